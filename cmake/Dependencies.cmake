@@ -1,0 +1,31 @@
+# Finds the libraries, and names the Debian package of each one that is missing.
+
+set(missing "")
+macro(graft_find name package)
+  find_package(${name} QUIET ${ARGN})
+  if(NOT ${name}_FOUND)
+    list(APPEND missing "${name} (${package})")
+  endif()
+endmacro()
+
+graft_find(absl libabsl-dev)
+graft_find(pegtl tao-pegtl-dev 3.2)
+graft_find(Eigen3 libeigen3-dev NO_MODULE)
+graft_find(nlohmann_json nlohmann-json3-dev)
+graft_find(CLI11 libcli11-dev)
+if(GRAFT_BUILD_TESTS)
+  graft_find(GTest "libgtest-dev, libgmock-dev" CONFIG)
+endif()
+
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)
+if(PROTOZERO_INCLUDE_DIR)
+  add_library(protozero INTERFACE IMPORTED)
+  target_include_directories(protozero INTERFACE ${PROTOZERO_INCLUDE_DIR})
+else()
+  list(APPEND missing "protozero (libprotozero-dev)")
+endif()
+
+if(missing)
+  list(JOIN missing "\n  " lines)
+  message(FATAL_ERROR "Install these libraries (Debian's packages in parentheses):\n  ${lines}")
+endif()

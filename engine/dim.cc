@@ -1,0 +1,208 @@
+#include "engine/dim.h"
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+
+#include "engine/text.h"
+
+namespace graft {
+namespace {
+
+// Starts the name of a symbol that graft made up. Formats reject no name for starting with it,
+// so Symbol() gives up on those that do.
+constexpr char kMadeUp = '\0';
+constexpr size_t kMaxTerms = 16;
+constexpr size_t kMaxFactors = 8;
+constexpr size_t kMaxQuotientText = 256;
+
+int64_t FloorQuotient(int64_t a, int64_t b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }
+
+}  // namespace
+
+Dim Dim::Atom(std::string name) { return FromTerms({{{std::move(name)}, 1}}); }
+
+Dim Dim::Symbol(std::string_view name) {
+  return name.empty() || name[0] == kMadeUp ? Dim() : Atom(std::string(name));
+}
+
+Dim Dim::Anonymous(uint64_t id) { return Atom(Cat(kMadeUp, '?', id)); }
+
+const std::string* Dim::symbol() const {
+  if (terms_ == nullptr || constant_ != 0 || terms_->size() != 1) return nullptr;
+  const auto& [product, coefficient] = terms_->front();
+  return coefficient == 1 && product.size() == 1 && product[0][0] != kMadeUp ? product.data()
+                                                                             : nullptr;
+}
+
+Dim Dim::FromTerms(Terms terms) {
+  std::ranges::sort(terms);
+  Terms merged;
+  for (auto& term : terms) {
+    if (term.first.size() > kMaxFactors) return {};
+    if (merged.empty() || merged.back().first != term.first) {
+      merged.push_back(std::move(term));
+    } else if (__builtin_add_overflow(merged.back().second, term.second, &merged.back().second)) {
+      return {};
+    }
+  }
+  Dim result(0);
+  if (!merged.empty() && merged[0].first.empty())
+    result.constant_ = std::exchange(merged[0].second, 0);
+  std::erase_if(merged, [](const auto& term) { return term.second == 0; });
+  if (merged.size() > kMaxTerms) return {};
+  if (!merged.empty()) result.terms_ = std::make_shared<const Terms>(std::move(merged));
+  return result;
+}
+
+Dim::Terms Dim::AllTerms() const {
+  Terms all;
+  if (constant_ != 0) all.push_back({{}, constant_});
+  if (terms_ != nullptr) all.insert(all.end(), terms_->begin(), terms_->end());
+  return all;
+}
+
+bool Dim::TermsHaveSign(int sign) const {
+  return terms_ == nullptr || std::ranges::all_of(*terms_, [sign](const auto& term) {
+           return (term.second > 0) == (sign > 0);
+         });
+}
+
+Dim operator+(const Dim& a, const Dim& b) {
+  if (a.is_unknown() || b.is_unknown()) return {};
+  if (a.is_number() || b.is_number()) {
+    Dim sum = a.is_number() ? b : a;
+    return __builtin_add_overflow(a.constant_, b.constant_, &sum.constant_) ? Dim() : sum;
+  }
+  Dim::Terms terms = a.AllTerms();
+  std::ranges::move(b.AllTerms(), std::back_inserter(terms));
+  return Dim::FromTerms(std::move(terms));
+}
+
+Dim operator-(const Dim& a, const Dim& b) { return a + b * -1; }
+
+Dim operator*(const Dim& a, const Dim& b) {
+  if (a.Is(0) || b.Is(0)) return 0;
+  if (a.is_unknown() || b.is_unknown()) return {};
+  int64_t coefficient = 0;
+  if (a.is_number() && b.is_number()) {
+    return __builtin_mul_overflow(a.constant_, b.constant_, &coefficient) ? Dim() : coefficient;
+  }
+  Dim::Terms terms;
+  for (const auto& [left, m] : a.AllTerms()) {
+    for (const auto& [right, n] : b.AllTerms()) {
+      if (__builtin_mul_overflow(m, n, &coefficient)) return {};
+      Dim::Factors product;
+      std::ranges::merge(left, right, std::back_inserter(product));
+      terms.emplace_back(std::move(product), coefficient);
+    }
+  }
+  return Dim::FromTerms(std::move(terms));
+}
+
+Dim ExactDiv(const Dim& a, const Dim& b) {
+  if (a.is_unknown() || b.is_unknown() || b.Is(0)) return {};
+  if (b.Is(-1)) return a * -1;
+  // Long division, always by the term of the highest degree.
+  const auto leading = [](const Dim& dim) {
+    return std::ranges::max(dim.AllTerms(), [](const auto& x, const auto& y) {
+      return x.first.size() != y.first.size() ? x.first.size() < y.first.size() : x.first > y.first;
+    });
+  };
+  const auto [divisor, n] = leading(b);
+  Dim quotient = 0;
+  Dim rest = a;
+  for (size_t step = 0; step <= kMaxTerms && !rest.is_unknown(); ++step) {
+    if (rest.Is(0)) return quotient;
+    const auto [dividend, m] = leading(rest);
+    if (m == INT64_MIN || m % n != 0 || !std::ranges::includes(dividend, divisor)) break;
+    Dim::Factors product;
+    std::ranges::set_difference(dividend, divisor, std::back_inserter(product));
+    const Dim term = Dim::FromTerms({{std::move(product), m / n}});
+    quotient = quotient + term;
+    rest = rest - term * b;
+  }
+  return {};
+}
+
+Dim FloorDiv(const Dim& a, const Dim& b) {
+  if (Dim exact = ExactDiv(a, b); !exact.is_unknown()) return exact;
+  if (a.is_unknown() || !b.is_number() || b.Is(0) || b.Is(-1)) return {};
+  const int64_t n = b.number();
+  if (a.is_number()) return FloorQuotient(a.number(), n);
+  if (n < 0) return {};
+  // Whole multiples of n leave the quotient, so that equal quotients are written alike.
+  const Dim whole = FloorQuotient(a.constant_, n);
+  const Dim rest = a - whole * n;
+  if (rest.is_unknown()) return {};
+  if (Dim exact = ExactDiv(rest - rest.constant_, n); !exact.is_unknown()) return exact + whole;
+  if (!rest.TermsHaveSign(1)) return {};
+  // Lengths keep the name unambiguous, whatever the symbols are called.
+  std::string name = Cat(kMadeUp, "floor((", rest.ToString(), ")/", n, ')', kMadeUp);
+  for (const auto& term : *rest.terms_) {
+    for (const std::string& symbol : term.first) Append(name, symbol.size(), ' ');
+  }
+  return name.size() > kMaxQuotientText ? Dim() : Dim::Atom(std::move(name)) + whole;
+}
+
+std::optional<bool> Equal(const Dim& a, const Dim& b) {
+  if (a.is_number() && b.is_number()) return a.constant_ == b.constant_;
+  if (a.is_unknown() || b.is_unknown()) return std::nullopt;
+  if (a == b) return true;
+  if (Less(a, b).value_or(false) || Less(b, a).value_or(false)) return false;
+  return std::nullopt;
+}
+
+std::optional<bool> Less(const Dim& a, const Dim& b) {
+  if (a.is_number() && b.is_number()) return a.constant_ < b.constant_;
+  const Dim gap = b - a;
+  if (gap.is_unknown()) return std::nullopt;
+  if (gap.constant_ > 0 && gap.TermsHaveSign(1)) return true;
+  if (gap.constant_ <= 0 && gap.TermsHaveSign(-1)) return false;
+  return std::nullopt;
+}
+
+bool Dim::operator==(const Dim& other) const {
+  if (known_ != other.known_ || constant_ != other.constant_) return false;
+  return terms_ == other.terms_ || (terms_ && other.terms_ && *terms_ == *other.terms_);
+}
+
+uint64_t Dim::Hash() const {
+  uint64_t hash = static_cast<uint64_t>(constant_) * 2 + known_;
+  if (terms_ == nullptr) return hash;
+  for (const auto& [product, coefficient] : *terms_) {
+    hash = hash * 31 + coefficient;
+    for (const std::string& name : product) hash = hash * 31 + std::hash<std::string>()(name);
+  }
+  return hash;
+}
+
+std::string Dim::ToString() const {
+  if (is_unknown()) return "?";
+  if (is_number()) return Cat(constant_);
+  const auto shown = [](std::string_view name) {
+    return name[0] == kMadeUp ? name.substr(1, name.find(kMadeUp, 1) - 1) : name;
+  };
+  std::string text = Join(*terms_, " + ", [&](const auto& term) {
+    return Cat(term.second == 1 ? "" : Cat(term.second, '*'), Join(term.first, "*", shown));
+  });
+  if (constant_ != 0) Append(text, " + ", constant_);
+  return text;
+}
+
+Dim Product(const Dims& dims) {
+  Dim product = 1;
+  for (const Dim& dim : dims) product = product * dim;
+  return product;
+}
+
+std::optional<std::vector<int64_t>> Numbers(const Dims& dims) {
+  std::vector<int64_t> numbers;
+  for (const Dim& dim : dims) {
+    if (!dim.is_number()) return std::nullopt;
+    numbers.push_back(dim.number());
+  }
+  return numbers;
+}
+
+}  // namespace graft

@@ -1,0 +1,189 @@
+// Changes to a graph, each beside the journal entry that takes it back.
+#include "engine/graph.h"
+
+namespace graft {
+
+void Graph::Link(UseId id, UseId after) {
+  Use& use = uses_[id.index];
+  if (!use.value) return;
+  UseId& slot = after ? uses_[after.index].next : values_[use.value.index].first_use;
+  use.previous = after;
+  use.next = slot;
+  if (use.next) uses_[use.next.index].previous = id;
+  slot = id;
+}
+
+void Graph::Unlink(UseId id) {
+  const Use& use = uses_[id.index];
+  if (!use.value) return;
+  (use.previous ? uses_[use.previous.index].next : values_[use.value.index].first_use) = use.next;
+  if (use.next) uses_[use.next.index].previous = use.previous;
+}
+
+NodeId Graph::AddNode(RegionId region, const OpDef& op, std::span<const ValueId> operands,
+                      std::span<const Datum> params, int num_outputs) {
+  const NodeId id(nodes_.size());
+  nodes_.push_back({.op = &op,
+                    .region = region,
+                    .source = id,
+                    .rank = id.index,
+                    .first_use = use_limit(),
+                    .num_operands = static_cast<uint32_t>(operands.size()),
+                    .first_output = value_limit(),
+                    .first_param = static_cast<uint32_t>(params_.size()),
+                    .num_outputs = static_cast<uint32_t>(num_outputs),
+                    .erased = false});
+  for (const ValueId operand : operands) {
+    uses_.push_back({.value = operand, .user = id});
+    Link(UseId(uses_.size() - 1), {});
+  }
+  for (const Datum& param : params) {
+    if (param.Is(Datum::Kind::kRegion)) regions_[param.region().index].owner = id;
+    params_.push_back(param);
+  }
+  for (int i = 0; i < num_outputs; ++i) AddValue(ValueKind::kResult, region, id);
+  regions_[region.index].nodes.push_back(id);
+  ++node_count_;
+  Record({Entry::kAddNode});
+  return id;
+}
+
+void Graph::RemoveLastNode() {
+  const Node& node = nodes_.back();
+  for (uint32_t i = node.num_operands; i-- > 0;) Unlink(UseId(node.first_use + i));
+  uses_.resize(node.first_use);
+  params_.resize(node.first_param);
+  values_.resize(node.first_output);
+  regions_[node.region.index].nodes.pop_back();
+  nodes_.pop_back();
+  --node_count_;
+}
+
+ValueId Graph::AddConstant(RegionId region, Tensor tensor) {
+  const ValueId id = AddValue(ValueKind::kConstant, region, {});
+  values_[id.index].tensor = tensors_.size();
+  tensors_.push_back(std::move(tensor));
+  regions_[region.index].constants.push_back(id);
+  Record({Entry::kAddConstant});
+  return id;
+}
+
+void Graph::Redirect(UseId id, ValueId value, UseId after) {
+  Unlink(id);
+  const ValueId before = std::exchange(uses_[id.index].value, value);
+  Link(id, after);
+  for (GraphListener* listener : listeners_) listener->OperandChanged(use(id).user, before, value);
+}
+
+void Graph::SetOperand(UseId id, ValueId value) {
+  Record({Entry::kSetOperand, id.index, use(id).value.index, use(id).previous.index});
+  Redirect(id, value, {});
+}
+
+void Graph::SetErased(NodeId id, bool erased) {
+  nodes_[id.index].erased = erased;
+  for (uint32_t i = 0; i < node(id).num_outputs; ++i) values_[output(id, i).index].erased = erased;
+  if (!IsExit(id)) node_count_ += erased ? -1 : 1;
+}
+
+void Graph::EraseNode(NodeId id) {
+  for (const RegionId subgraph : Subgraphs(id)) {
+    EraseNode(region(subgraph).exit);
+    for (const NodeId inner : region(subgraph).nodes) {
+      if (!node(inner).erased) EraseNode(inner);
+    }
+  }
+  for (uint32_t i = 0; i < node(id).num_operands; ++i) {
+    const UseId at = operand_use(id, i);
+    Record({Entry::kUnlink, at.index, 0, use(at).previous.index});
+    Unlink(at);
+  }
+  SetErased(id, true);
+  Record({Entry::kEraseNode, id.index});
+}
+
+void Graph::EraseConstant(ValueId id) {
+  values_[id.index].erased = true;
+  Record({Entry::kEraseConstant, id.index});
+}
+
+void Graph::SetName(ValueId id, std::string_view name) {
+  Record({Entry::kValueName, id.index, std::exchange(values_[id.index].name, AddName(name))});
+}
+
+void Graph::SetName(NodeId id, std::string_view name) {
+  Record({Entry::kNodeName, id.index, std::exchange(nodes_[id.index].name, AddName(name))});
+}
+
+void Graph::CopyName(ValueId from, ValueId to) {
+  Record({Entry::kValueName, to.index, std::exchange(values_[to.index].name, value(from).name)});
+}
+
+void Graph::CopyName(NodeId from, NodeId to) {
+  Record({Entry::kNodeName, to.index, std::exchange(nodes_[to.index].name, node(from).name)});
+}
+
+void Graph::SetDeclaredType(ValueId id, TypeId declared) {
+  has_quantization_ |= declared.index != 0 && type(declared).quantization.has_value();
+  Record({Entry::kDeclaredType, id.index,
+          std::exchange(values_[id.index].declared_type, declared).index});
+}
+
+void Graph::SetRank(NodeId id, uint32_t rank) {
+  Record({Entry::kRank, id.index, std::exchange(nodes_[id.index].rank, rank)});
+}
+
+void Graph::Undo(const Entry& entry) {
+  switch (entry.kind) {
+    case Entry::kAddNode:
+      return RemoveLastNode();
+    case Entry::kAddConstant:
+      regions_[values_.back().region.index].constants.pop_back();
+      values_.pop_back();
+      return tensors_.pop_back();
+    case Entry::kSetOperand:
+      return Redirect(UseId(entry.id), ValueId(entry.before), UseId(entry.previous_use));
+    case Entry::kUnlink:
+      return Link(UseId(entry.id), UseId(entry.previous_use));
+    case Entry::kEraseNode:
+      return SetErased(NodeId(entry.id), false);
+    case Entry::kEraseConstant:
+      values_[entry.id].erased = false;
+      return;
+    case Entry::kValueName:
+      values_[entry.id].name = entry.before;
+      return;
+    case Entry::kNodeName:
+      nodes_[entry.id].name = entry.before;
+      return;
+    case Entry::kDeclaredType:
+      values_[entry.id].declared_type = TypeId(entry.before);
+      return;
+    case Entry::kRank:
+      nodes_[entry.id].rank = entry.before;
+      return;
+  }
+}
+
+Graph::Mark Graph::Begin() {
+  ++open_transactions_;
+  return Here();
+}
+
+void Graph::RollBack(const Mark& mark) {
+  if (journal_.size() == mark.entries) return;
+  for (; journal_.size() > mark.entries; journal_.pop_back()) Undo(journal_.back());
+  for (GraphListener* listener : listeners_) listener->Truncated();
+}
+
+void Graph::Commit() {
+  if (--open_transactions_ > 0) return;
+  for (const Entry& entry : journal_) {
+    // Nothing can bring an erased constant back now, so its memory can go.
+    if (entry.kind == Entry::kEraseConstant) tensors_[values_[entry.id].tensor] = Tensor();
+  }
+  kept_changes_ += static_cast<int64_t>(journal_.size());
+  journal_.clear();
+}
+
+}  // namespace graft

@@ -1,0 +1,33 @@
+// Typed indices into a graph's arenas.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <utility>
+
+namespace graft {
+
+// A default-constructed id refers to nothing, and is false.
+template <typename Tag>
+struct Id {
+  static constexpr uint32_t kNone = UINT32_MAX;
+  uint32_t index = kNone;
+
+  constexpr Id() = default;
+  constexpr explicit Id(uint64_t at) : index(static_cast<uint32_t>(at)) {}
+  constexpr explicit operator bool() const { return index != kNone; }
+  constexpr auto operator<=>(const Id&) const = default;
+
+  template <typename Hash>
+  friend Hash AbslHashValue(Hash hash, Id id) {
+    return Hash::combine(std::move(hash), id.index);
+  }
+};
+
+using NodeId = Id<struct NodeTag>;
+using ValueId = Id<struct ValueTag>;
+using UseId = Id<struct UseTag>;
+using RegionId = Id<struct RegionTag>;
+using TypeId = Id<struct TypeTag>;
+
+}  // namespace graft

@@ -1,0 +1,67 @@
+// The C++ hooks that rule files and dialect declarations can refer to.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/datum.h"
+#include "engine/op_hooks.h"
+#include "engine/static_type.h"
+
+namespace graft {
+
+class Facts;
+
+// The arguments of one call of a function, and the graph that they belong to.
+struct Call {
+  std::span<const Datum> args;
+  Facts& facts;
+  int version;  // Of the dialect that the rule was compiled for.
+
+  const Datum& operator[](size_t i) const { return args[i]; }
+};
+
+// A function of the rule language. Operators are functions too, under their symbols.
+struct Function {
+  std::vector<StaticType> params;
+  StaticType result;
+  // Each argument is of a kind that its parameter allows; see Convert() in interpreter.cc.
+  std::function<Datum(const Call&)> body;
+  int optional_params = 0;  // So many of the last may be left out.
+  // Works element by element: a list or tensor among the arguments makes the result one.
+  bool elementwise = false;
+  bool is_extern = false;  // Rule files see it only if they declare it.
+};
+
+class Registry {
+ public:
+  // `op` is qualified: "onnx.Conv". Adds an entry if there is none.
+  OpHooks& ForOp(std::string_view op) { return ops_[std::string(op)]; }
+  void AddFunction(std::string name, Function function) {
+    functions_[std::move(name)] = std::move(function);
+  }
+
+  const OpHooks* FindOp(std::string_view op) const { return Find(ops_, op); }
+  const Function* FindFunction(std::string_view name) const { return Find(functions_, name); }
+
+  template <typename T>
+  using Table = std::map<std::string, T, std::less<>>;
+  const Table<OpHooks>& ops() const { return ops_; }
+  const Table<Function>& functions() const { return functions_; }
+
+ private:
+  template <typename T>
+  static const T* Find(const Table<T>& table, std::string_view name) {
+    const auto found = table.find(name);
+    return found == table.end() ? nullptr : &found->second;
+  }
+
+  Table<OpHooks> ops_;
+  Table<Function> functions_;
+};
+
+}  // namespace graft

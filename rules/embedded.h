@@ -1,0 +1,17 @@
+// The rule files of this folder, as the build embeds them in the library.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace graft {
+
+struct EmbeddedFile {
+  std::string_view path;  // From the project's root: "rules/transposes.graft".
+  std::string_view text;
+};
+
+// In the order of their paths.
+std::span<const EmbeddedFile> EmbeddedRules();
+
+}  // namespace graft

@@ -1,0 +1,19 @@
+# One test program a folder, made of every .cc file in it. Tests are not optimised, to build fast.
+add_compile_options(-O0)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cc)
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC graft_debug GTest::gmock)
+target_compile_definitions(test_support PRIVATE GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           GRAFT_PROGRAM="$<TARGET_FILE:graft_cli>")
+add_dependencies(test_support graft_cli)
+
+foreach(folder engine dsl runtime formats cli)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(sources)
+    add_executable(${folder}_test ${sources})
+    target_link_libraries(${folder}_test test_support GTest::gtest_main protozero
+                          nlohmann_json::nlohmann_json)
+    add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+  endif()
+endforeach()
