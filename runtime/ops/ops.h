@@ -1,0 +1,10 @@
+// The type, kernel and range hooks of the ONNX operators (docs/runtime.md).
+#pragma once
+
+#include "engine/registry.h"
+
+namespace graft {
+
+void RegisterOperators(Registry& registry);
+
+}  // namespace graft

@@ -1,0 +1,14 @@
+// Converting between element types.
+#pragma once
+
+#include "engine/status.h"
+#include "engine/tensor.h"
+
+namespace graft {
+
+// As NumPy and ONNX convert: floats are rounded to floats and truncated to integers, and integers
+// wrap. Fails where that is undefined, as for NaN or a float too large for the integer type.
+// Both types must be IsNumeric, except that packed integers can be read.
+absl::StatusOr<Tensor> Cast(const Tensor& tensor, DType dtype);
+
+}  // namespace graft

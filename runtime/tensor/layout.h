@@ -1,0 +1,54 @@
+// Moving elements of any type, strings and packed ones included. Callers have checked the budget.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/status.h"
+#include "engine/tensor.h"
+#include "runtime/tensor/walk.h"
+
+namespace graft {
+
+// Fills a new tensor, of zeros or empty strings at first, from tensors of the same element type.
+class TensorBuilder {
+ public:
+  TensorBuilder(DType dtype, Shape shape);
+
+  // Sets `count` elements from `to` on to those of `source` at `from`, `from + step`, and so on.
+  void Copy(int64_t to, const Tensor& source, int64_t from, int64_t count = 1, int64_t step = 1);
+  Tensor Finish();
+
+ private:
+  void CopyPacked(int64_t to, const Tensor& source, int64_t from);
+
+  Tensor tensor_;
+  int bits_;
+  std::vector<std::string> strings_;
+};
+
+// The shape that both broadcast to, as in NumPy, if there is one.
+std::optional<Shape> BroadcastShapes(const Shape& a, const Shape& b);
+
+absl::StatusOr<Tensor> BroadcastTo(const Tensor& tensor, const Shape& shape);
+
+// Axis i of the result is axis perm[i] of `tensor`.
+absl::StatusOr<Tensor> Transpose(const Tensor& tensor, std::span<const int64_t> perm);
+
+// A negative axis counts from the end.
+absl::StatusOr<Tensor> Concat(std::span<const Tensor> tensors, int64_t axis);
+
+// Along each axis, the `result_shape[axis]` elements from `starts[axis]` on, `steps[axis]` apart.
+absl::StatusOr<Tensor> StridedSlice(const Tensor& tensor, std::span<const int64_t> starts,
+                                    std::span<const int64_t> steps, const Shape& result_shape);
+
+// The slices of `tensor` at `indices` along `axis`, all of which are in range.
+Tensor Take(const Tensor& tensor, int64_t axis, std::span<const int64_t> indices);
+
+// Whether `perm` holds each of 0 ... perm.size() - 1.
+bool IsPermutation(std::span<const int64_t> perm);
+
+}  // namespace graft
