@@ -1,0 +1,144 @@
+#include "formats/file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+namespace graft {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kBufferBytes = 1 << 18;
+
+absl::Status Failed(std::string_view verb, std::string_view path, int error = errno) {
+  return Invalid("cannot ", verb, ' ', path, ": ", std::generic_category().message(error));
+}
+
+// Whether `path` names one of the process's descriptors. It may be redirected to a regular file,
+// which must still not be replaced.
+bool NamesDescriptor(std::string_view path) {
+  return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/");
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return Failed("read", path);
+  std::shared_ptr<MappedFile> file(new MappedFile(path));
+  const absl::Status loaded = file->Load(descriptor);
+  close(descriptor);
+  if (!loaded.ok()) return loaded;
+  return file;
+}
+
+absl::Status MappedFile::Load(int descriptor) {
+  struct stat info{};
+  if (fstat(descriptor, &info) != 0) return Failed("read", path_);
+  if (S_ISREG(info.st_mode) && info.st_size > 0) {
+    const void* data = mmap(nullptr, info.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED) return Failed("map", path_);
+    bytes_ = {static_cast<const char*>(data), static_cast<size_t>(info.st_size)};
+    mapped_ = true;
+    return absl::OkStatus();
+  }
+  // A device such as /dev/zero may never end.
+  if (S_ISCHR(info.st_mode) && isatty(descriptor) == 0) return absl::OkStatus();
+  char block[1 << 16];
+  while (const ssize_t count = read(descriptor, block, sizeof block)) {
+    if (count < 0 && errno != EINTR) return Failed("read", path_);
+    if (count > 0) copy_.append(block, count);
+  }
+  bytes_ = copy_;
+  return absl::OkStatus();
+}
+
+MappedFile::~MappedFile() {
+  if (mapped_) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+}
+
+absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string& path) {
+  std::unique_ptr<OutputFile> file(new OutputFile(path));
+  struct stat info{};
+  const bool exists = stat(path.c_str(), &info) == 0;
+  if (exists && (!S_ISREG(info.st_mode) || NamesDescriptor(path))) {
+    file->descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (file->descriptor_ < 0) return Failed("write", path);
+    return file;
+  }
+  std::error_code error;
+  file->target_ = exists ? fs::canonical(path, error).string() : path;
+  if (error) return Failed("write", path, error.value());
+  GRAFT_TRY(file->OpenTemporary());
+  if (exists && fchmod(file->descriptor_, info.st_mode & 0777) != 0) return Failed("write", path);
+  return file;
+}
+
+// Unlike mkstemp, this lets the umask decide a new file's mode.
+absl::Status OutputFile::OpenTemporary() {
+  const fs::path folder = fs::path(target_).parent_path();
+  for (int attempt = 0;; ++attempt) {
+    std::string name = folder / Cat(".graft-", getpid(), '-', attempt, ".tmp");
+    descriptor_ = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ >= 0) {
+      temporary_ = std::move(name);
+      return absl::OkStatus();
+    }
+    if (errno != EEXIST) return Failed("write", path_);
+  }
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+absl::Status OutputFile::Write(std::string_view bytes) {
+  size_ += static_cast<int64_t>(bytes.size());
+  if (pending_.size() + bytes.size() > kBufferBytes) {
+    GRAFT_TRY(WriteThrough(pending_));
+    pending_.clear();
+  }
+  if (bytes.size() > kBufferBytes) return WriteThrough(bytes);
+  pending_ += bytes;
+  return absl::OkStatus();
+}
+
+absl::Status OutputFile::WriteThrough(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return Failed("write", path_);
+    if (count > 0) bytes.remove_prefix(count);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OutputFile::Close() {
+  if (descriptor_ < 0) return absl::OkStatus();
+  GRAFT_TRY(WriteThrough(pending_));
+  return close(std::exchange(descriptor_, -1)) == 0 ? absl::OkStatus() : Failed("write", path_);
+}
+
+absl::Status OutputFile::Commit() {
+  GRAFT_TRY(Close());
+  if (!in_place() && rename(temporary_.c_str(), target_.c_str()) != 0) {
+    return Failed("write", path_);
+  }
+  temporary_.clear();
+  return absl::OkStatus();
+}
+
+absl::Status WriteFile(const std::string& path, std::string_view content) {
+  GRAFT_ASSIGN(const std::unique_ptr<OutputFile> file, OutputFile::Create(path));
+  GRAFT_TRY(file->Write(content));
+  return file->Commit();
+}
+
+}  // namespace graft

@@ -1,0 +1,71 @@
+// Reading files without copying them, and replacing them all at once.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "engine/status.h"
+
+namespace graft {
+
+// The content of a file. It stays valid when the file is replaced, though not when it is truncated.
+class MappedFile {
+ public:
+  // What cannot be mapped, such as a pipe, is read into memory.
+  static absl::StatusOr<std::shared_ptr<const MappedFile>> Open(const std::string& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::string_view bytes() const { return bytes_; }
+  const std::string& path() const { return path_; }
+
+ private:
+  explicit MappedFile(std::string path) : path_(std::move(path)) {}
+  absl::Status Load(int descriptor);
+
+  std::string path_;
+  std::string_view bytes_;
+  bool mapped_ = false;
+  std::string copy_;
+};
+
+// A file that appears only when it is complete: it is written beside its target and renamed, and
+// removed if it is never committed. An existing target keeps its mode, and a symbolic link keeps
+// pointing at it. A target that is not a regular file, such as /dev/stdout, is written in place.
+class OutputFile {
+ public:
+  static absl::StatusOr<std::unique_ptr<OutputFile>> Create(const std::string& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  // Small pieces are gathered; large ones go straight from `bytes` to the file.
+  absl::Status Write(std::string_view bytes);
+  int64_t size() const { return size_; }
+  bool in_place() const { return temporary_.empty(); }
+
+  // Ends the writing. After it only the renaming can fail, which matters for a set of files.
+  absl::Status Close();
+  // Closes the file, if need be, and puts it in place.
+  absl::Status Commit();
+
+ private:
+  explicit OutputFile(std::string path) : path_(std::move(path)) {}
+  absl::Status OpenTemporary();
+  absl::Status WriteThrough(std::string_view bytes);
+
+  std::string path_;    // As the user gave it.
+  std::string target_;  // With links resolved.
+  std::string temporary_;
+  int descriptor_ = -1;
+  std::string pending_;
+  int64_t size_ = 0;
+};
+
+// Writes a whole OutputFile.
+absl::Status WriteFile(const std::string& path, std::string_view content);
+
+}  // namespace graft

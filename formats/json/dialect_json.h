@@ -1,0 +1,13 @@
+// A dialect's tables as JSON, for tools.
+#pragma once
+
+#include <string>
+
+#include "engine/dialect.h"
+
+namespace graft {
+
+// Every operator with its operands, parameters, results and type sets (docs/formats.md).
+std::string DialectToJson(const Dialect& dialect);
+
+}  // namespace graft

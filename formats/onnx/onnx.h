@@ -1,0 +1,30 @@
+// ONNX models. What a run of rules leaves alone is written as it was read (docs/formats.md).
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "engine/graph.h"
+#include "engine/status.h"
+#include "formats/file.h"
+
+namespace graft {
+
+// ONNX has no magic number, so this only tells that `bytes` start as a model would.
+bool LooksLikeOnnx(std::string_view bytes);
+
+// The graph's tensors are views of `file` and of its external data, and keep them mapped.
+// `catalog` must have a dialect for the standard domain.
+absl::StatusOr<Graph> ReadOnnx(std::shared_ptr<const MappedFile> file,
+                               std::shared_ptr<const Catalog> catalog);
+
+// Writes any graph whose operators have ONNX domains, and its external data beside it.
+// Returns the bytes written.
+absl::StatusOr<int64_t> WriteOnnx(const Graph& graph, const std::string& path);
+
+// The size of the external data files that the graph was read with.
+int64_t OnnxExternalBytes(const Graph& graph);
+
+}  // namespace graft
