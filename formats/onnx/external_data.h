@@ -1,0 +1,66 @@
+// The files beside a model that hold its tensors' data.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/tensor.h"
+#include "formats/file.h"
+#include "formats/onnx/wire.h"
+
+namespace graft::onnx {
+
+// The data files of a model being read. Each is mapped once.
+class ExternalFiles {
+ public:
+  explicit ExternalFiles(const std::string& model_path);
+
+  // The tensor that the `external_data` of the TensorProto `proto` locates.
+  absl::StatusOr<Tensor> Load(std::string_view proto, DType dtype, Shape shape);
+
+  bool empty() const { return files_.empty(); }
+  int64_t TotalBytes() const;
+  // Whether `path` is one of the files, under any name.
+  bool Includes(const std::filesystem::path& path) const;
+  // Whether writing `path` replaces the model, which then needs its files no more.
+  bool IsModel(const std::filesystem::path& path) const;
+
+ private:
+  absl::StatusOr<std::filesystem::path> Resolve(std::string_view location) const;
+  absl::StatusOr<std::shared_ptr<const MappedFile>> Open(std::string_view location);
+
+  std::filesystem::path model_;  // Absolute.
+  std::map<std::filesystem::path, std::shared_ptr<const MappedFile>> files_;
+  absl::flat_hash_map<std::string, std::shared_ptr<const MappedFile>> by_location_;
+};
+
+// The one data file of a model being written.
+class DataFile {
+ public:
+  explicit DataFile(std::filesystem::path path) : path_(std::move(path)) {}
+
+  // Borrows `bytes`, and returns the `external_data` fields that locate them.
+  Message Add(std::string_view bytes);
+
+  bool used() const { return !offsets_.empty(); }
+  const std::filesystem::path& path() const { return path_; }
+  const Message& content() const { return content_; }
+
+ private:
+  std::filesystem::path path_;
+  Message content_;
+  // Tensors that shared their data go on sharing it.
+  absl::flat_hash_map<std::pair<const void*, size_t>, int64_t> offsets_;
+};
+
+// Where the data of a model written to `model_path` goes: beside it, in no file that the model
+// read with `inputs` will still need. `inputs` may be null.
+absl::StatusOr<std::filesystem::path> ChooseDataPath(const std::filesystem::path& model_path,
+                                                     const ExternalFiles* inputs);
+
+}  // namespace graft::onnx

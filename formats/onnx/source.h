@@ -1,0 +1,63 @@
+// What the reader keeps for the writer: the bytes of each thing, by the id that it was given.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/graph.h"
+#include "formats/file.h"
+#include "formats/onnx/external_data.h"
+
+namespace graft::onnx {
+
+// A message that defines or describes a value.
+struct ValueSource {
+  ValueId value;
+  std::string_view proto;
+};
+
+struct ConstantNodeSource {
+  ValueId value;
+  std::string_view proto;
+  NodeId next;  // The id of the first node that was read after it.
+};
+
+struct ValueInfoSource {
+  ValueId value;  // None if the region defines no value of that name.
+  std::string_view proto;
+  TypeId type;  // The value's declared type once the region was read.
+};
+
+// Each list is in the file's order.
+struct RegionSource {
+  std::string_view proto;
+  std::vector<ValueSource> inputs;  // Before IR version 4, some are constants.
+  std::vector<ValueSource> outputs;
+  std::vector<ValueSource> initializers;
+  // A sparse initializer is read as a Constant node, unless it is an input's default.
+  std::vector<ValueSource> sparse_initializers;
+  std::vector<ConstantNodeSource> constant_nodes;
+  std::vector<ValueInfoSource> value_infos;
+};
+
+struct Source final : FormatState {
+  explicit Source(std::shared_ptr<const MappedFile> model)
+      : file(std::move(model)), external(file->path()) {}
+
+  std::shared_ptr<const MappedFile> file;
+  ExternalFiles external;
+  int64_t ir_version = 0;
+  std::vector<std::string_view> nodes;  // NodeProtos.
+  std::deque<RegionSource> regions;
+  std::deque<std::string> made;  // The messages above that are not in the file.
+
+  // Null unless `graph` was read from an ONNX file.
+  static const Source* Of(const Graph& graph) {
+    return dynamic_cast<const Source*>(graph.format_state());
+  }
+};
+
+}  // namespace graft::onnx

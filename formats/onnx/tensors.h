@@ -1,0 +1,45 @@
+// TensorProto.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "engine/tensor.h"
+#include "formats/onnx/external_data.h"
+#include "formats/onnx/wire.h"
+
+namespace graft::onnx {
+
+// The result is a view of `proto`, which `owner` keeps alive, or of an external file, wherever the
+// data is stored as an array. The error is kUnimplemented if the tensor is valid but of a new kind.
+absl::StatusOr<Tensor> DecodeTensor(std::string_view proto,
+                                    const std::shared_ptr<const void>& owner,
+                                    ExternalFiles& external);
+
+bool IsExternal(std::string_view proto);
+
+// Writes tensors, and decides which have their data in the model itself.
+class TensorEncoder {
+ public:
+  enum class Placement : uint8_t {
+    kInside,  // All of them.
+    kAsRead,  // Those that were read from there, and small new ones.
+    kSpill,   // Only small ones, which shape inference may need to look at.
+  };
+
+  // `data` takes the others. It may be null with kInside.
+  TensorEncoder(Placement placement, DataFile* data) : placement_(placement), data_(data) {}
+
+  // `original` is the TensorProto that `tensor` was read from, or empty. Borrows both.
+  Message Encode(const Tensor& tensor, std::string_view name, std::string_view original) const;
+  // The same, keeping the name of `original`.
+  Message Encode(const Tensor& tensor, std::string_view original) const;
+
+ private:
+  bool GoesOutside(const Tensor& tensor, std::string_view original) const;
+
+  Placement placement_;
+  DataFile* data_;
+};
+
+}  // namespace graft::onnx
