@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "engine/op_hooks.h"
+
 namespace graft {
 namespace {
 
@@ -109,6 +111,10 @@ DTypeSet TypeVar::In(int version) const {
     if (member.versions.Has(version)) types |= member.types;
   }
   return types;
+}
+
+bool OpDef::infers_shape() const {
+  return (hooks != nullptr && hooks->infer) || result_shape != nullptr || meaning != nullptr;
 }
 
 const ArgDef* OpDef::OperandAt(int i) const {

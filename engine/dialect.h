@@ -126,6 +126,7 @@ struct OpDef {
 
   std::vector<ArgDef> args;  // The operands, then the parameters.
   int num_operands = 0;
+  int fused_arg = -1;  // The index of its `fused` parameter, if any.
   std::vector<ResultDef> results;
   std::vector<TypeVar> type_vars;
   std::vector<Requirement> requirements;
@@ -151,6 +152,8 @@ struct OpDef {
   int num_params() const { return static_cast<int>(args.size()) - num_operands; }
   const ArgDef& param(int i) const { return args[num_operands + i]; }
   bool is_variadic() const { return num_operands > 0 && args[num_operands - 1].variadic; }
+  // Whether a hook or a clause tells the shapes of its results.
+  bool infers_shape() const;
   // The declaration of a node's i-th operand or output, or null if it can have no such one.
   const ArgDef* OperandAt(int i) const;
   const ResultDef* ResultAt(int i) const;

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include <absl/container/node_hash_map.h>
+#include <absl/container/inlined_vector.h>
+#include <absl/functional/function_ref.h>
 
 #include "engine/budget.h"
 #include "engine/datum.h"
@@ -24,17 +26,32 @@ struct Instance {
   int num_outputs;
 };
 
+// A node of the graph as an Instance. Its parameters last until the graph next grows.
+class NodeInstance : public Instance {
+ public:
+  NodeInstance(const Graph& graph, NodeId node);
+  NodeInstance(const NodeInstance&) = delete;
+  NodeInstance& operator=(const NodeInstance&) = delete;
+
+ private:
+  absl::InlinedVector<ValueId, 6> storage_;
+};
+
 // Facts are worked out when first asked for, and forgotten when a change may improve them.
 // Nothing here recurses over the graph's depth.
 class Facts final : private GraphListener {
  public:
   explicit Facts(Graph& graph);
+  // For `graph` as the meaning of `outer`'s node `node`.
+  Facts(Graph& graph, Facts& outer, NodeId node);
   ~Facts() override;
   Facts(const Facts&) = delete;
   Facts& operator=(const Facts&) = delete;
 
   Graph& graph() { return graph_; }
-  Budget& budget() { return budget_; }
+  Budget& budget() { return *budget_; }
+  // Defaults and meanings may refer to each other; one that does so forever is cut off.
+  bool too_deep() const { return depth_ >= 16; }
 
   // What can be inferred, completed by what the file declares only where nothing can be. A
   // dimension that is not known is an anonymous symbol, so that it at least equals itself.
@@ -46,9 +63,13 @@ class Facts final : private GraphListener {
   // The argument `op.args[index]` as a named argument sees it; see OpView::arg.
   Datum Arg(NodeId node, int index);
   Datum Arg(const Instance& node, int index);
+  // For an axis or axes, the rank that they count in, if known.
+  std::optional<int64_t> AxisRank(const Instance& node, int index);
   // Whether that argument is absent or equal to its default.
   bool HasDefault(NodeId node, int index);
   bool HasDefault(const Instance& node, int index);
+  // The operator that the node's fused activation stands for, or null.
+  const OpDef* FusedActivation(NodeId node);
   // Evaluates an expression of the operator's declaration.
   Datum Declared(const Instance& node, const Expr& expr);
 
@@ -60,22 +81,22 @@ class Facts final : private GraphListener {
   // The node's results, if its operands are constant, it is neither random nor has effects, and
   // the results take at most `max_bytes`.
   absl::StatusOr<std::vector<Tensor>> Fold(NodeId node, int64_t max_bytes);
-  // Evaluates a region. Inputs past those given take their defaults. Afterwards every fact about
-  // the region describes this evaluation.
+  // Evaluates a region. Inputs past those given take their defaults.
   absl::StatusOr<std::vector<Tensor>> Run(RegionId region, std::span<const Tensor> inputs);
 
   // Tells the bounds of an input, before anything has been asked.
   void AssumeRange(ValueId value, Range range);
+  // Forgets what was worked out for a node's outputs, and all that follows from it.
+  void Forget(NodeId node);
+  void Forget(ValueId value);
 
  private:
-  class View;
-  class Stored;
-
   void OperandChanged(NodeId user, ValueId before, ValueId after) override;
   void Truncated() override;
-  void Forget(NodeId node);
-  template <typename Known, typename Needs, typename Settle>
-  void SettleUpstream(ValueId value, Known known, Needs needs, Settle settle);
+  // Calls `settle` on `value`, and first on each value that it needs and that is not `known`.
+  void SettleUpstream(ValueId value, absl::FunctionRef<bool(ValueId)> known,
+                      absl::FunctionRef<bool(const OpDef&)> needs_operands,
+                      absl::FunctionRef<void(ValueId)> settle);
 
   TypeId TypeIdOf(ValueId value);
   TypeId CachedType(ValueId value) const {
@@ -84,17 +105,23 @@ class Facts final : private GraphListener {
   void CacheType(ValueId value, Type type);
   void SettleTypes(ValueId value);
   absl::Status InferTypes(NodeId node, std::vector<Type>& types);
+  absl::Status InferElementTypes(NodeId node, std::vector<Type>& types);
   Range InferRange(ValueId value);
 
   Datum StoredArg(const Instance& node, int index);
   Datum DefaultArg(const Instance& node, int index);
-  Datum WithAxesResolved(const Instance& node, const ArgDef& arg, Datum datum);
+  Datum WithAxesResolved(const Instance& node, int index, const Datum& datum);
 
   absl::StatusOr<std::vector<Tensor>> Compute(NodeId node, int64_t max_bytes);
+  absl::Status RunNodes(RegionId region, std::span<const Tensor> inputs);
   void Bind(ValueId value, Tensor tensor);
+  void Unbind(ValueId value);
 
   Graph& graph_;
-  Budget budget_;
+  Budget own_budget_;
+  Budget* budget_ = &own_budget_;
+  uint64_t salt_ = 0;  // Keeps the anonymous symbols of a meaning apart from those outside it.
+  int depth_ = 0;      // Of declarations that are being evaluated within each other.
   std::vector<TypeId> types_;                 // By value; none where not yet known.
   std::vector<std::optional<Range>> ranges_;  // Likewise.
   absl::node_hash_map<ValueId, Tensor> bound_;

@@ -1,0 +1,222 @@
+#include "engine/automaton.h"
+
+#include <algorithm>
+#include <map>
+
+namespace graft {
+namespace {
+
+using Kind = Pattern::Kind;
+
+template <typename T>
+void SortUnique(std::vector<T>& items) {
+  std::ranges::sort(items);
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+// The one value that `pattern` matches as a named argument, if that is decided bit for bit.
+std::optional<Datum> ExactLiteral(const Pattern& pattern) {
+  if (pattern.kind == Kind::kLiteral && !pattern.approximate) return pattern.literal;
+  if (pattern.kind != Kind::kList) return std::nullopt;
+  Datum::List items;
+  for (const Pattern* child : pattern.children) {
+    const std::optional<Datum> item = ExactLiteral(*child);
+    if (!item) return std::nullopt;
+    items.push_back(*item);
+  }
+  return Datum::Of(std::move(items));
+}
+
+// Whether the parameter's value can be read off a node, with no inference and no rounding.
+bool IsPlain(const ArgDef& arg) {
+  constexpr ArgKind kExact[] = {ArgKind::kInt, ArgKind::kInts, ArgKind::kString, ArgKind::kEnum, ArgKind::kDType, ArgKind::kBool};
+  return std::ranges::count(kExact, arg.kind) > 0 && arg.axis_rank == nullptr && !arg.nonempty &&
+         arg.old_default_before == 0 &&
+         (arg.default_value == nullptr || arg.default_value->kind == Expr::Kind::kLiteral);
+}
+
+}  // namespace
+
+class Automaton::Compiler {
+ public:
+  explicit Compiler(Automaton& out) : out_(out) {}
+
+  void AddRule(const Rule& rule, uint32_t index) {
+    for (const uint32_t item : ItemsOf(*rule.pattern).items) items_[item].rules.push_back(index);
+  }
+
+  void Finish() {
+    out_.constant_sets_ = items_[kConstant].sets;
+    SortUnique(out_.constant_sets_);
+    out_.branches_.resize(1);
+    ChoosePositions();
+    for (size_t item = kConstant + 1; item < items_.size(); ++item) Insert(items_[item]);
+    for (Branch& branch : out_.branches_) std::ranges::sort(branch.edges);
+  }
+
+ private:
+  using Tests = std::vector<std::pair<Position, uint32_t>>;
+  struct Item {
+    int op = 0;
+    Tests tests;
+    std::vector<uint32_t> sets;
+    std::vector<uint32_t> rules;
+  };
+  // What may match at one place in a pattern.
+  struct ItemSet {
+    bool anything = false;
+    std::vector<uint32_t> items;
+
+    void Add(const ItemSet& other) {
+      anything |= other.anything;
+      items.insert(items.end(), other.items.begin(), other.items.end());
+    }
+  };
+  static constexpr uint32_t kConstant = 0;
+
+  // Alternatives, optional nodes and empty chains go into their parent's operand set: as items
+  // of their own they would make every state larger.
+  ItemSet ItemsOf(const Pattern& pattern) {
+    ItemSet set;
+    switch (pattern.kind) {
+      case Kind::kAny:
+      case Kind::kVariable: return {!pattern.constant || pattern.optional, {kConstant}};
+      case Kind::kLiteral: return {pattern.literal.is_none(), {kConstant}};
+      case Kind::kEither:
+        for (const Pattern* child : pattern.children) set.Add(ItemsOf(*child));
+        return set;
+      case Kind::kNamed:
+      case Kind::kBoth: return ItemsOf(*pattern.children[0]);
+      case Kind::kCall: return CallItems(pattern, kNoLabel);
+      case Kind::kGroup:
+        for (const Pattern::Form& form : pattern.forms) set.items.push_back(Intern(*form.op, {}));
+        return set;
+      case Kind::kChain: return ChainItems(pattern);
+      default: return {true, {}};
+    }
+  }
+
+  ItemSet ChainItems(const Pattern& chain) {
+    const Pattern* link = chain.children[0];
+    if (link->kind == Kind::kNamed) link = link->children[0];
+    ItemSet any_length = ItemsOf(*chain.children[1]);
+    // Below a link of a longer chain comes the chain again, so that set contains its own users.
+    const bool recursive = chain.max_links > 1 && !any_length.anything;
+    const uint32_t below = recursive ? next_set_++ : Intern(any_length);
+    const ItemSet links = CallItems(*link, below);
+    any_length.Add(links);
+    for (size_t i = 0; recursive && i < any_length.items.size(); ++i) items_[any_length.items[i]].sets.push_back(below);
+    return chain.min_links > 0 ? links : any_length;
+  }
+
+  // `first` replaces the test of the first operand, if it is a label.
+  ItemSet CallItems(const Pattern& call, uint32_t first) {
+    std::vector<uint32_t> operands;
+    for (const Pattern* child : call.children) {
+      if (child->kind == Kind::kRepeat || child->kind == Kind::kAllOutputs) break;
+      operands.push_back(operands.empty() && first != kNoLabel ? first : Intern(ItemsOf(*child)));
+    }
+    ItemSet set;
+    for (const Pattern::Form& form : call.forms) {
+      const bool swaps = form.op->commutative && !call.ordered && !call.has_lists && operands.size() <= 2;
+      for (int flip = 0; flip <= (swaps ? 1 : 0); ++flip) {
+        Tests tests = ParamTests(form);
+        for (int i = 0; i < operands.size(); ++i) {
+          if (operands[i] != kNoLabel) tests.push_back({{true, i ^ flip}, operands[i]});
+        }
+        set.items.push_back(Intern(*form.op, std::move(tests)));
+      }
+    }
+    return set;
+  }
+
+  Tests ParamTests(const Pattern::Form& form) {
+    Tests tests;
+    for (const auto& [index, pattern] : form.named) {
+      const ArgDef& arg = form.op->args[index];
+      const std::optional<Datum> literal = ExactLiteral(*pattern);
+      if (index < form.op->num_operands || !literal || !IsPlain(arg)) continue;
+      const absl::StatusOr<Datum> stored = CoerceArg(arg, *literal);
+      if (!stored.ok()) continue;
+      const uint32_t label = out_.labels_.try_emplace(stored->Hash(), out_.labels_.size() + 1).first->second;
+      tests.push_back({{false, index - form.op->num_operands}, label});
+    }
+    return tests;
+  }
+
+  uint32_t Intern(const OpDef& op, Tests tests) {
+    std::ranges::sort(tests);
+    std::vector<uint32_t> key = {static_cast<uint32_t>(op.id)};
+    for (const auto& [position, label] : tests) key.insert(key.end(), {position.index * 2U + position.is_operand, label});
+    const auto [entry, added] = item_ids_.try_emplace(std::move(key), items_.size());
+    if (added) items_.push_back({op.id, std::move(tests)});
+    return entry->second;
+  }
+
+  uint32_t Intern(ItemSet set) {
+    if (set.anything) return kNoLabel;
+    SortUnique(set.items);
+    const auto [entry, added] = set_ids_.try_emplace(set.items, next_set_);
+    if (!added) return entry->second;
+    for (const uint32_t item : set.items) items_[item].sets.push_back(next_set_);
+    return next_set_++;
+  }
+
+  // For each operator, those that most of its items test. Parameters come first: a node has just
+  // one label for each.
+  void ChoosePositions() {
+    std::map<int, std::map<Position, int>> counts;
+    for (size_t item = kConstant + 1; item < items_.size(); ++item) {
+      std::map<Position, int>& of_op = counts[items_[item].op];
+      for (const auto& test : items_[item].tests) ++of_op[test.first];
+    }
+    for (auto& [op, of_op] : counts) {
+      out_.tables_.resize(op + 1);
+      Table& table = out_.tables_[op];
+      for (const auto& entry : of_op) table.positions.push_back(entry.first);
+      std::ranges::stable_sort(table.positions, {}, [&counted = of_op](Position p) { return -counted[p]; });
+      table.positions.resize(std::min<size_t>(table.positions.size(), kMaxPositions));
+      std::ranges::sort(table.positions);
+      table.root = NewBranch();
+    }
+  }
+
+  uint32_t NewBranch() {
+    out_.branches_.emplace_back();
+    return out_.branches_.size() - 1;
+  }
+
+  void Insert(const Item& item) {
+    const Table& table = out_.tables_[item.op];
+    uint32_t at = table.root;
+    for (const Position position : table.positions) {
+      const auto test = std::ranges::find(item.tests, position, &Tests::value_type::first);
+      const uint32_t label = test == item.tests.end() ? kNoLabel : test->second;
+      uint32_t& next = edges_[{at, label}];
+      if (next == 0) {
+        next = NewBranch();
+        Branch& from = out_.branches_[at];
+        if (label == kNoLabel) from.untested = next; else from.edges.emplace_back(label, next);
+      }
+      at = next;
+    }
+    Branch& leaf = out_.branches_[at];
+    leaf.sets.insert(leaf.sets.end(), item.sets.begin(), item.sets.end());
+    leaf.rules.insert(leaf.rules.end(), item.rules.begin(), item.rules.end());
+  }
+
+  Automaton& out_;
+  std::vector<Item> items_ = std::vector<Item>(1);
+  absl::flat_hash_map<std::vector<uint32_t>, uint32_t> item_ids_;
+  absl::flat_hash_map<std::vector<uint32_t>, uint32_t> set_ids_;
+  absl::flat_hash_map<std::pair<uint32_t, uint32_t>, uint32_t> edges_;
+  uint32_t next_set_ = kNoLabel + 1;
+};
+
+Automaton::Automaton(std::span<const Rule* const> rules) {
+  Compiler compiler(*this);
+  for (uint32_t i = 0; i < rules.size(); ++i) compiler.AddRule(*rules[i], i);
+  compiler.Finish();
+}
+
+}  // namespace graft

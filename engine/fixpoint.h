@@ -1,0 +1,14 @@
+// Applies the rules of one phase until none fires.
+#pragma once
+
+#include "engine/plan.h"
+#include "engine/runaway.h"
+#include "engine/session.h"
+
+namespace graft {
+
+// Visits the nodes in the order in which they were read, and after each rewrite those that it
+// may have changed. Stops early, successfully, at the session's limit.
+absl::Status RunToFixpoint(Session& session, const Plan::Phase& phase, const RunawayGuard& guard);
+
+}  // namespace graft

@@ -1,0 +1,57 @@
+#include "engine/meaning.h"
+
+#include "engine/builder.h"
+#include "engine/interpreter.h"
+
+namespace graft {
+
+Meaning::Meaning(Facts& outer, NodeId node, bool with_ranges)
+    : graph_(outer.graph().shared_catalog(), &outer.graph().dialect()),
+      facts_(graph_, outer, node),
+      status_(Expand(outer, node, with_ranges)) {}
+
+absl::Status Meaning::Expand(Facts& outer, NodeId node, bool with_ranges) {
+  constexpr int64_t kSteps = int64_t{1} << 16;  // Bounds meanings that are made of many others.
+  if (facts_.too_deep() || !outer.budget().Spend(0, kSteps)) return Unsupported("the meaning is too deep");
+
+  const NodeInstance original(outer.graph(), node);
+  std::vector<ValueId> operands;
+  for (const ValueId operand : original.operands) {
+    if (!operand) {
+      operands.emplace_back();
+    } else if (const Tensor* constant = outer.ConstantOf(operand)) {
+      operands.push_back(graph_.AddConstant(Graph::kMain, *constant));
+      graph_.SetDeclaredType(operands.back(), graph_.Intern(outer.TypeOf(operand)));
+    } else {
+      operands.push_back(graph_.AddInput(Graph::kMain, "", outer.TypeOf(operand)));
+      if (with_ranges) facts_.AssumeRange(operands.back(), outer.RangeOf(operand));
+    }
+  }
+  Instance instance = original;
+  instance.operands = operands;
+
+  Builder builder(facts_, Builder::kAnyDialect);
+  builder.Start(Graph::kMain, 0);
+  Frame frame(instance.op->frame_size);
+  Datum result = instance.op->meaning == nullptr
+                     ? Datum::Of(graph_.AddInput(Graph::kMain, "", Type()))
+                     : Interpreter(facts_, frame, instance.version, &builder, &instance).Evaluate(*instance.op->meaning);
+  if (const OpDef* activation = outer.FusedActivation(node); activation && !result.is_unknown()) {
+    result = builder.Build({.op = activation, .operands = {result}});
+  }
+  if (builder.refusal().code() == absl::StatusCode::kInvalidArgument) return builder.refusal();
+  if (result.is_unknown()) return Unsupported("the meaning of ", instance.op->name, " is unknown: ", result.text());
+  for (const Datum& item : builder.Results(result)) {
+    GRAFT_ASSIGN(results_.emplace_back(), builder.Materialize(item, DType::kUnknown));
+  }
+  if (results_.size() < instance.num_outputs) return Unsupported("the meaning has too few results");
+  results_.resize(instance.num_outputs);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Tensor>> Meaning::Evaluate() {
+  graph_.SetOutputs(Graph::kMain, std::vector<Port>(results_.size()), results_);
+  return facts_.Run(Graph::kMain, {});
+}
+
+}  // namespace graft

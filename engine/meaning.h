@@ -1,0 +1,36 @@
+// A node written out as the other operators that its declaration says it means.
+#pragma once
+
+#include <vector>
+
+#include "engine/facts.h"
+#include "engine/graph.h"
+#include "engine/status.h"
+
+namespace graft {
+
+// A small graph of its own, whose inputs stand for the node's operands. Types, ranges and results
+// are then worked out in that graph like in any other.
+class Meaning {
+ public:
+  // The node's fused activation is part of its meaning. Without a `means` clause only that is,
+  // applied to a value of which nothing is known.
+  Meaning(Facts& outer, NodeId node, bool with_ranges = false);
+
+  // Not OK if the node's operands do not fit its meaning, or too little is known of them.
+  const absl::Status& status() const { return status_; }
+  // The rest require an OK status.
+  const std::vector<ValueId>& results() const { return results_; }
+  Facts& facts() { return facts_; }
+  absl::StatusOr<std::vector<Tensor>> Evaluate();
+
+ private:
+  absl::Status Expand(Facts& outer, NodeId node, bool with_ranges);
+
+  Graph graph_;
+  Facts facts_;
+  std::vector<ValueId> results_;
+  absl::Status status_;
+};
+
+}  // namespace graft

@@ -1,0 +1,37 @@
+// What one run does: a pipeline with its groups expanded, its knobs turned, and an automaton for
+// each phase. A plan never changes, so threads can share it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/automaton.h"
+#include "engine/program.h"
+
+namespace graft {
+
+struct Plan {
+  struct Phase {
+    std::vector<const Knob*> rules;  // In the order in which they are tried at one node.
+    std::shared_ptr<const Automaton> automaton;
+    std::vector<Plan> units;  // Pipelines, which take turns with the rules.
+  };
+  std::vector<Phase> phases;
+};
+
+using Phases = std::vector<std::vector<Knob::Member>>;
+
+// Knobs are turned by identity: disabling a group or a pipeline leaves it out where it is named,
+// and leaves out the rules of a group wherever they are. An enabled knob runs at the places where
+// it is opt-in, or, if there are none and it does not run already, in a last phase of its own.
+struct Switches {
+  std::vector<const Knob*> enabled;
+  std::vector<const Knob*> disabled;
+  bool exact_only = false;  // Leave out `approximate` rules, unless they are enabled.
+};
+
+// The program must outlive the plan.
+Plan MakePlan(const Phases& phases, const Switches& switches);
+
+}  // namespace graft

@@ -1,0 +1,91 @@
+// Rule files, checked and compiled. A program never changes, so threads can share it.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/dialect.h"
+#include "engine/expr.h"
+#include "engine/pattern.h"
+#include "engine/registry.h"
+#include "engine/source.h"
+
+namespace graft {
+
+struct Clause {
+  enum class Kind : uint8_t { kAlso, kWhere, kLet };
+  Kind kind;
+  const Expr* expr = nullptr;
+  Target target;
+
+  // A further root lies at most `depth` steps below the value in slot `anchor`, and each step is
+  // to a user whose operator is among `ops`.
+  const Pattern* pattern = nullptr;
+  int anchor = -1;
+  bool anchor_names_node = false;  // The pattern has it before an `@` or an index.
+  int depth = 0;
+  std::vector<const OpDef*> ops;
+};
+
+struct Replacement {
+  int slot = -1;    // The named node to replace, or -1 for the first root.
+  int output = -1;  // From `n[1] => …`; otherwise -1.
+  const Expr* expr = nullptr;
+};
+
+struct Rule {
+  int priority = 0;
+  bool once = false;
+  bool quantized = false;
+  bool approximate = false;
+
+  const Pattern* pattern = nullptr;
+  std::vector<Clause> clauses;
+  size_t clauses_before_use_check = 0;  // Up to and including the last `also`.
+  std::vector<Replacement> replacements;
+  int frame_size = 0;
+};
+
+// What can be named in a phase or on the command line: a rule, a group or a pipeline, as compiled
+// for one target.
+struct Knob {
+  enum class Kind : uint8_t { kRule, kGroup, kPipeline };
+  struct Member {
+    const Knob* knob;
+    bool opt_in = false;  // It runs only when enabled.
+  };
+
+  Kind kind = Kind::kRule;
+  std::string name;
+  std::string doc;
+  Span span;                        // Of its name.
+  const Dialect* target = nullptr;  // Null for `target any`.
+  bool built_in = false;
+  bool imported = false;  // Its file was only imported, so it runs only where it is named.
+  int order = 0;          // Its place among all knobs: by file, then within the file.
+
+  Rule rule;
+  std::vector<std::vector<Member>> phases;  // A group has one.
+};
+
+struct Program {
+  std::shared_ptr<const Registry> registry;
+  Catalog catalog;
+  std::deque<Knob> knobs;
+
+  // What the above point into.
+  std::deque<std::string> texts;
+  std::deque<SourceFile> files;
+  std::deque<Expr> exprs;
+  std::deque<Pattern> patterns;
+  std::deque<DefinedFunction> functions;
+};
+
+// The program's catalog, which keeps the program alive: declarations point into it.
+inline std::shared_ptr<const Catalog> CatalogOf(const std::shared_ptr<const Program>& program) {
+  return {program, &program->catalog};
+}
+
+}  // namespace graft

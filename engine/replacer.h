@@ -1,0 +1,69 @@
+// Carries out a match's replacements, or refuses them.
+#pragma once
+
+#include <vector>
+
+#include "engine/binder.h"
+#include "engine/builder.h"
+#include "engine/program.h"
+#include "engine/status.h"
+
+namespace graft {
+
+class Replacer {
+ public:
+  Replacer(Facts& facts, Builder& builder) : facts_(facts), graph_(facts.graph()), builder_(builder) {}
+
+  // Begins a rule's attempt at one root, which may find several matches.
+  void Start();
+
+  // Whether the graph was rewritten. If not, it is the caller who rolls it back.
+  bool Replace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame, int version);
+
+  // Why a match since Start() was refused, if one was. A rewrite that would merely change
+  // nothing, or that is unknown, is not counted.
+  const absl::Status& refusal() const { return refusal_; }
+  // After a rewrite: the nodes that it erased.
+  const std::vector<NodeId>& erased() const { return erased_; }
+
+ private:
+  struct Swap {
+    ValueId before;
+    ValueId after;
+  };
+  enum class Likeness : uint8_t { kDifferent, kCommuted, kSame };
+
+  // Deciding: replacer.cc.
+  absl::Status TryReplace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame, int version);
+  absl::Status Plan(const Replacement& replacement, const Matched& target, Frame& frame, int version);
+  absl::StatusOr<Datum> PutActivationBack(NodeId root, const Datum& result);
+  bool OtherOutputsAreUnused(const std::vector<Matched>& matched) const;
+  absl::Status FollowSwaps();
+  absl::Status CheckQuantization();
+  absl::Status CheckTypes();
+  Likeness Compare(ValueId after, ValueId before);
+  bool ChangesNothing();
+
+  // Changing the graph: replacer_edit.cc.
+  absl::Status Edit(const std::vector<Matched>& matched);
+  absl::StatusOr<ValueId> CarrierOfPort(const Swap& swap);
+  void TakeOver(ValueId before, ValueId after);
+  absl::Status RestoreRanks(ValueId value);
+  bool HasEffects(NodeId node) const;
+  void EraseUnused(const std::vector<Matched>& matched);
+
+  Facts& facts_;
+  Graph& graph_;
+  Builder& builder_;
+  absl::Status refusal_;
+  bool found_itself_ = false;  // A match of this attempt built just what it matched.
+  int compare_depth_ = 0;
+  Graph::Mark start_ = {};
+  std::vector<Swap> swaps_;
+  std::vector<NodeId> kept_;  // Unused, like the nodes that they replace.
+  std::vector<NodeId> erased_;
+  std::vector<NodeId> stack_;
+  std::vector<ValueId> loose_;
+};
+
+}  // namespace graft

@@ -1,0 +1,142 @@
+// Changing the graph: redirecting uses, handing on names, and erasing what is left unused.
+#include <absl/container/flat_hash_set.h>
+
+#include "engine/replacer.h"
+
+namespace graft {
+
+absl::Status Replacer::Edit(const std::vector<Matched>& matched) {
+  kept_.clear();
+  for (const auto& [before, after] : swaps_) {
+    if (!graph_.is_used(graph_.value(before).producer)) kept_.push_back(graph_.value(after).producer);
+  }
+  bool changed = !kept_.empty();
+  for (const Swap& swap : swaps_) {
+    const NodeId exit = graph_.region(graph_.value(swap.before).region).exit;
+    ValueId carrier = swap.after;
+    if (graph_.IsOutput(swap.before)) {
+      GRAFT_ASSIGN(carrier, CarrierOfPort(swap));
+    } else if (builder_.IsNew(swap.after) && graph_.name(swap.after).empty()) {
+      TakeOver(swap.before, swap.after);
+    }
+    for (UseId use = graph_.value(swap.before).first_use; use;) {
+      const Use link = graph_.use(use);
+      const ValueId after = link.user == exit ? carrier : swap.after;
+      if (after != swap.before) graph_.SetOperand(use, after);
+      changed |= after != swap.before;
+      use = link.next;
+    }
+    GRAFT_TRY(RestoreRanks(swap.after));
+  }
+  if (!changed) return absl::CancelledError();
+  EraseUnused(matched);
+  return absl::OkStatus();
+}
+
+// The value that is to feed the port, under the port's name.
+absl::StatusOr<ValueId> Replacer::CarrierOfPort(const Swap& swap) {
+  const RegionId region = graph_.value(swap.before).region;
+  const Value after = graph_.value(swap.after);
+  const OpDef* identity = graph_.dialect().identity;
+  const bool can_be_renamed = after.region == region && !graph_.IsOutput(swap.after) &&
+                              (after.producer || builder_.IsNew(swap.after));
+  ValueId carrier = swap.after;
+  if (!can_be_renamed) {
+    if (const Tensor* constant = graph_.constant(swap.after)) {
+      carrier = graph_.AddConstant(region, *constant);
+    } else if (identity == nullptr) {
+      return swap.after;
+    } else {
+      const NodeId old = graph_.value(swap.before).producer;
+      if (&graph_.op(old) == identity && graph_.operand(old, 0) == swap.after) return swap.before;
+      const Datum built = builder_.Build({.op = identity, .operands = {Datum::Of(swap.after)}});
+      if (built.is_unknown()) return builder_.refusal();
+      carrier = graph_.output(built.node(), 0);
+    }
+  }
+  TakeOver(swap.before, carrier);
+  return carrier;
+}
+
+void Replacer::TakeOver(ValueId before, ValueId after) {
+  graph_.CopyName(before, after);
+  if (!builder_.IsNew(after)) return;
+  if (const TypeId declared = graph_.value(before).declared_type; declared != TypeId(0)) {
+    graph_.SetDeclaredType(after, declared);
+    facts_.Forget(after);
+  }
+  const NodeId old = graph_.value(before).producer;
+  const NodeId heir = graph_.value(after).producer;
+  if (!heir || !graph_.name(heir).empty()) return;
+  graph_.CopyName(old, heir);
+  graph_.SetSource(heir, graph_.node(old).source);
+}
+
+// The value's new users may rank below its node. Raising them finds any cycle that they close.
+absl::Status Replacer::RestoreRanks(ValueId value) {
+  const NodeId start = graph_.value(value).producer;
+  if (!start) return absl::OkStatus();
+  const RegionId region = graph_.node(start).region;
+  const uint32_t rank = graph_.node(start).rank;
+  absl::flat_hash_set<NodeId> seen;
+  stack_.assign(1, start);
+  while (!stack_.empty()) {
+    const NodeId node = stack_.back();
+    stack_.pop_back();
+    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
+      for (UseId use = graph_.value(graph_.output(node, i)).first_use; use; use = graph_.use(use).next) {
+        const NodeId user = graph_.AncestorIn(region, graph_.use(use).user);
+        if (user == start) return Invalid("the replacement depends on what it replaces, which would make a cycle");
+        if (graph_.node(user).rank > rank || !seen.insert(user).second) continue;
+        graph_.SetRank(user, rank);
+        stack_.push_back(user);
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+bool Replacer::HasEffects(NodeId node) const {
+  return graph_.op(node).effects || std::ranges::any_of(graph_.Subgraphs(node), [this](RegionId subgraph) {
+    return std::ranges::any_of(graph_.region(subgraph).nodes, [this](NodeId inner) {
+      return !graph_.node(inner).erased && HasEffects(inner);
+    });
+  });
+}
+
+void Replacer::EraseUnused(const std::vector<Matched>& matched) {
+  erased_.clear();
+  loose_.clear();
+  for (const Swap& swap : swaps_) loose_.push_back(swap.before);
+  for (uint32_t index = start_.values; index < graph_.value_limit(); ++index) loose_.emplace_back(index);
+
+  const auto loosen_operands = [this](auto& self, NodeId node) -> void {
+    for (uint32_t i = 0; i < graph_.node(node).num_operands; ++i) loose_.push_back(graph_.operand(node, i));
+    for (const RegionId subgraph : graph_.Subgraphs(node)) {
+      self(self, graph_.region(subgraph).exit);
+      for (const NodeId inner : graph_.region(subgraph).nodes) {
+        if (!graph_.node(inner).erased) self(self, inner);
+      }
+    }
+  };
+  while (!loose_.empty()) {
+    const ValueId value = loose_.back();
+    loose_.pop_back();
+    if (!value || graph_.value(value).erased || graph_.is_used(value)) continue;
+    if (graph_.constant(value) != nullptr) graph_.EraseConstant(value);
+    const NodeId node = graph_.value(value).producer;
+    if (!node || graph_.is_used(node) || std::ranges::count(kept_, node) > 0) continue;
+    // A rule that spells a node out answers for its effects.
+    if (!builder_.IsNew(node) && HasEffects(node) && std::ranges::count(matched, node, &Matched::node) == 0) continue;
+    loosen_operands(loosen_operands, node);
+    graph_.EraseNode(node);
+    erased_.push_back(node);
+  }
+
+  for (uint32_t index = start_.nodes; index < graph_.node_limit(); ++index) {
+    const NodeId base = builder_.BaseOf(NodeId(index));
+    if (base && graph_.node(base).erased && graph_.name(NodeId(index)).empty()) graph_.CopyName(base, NodeId(index));
+  }
+}
+
+}  // namespace graft

@@ -1,0 +1,57 @@
+#include "engine/rewriter.h"
+
+#include "engine/fixpoint.h"
+#include "engine/structure.h"
+
+namespace graft {
+namespace {
+
+absl::Status RunPlan(Session& session, const Plan& plan);
+
+// A pipeline's phases may undo each other by design, so only its net effect counts as a change.
+absl::Status RunUnit(Session& session, const Plan& unit) {
+  const uint64_t before = Fingerprint(session.graph());
+  const Session::Checkpoint checkpoint = session.Begin();
+  const absl::Status status = RunPlan(session, unit);
+  const bool fired = session.history().size() > checkpoint.rewrites;
+  if (status.ok() && fired && !session.at_limit() && Fingerprint(session.graph()) == before) {
+    session.TakeBack(checkpoint);
+  } else {
+    session.Keep();
+  }
+  return status;
+}
+
+// The members take turns, the rules together as one, until none of them changes anything.
+absl::Status RunPhase(Session& session, const Plan::Phase& phase) {
+  const RunawayGuard guard(session);
+  const size_t members = phase.units.size() + 1;
+  for (size_t turn = 0, settled = 0; settled < members && !session.at_limit(); ++turn) {
+    const size_t member = turn % members;
+    const size_t before = session.history().size();
+    if (member > 0) {
+      GRAFT_TRY(RunUnit(session, phase.units[member - 1]));
+      GRAFT_TRY(guard.Check());
+    } else if (!phase.rules.empty()) {
+      GRAFT_TRY(RunToFixpoint(session, phase, guard));
+    }
+    // The rules have reached their own fixed point; a pipeline may do more on a second run.
+    settled = session.history().size() == before ? settled + 1 : member == 0 ? 1 : 0;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunPlan(Session& session, const Plan& plan) {
+  for (const Plan::Phase& phase : plan.phases) GRAFT_TRY(RunPhase(session, phase));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<RewriteReport> Rewrite(Graph& graph, const Plan& plan, const RewriteOptions& options) {
+  Session session(graph, options);
+  GRAFT_TRY(RunPlan(session, plan));
+  return session.Report();
+}
+
+}  // namespace graft

@@ -1,0 +1,59 @@
+#include "engine/runaway.h"
+
+#include <map>
+
+namespace graft {
+namespace {
+
+constexpr int64_t kBaseRewrites = 10'000;
+constexpr int64_t kRewritesPerNode = 25;
+constexpr int64_t kBaseNodes = 2'000'000;
+constexpr int64_t kNodesPerNode = 50;
+constexpr int64_t kBaseBytes = int64_t{512} << 20;
+constexpr int64_t kBytesPerByte = 256;
+constexpr int64_t kBytesPerNode = 1 << 14;
+
+int64_t ConstantBytes(const Graph& graph) {
+  int64_t bytes = 0;
+  for (uint32_t region = 0; region < graph.region_limit(); ++region) {
+    for (const ValueId constant : graph.region(RegionId(region)).constants) {
+      bytes += static_cast<int64_t>(graph.constant(constant)->bytes().size());
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+RunawayGuard::RunawayGuard(Session& session)
+    : session_(session),
+      first_rewrite_(session.history().size()),
+      nodes_at_start_(session.graph().node_count()),
+      rewrite_limit_(kBaseRewrites + kRewritesPerNode * nodes_at_start_),
+      node_id_limit_(session.graph().node_limit() + kBaseNodes + kNodesPerNode * nodes_at_start_),
+      byte_limit_(session.bytes_computed() + kBaseBytes + kBytesPerNode * nodes_at_start_ +
+                  kBytesPerByte * ConstantBytes(session.graph())) {}
+
+absl::Status RunawayGuard::Check() const {
+  const std::span<const Knob* const> rewrites = std::span(session_.history()).subspan(first_rewrite_);
+  const Graph& graph = session_.graph();
+  if (rewrites.size() <= rewrite_limit_ && graph.node_limit() <= node_id_limit_ && session_.bytes_computed() <= byte_limit_) {
+    return absl::OkStatus();
+  }
+  // The rules that do their job have finished long before the last tenth.
+  std::map<int, const Knob*> culprits;
+  for (const Knob* rule : rewrites.last(std::min(rewrites.size(), rewrites.size() / 10 + 2))) culprits[rule->order] = rule;
+  const bool grows = graph.node_count() > 2 * nodes_at_start_ + 100;
+  const bool one = culprits.size() == 1;
+  std::string message = Cat("stopped after ", Plural(rewrites.size(), "rewrite"), ": ");
+  if (grows) {
+    Append(message, one ? "this rule grows" : "these rules grow", " the graph without end, from ", nodes_at_start_, " to ", graph.node_count(), " nodes so far");
+  } else {
+    Append(message, one ? "this rule keeps matching its own result" : "these rules undo each other");
+  }
+  for (const auto& [order, rule] : culprits) Append(message, "\n  ", rule->span.Location(), ": ", rule->name);
+  Append(message, one ? "\nAdd a condition that its result fails, or the option `once`." : "\nPut them in different phases, or add a condition.");
+  return absl::AbortedError(message);
+}
+
+}  // namespace graft
