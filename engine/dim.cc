@@ -1,6 +1,7 @@
 #include "engine/dim.h"
 
 #include <algorithm>
+#include <charconv>
 #include <functional>
 #include <iterator>
 
@@ -14,13 +15,27 @@ namespace {
 constexpr char kMadeUp = '\0';
 constexpr size_t kMaxTerms = 16;
 constexpr size_t kMaxFactors = 8;
-constexpr size_t kMaxQuotientText = 256;
+constexpr size_t kMaxDerivedText = 1024;
+constexpr std::string_view kMinimum = "min(";
 
 int64_t FloorQuotient(int64_t a, int64_t b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }
 
 }  // namespace
 
 Dim Dim::Atom(std::string name) { return FromTerms({{{std::move(name)}, 1}}); }
+
+Dim Dim::Derived(std::string_view text, std::initializer_list<const Dim*> operands) {
+  // The symbols follow, with their lengths, so that the name is unambiguous whatever theirs are.
+  std::string name = Cat(kMadeUp, text, kMadeUp);
+  for (const Dim* operand : operands) {
+    if (operand->is_unknown()) return {};
+    for (const auto& term : operand->AllTerms()) {
+      for (const std::string& symbol : term.first) Append(name, symbol.size(), ' ', symbol);
+      name += '+';
+    }
+  }
+  return name.size() > kMaxDerivedText ? Dim() : Atom(std::move(name));
+}
 
 Dim Dim::Symbol(std::string_view name) {
   return name.empty() || name[0] == kMadeUp ? Dim() : Atom(std::string(name));
@@ -137,12 +152,33 @@ Dim FloorDiv(const Dim& a, const Dim& b) {
   if (rest.is_unknown()) return {};
   if (Dim exact = ExactDiv(rest - rest.constant_, n); !exact.is_unknown()) return exact + whole;
   if (!rest.TermsHaveSign(1)) return {};
-  // Lengths keep the name unambiguous, whatever the symbols are called.
-  std::string name = Cat(kMadeUp, "floor((", rest.ToString(), ")/", n, ')', kMadeUp);
-  for (const auto& term : *rest.terms_) {
-    for (const std::string& symbol : term.first) Append(name, symbol.size(), ' ');
-  }
-  return name.size() > kMaxQuotientText ? Dim() : Dim::Atom(std::move(name)) + whole;
+  return Dim::Derived(Cat("floor((", rest.ToString(), ")/", n, ')'), {&rest}) + whole;
+}
+
+Dim Min(const Dim& a, const Dim& b) {
+  if (const std::optional<bool> less = Less(a, b)) return *less ? a : b;
+  if (const std::optional<bool> less = Less(b, a)) return *less ? b : a;
+  const Dim gap = a - b;
+  if (gap.is_unknown()) return {};
+  // What the two share stays outside, which leaves a minimum that cannot be negative.
+  Dim::Terms positive = gap.AllTerms();
+  std::erase_if(positive, [](const auto& term) { return term.second < 0; });
+  const Dim more = Dim::FromTerms(std::move(positive));
+  const Dim less = more - gap;
+  const bool swap = less.is_number() || (!more.is_number() && less.ToString() < more.ToString());
+  const Dim& first = swap ? less : more;
+  const Dim& second = swap ? more : less;
+  const std::string text = Cat(kMinimum, first.ToString(), ", ", second.ToString(), ')');
+  return a - more + Dim::Derived(text, {&first, &second});
+}
+
+std::optional<int64_t> Dim::CapOn(const Dim& size) const {
+  // A minimum is written with its number first.
+  const std::string text = ToString();
+  int64_t cap = 0;
+  if (!text.starts_with(kMinimum)) return std::nullopt;
+  std::from_chars(text.data() + kMinimum.size(), text.data() + text.size(), cap);
+  return Min(size, cap) == *this ? std::optional(cap) : std::nullopt;
 }
 
 std::optional<bool> Equal(const Dim& a, const Dim& b) {

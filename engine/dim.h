@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,6 +36,11 @@ class Dim {
   friend Dim ExactDiv(const Dim& a, const Dim& b);
   // floor(a / b), where b is a number or provably divides a.
   friend Dim FloorDiv(const Dim& a, const Dim& b);
+  // Where the order of the two is not certain, these hold a symbol that stands for a minimum.
+  friend Dim Min(const Dim& a, const Dim& b);
+  friend Dim Max(const Dim& a, const Dim& b) { return a + b - Min(a, b); }
+  // The number n, if this is Min(size, n).
+  std::optional<int64_t> CapOn(const Dim& size) const;
 
   // The answer if it holds for every value of the symbols, and otherwise nothing.
   friend std::optional<bool> Equal(const Dim& a, const Dim& b);
@@ -53,6 +59,8 @@ class Dim {
 
   static Dim FromTerms(Terms terms);
   static Dim Atom(std::string name);
+  // A symbol for a function of `operands`, shown as `text`.
+  static Dim Derived(std::string_view text, std::initializer_list<const Dim*> operands);
   Terms AllTerms() const;  // The constant is the term of the empty product.
   bool TermsHaveSign(int sign) const;
 
