@@ -1,16 +1,34 @@
 #include "runtime/ops/ops.h"
 
+#include "runtime/ops/families.h"
+
 namespace graft {
 
 void RegisterOperators(Registry& registry) {
-  OpHooks& identity = registry.ForOp("onnx.Identity");
-  identity.infer = [](const OpView& view, std::vector<Type>& types) {
-    types[0] = view.type(0);
-    return absl::OkStatus();
-  };
-  identity.kernel = [](const OpView& view, std::span<const Type>) {
-    return std::vector{*view.constant(0)};
-  };
+  ops::DefineUnary(registry);
+  ops::DefineBinary(registry);
+  ops::DefineSelect(registry);
+  ops::DefineConvert(registry);
+  ops::DefineReshape(registry);
+  ops::DefineSlice(registry);
+  ops::DefineRearrange(registry);
+  ops::DefinePad(registry);
+  ops::DefineGather(registry);
+  ops::DefineScatter(registry);
+  ops::DefineGenerate(registry);
+  ops::DefineReduce(registry);
+  ops::DefineSearch(registry);
+  ops::DefineNormalize(registry);
+  ops::DefineMatMul(registry);
+  ops::DefineEinsum(registry);
+  ops::DefineConv(registry);
+  ops::DefinePool(registry);
+  ops::DefineResize(registry);
+  ops::DefineQuantize(registry);
+  ops::DefineControl(registry);
+  ops::DefineRecurrent(registry);
+  ops::DefineAttention(registry);
+  ops::DefineVision(registry);
 }
 
 }  // namespace graft

@@ -195,4 +195,22 @@ Tensor Take(const Tensor& tensor, int64_t axis, std::span<const int64_t> indices
   return out.Finish();
 }
 
+Tensor Pick(const Tensor& tensor, const std::vector<Shape>& sources, const Tensor& fill) {
+  Shape shape;
+  for (const Shape& list : sources) shape.push_back(static_cast<int64_t>(list.size()));
+  const Shape strides = Strides(tensor.shape());
+  TensorBuilder out(tensor.dtype(), shape);
+  Shape index(shape.size());
+  int64_t to = 0;
+  do {
+    int64_t from = 0;
+    for (size_t axis = 0; from >= 0 && axis < shape.size(); ++axis) {
+      const int64_t source = sources[axis][index[axis]];
+      from = source < 0 ? -1 : from + source * strides[axis];
+    }
+    out.Copy(to++, from < 0 ? fill : tensor, std::max<int64_t>(from, 0));
+  } while (NextIndex(shape, index));
+  return out.Finish();
+}
+
 }  // namespace graft

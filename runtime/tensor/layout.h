@@ -48,6 +48,10 @@ absl::StatusOr<Tensor> StridedSlice(const Tensor& tensor, std::span<const int64_
 // The slices of `tensor` at `indices` along `axis`, all of which are in range.
 Tensor Take(const Tensor& tensor, int64_t axis, std::span<const int64_t> indices);
 
+// The result's element at [i, j, ...] is that of `tensor` at [sources[0][i], sources[1][j], ...],
+// or the one element of `fill` where any of those is negative. No list is empty.
+Tensor Pick(const Tensor& tensor, const std::vector<Shape>& sources, const Tensor& fill);
+
 // Whether `perm` holds each of 0 ... perm.size() - 1.
 bool IsPermutation(std::span<const int64_t> perm);
 

@@ -1,0 +1,67 @@
+// Registering an operator's hooks, and the shorthands that all of them use.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/registry.h"
+
+namespace graft::ops {
+
+using Types = std::vector<Type>;
+using Tensors = std::vector<Tensor>;
+
+// The type of a result that is about to be computed.
+struct Result {
+  DType dtype;
+  Shape shape;
+
+  int64_t size() const;
+  Tensor Zeros() const { return Tensor::Zeros(dtype, shape); }
+};
+
+// Fails unless `type` is complete: a type hook leaves open what runtimes disagree on.
+absl::StatusOr<Result> ResultOf(const Type& type);
+
+using Infer = std::function<absl::Status(const OpView&, Type&)>;
+using Kernel = std::function<absl::StatusOr<Tensor>(const OpView&, const Result&)>;
+using Bound = decltype(OpHooks::range);
+
+// Registers the ONNX operator `name`, of one result. The kernel is called only for a result that
+// has elements, and with one step paid for each element of the operands and the result.
+void Define(Registry& registry, std::string_view name, Infer infer, Kernel kernel = nullptr,
+            Bound range = nullptr);
+
+// The same for several results, or one whose shape depends on the data. The kernel may return
+// more results than the node has.
+void DefineGeneral(Registry& registry, std::string_view name, decltype(OpHooks::infer) infer,
+                   decltype(OpHooks::kernel) kernel = nullptr, Bound range = nullptr);
+
+// A kernel's operand, which is present.
+inline const Tensor& In(const OpView& op, int operand) { return *op.constant(operand); }
+
+// Parameters. One that is absent is 0 or empty.
+int64_t IntArg(const OpView& op, std::string_view name);
+double FloatArg(const OpView& op, std::string_view name);
+std::string TextArg(const OpView& op, std::string_view name);
+std::vector<int64_t> IntsArg(const OpView& op, std::string_view name);
+DType DTypeArg(const OpView& op, std::string_view name, DType otherwise);
+
+// Fails unless the string parameter is one of `choices`.
+absl::Status CheckChoice(const OpView& op, std::string_view name,
+                         std::initializer_list<std::string_view> choices);
+
+// Pays for as many steps as the product of `factors`.
+absl::Status SpendSteps(const OpView& op, const Shape& factors);
+// Pays for as many 8-byte items of scratch memory.
+absl::Status SpendScratch(const OpView& op, const Shape& factors);
+
+// A kernel's failure where the specification and the runtimes do not all give one result.
+absl::Status Disputed(std::string_view what);
+
+}  // namespace graft::ops
