@@ -17,6 +17,7 @@ graft_embed_rules()
 graft_folder(api USES graft_dsl graft_runtime graft_formats PRIVATE graft_rules)
 graft_folder(debug USES graft_api)
 graft_program(cli NAME graft USES graft_debug CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(graft_cli PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
 
 if(GRAFT_BUILD_TESTS)
   enable_testing()

@@ -29,7 +29,8 @@ std::optional<Datum> ExactLiteral(const Pattern& pattern) {
 
 // Whether the parameter's value can be read off a node, with no inference and no rounding.
 bool IsPlain(const ArgDef& arg) {
-  constexpr ArgKind kExact[] = {ArgKind::kInt, ArgKind::kInts, ArgKind::kString, ArgKind::kEnum, ArgKind::kDType, ArgKind::kBool};
+  constexpr ArgKind kExact[] = {ArgKind::kInt,  ArgKind::kInts,  ArgKind::kString,
+                                ArgKind::kEnum, ArgKind::kDType, ArgKind::kBool};
   return std::ranges::count(kExact, arg.kind) > 0 && arg.axis_rank == nullptr && !arg.nonempty &&
          arg.old_default_before == 0 &&
          (arg.default_value == nullptr || arg.default_value->kind == Expr::Kind::kLiteral);
@@ -80,19 +81,25 @@ class Automaton::Compiler {
     ItemSet set;
     switch (pattern.kind) {
       case Kind::kAny:
-      case Kind::kVariable: return {!pattern.constant || pattern.optional, {kConstant}};
-      case Kind::kLiteral: return {pattern.literal.is_none(), {kConstant}};
+      case Kind::kVariable:
+        return {!pattern.constant || pattern.optional, {kConstant}};
+      case Kind::kLiteral:
+        return {pattern.literal.is_none(), {kConstant}};
       case Kind::kEither:
         for (const Pattern* child : pattern.children) set.Add(ItemsOf(*child));
         return set;
       case Kind::kNamed:
-      case Kind::kBoth: return ItemsOf(*pattern.children[0]);
-      case Kind::kCall: return CallItems(pattern, kNoLabel);
+      case Kind::kBoth:
+        return ItemsOf(*pattern.children[0]);
+      case Kind::kCall:
+        return CallItems(pattern, kNoLabel);
       case Kind::kGroup:
         for (const Pattern::Form& form : pattern.forms) set.items.push_back(Intern(*form.op, {}));
         return set;
-      case Kind::kChain: return ChainItems(pattern);
-      default: return {true, {}};
+      case Kind::kChain:
+        return ChainItems(pattern);
+      default:
+        return {true, {}};
     }
   }
 
@@ -105,7 +112,8 @@ class Automaton::Compiler {
     const uint32_t below = recursive ? next_set_++ : Intern(any_length);
     const ItemSet links = CallItems(*link, below);
     any_length.Add(links);
-    for (size_t i = 0; recursive && i < any_length.items.size(); ++i) items_[any_length.items[i]].sets.push_back(below);
+    for (size_t i = 0; recursive && i < any_length.items.size(); ++i)
+      items_[any_length.items[i]].sets.push_back(below);
     return chain.min_links > 0 ? links : any_length;
   }
 
@@ -118,7 +126,8 @@ class Automaton::Compiler {
     }
     ItemSet set;
     for (const Pattern::Form& form : call.forms) {
-      const bool swaps = form.op->commutative && !call.ordered && !call.has_lists && operands.size() <= 2;
+      const bool swaps =
+          form.op->commutative && !call.ordered && !call.has_lists && operands.size() <= 2;
       for (int flip = 0; flip <= (swaps ? 1 : 0); ++flip) {
         Tests tests = ParamTests(form);
         for (int i = 0; i < operands.size(); ++i) {
@@ -138,7 +147,8 @@ class Automaton::Compiler {
       if (index < form.op->num_operands || !literal || !IsPlain(arg)) continue;
       const absl::StatusOr<Datum> stored = CoerceArg(arg, *literal);
       if (!stored.ok()) continue;
-      const uint32_t label = out_.labels_.try_emplace(stored->Hash(), out_.labels_.size() + 1).first->second;
+      const uint32_t label =
+          out_.labels_.try_emplace(stored->Hash(), out_.labels_.size() + 1).first->second;
       tests.push_back({{false, index - form.op->num_operands}, label});
     }
     return tests;
@@ -147,7 +157,8 @@ class Automaton::Compiler {
   uint32_t Intern(const OpDef& op, Tests tests) {
     std::ranges::sort(tests);
     std::vector<uint32_t> key = {static_cast<uint32_t>(op.id)};
-    for (const auto& [position, label] : tests) key.insert(key.end(), {position.index * 2U + position.is_operand, label});
+    for (const auto& [position, label] : tests)
+      key.insert(key.end(), {position.index * 2U + position.is_operand, label});
     const auto [entry, added] = item_ids_.try_emplace(std::move(key), items_.size());
     if (added) items_.push_back({op.id, std::move(tests)});
     return entry->second;
@@ -174,7 +185,8 @@ class Automaton::Compiler {
       out_.tables_.resize(op + 1);
       Table& table = out_.tables_[op];
       for (const auto& entry : of_op) table.positions.push_back(entry.first);
-      std::ranges::stable_sort(table.positions, {}, [&counted = of_op](Position p) { return -counted[p]; });
+      std::ranges::stable_sort(table.positions, {},
+                               [&counted = of_op](Position p) { return -counted[p]; });
       table.positions.resize(std::min<size_t>(table.positions.size(), kMaxPositions));
       std::ranges::sort(table.positions);
       table.root = NewBranch();
@@ -196,7 +208,10 @@ class Automaton::Compiler {
       if (next == 0) {
         next = NewBranch();
         Branch& from = out_.branches_[at];
-        if (label == kNoLabel) from.untested = next; else from.edges.emplace_back(label, next);
+        if (label == kNoLabel)
+          from.untested = next;
+        else
+          from.edges.emplace_back(label, next);
       }
       at = next;
     }

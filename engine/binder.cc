@@ -16,7 +16,8 @@ bool Binder::Search(const Rule& rule, NodeId root, int version, absl::FunctionRe
 std::optional<bool> Binder::Test(const Pattern& pattern, ValueId value) {
   rule_ = nullptr;
   region_ = value ? graph_.value(value).region : RegionId();
-  const bool found = Solve({.step = Goal::kValue, .pattern = &pattern, .value = value}, [] { return true; });
+  const bool found =
+      Solve({.step = Goal::kValue, .pattern = &pattern, .value = value}, [] { return true; });
   Restore({.mark = graph_.Here()});
   return found || !in_doubt_ ? std::optional(found) : std::nullopt;
 }
@@ -64,14 +65,23 @@ bool Binder::Meet(const Goal& goal, uint32_t way) {
       if (way + 1 < graph_.node(goal.node).num_outputs) OfferWay(way + 1);
       Push({.step = Goal::kClause});
       return MeetRoot(*goal.pattern, goal.node, way);
-    case Goal::kValue: return MeetValue(goal, way);
-    case Goal::kName: return MeetName(goal);
-    case Goal::kOperands: return goal.pattern->has_lists ? MeetOperandList(goal, way) : MeetOperands(goal, way);
-    case Goal::kRepeat: return MeetRepeat(goal);
-    case Goal::kChain: return MeetChain(goal, way);
-    case Goal::kGather: Gather(*goal.pattern); return true;
-    case Goal::kGroup: return MeetGroup(goal, way);
-    case Goal::kClause: return MeetClause(goal, way);
+    case Goal::kValue:
+      return MeetValue(goal, way);
+    case Goal::kName:
+      return MeetName(goal);
+    case Goal::kOperands:
+      return goal.pattern->has_lists ? MeetOperandList(goal, way) : MeetOperands(goal, way);
+    case Goal::kRepeat:
+      return MeetRepeat(goal);
+    case Goal::kChain:
+      return MeetChain(goal, way);
+    case Goal::kGather:
+      Gather(*goal.pattern);
+      return true;
+    case Goal::kGroup:
+      return MeetGroup(goal, way);
+    case Goal::kClause:
+      return MeetClause(goal, way);
   }
   return false;
 }
@@ -83,7 +93,10 @@ void Binder::Push(Goal goal) {
 
 void Binder::PushOperand(const Pattern& pattern, NodeId node, uint32_t position) {
   const ValueId value = graph_.operand(node, position);
-  Push({.step = Goal::kValue, .pattern = &pattern, .value = value, .use = value ? graph_.operand_use(node, position) : UseId()});
+  Push({.step = Goal::kValue,
+        .pattern = &pattern,
+        .value = value,
+        .use = value ? graph_.operand_use(node, position) : UseId()});
 }
 
 // Must come before the current goal changes anything.
@@ -117,7 +130,8 @@ bool Binder::Agree(const Datum& held, const Datum& datum) {
   using Kind = Datum::Kind;
   if (held.Is(Kind::kNode) && datum.Is(Kind::kNode)) return held.node() == datum.node();
   if (held.Is(Kind::kList) && datum.Is(Kind::kList)) {
-    return std::ranges::equal(held.list(), datum.list(), [this](const Datum& a, const Datum& b) { return Agree(a, b); });
+    return std::ranges::equal(held.list(), datum.list(),
+                              [this](const Datum& a, const Datum& b) { return Agree(a, b); });
   }
   const ValueId a = ValueIn(graph_, held);
   const ValueId b = ValueIn(graph_, datum);
@@ -132,7 +146,8 @@ bool Binder::Unify(int slot, const Datum& datum) {
   const std::optional<Datum>& held = frame_[slot];
   if (held && !Agree(*held, datum)) return false;
   // A node or a constant tells more than the plain value that it agrees with.
-  if (!held || (held->Is(Datum::Kind::kValue) && !datum.Is(Datum::Kind::kValue))) Assign(slot, datum);
+  if (!held || (held->Is(Datum::Kind::kValue) && !datum.Is(Datum::Kind::kValue)))
+    Assign(slot, datum);
   return true;
 }
 

@@ -16,7 +16,8 @@ bool Binder::MeetRoot(const Pattern& pattern, NodeId node, uint32_t output) {
 
 bool Binder::MeetClause(const Goal& goal, uint32_t way) {
   const std::vector<Clause>& clauses = rule_->clauses;
-  // Uses are cheaper to check than conditions, so that is done as soon as the last pattern has matched.
+  // Uses are cheaper to check than conditions, so that is done as soon as the last pattern has
+  // matched.
   if (goal.i == rule_->clauses_before_use_check) {
     if (!UsesAreSpelledOut() || (!rule_->quantized && TouchesQuantized())) return false;
   }
@@ -42,7 +43,9 @@ bool Binder::MeetAlso(const Goal& goal, uint32_t way) {
   if (way < candidates_.size()) OfferWay(way + 1);
   const ValueId value = candidates_[way - 1];
   const NodeId node = graph_.value(value).producer;
-  if (std::ranges::any_of(matched_, [node](const Matched& m) { return m.is_root() && m.node == node; })) return false;
+  if (std::ranges::any_of(matched_,
+                          [node](const Matched& m) { return m.is_root() && m.node == node; }))
+    return false;
   Push({.step = Goal::kClause, .i = goal.i + 1});
   return MeetRoot(*clause.pattern, node, graph_.output_index(value));
 }
@@ -56,19 +59,25 @@ void Binder::FindFurtherRoots(const Clause& clause) {
   const size_t first = candidates_.size();
   absl::flat_hash_set<NodeId> seen;
   const auto add_outputs = [&](NodeId node) {
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) candidates_.push_back(graph_.output(node, i));
+    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i)
+      candidates_.push_back(graph_.output(node, i));
   };
   const auto add_users = [&](ValueId value) {
     for (UseId use = graph_.value(value).first_use; use; use = graph_.use(use).next) {
       const NodeId user = graph_.use(use).user;
       if (user.index >= first_new_node_ || graph_.node(user).region != region_) continue;
-      if (std::ranges::count(clause.ops, &graph_.op(user)) > 0 && seen.insert(user).second) add_outputs(user);
+      if (std::ranges::count(clause.ops, &graph_.op(user)) > 0 && seen.insert(user).second)
+        add_outputs(user);
     }
   };
   // A node's name joins patterns through any of its outputs, or as the further root itself.
   const NodeId named = graph_.value(start).producer;
-  const bool by_node = named && named.index < first_new_node_ && (anchor.Is(Datum::Kind::kNode) || clause.anchor_names_node);
-  if (by_node) add_outputs(named); else add_users(start);
+  const bool by_node = named && named.index < first_new_node_ &&
+                       (anchor.Is(Datum::Kind::kNode) || clause.anchor_names_node);
+  if (by_node)
+    add_outputs(named);
+  else
+    add_users(start);
   size_t level = first;
   for (int depth = by_node ? 0 : 1; depth < clause.depth && level < candidates_.size(); ++depth) {
     for (const size_t end = candidates_.size(); level < end; ++level) add_users(candidates_[level]);
@@ -82,7 +91,8 @@ bool Binder::UsesAreSpelledOut() {
   for (const Matched& match : matched_) {
     if (match.is_root() || match.shared) continue;
     for (uint32_t i = 0; i < graph_.node(match.node).num_outputs; ++i) {
-      for (UseId use = graph_.value(graph_.output(match.node, i)).first_use; use; use = graph_.use(use).next) {
+      for (UseId use = graph_.value(graph_.output(match.node, i)).first_use; use;
+           use = graph_.use(use).next) {
         const bool is_old = graph_.use(use).user.index < first_new_node_;
         if (is_old && !std::ranges::binary_search(sorted_uses_, use)) return false;
       }
@@ -93,7 +103,9 @@ bool Binder::UsesAreSpelledOut() {
 
 bool Binder::TouchesQuantized() const {
   if (!graph_.has_quantization()) return false;
-  const auto quantized = [this](ValueId value) { return value && graph_.declared_type(value).quantization; };
+  const auto quantized = [this](ValueId value) {
+    return value && graph_.declared_type(value).quantization;
+  };
   return std::ranges::any_of(matched_, [&](const Matched& match) {
     return quantized(match.value) || std::ranges::any_of(graph_.Operands(match.node), quantized);
   });

@@ -18,7 +18,11 @@ struct Binder::ArgSite {
 bool Binder::MeetValue(const Goal& goal, uint32_t way) {
   const Pattern& pattern = *goal.pattern;
   const auto push = [&](Goal::Step step, const Pattern* next) {
-    Push({.step = step, .pattern = next, .value = goal.value, .use = goal.use, .log_start = static_cast<uint32_t>(log_.size())});
+    Push({.step = step,
+          .pattern = next,
+          .value = goal.value,
+          .use = goal.use,
+          .log_start = static_cast<uint32_t>(log_.size())});
   };
   switch (pattern.kind) {
     case Kind::kEither:
@@ -40,8 +44,11 @@ bool Binder::MeetValue(const Goal& goal, uint32_t way) {
       push(Goal::kGroup, &pattern);
       goals_.back().i = (1U << pattern.children.size()) - 1;
       return true;
-    case Kind::kChain: push(Goal::kChain, &pattern); return true;
-    default: return MeetLeaf(goal);
+    case Kind::kChain:
+      push(Goal::kChain, &pattern);
+      return true;
+    default:
+      return MeetLeaf(goal);
   }
 }
 
@@ -68,13 +75,15 @@ bool Binder::MeetLeaf(const Goal& goal) {
   if (pattern.constant && constant == nullptr) return false;
   if (pattern.slot < 0) return true;
   if (pattern.names_node) spelled_.push_back(goal.use);
-  return Unify(pattern.slot, pattern.constant ? Datum::Of(*constant, goal.value) : Datum::Of(goal.value));
+  return Unify(pattern.slot,
+               pattern.constant ? Datum::Of(*constant, goal.value) : Datum::Of(goal.value));
 }
 
 const Pattern::Form* Binder::FormAt(const Pattern& pattern, ValueId value) const {
   if (!value) return nullptr;
   const Value& result = graph_.value(value);
-  if (!result.producer || result.region != region_ || graph_.output_index(value) != pattern.output) return nullptr;
+  if (!result.producer || result.region != region_ || graph_.output_index(value) != pattern.output)
+    return nullptr;
   return pattern.FormOf(graph_.op(result.producer));
 }
 
@@ -93,11 +102,14 @@ bool Binder::MeetNode(const Goal& goal) {
     if (!hides_activation) return facts_.Arg(match.node, arg).is_unknown() && Holds(std::nullopt);
   }
   for (const auto& [arg, pattern] : form->named) {
-    if (pattern->kind != Kind::kAny && !MatchArg(*pattern, facts_.Arg(match.node, arg), {match.node, arg})) return false;
+    if (pattern->kind != Kind::kAny &&
+        !MatchArg(*pattern, facts_.Arg(match.node, arg), {match.node, arg}))
+      return false;
   }
   if (!facts_.MeansAsDeclared(match.node)) return Holds(std::nullopt);
   if (hides_activation) {
-    const Datum bare = builder_->Build({.base = match.node, .named = {{form->op->args[form->op->fused_arg].name, Datum()}}});
+    const Datum bare = builder_->Build(
+        {.base = match.node, .named = {{form->op->args[form->op->fused_arg].name, Datum()}}});
     if (bare.is_unknown()) return false;
     match.bare = bare.node();
   }
@@ -127,23 +139,36 @@ bool Binder::MatchArg(const Pattern& pattern, const Datum& datum, const ArgSite&
     return true;
   };
   switch (pattern.kind) {
-    case Kind::kVariable: return Unify(pattern.slot, datum);
+    case Kind::kVariable:
+      return Unify(pattern.slot, datum);
     case Kind::kEither:
-      return std::ranges::any_of(pattern.children, [&](const Pattern* child) { return MatchArg(*child, datum, site); });
+      return std::ranges::any_of(
+          pattern.children, [&](const Pattern* child) { return MatchArg(*child, datum, site); });
     case Kind::kList:
-      return match_items(pattern.children.size(), [&](size_t i, const Datum& item) { return MatchArg(*pattern.children[i], item, site); });
-    default: break;
+      return match_items(pattern.children.size(), [&](size_t i, const Datum& item) {
+        return MatchArg(*pattern.children[i], item, site);
+      });
+    default:
+      break;
   }
   const OpDef& op = graph_.op(site.node);
   if (pattern.literal.is_none()) return datum.is_none();
   if (datum.Is(Datum::Kind::kFloat) || pattern.approximate) {
-    const ValueId operand = site.arg < op.num_operands ? graph_.operand(site.node, site.arg) : ValueId();
-    const bool narrow = op.args[site.arg].kind == ArgKind::kFloat || op.args[site.arg].kind == ArgKind::kFloats;
-    return IsLiteral(pattern, datum, operand ? facts_.TypeOf(operand).dtype : narrow ? DType::kF32 : DType::kF64);
+    const ValueId operand =
+        site.arg < op.num_operands ? graph_.operand(site.node, site.arg) : ValueId();
+    const bool narrow =
+        op.args[site.arg].kind == ArgKind::kFloat || op.args[site.arg].kind == ArgKind::kFloats;
+    return IsLiteral(pattern, datum,
+                     operand  ? facts_.TypeOf(operand).dtype
+                     : narrow ? DType::kF32
+                              : DType::kF64);
   }
-  if (op.args[site.arg].axis_rank != nullptr && pattern.literal.Is(Datum::Kind::kInt) && pattern.literal.as_int() < 0) {
+  if (op.args[site.arg].axis_rank != nullptr && pattern.literal.Is(Datum::Kind::kInt) &&
+      pattern.literal.as_int() < 0) {
     const std::optional<int64_t> rank = facts_.AxisRank(NodeInstance(graph_, site.node), site.arg);
-    return Holds(EqualByValue(rank ? Datum::Int(pattern.literal.as_int() + *rank) : pattern.literal.AsUnresolved(), datum));
+    return Holds(EqualByValue(
+        rank ? Datum::Int(pattern.literal.as_int() + *rank) : pattern.literal.AsUnresolved(),
+        datum));
   }
   return Holds(EqualByValue(pattern.literal, datum));
 }
@@ -152,10 +177,12 @@ bool Binder::MeetOperands(const Goal& goal, uint32_t way) {
   const Pattern& pattern = *goal.pattern;
   const Node& node = graph_.node(goal.node);
   const size_t count = pattern.children.size();
-  if (node.op->is_variadic() && !pattern.open && node.num_operands > std::max<size_t>(count, node.op->num_operands - 1)) {
+  if (node.op->is_variadic() && !pattern.open &&
+      node.num_operands > std::max<size_t>(count, node.op->num_operands - 1)) {
     return false;
   }
-  const bool swaps = node.op->commutative && !pattern.ordered && node.num_operands == 2 && count > 0 && count <= 2 &&
+  const bool swaps = node.op->commutative && !pattern.ordered && node.num_operands == 2 &&
+                     count > 0 && count <= 2 &&
                      graph_.operand(goal.node, 0) != graph_.operand(goal.node, 1);
   if (swaps && way == 0) OfferWay(1);
   for (size_t i = count; i-- > 0;) PushOperand(*pattern.children[i], goal.node, i ^ way);
@@ -168,7 +195,11 @@ bool Binder::MeetOperandList(const Goal& goal, uint32_t way) {
   if (rest.empty()) return goal.j >= total || goal.pattern->open;
   const uint32_t left = total - std::min(total, goal.j);
   const auto then_from = [&](uint32_t position) {
-    Push({.step = Goal::kOperands, .pattern = goal.pattern, .node = goal.node, .i = goal.i + 1, .j = position});
+    Push({.step = Goal::kOperands,
+          .pattern = goal.pattern,
+          .node = goal.node,
+          .i = goal.i + 1,
+          .j = position});
   };
   const Pattern& first = *rest[0];
 
@@ -176,14 +207,20 @@ bool Binder::MeetOperandList(const Goal& goal, uint32_t way) {
     // Longest first, skipping the lengths after which the next operand plainly cannot match.
     const auto next_fits = [&](uint32_t length) {
       if (rest.size() == 1) return length == left || goal.pattern->open;
-      return rest[1]->kind != Kind::kCall || FormAt(*rest[1], graph_.operand(goal.node, goal.j + length)) != nullptr;
+      return rest[1]->kind != Kind::kCall ||
+             FormAt(*rest[1], graph_.operand(goal.node, goal.j + length)) != nullptr;
     };
     while (way <= left && !next_fits(left - way)) ++way;
     if (way > left) return false;
     if (way < left && (rest.size() > 1 || goal.pattern->open)) OfferWay(way + 1);
     const uint32_t end = goal.j + left - way;
     then_from(end);
-    Push({.step = Goal::kRepeat, .pattern = &first, .node = goal.node, .i = end, .j = goal.j, .log_start = static_cast<uint32_t>(log_.size())});
+    Push({.step = Goal::kRepeat,
+          .pattern = &first,
+          .node = goal.node,
+          .i = end,
+          .j = goal.j,
+          .log_start = static_cast<uint32_t>(log_.size())});
     return true;
   }
   if (first.kind != Kind::kAllOutputs) {
@@ -241,7 +278,10 @@ bool Binder::MeetGroup(const Goal& goal, uint32_t way) {
   const Pattern& group = *goal.pattern;
   const int count = std::popcount(goal.i);
   if (count == 1) {
-    Push({.step = Goal::kValue, .pattern = group.children[std::countr_zero(goal.i)], .value = goal.value, .use = goal.use});
+    Push({.step = Goal::kValue,
+          .pattern = group.children[std::countr_zero(goal.i)],
+          .value = goal.value,
+          .use = goal.use});
     return true;
   }
   if (FormAt(group, goal.value) == nullptr) return false;
@@ -258,7 +298,11 @@ bool Binder::MeetGroup(const Goal& goal, uint32_t way) {
   }
   if (std::count(shares, shares + operands, 0U) > 0 || !MeetNode(goal)) return false;
   for (uint32_t i = operands; i-- > 0;) {
-    Push({.step = Goal::kGroup, .pattern = &group, .value = graph_.operand(node, i), .use = graph_.operand_use(node, i), .i = shares[i]});
+    Push({.step = Goal::kGroup,
+          .pattern = &group,
+          .value = graph_.operand(node, i),
+          .use = graph_.operand_use(node, i),
+          .i = shares[i]});
   }
   return true;
 }
@@ -273,7 +317,8 @@ void Binder::Gather(const Pattern& pattern) {
 bool Binder::BindLists(const Goal& goal, bool reversed) {
   const std::vector<Pattern::Gathered>& names = goal.pattern->gathered;
   if (names.empty()) return true;
-  if (!facts_.budget().Spend(0, static_cast<int64_t>(log_.size() - goal.log_start) * 8)) return false;
+  if (!facts_.budget().Spend(0, static_cast<int64_t>(log_.size() - goal.log_start) * 8))
+    return false;
   std::vector<Datum::List> lists(names.size());
   size_t next = 0;
   for (size_t i = goal.log_start; i < log_.size(); ++i) {

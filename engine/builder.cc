@@ -19,6 +19,17 @@ bool IsEmptyList(const Datum& datum) { return datum.Is(Kind::kList) && datum.lis
 
 }  // namespace
 
+absl::Status CheckAttributes(const Graph& graph, const OpDef& op, int version,
+                             std::span<const ValueId> operands) {
+  for (int i = 0; i < std::min<int>(op.num_operands, operands.size()); ++i) {
+    if (operands[i] && op.args[i].StoredAsAttribute(version) &&
+        graph.constant(operands[i]) == nullptr) {
+      return Invalid(op.name, "'s `", op.args[i].name, "` must be a constant in opset ", version);
+    }
+  }
+  return absl::OkStatus();
+}
+
 void Builder::Start(RegionId region, uint32_t rank) {
   region_ = region;
   rank_ = rank;
@@ -34,13 +45,22 @@ Datum Builder::Build(const Request& request) {
   return Datum::UnknownBecause(std::string(refusal_.message()));
 }
 
+absl::StatusOr<std::vector<ValueId>> Builder::Operands(const Request& request) {
+  Draft draft = {request.op, graph_.VersionOf(*request.op->dialect, region_)};
+  GRAFT_TRY(Gather(request, draft));
+  GRAFT_TRY(MakeOperands(request, draft));
+  return std::vector<ValueId>(draft.operands.begin(), draft.operands.end());
+}
+
 absl::StatusOr<NodeId> Builder::TryBuild(const Request& request) {
   const OpDef& op = request.base ? graph_.op(request.base) : *request.op;
-  if (!op.declared()) return Invalid("the undeclared operator ", op.name, " cannot be applied again");
+  if (!op.declared())
+    return Invalid("the undeclared operator ", op.name, " cannot be applied again");
   if (scope_ == kStorable && graph_.dialect().domain && !op.dialect->domain) {
     return Invalid("a model of `", graph_.dialect().name, "` cannot hold ", op.QualifiedName());
   }
-  if (!facts_.budget().SpendItems(8 + request.operands.size())) return absl::ResourceExhaustedError(kOverBudget);
+  if (!facts_.budget().SpendItems(8 + request.operands.size()))
+    return absl::ResourceExhaustedError(kOverBudget);
   Draft draft = {&op, graph_.VersionOf(*op.dialect, region_)};
   if (op.dialect->FindOp(op.name, draft.version) == nullptr) {
     return Invalid("there is no ", op.name, " in opset ", draft.version);
@@ -49,10 +69,12 @@ absl::StatusOr<NodeId> Builder::TryBuild(const Request& request) {
   GRAFT_TRY(MakeOperands(request, draft));
   GRAFT_TRY(FitToVersion(request, draft));
   GRAFT_TRY(CheckArity(op, draft.version, draft.operands, draft.params, draft.num_outputs));
+  GRAFT_TRY(CheckAttributes(graph_, op, draft.version, draft.operands));
 
   const NodeId node = Add(request, draft);
   GRAFT_TRY(facts_.CheckTypes(node));
-  if (!facts_.MeansAsDeclared(node)) return Invalid("opset ", draft.version, " cannot express this ", op.name);
+  if (!facts_.MeansAsDeclared(node))
+    return Invalid("opset ", draft.version, " cannot express this ", op.name);
   if (graph_.has_quantization()) GRAFT_TRY(Quantize(node));
   FoldIfSmall(node);
   return node;
@@ -62,14 +84,18 @@ absl::Status Builder::Gather(const Request& request, Draft& draft) {
   const OpDef& op = *draft.op;
   draft.params.resize(op.num_params());
   if (request.base) {
-    if (!graph_.Subgraphs(request.base).empty()) return Invalid(op.name, " has subgraphs, so it cannot be applied again");
+    if (!graph_.Subgraphs(request.base).empty())
+      return Invalid(op.name, " has subgraphs, so it cannot be applied again");
     std::ranges::copy(graph_.params(request.base), draft.params.begin());
     const bool replaces_list = op.is_variadic() && request.has_all_operands;
-    const uint32_t kept = replaces_list ? op.num_operands - 1 : graph_.node(request.base).num_operands;
-    for (uint32_t i = 0; i < kept; ++i) draft.given.push_back(Datum::Of(graph_.operand(request.base, i)));
+    const uint32_t kept =
+        replaces_list ? op.num_operands - 1 : graph_.node(request.base).num_operands;
+    for (uint32_t i = 0; i < kept; ++i)
+      draft.given.push_back(Datum::Of(graph_.operand(request.base, i)));
   }
   if (request.operands.size() > op.num_operands && !op.is_variadic()) {
-    return Invalid(op.name, " takes at most ", Plural(op.num_operands, "operand"), ", not ", request.operands.size());
+    return Invalid(op.name, " takes at most ", Plural(op.num_operands, "operand"), ", not ",
+                   request.operands.size());
   }
   draft.given.resize(std::max(draft.given.size(), request.operands.size()));
   std::ranges::copy(request.operands, draft.given.begin());
@@ -84,7 +110,8 @@ absl::Status Builder::Gather(const Request& request, Draft& draft) {
     }
     const ValueId value = ValueIn(graph_, datum.Is(Kind::kNode) ? Output(datum.node(), 0) : datum);
     const Tensor* constant = value ? graph_.constant(value) : nullptr;
-    GRAFT_ASSIGN(draft.params[index - op.num_operands], CoerceArg(op.args[index], constant ? Datum::Of(*constant) : datum));
+    GRAFT_ASSIGN(draft.params[index - op.num_operands],
+                 CoerceArg(op.args[index], constant ? Datum::Of(*constant) : datum));
     if (datum.Is(Kind::kRegion)) return Invalid("a subgraph cannot be given to a new node");
   }
   return absl::OkStatus();
@@ -92,7 +119,9 @@ absl::Status Builder::Gather(const Request& request, Draft& draft) {
 
 absl::Status Builder::FitToVersion(const Request& request, Draft& draft) {
   const OpDef& op = *draft.op;
-  draft.num_outputs = std::max(request.min_outputs, request.base ? static_cast<int>(graph_.node(request.base).num_outputs) : RequiredOutputs(op));
+  draft.num_outputs = std::max(
+      request.min_outputs,
+      request.base ? static_cast<int>(graph_.node(request.base).num_outputs) : RequiredOutputs(op));
   if (op.output_count != nullptr) {
     const Datum count = facts_.Declared(draft.instance(), *op.output_count);
     if (count.Is(Kind::kInt) && count.as_int() > 0 && count.as_int() <= kMaxOutputs) {
@@ -105,20 +134,23 @@ absl::Status Builder::FitToVersion(const Request& request, Draft& draft) {
     const ArgDef& arg = op.args[i];
     const bool is_operand = i < op.num_operands;
     if (is_operand && (i >= draft.operands.size() || !draft.operands[i])) continue;
-    if (is_operand && arg.StoredAsAttribute(draft.version) && !graph_.constant(draft.operands[i])) {
-      return Invalid(op.name, "'s `", arg.name, "` must be a constant in opset ", draft.version);
-    }
     Datum* param = is_operand ? nullptr : &draft.params[i - op.num_operands];
-    if (arg.nonempty && IsEmptyList(is_operand ? draft.given[i] : *param) && !IsEmptyList(facts_.Arg(draft.instance(), i))) {
+    if (arg.nonempty && IsEmptyList(is_operand ? draft.given[i] : *param) &&
+        !IsEmptyList(facts_.Arg(draft.instance(), i))) {
       return Invalid("an empty `", arg.name, "` would mean ", op.name, "'s default");
     }
     if (!arg.versions.Has(draft.version) && facts_.HasDefault(draft.instance(), i)) {
-      if (is_operand) draft.operands[i] = {}; else *param = {};
-    } else if (param != nullptr && param->is_none() && !request.base && arg.DefaultIn(draft.version) != arg.default_value) {
+      if (is_operand)
+        draft.operands[i] = {};
+      else
+        *param = {};
+    } else if (param != nullptr && param->is_none() && !request.base &&
+               arg.DefaultIn(draft.version) != arg.default_value) {
       Instance newest = draft.instance();
       newest.version = arg.old_default_before;
       *param = arg.default_value != nullptr ? facts_.Declared(newest, *arg.default_value) : Datum();
-      if (param->is_none() || param->is_unknown()) return Invalid(op.name, " needs `", arg.name, "` in opset ", draft.version);
+      if (param->is_none() || param->is_unknown())
+        return Invalid(op.name, " needs `", arg.name, "` in opset ", draft.version);
     }
   }
   while (!draft.operands.empty() && !draft.operands.back()) draft.operands.pop_back();
@@ -126,12 +158,14 @@ absl::Status Builder::FitToVersion(const Request& request, Draft& draft) {
 }
 
 NodeId Builder::Add(const Request& request, const Draft& draft) {
-  const NodeId node = graph_.AddNode(region_, *draft.op, draft.operands, draft.params, draft.num_outputs);
+  const NodeId node =
+      graph_.AddNode(region_, *draft.op, draft.operands, draft.params, draft.num_outputs);
   built_.resize(node.index - first_node_);
   built_.push_back({request.base});
   uint32_t rank = rank_;
   for (const ValueId operand : draft.operands) {
-    if (!operand || graph_.value(operand).region != region_ || !graph_.value(operand).producer) continue;
+    if (!operand || graph_.value(operand).region != region_ || !graph_.value(operand).producer)
+      continue;
     rank = std::max(rank, graph_.node(graph_.value(operand).producer).rank);
   }
   graph_.SetRank(node, rank);
@@ -147,10 +181,13 @@ NodeId Builder::Add(const Request& request, const Draft& draft) {
 
 absl::Status Builder::Quantize(NodeId node) {
   const NodeId base = BaseOf(node);
-  const auto of = [this](ValueId value) { return value ? graph_.declared_type(value).quantization : std::nullopt; };
+  const auto of = [this](ValueId value) {
+    return value ? graph_.declared_type(value).quantization : std::nullopt;
+  };
   for (uint32_t i = 0; base && i < graph_.node(node).num_operands; ++i) {
     const ValueId operand = graph_.operand(node, i);
-    if (operand && IsNew(operand) && graph_.constant(operand) && of(graph_.operand(base, i)) && !of(operand)) {
+    if (operand && IsNew(operand) && graph_.constant(operand) && of(graph_.operand(base, i)) &&
+        !of(operand)) {
       return Invalid("nothing says how a new constant is quantized");
     }
   }
@@ -188,7 +225,8 @@ void Builder::FoldIfSmall(NodeId node) {
 }
 
 Datum Builder::Output(NodeId node, uint32_t i) const {
-  if (i >= graph_.node(node).num_outputs || graph_.value(graph_.output(node, i)).kind == ValueKind::kAbsent) {
+  if (i >= graph_.node(node).num_outputs ||
+      graph_.value(graph_.output(node, i)).kind == ValueKind::kAbsent) {
     return Datum::Unknown("the node has no such output");
   }
   const ValueId first = IsNew(node) ? built_[node.index - first_node_].first_folded : ValueId();
@@ -198,7 +236,9 @@ Datum Builder::Output(NodeId node, uint32_t i) const {
 }
 
 absl::InlinedVector<Datum, 2> Builder::Results(const Datum& datum) const {
-  const auto is_value = [](const Datum& d) { return d.Is(Kind::kValue) || d.Is(Kind::kNode) || d.Is(Kind::kTensor); };
+  const auto is_value = [](const Datum& d) {
+    return d.Is(Kind::kValue) || d.Is(Kind::kNode) || d.Is(Kind::kTensor);
+  };
   if (!datum.Is(Kind::kList) || std::ranges::none_of(datum.list(), is_value)) return {datum};
   return {datum.list().begin(), datum.list().end()};
 }

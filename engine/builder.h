@@ -21,7 +21,8 @@ class Builder {
   static constexpr int64_t kAlwaysFoldedBytes = 1024;
 
   enum Scope : uint8_t { kStorable, kAnyDialect };
-  explicit Builder(Facts& facts, Scope scope = kStorable) : facts_(facts), graph_(facts.graph()), scope_(scope) {}
+  explicit Builder(Facts& facts, Scope scope = kStorable)
+      : facts_(facts), graph_(facts.graph()), scope_(scope) {}
 
   // Begins an attempt, whose nodes go into `region`, at `rank` or later.
   void Start(RegionId region, uint32_t rank);
@@ -37,6 +38,10 @@ class Builder {
   };
   // The node, or unknown if it is refused.
   Datum Build(const Request& request);
+
+  // Just the request's operands, with compile-time values made constants, for a reader that adds
+  // the node itself.
+  absl::StatusOr<std::vector<ValueId>> Operands(const Request& request);
 
   // Why the last node was refused; OK if none was since Start() or ClearRefusal().
   const absl::Status& refusal() const { return refusal_; }
@@ -83,5 +88,9 @@ class Builder {
   std::vector<Built> built_;  // By node, from first_node_.
   absl::Status refusal_;
 };
+
+// Fails if an operand that `version` stores as an attribute is not a constant.
+absl::Status CheckAttributes(const Graph& graph, const OpDef& op, int version,
+                             std::span<const ValueId> operands);
 
 }  // namespace graft

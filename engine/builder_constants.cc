@@ -8,7 +8,8 @@ namespace {
 using Kind = Datum::Kind;
 
 bool IsScalar(ArgKind kind) {
-  return kind == ArgKind::kInt || kind == ArgKind::kFloat || kind == ArgKind::kNumber || kind == ArgKind::kBool;
+  return kind == ArgKind::kInt || kind == ArgKind::kFloat || kind == ArgKind::kNumber ||
+         kind == ArgKind::kBool;
 }
 
 // The element type of a constant that nothing else decides.
@@ -29,16 +30,19 @@ absl::StatusOr<ValueId> Builder::Materialize(const Datum& datum, DType dtype) {
   if (datum.Is(Kind::kValue)) return datum.value();
   if (datum.is_unknown()) return Unsupported(datum.text());
   if (dtype == DType::kUnknown) dtype = NaturalType(datum);
-  if (datum.Is(Kind::kTensor) && datum.value() && datum.tensor().dtype() == dtype) return datum.value();
+  if (datum.Is(Kind::kTensor) && datum.value() && datum.tensor().dtype() == dtype)
+    return datum.value();
   GRAFT_ASSIGN(Tensor tensor, ToTensor(datum));
-  if (tensor.dtype() != dtype && !facts_.budget().Spend(PackedBytes(dtype, tensor.size()), tensor.size())) {
+  if (tensor.dtype() != dtype &&
+      !facts_.budget().Spend(PackedBytes(dtype, tensor.size()), tensor.size())) {
     return absl::ResourceExhaustedError(kOverBudget);
   }
   GRAFT_ASSIGN(tensor, ConvertExactly(tensor, dtype));
   return graph_.AddConstant(region_, std::move(tensor));
 }
 
-absl::StatusOr<DType> Builder::OperandType(const Request& request, const Draft& draft, int position) {
+absl::StatusOr<DType> Builder::OperandType(const Request& request, const Draft& draft,
+                                           int position) {
   const OpDef& op = *draft.op;
   const ArgDef& arg = *op.OperandAt(position);
   const Datum& datum = draft.given[position];
@@ -60,10 +64,13 @@ absl::StatusOr<DType> Builder::OperandType(const Request& request, const Draft& 
   bool has_untyped_value = false;
   for (int i = 0; i < draft.given.size(); ++i) {
     const ArgDef& other = *op.OperandAt(i);
-    if (other.type_var != arg.type_var || other.StoredAsAttribute(draft.version) || (var.mixed && i != position)) continue;
+    if (other.type_var != arg.type_var || other.StoredAsAttribute(draft.version) ||
+        (var.mixed && i != position))
+      continue;
     const Datum& given = draft.given[i];
     if (given.Is(Kind::kValue)) {
-      if (const DType dtype = facts_.TypeOf(given.value()).dtype; dtype != DType::kUnknown) return dtype;
+      if (const DType dtype = facts_.TypeOf(given.value()).dtype; dtype != DType::kUnknown)
+        return dtype;
       has_untyped_value = true;
     }
     if (given.Is(Kind::kTensor)) of_constants = std::max(of_constants, given.natural_dtype());
@@ -71,7 +78,8 @@ absl::StatusOr<DType> Builder::OperandType(const Request& request, const Draft& 
   }
   if (has_untyped_value && of_base == DType::kUnknown) {
     // Keeping a constant of the model as it is guesses nothing.
-    if (datum.Is(Kind::kTensor) && datum.value() && !IsNew(datum.value())) return datum.tensor().dtype();
+    if (datum.Is(Kind::kTensor) && datum.value() && !IsNew(datum.value()))
+      return datum.tensor().dtype();
     return Unsupported("the element type of ", op.name, "'s `", arg.name, "` is not known");
   }
   const bool is_result_type = !op.results.empty() && op.results[0].type_var == arg.type_var;
@@ -103,7 +111,8 @@ absl::Status Builder::MakeOperands(const Request& request, Draft& draft) {
       GRAFT_ASSIGN(datum, CoerceArg({.name = arg.name, .kind = ArgKind::kNumber}, datum));
       if (arg.vector) datum = Datum::Of(Datum::List{datum});
     }
-    const bool same_list = arg.variadic && arg.type_var >= 0 && arg.type_var == last_var && !draft.op->type_vars[last_var].mixed;
+    const bool same_list = arg.variadic && arg.type_var >= 0 && arg.type_var == last_var &&
+                           !draft.op->type_vars[last_var].mixed;
     if (!same_list) {
       GRAFT_ASSIGN(dtype, OperandType(request, draft, i));
     }

@@ -13,17 +13,8 @@ using Kind = Datum::Kind;
 constexpr int kMaxNesting = 64;
 constexpr size_t kShownItems = 16;
 
-Datum Element(const Tensor& tensor, int64_t i) {
-  if (tensor.dtype() == DType::kString) return Datum::String(tensor.strings()[i]);
-  if (IsFloat(tensor.dtype())) return Datum::Float(tensor.GetDouble(i));
-  const int64_t value = tensor.GetInt(i);
-  if (tensor.dtype() == DType::kBool) return Datum::Bool(value != 0);
-  if (tensor.dtype() == DType::kU64 && value < 0) return Datum::Unknown("an integer is too large");
-  return Datum::Int(value);
-}
-
 Datum Nest(const Tensor& tensor, int axis, int64_t& next) {
-  if (axis == tensor.rank()) return Element(tensor, next++);
+  if (axis == tensor.rank()) return ElementOf(tensor, next++);
   Datum::List items;
   for (int64_t i = 0; i < tensor.shape()[axis]; ++i) items.push_back(Nest(tensor, axis + 1, next));
   return Datum::Of(std::move(items));
@@ -50,6 +41,12 @@ Datum Datum::Unknown(const char* why) {
 }
 
 Datum Datum::UnknownBecause(std::string why) { return Text(Kind::kUnknown, std::move(why)); }
+
+Datum Datum::Decimal(double value) {
+  Datum datum = Float(value);
+  datum.natural_ = DType::kF32;
+  return datum;
+}
 
 Datum Datum::Text(Kind kind, std::string text) {
   return {kind, 0, std::make_shared<const std::string>(std::move(text))};
@@ -195,6 +192,16 @@ std::string Datum::ToString() const {
       break;
   }
   return "an unreadable parameter";
+}
+
+Datum ElementOf(const Tensor& tensor, int64_t i) {
+  if (tensor.dtype() == DType::kString) return Datum::String(tensor.strings()[i]);
+  if (!IsNumeric(tensor.dtype())) return Datum::Unknown("the element type has no arithmetic");
+  if (IsFloat(tensor.dtype())) return Datum::Float(tensor.GetDouble(i));
+  const int64_t value = tensor.GetInt(i);
+  if (tensor.dtype() == DType::kBool) return Datum::Bool(value != 0);
+  if (tensor.dtype() == DType::kU64 && value < 0) return Datum::Unknown("an integer is too large");
+  return Datum::Int(value);
 }
 
 Datum ToNested(const Tensor& tensor) {

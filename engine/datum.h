@@ -47,6 +47,8 @@ class Datum {
   static Datum Bool(bool value) { return {Kind::kBool, value}; }
   static Datum Int(int64_t value) { return {Kind::kInt, value}; }
   static Datum Float(double value) { return {Kind::kFloat, std::bit_cast<int64_t>(value)}; }
+  // A float as a rule spells it, which also equals what a narrower type rounds it to.
+  static Datum Decimal(double value);
   static Datum String(std::string text) { return Text(Kind::kString, std::move(text)); }
   static Datum Enum(std::string name) { return Text(Kind::kEnum, std::move(name)); }
   static Datum Opaque(std::string bytes) { return Text(Kind::kOpaque, std::move(bytes)); }
@@ -69,6 +71,7 @@ class Datum {
   bool is_none() const { return kind_ == Kind::kNone; }
   bool is_unknown() const { return kind_ == Kind::kUnknown; }
   bool is_number() const { return kind_ == Kind::kInt || kind_ == Kind::kFloat; }
+  bool is_decimal() const { return kind_ == Kind::kFloat && natural_ != DType::kUnknown; }
   bool is_true() const { return kind_ == Kind::kBool && bits_ != 0; }
   bool is_false() const { return kind_ == Kind::kBool && bits_ == 0; }
 
@@ -118,6 +121,9 @@ class Datum {
   int64_t bits_ = 0;
   std::shared_ptr<const void> held_;
 };
+
+// The i-th element as a number, a boolean or a string; unknown if it cannot be one.
+Datum ElementOf(const Tensor& tensor, int64_t i);
 
 // A tensor as a number, a boolean, a string, or nested lists of them. Unknown for element types
 // without arithmetic.

@@ -165,14 +165,14 @@ OpDef& Catalog::AddOp(Dialect& dialect, std::string name) {
 }
 
 const Dialect* Catalog::FindDialect(std::string_view name) const {
-  const auto found = std::ranges::find(dialects_, name, &Dialect::name);
-  return found == dialects_.end() ? nullptr : &*found;
+  const auto found = std::ranges::find(dialects_.rbegin(), dialects_.rend(), name, &Dialect::name);
+  return found == dialects_.rend() ? nullptr : &*found;
 }
 
 const Dialect* Catalog::FindDomain(std::string_view domain) const {
-  const auto found =
-      std::ranges::find_if(dialects_, [domain](const Dialect& d) { return d.domain == domain; });
-  return found == dialects_.end() ? nullptr : &*found;
+  const auto found = std::find_if(dialects_.rbegin(), dialects_.rend(),
+                                  [domain](const Dialect& d) { return d.domain == domain; });
+  return found == dialects_.rend() ? nullptr : &*found;
 }
 
 absl::StatusOr<Datum> CoerceArg(const ArgDef& arg, const Datum& datum) {

@@ -179,6 +179,8 @@ struct Dialect {
   const OpDef* FindOp(std::string_view op_name) const;
   // The declaration of what `op_name` means in `version`, or null if there is none.
   const OpDef* FindOp(std::string_view op_name, int version) const;
+  // What Region::versions calls it.
+  const std::string& version_key() const { return domain ? *domain : name; }
   int DefaultVersion() const { return newest == 0 ? 1 : newest; }
 };
 
@@ -188,6 +190,7 @@ class Catalog {
   Dialect& AddDialect(std::string name);
   OpDef& AddOp(Dialect& dialect, std::string name);
 
+  // The one added last wins, so a user's dialect hides a built-in one.
   const Dialect* FindDialect(std::string_view name) const;
   const Dialect* FindDomain(std::string_view domain) const;
   const std::deque<Dialect>& dialects() const { return dialects_; }

@@ -1,5 +1,7 @@
 #include "engine/equality.h"
 
+#include <cmath>
+
 namespace graft {
 namespace {
 
@@ -21,6 +23,11 @@ std::optional<bool> EqualLists(const Datum::List& a, const Datum::List& b) {
 std::optional<bool> EqualNumbers(const Datum& a, const Datum& b) {
   if (a.Is(Kind::kFloat) || b.Is(Kind::kFloat)) {
     if (a.Is(Kind::kDim) || b.Is(Kind::kDim)) return std::nullopt;
+    const auto rounds_to = [](const Datum& from, const Datum& to) {
+      return from.is_decimal() && !to.is_decimal() && std::isnormal(to.as_double()) &&
+             RoundTo(DType::kF32, from.as_double()) == to.as_double();
+    };
+    if (a.kind() == b.kind() && (rounds_to(a, b) || rounds_to(b, a))) return true;
     // A long double holds every int64 exactly.
     const auto exact = [](const Datum& d) -> long double {
       if (d.Is(Kind::kFloat)) return d.as_double();
@@ -38,7 +45,8 @@ std::optional<bool> EqualNumbers(const Datum& a, const Datum& b) {
 
 std::optional<bool> EqualByValue(const Datum& a, const Datum& b) {
   for (const Datum* d : {&a, &b}) {
-    if (d->is_unknown() || d->Is(Kind::kOpaque) || (d->is_none() && d->unresolved())) return std::nullopt;
+    if (d->is_unknown() || d->Is(Kind::kOpaque) || (d->is_none() && d->unresolved()))
+      return std::nullopt;
   }
   if (IsArithmetic(a) && IsArithmetic(b)) return EqualNumbers(a, b);
   if (a.Is(Kind::kList) && b.Is(Kind::kList)) return EqualLists(a.list(), b.list());
@@ -57,7 +65,8 @@ bool SameValue(const Graph& graph, ValueId a, ValueId b) {
 
 ValueId ValueIn(const Graph& graph, const Datum& datum) {
   if (datum.Is(Kind::kValue) || datum.Is(Kind::kTensor)) return datum.value();
-  if (datum.Is(Kind::kNode) && graph.node(datum.node()).num_outputs > 0) return graph.output(datum.node(), 0);
+  if (datum.Is(Kind::kNode) && graph.node(datum.node()).num_outputs > 0)
+    return graph.output(datum.node(), 0);
   return {};
 }
 

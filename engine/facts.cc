@@ -20,13 +20,16 @@ int64_t LargestConstant(const Graph& graph) {
 NodeInstance::NodeInstance(const Graph& graph, NodeId node) {
   op = &graph.op(node);
   version = op->dialect != nullptr ? graph.VersionOf(*op->dialect, graph.node(node).region) : 0;
-  for (uint32_t i = 0; i < graph.node(node).num_operands; ++i) storage_.push_back(graph.operand(node, i));
+  for (uint32_t i = 0; i < graph.node(node).num_operands; ++i)
+    storage_.push_back(graph.operand(node, i));
   operands = storage_;
   params = graph.params(node);
   num_outputs = graph.node(node).num_outputs;
 }
 
-Facts::Facts(Graph& graph) : graph_(graph), own_budget_(LargestConstant(graph)) { graph_.AddListener(this); }
+Facts::Facts(Graph& graph) : graph_(graph), own_budget_(LargestConstant(graph)) {
+  graph_.AddListener(this);
+}
 
 Facts::Facts(Graph& graph, Facts& outer, NodeId node) : Facts(graph) {
   budget_ = outer.budget_;
@@ -45,7 +48,8 @@ const Tensor* Facts::ConstantOf(ValueId value) const {
 
 void Facts::OperandChanged(NodeId user, ValueId before, ValueId after) {
   // Most rewrites keep the type, and then all that was inferred below still stands.
-  const bool same_facts = before && after && CachedType(before) && CachedType(before) == CachedType(after) &&
+  const bool same_facts = before && after && CachedType(before) &&
+                          CachedType(before) == CachedType(after) &&
                           graph_.constant(before) == nullptr && graph_.constant(after) == nullptr &&
                           (before.index >= ranges_.size() || !ranges_[before.index]);
   if (!same_facts) Forget(user);
@@ -100,7 +104,8 @@ void Facts::SettleUpstream(ValueId value, absl::FunctionRef<bool(ValueId)> known
     const NodeId producer = graph_.value(value).producer;
     if (!known(value) && producer && needs_operands(graph_.op(producer))) {
       push_operands(producer);
-      for (const RegionId subgraph : graph_.Subgraphs(producer)) push_operands(graph_.region(subgraph).exit);
+      for (const RegionId subgraph : graph_.Subgraphs(producer))
+        push_operands(graph_.region(subgraph).exit);
     }
     if (stack.size() > size) continue;
     stack.pop_back();

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include <absl/container/node_hash_map.h>
 #include <absl/container/inlined_vector.h>
+#include <absl/container/node_hash_map.h>
 #include <absl/functional/function_ref.h>
 
 #include "engine/budget.h"

@@ -65,12 +65,14 @@ std::optional<int64_t> Facts::AxisRank(const Instance& node, int index) {
 Datum Facts::WithAxesResolved(const Instance& node, int index, const Datum& datum) {
   const auto negative = [](const Datum& d) { return d.Is(Kind::kInt) && d.as_int() < 0; };
   if (node.op->args[index].axis_rank == nullptr) return datum;
-  if (datum.Is(Kind::kList) ? std::ranges::none_of(datum.list(), negative) : !negative(datum)) return datum;
+  if (datum.Is(Kind::kList) ? std::ranges::none_of(datum.list(), negative) : !negative(datum))
+    return datum;
   const std::optional<int64_t> rank = AxisRank(node, index);
   const auto resolve = [&](const Datum& axis) {
     if (!negative(axis)) return axis;
     // One that is out of range stays negative, where no later step can mistake it for an axis.
-    return rank && axis.as_int() >= -*rank ? Datum::Int(axis.as_int() + *rank) : axis.AsUnresolved();
+    return rank && axis.as_int() >= -*rank ? Datum::Int(axis.as_int() + *rank)
+                                           : axis.AsUnresolved();
   };
   if (!datum.Is(Kind::kList)) return resolve(datum);
   Datum::List axes;
@@ -99,7 +101,8 @@ bool Facts::HasDefault(const Instance& node, int index) {
     return index >= node.operands.size() || !node.operands[index];  // Without reading a weight.
   }
   // A pattern means the newest default, which an old version may not share.
-  if (StoredArg(node, index).is_none() && arg.DefaultIn(node.version) == arg.default_value) return true;
+  if (StoredArg(node, index).is_none() && arg.DefaultIn(node.version) == arg.default_value)
+    return true;
   Instance newest = node;
   newest.version = std::max(node.version, arg.old_default_before);
   const Datum usual = WithAxesResolved(node, index, DefaultArg(newest, index));
@@ -108,8 +111,9 @@ bool Facts::HasDefault(const Instance& node, int index) {
 
 bool Facts::HasDefault(NodeId node, int index) {
   const OpDef& op = graph_.op(node);
-  const bool absent = index < op.num_operands ? !graph_.operand(node, index)
-                                              : graph_.params(node)[index - op.num_operands].is_none();
+  const bool absent = index < op.num_operands
+                          ? !graph_.operand(node, index)
+                          : graph_.params(node)[index - op.num_operands].is_none();
   if (absent && op.args[index].old_default_before == 0) return true;
   return HasDefault(NodeInstance(graph_, node), index);
 }
@@ -120,14 +124,16 @@ const OpDef* Facts::FusedActivation(NodeId node) {
   const Datum name = Arg(node, op.fused_arg);
   if (!name.Is(Kind::kEnum)) return nullptr;
   const EnumDef& choices = *op.args[op.fused_arg].enumeration;
-  return choices.activations[std::ranges::find(choices.values, name.text()) - choices.values.begin()];
+  return choices
+      .activations[std::ranges::find(choices.values, name.text()) - choices.values.begin()];
 }
 
 bool Facts::MeansAsDeclared(NodeId node) {
   if (graph_.op(node).requirements.empty()) return true;
   const NodeInstance instance(graph_, node);
   return std::ranges::all_of(instance.op->requirements, [&](const Requirement& requirement) {
-    return !requirement.versions.Has(instance.version) || Declared(instance, *requirement.condition).is_true();
+    return !requirement.versions.Has(instance.version) ||
+           Declared(instance, *requirement.condition).is_true();
   });
 }
 

@@ -47,11 +47,13 @@ void Facts::AssumeRange(ValueId value, Range range) {
 
 Range Facts::RangeOf(ValueId value) {
   SettleUpstream(
-      value, [this](ValueId v) { return v.index < ranges_.size() && ranges_[v.index]; }, InfersRange,
+      value, [this](ValueId v) { return v.index < ranges_.size() && ranges_[v.index]; },
+      InfersRange,
       [this](ValueId v) {
         // Asking for the type also caches it, which Forget() relies on.
         const Type& type = TypeOf(v);
-        AssumeRange(v, type.quantization ? Range() : Intersect(RangeOfType(type.dtype), InferRange(v)));
+        AssumeRange(
+            v, type.quantization ? Range() : Intersect(RangeOfType(type.dtype), InferRange(v)));
       });
   return *ranges_[value.index];
 }
@@ -72,7 +74,9 @@ Range Facts::InferRange(ValueId value) {
     if (output == 0 && op.result_range != nullptr) {
       const Datum bounds = Declared(view.instance(), *op.result_range);
       if (!bounds.Is(Datum::Kind::kList) || bounds.list().size() != 2) return {};
-      const auto bound = [&](int i) { return bounds.list()[i].is_number() ? bounds.list()[i].as_double() : NAN; };
+      const auto bound = [&](int i) {
+        return bounds.list()[i].is_number() ? bounds.list()[i].as_double() : NAN;
+      };
       return {bound(0), bound(1)};
     }
     if (op.meaning == nullptr) return {};

@@ -56,7 +56,8 @@ absl::StatusOr<std::vector<Tensor>> Facts::Compute(NodeId node, int64_t max_byte
   for (size_t i = 0; i < types.size(); ++i) {
     types[i].quantization.reset();
     if (ProvablyDiffer(results[i].type(), types[i])) {
-      return absl::InternalError(Cat("the result is ", results[i].type().ToString(), ", not ", types[i].ToString()));
+      return absl::InternalError(
+          Cat("the result is ", results[i].type().ToString(), ", not ", types[i].ToString()));
     }
     if ((max_bytes -= results[i].StoredBytes()) < 0) return TooLarge();
   }
@@ -85,7 +86,8 @@ void Facts::Unbind(ValueId value) {
 
 absl::Status Facts::RunNodes(RegionId region, std::span<const Tensor> inputs) {
   const std::vector<ValueId>& declared = graph_.region(region).inputs;
-  if (inputs.size() > declared.size()) return Invalid("the graph takes only ", Plural(declared.size(), "input"));
+  if (inputs.size() > declared.size())
+    return Invalid("the graph takes only ", Plural(declared.size(), "input"));
   for (size_t i = 0; i < declared.size(); ++i) {
     const Tensor* given = i < inputs.size() ? &inputs[i] : graph_.input_default(declared[i]);
     if (given == nullptr) return Invalid("the input `", graph_.name(declared[i]), "` has no value");
@@ -96,14 +98,16 @@ absl::Status Facts::RunNodes(RegionId region, std::span<const Tensor> inputs) {
     if (region == Graph::kMain) own_budget_.Renew();
     absl::StatusOr<std::vector<Tensor>> results = Compute(node, INT64_MAX);
     if (!results.ok()) return InContext(graph_.Describe(node), results.status());
-    for (uint32_t i = 0; i < results->size(); ++i) Bind(graph_.output(node, i), std::move((*results)[i]));
+    for (uint32_t i = 0; i < results->size(); ++i)
+      Bind(graph_.output(node, i), std::move((*results)[i]));
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<Tensor>> Facts::Run(RegionId region, std::span<const Tensor> inputs) {
-  absl::Status status = budget_->SpendItems(Budget::kStepsPerItem) ? RunNodes(region, inputs)
-                                                                   : absl::ResourceExhaustedError(kOverBudget);
+  absl::Status status = budget_->SpendItems(Budget::kStepsPerItem)
+                            ? RunNodes(region, inputs)
+                            : absl::ResourceExhaustedError(kOverBudget);
   std::vector<Tensor> outputs;
   for (const ValueId output : graph_.Outputs(region)) {
     if (const Tensor* tensor = ConstantOf(output)) {

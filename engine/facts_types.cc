@@ -84,12 +84,14 @@ absl::Status Facts::InferElementTypes(NodeId node, std::vector<Type>& types) {
   absl::InlinedVector<DType, 4> bound(op.type_vars.size(), DType::kUnknown);
   for (int i = 0; i < instance.operands.size(); ++i) {
     const ArgDef& arg = *op.OperandAt(i);
-    if (!instance.operands[i] || arg.type_var < 0 || arg.StoredAsAttribute(instance.version)) continue;
+    if (!instance.operands[i] || arg.type_var < 0 || arg.StoredAsAttribute(instance.version))
+      continue;
     const DType dtype = TypeOf(instance.operands[i]).dtype;
     if (dtype == DType::kUnknown) continue;
     const TypeVar& var = op.type_vars[arg.type_var];
     if ((var.In(instance.version) & DTypeBit(dtype)) == 0) {
-      return Invalid(op.name, "'s `", arg.name, "` cannot be ", DTypeName(dtype), " in opset ", instance.version);
+      return Invalid(op.name, "'s `", arg.name, "` cannot be ", DTypeName(dtype), " in opset ",
+                     instance.version);
     }
     if (var.mixed) continue;
     const DType other = std::exchange(bound[arg.type_var], dtype);
@@ -101,7 +103,8 @@ absl::Status Facts::InferElementTypes(NodeId node, std::vector<Type>& types) {
     const int var = op.ResultAt(i)->type_var;
     if (var >= 0) {
       const DTypeSet allowed = op.type_vars[var].In(instance.version);
-      types[i].dtype = std::has_single_bit(allowed) ? static_cast<DType>(std::countr_zero(allowed)) : bound[var];
+      types[i].dtype =
+          std::has_single_bit(allowed) ? static_cast<DType>(std::countr_zero(allowed)) : bound[var];
     } else if (op.moves_data && graph_.operand(node, 0)) {
       types[i].dtype = TypeOf(graph_.operand(node, 0)).dtype;
     }
@@ -125,7 +128,8 @@ absl::Status Facts::InferTypes(NodeId node, std::vector<Type>& types) {
       if (dtype != DType::kUnknown) types[i].dtype = dtype;
     }
   }
-  if (op.result_shape != nullptr) types[0].shape = AsDims(Declared(view.instance(), *op.result_shape));
+  if (op.result_shape != nullptr)
+    types[0].shape = AsDims(Declared(view.instance(), *op.result_shape));
   if (op.result_dtype != nullptr) {
     const Datum dtype = Declared(view.instance(), *op.result_dtype);
     if (dtype.Is(Kind::kDType)) types[0].dtype = dtype.dtype();

@@ -19,7 +19,8 @@ class Hasher {
 
   // A sum over the nodes, so that their order does not count but their number does.
   uint64_t OfRegion(RegionId region) {
-    for (const ValueId input : graph_.region(region).inputs) values_[input.index] = HashOf(input.index);
+    for (const ValueId input : graph_.region(region).inputs)
+      values_[input.index] = HashOf(input.index);
     uint64_t sum = 0;
     for (const NodeId node : OrderedNodes(graph_, region)) sum += OfNode(node);
     return HashOf(sum, OfNode(graph_.region(region).exit));
@@ -42,7 +43,8 @@ class Hasher {
       operands += HashOf(graph_.op(node).commutative ? 0 : i, OfValue(graph_.operand(node, i)));
     }
     hash = HashOf(hash, operands);
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) values_[graph_.output(node, i).index] = HashOf(hash, i);
+    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i)
+      values_[graph_.output(node, i).index] = HashOf(hash, i);
     return hash;
   }
 

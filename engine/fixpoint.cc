@@ -10,7 +10,11 @@ namespace {
 class Fixpoint final : private GraphListener {
  public:
   Fixpoint(Session& session, const Plan::Phase& phase, const RunawayGuard& guard)
-      : session_(session), graph_(session.graph()), phase_(phase), guard_(guard), labeler_(*phase.automaton, graph_) {
+      : session_(session),
+        graph_(session.graph()),
+        phase_(phase),
+        guard_(guard),
+        labeler_(*phase.automaton, graph_) {
     graph_.AddListener(this);
   }
   ~Fixpoint() override { graph_.RemoveListener(this); }
@@ -23,7 +27,9 @@ class Fixpoint final : private GraphListener {
     for (bool again = true; again && !session_.at_limit();) {
       again = false;
       std::vector<Miss> misses = std::exchange(misses_, {});
-      std::ranges::sort(misses, [](Miss a, Miss b) { return a.node != b.node ? a.node < b.node : a.rewrites > b.rewrites; });
+      std::ranges::sort(misses, [](Miss a, Miss b) {
+        return a.node != b.node ? a.node < b.node : a.rewrites > b.rewrites;
+      });
       for (size_t i = 0; i < misses.size(); ++i) {
         if (i > 0 && misses[i].node == misses[i - 1].node) continue;
         if (misses[i].rewrites == session_.history().size()) {
@@ -44,7 +50,9 @@ class Fixpoint final : private GraphListener {
     size_t rewrites;  // How many there had been by then.
   };
 
-  void OperandChanged(NodeId user, ValueId /*before*/, ValueId /*after*/) override { changed_.push_back(user); }
+  void OperandChanged(NodeId user, ValueId /*before*/, ValueId /*after*/) override {
+    changed_.push_back(user);
+  }
   void Truncated() override { changed_.clear(); }
 
   // Whether a rule fired.
@@ -75,7 +83,8 @@ class Fixpoint final : private GraphListener {
       Enqueue(node);
       if (!labeler_.Relabel(node)) continue;
       for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-        for (UseId use = graph_.value(graph_.output(node, i)).first_use; use; use = graph_.use(use).next) {
+        for (UseId use = graph_.value(graph_.output(node, i)).first_use; use;
+             use = graph_.use(use).next) {
           changed_.push_back(graph_.use(use).user);
         }
       }
@@ -85,7 +94,8 @@ class Fixpoint final : private GraphListener {
       for (uint32_t i = 0; i < graph_.node(erased).num_operands; ++i) {
         const ValueId operand = graph_.operand(erased, i);
         const UseId use = operand ? graph_.value(operand).first_use : UseId();
-        if (use && !graph_.use(use).next && labeler_.IsLabeled(graph_.use(use).user)) Enqueue(graph_.use(use).user);
+        if (use && !graph_.use(use).next && labeler_.IsLabeled(graph_.use(use).user))
+          Enqueue(graph_.use(use).user);
       }
     }
   }

@@ -81,7 +81,7 @@ NodeId Graph::AncestorIn(RegionId outer, NodeId id) const {
 
 int Graph::VersionOf(const Dialect& dialect, RegionId id) const {
   while (region(id).parent) id = region(id).parent;
-  const std::string& key = dialect.domain ? *dialect.domain : dialect.name;
+  const std::string& key = dialect.version_key();
   for (const auto& [domain, version] : region(id).versions) {
     if (domain == key) return version;
   }

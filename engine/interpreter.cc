@@ -19,7 +19,8 @@ Datum Propagated(const Datum& unknown) {
 
 int NestingOf(const Datum& datum) {
   int depth = 0;
-  for (const Datum* d = &datum; d->Is(Kind::kList) && !d->list().empty(); d = d->list().data()) ++depth;
+  for (const Datum* d = &datum; d->Is(Kind::kList) && !d->list().empty(); d = d->list().data())
+    ++depth;
   return depth;
 }
 
@@ -29,27 +30,36 @@ Datum Interpreter::Evaluate(const Expr& expr, DType dtype) {
   if (!facts_.budget().Spend(0, Budget::kStepsPerItem)) return OverBudget();
   const auto child = [&](int i) { return Evaluate(*expr.children[i]); };
   switch (expr.kind) {
-    case Expr::Kind::kLiteral: return expr.literal;
-    case Expr::Kind::kVariable: return *frame_[expr.index];
-    case Expr::Kind::kArg: return DeclaredArg(expr.index);
+    case Expr::Kind::kLiteral:
+      return expr.literal;
+    case Expr::Kind::kVariable:
+      return *frame_[expr.index];
+    case Expr::Kind::kArg:
+      return DeclaredArg(expr.index);
     case Expr::Kind::kHasArg: {
       const int param = expr.index - declared_->op->num_operands;
       return Datum::Bool(param >= 0 ? !declared_->params[param].is_none()
-                                    : expr.index < declared_->operands.size() && declared_->operands[expr.index]);
+                                    : expr.index < declared_->operands.size() &&
+                                          declared_->operands[expr.index]);
     }
-    case Expr::Kind::kOutputCount: return Datum::Int(declared_->num_outputs);
+    case Expr::Kind::kOutputCount:
+      return Datum::Int(declared_->num_outputs);
     case Expr::Kind::kList:
     case Expr::Kind::kComprehension: {
       Datum::List items;
-      Datum failure = expr.kind == Expr::Kind::kList ? AppendAll(expr.children, items) : Comprehend(expr, 1, items);
+      Datum failure = expr.kind == Expr::Kind::kList ? AppendAll(expr.children, items)
+                                                     : Comprehend(expr, 1, items);
       return failure.is_unknown() ? failure : Datum::Of(std::move(items));
     }
     case Expr::Kind::kIf: {
       const Datum condition = Condition(*expr.children[0]);
-      return condition.is_unknown() ? condition : Evaluate(*expr.children[condition.is_true() ? 1 : 2], dtype);
+      return condition.is_unknown() ? condition
+                                    : Evaluate(*expr.children[condition.is_true() ? 1 : 2], dtype);
     }
-    case Expr::Kind::kAnd: return Logic(expr, false);
-    case Expr::Kind::kOr: return Logic(expr, true);
+    case Expr::Kind::kAnd:
+      return Logic(expr, false);
+    case Expr::Kind::kOr:
+      return Logic(expr, true);
     case Expr::Kind::kNot: {
       const Datum condition = Condition(*expr.children[0]);
       return condition.is_unknown() ? condition : Datum::Bool(condition.is_false());
@@ -62,16 +72,23 @@ Datum Interpreter::Evaluate(const Expr& expr, DType dtype) {
       const Datum datum = child(0);
       return datum.is_unknown() && !datum.unresolved() ? datum : Datum::Bool(datum.is_none());
     }
-    case Expr::Kind::kSame: return Same(expr);
-    case Expr::Kind::kIs: return Is(expr);
-    case Expr::Kind::kField: return Field(child(0), expr.name);
+    case Expr::Kind::kSame:
+      return Same(expr);
+    case Expr::Kind::kIs:
+      return Is(expr);
+    case Expr::Kind::kField:
+      return Field(child(0), expr.name);
     case Expr::Kind::kIndex:
-    case Expr::Kind::kCall: return CallFunction(expr);
-    case Expr::Kind::kApply: return Apply(expr);
+    case Expr::Kind::kCall:
+      return CallFunction(expr);
+    case Expr::Kind::kApply:
+      return Apply(expr);
     case Expr::Kind::kBuild:
-    case Expr::Kind::kRebuild: return Build(expr, dtype);
+    case Expr::Kind::kRebuild:
+      return Build(expr, dtype);
     case Expr::Kind::kSpread:
-    case Expr::Kind::kFor: break;  // Their parents handle them.
+    case Expr::Kind::kFor:
+      break;  // Their parents handle them.
   }
   return Datum::Unknown("the expression has no value");
 }
@@ -100,7 +117,8 @@ Datum Interpreter::Logic(const Expr& expr, bool decisive) {
 Datum Interpreter::Items(const Datum& datum) {
   if (!datum.Is(Kind::kNode)) return Convert(datum, types::kList);
   Datum::List outputs;
-  for (uint32_t i = 0; i < facts_.graph().node(datum.node()).num_outputs; ++i) outputs.push_back(Output(datum.node(), i));
+  for (uint32_t i = 0; i < facts_.graph().node(datum.node()).num_outputs; ++i)
+    outputs.push_back(Output(datum.node(), i));
   return Datum::Of(std::move(outputs));
 }
 
@@ -108,7 +126,8 @@ Datum Interpreter::Output(NodeId node, int64_t index) {
   const int64_t count = facts_.graph().node(node).num_outputs;
   if (index < 0) index += count;
   if (index < 0 || index >= count) return Datum::Unknown("the node has no such output");
-  return builder_ != nullptr ? builder_->Output(node, index) : Datum::Of(facts_.graph().output(node, index));
+  return builder_ != nullptr ? builder_->Output(node, index)
+                             : Datum::Of(facts_.graph().output(node, index));
 }
 
 template <typename List>
@@ -117,7 +136,8 @@ Datum Interpreter::AppendAll(std::span<const Expr* const> exprs, List& out) {
   for (const Expr* expr : exprs) {
     if (expr->kind != Expr::Kind::kSpread) {
       out.push_back(Evaluate(*expr));
-      if (NestingOf(out.back()) >= kMaxNesting) return Datum::Unknown("the lists are nested too deep");
+      if (NestingOf(out.back()) >= kMaxNesting)
+        return Datum::Unknown("the lists are nested too deep");
       continue;
     }
     Datum items = Items(Evaluate(*expr->children[0]));
@@ -161,8 +181,10 @@ bool Interpreter::Bind(const Target& target, const Datum& datum) {
 
 Datum Interpreter::DeclaredArg(int index) {
   const ArgDef& arg = declared_->op->args[index];
-  if (index >= declared_->op->num_operands || arg.kind != ArgKind::kAny) return facts_.Arg(*declared_, index);
-  const auto operands = declared_->operands.subspan(std::min<size_t>(index, declared_->operands.size()));
+  if (index >= declared_->op->num_operands || arg.kind != ArgKind::kAny)
+    return facts_.Arg(*declared_, index);
+  const auto operands =
+      declared_->operands.subspan(std::min<size_t>(index, declared_->operands.size()));
   if (!arg.variadic) return operands.empty() ? Datum() : Datum::Of(operands[0]);
   Datum::List values;
   for (const ValueId operand : operands) values.push_back(Datum::Of(operand));
@@ -171,7 +193,8 @@ Datum Interpreter::DeclaredArg(int index) {
 
 Datum Interpreter::Field(const Datum& datum, const std::string& name) {
   if (datum.is_unknown()) return Propagated(datum);
-  if (datum.Is(Kind::kRange)) return Datum::Float(name == "min" ? datum.range().min : datum.range().max);
+  if (datum.Is(Kind::kRange))
+    return Datum::Float(name == "min" ? datum.range().min : datum.range().max);
   if (datum.Is(Kind::kList)) {
     if (!facts_.budget().SpendItems(static_cast<int64_t>(datum.list().size()))) return OverBudget();
     Datum::List fields;
@@ -179,7 +202,8 @@ Datum Interpreter::Field(const Datum& datum, const std::string& name) {
     return Datum::Of(std::move(fields));
   }
   const int index = datum.Is(Kind::kNode) ? facts_.graph().op(datum.node()).FindArg(name) : -1;
-  return index < 0 ? Datum::Unknown("the node has no such parameter") : facts_.Arg(datum.node(), index);
+  return index < 0 ? Datum::Unknown("the node has no such parameter")
+                   : facts_.Arg(datum.node(), index);
 }
 
 Datum Interpreter::Same(const Expr& expr) {
@@ -197,8 +221,10 @@ Datum Interpreter::Is(const Expr& expr) {
   if (datum.is_unknown()) return Propagated(datum);
   const Datum value = datum.is_none() ? datum : Convert(datum, types::kValue);
   if (value.is_unknown()) return value;
-  const std::optional<bool> matches = Binder(facts_, frame_).Test(*expr.pattern, ValueIn(facts_.graph(), value));
-  return matches ? Datum::Bool(*matches) : Datum::Unknown("it is not known whether the pattern matches");
+  const std::optional<bool> matches =
+      Binder(facts_, frame_).Test(*expr.pattern, ValueIn(facts_.graph(), value));
+  return matches ? Datum::Bool(*matches)
+                 : Datum::Unknown("it is not known whether the pattern matches");
 }
 
 bool Convertible(StaticType given, StaticType wanted) {
@@ -213,8 +239,10 @@ Datum Interpreter::Convert(const Datum& datum, StaticType wanted) {
   if (datum.is_unknown()) return Propagated(datum);
   if (wanted.Allows(datum.kind())) return datum;
   switch (datum.kind()) {
-    case Kind::kNone: return Datum::Unknown("an argument is `none`");
-    case Kind::kNode: return Convert(Output(datum.node(), 0), wanted);
+    case Kind::kNone:
+      return Datum::Unknown("an argument is `none`");
+    case Kind::kNode:
+      return Convert(Output(datum.node(), 0), wanted);
     case Kind::kValue: {
       const Tensor* constant = facts_.ConstantOf(datum.value());
       if (constant == nullptr) return Datum::Unknown("the value is not a constant");
@@ -227,11 +255,13 @@ Datum Interpreter::Convert(const Datum& datum, StaticType wanted) {
         return Convert(ToNested(datum.tensor().Reshaped({})), wanted);
       }
       return Convert(ToNested(datum.tensor()), wanted.Without(types::kTensor));
-    default: break;
+    default:
+      break;
   }
   if (datum.is_number() && wanted.Allows(Kind::kFloat)) return Datum::Float(datum.as_double());
   if (datum.is_number() && wanted.Allows(Kind::kInt)) {
-    return CoerceArg({.kind = ArgKind::kInt}, datum).value_or(Datum::Unknown("the number is not whole"));
+    return CoerceArg({.kind = ArgKind::kInt}, datum)
+        .value_or(Datum::Unknown("the number is not whole"));
   }
   if (wanted.Allows(Kind::kTensor)) {
     absl::StatusOr<Tensor> tensor = ToTensor(datum);
@@ -239,7 +269,8 @@ Datum Interpreter::Convert(const Datum& datum, StaticType wanted) {
     const DType natural = tensor->dtype() == DType::kF64 ? DType::kF32 : tensor->dtype();
     return Datum::Widened(*std::move(tensor), natural);
   }
-  return Datum::Unknown(datum.Is(Kind::kDim) ? "a dimension is not a known number" : "an argument is of the wrong kind");
+  return Datum::Unknown(datum.Is(Kind::kDim) ? "a dimension is not a known number"
+                                             : "an argument is of the wrong kind");
 }
 
 Datum Interpreter::CallFunction(const Expr& expr) {
@@ -252,7 +283,8 @@ Datum Interpreter::CallFunction(const Expr& expr) {
     args[i] = Convert(args[i], expr.function->params[i]);
     if (args[i].is_unknown()) return args[i];
   }
-  const uint32_t first_new = builder_ != nullptr ? builder_->first_new_node() : facts_.graph().node_limit();
+  const uint32_t first_new =
+      builder_ != nullptr ? builder_->first_new_node() : facts_.graph().node_limit();
   return expr.function->body({args, facts_, version_, first_new});
 }
 
@@ -269,7 +301,8 @@ Datum Interpreter::Build(const Expr& expr, DType dtype) {
   const auto operands = std::span(expr.children).subspan(again ? 1 : 0);
   Builder::Request request = {.op = expr.op, .min_outputs = expr.index, .result_dtype = dtype};
   if (Datum failure = AppendAll(operands, request.operands); failure.is_unknown()) return failure;
-  request.has_all_operands = std::ranges::any_of(operands, [](const Expr* e) { return e->kind == Expr::Kind::kSpread; });
+  request.has_all_operands =
+      std::ranges::any_of(operands, [](const Expr* e) { return e->kind == Expr::Kind::kSpread; });
   for (const Datum& operand : request.operands) {
     if (operand.is_unknown()) return Propagated(operand);
   }
@@ -280,8 +313,10 @@ Datum Interpreter::Build(const Expr& expr, DType dtype) {
   if (!again) return builder_->Build(request);
 
   // A chain is rebuilt innermost first, each link on the one before.
-  const std::span<const Datum> links = base.Is(Kind::kList) ? std::span(base.list()) : std::span(&base, 1);
-  if (request.operands.empty() && base.Is(Kind::kList)) return Datum::Unknown("a chain needs an operand");
+  const std::span<const Datum> links =
+      base.Is(Kind::kList) ? std::span(base.list()) : std::span(&base, 1);
+  if (request.operands.empty() && base.Is(Kind::kList))
+    return Datum::Unknown("a chain needs an operand");
   Datum result = request.operands.empty() ? Datum() : request.operands[0];
   for (const Datum& link : links) {
     if (!link.Is(Kind::kNode)) return Datum::Unknown("only a node can be applied again");

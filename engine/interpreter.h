@@ -15,10 +15,12 @@ class Interpreter {
  public:
   // Without a `builder` no node can be built. `declared` is the node whose declaration the
   // expressions belong to, if they do.
-  Interpreter(Facts& facts, Frame& frame, int version, Builder* builder, const Instance* declared = nullptr)
+  Interpreter(Facts& facts, Frame& frame, int version, Builder* builder,
+              const Instance* declared = nullptr)
       : facts_(facts), frame_(frame), version_(version), builder_(builder), declared_(declared) {}
 
-  // `dtype` is the element type that a node built as the result should have, if nothing else decides.
+  // `dtype` is the element type that a node built as the result should have, if nothing else
+  // decides.
   Datum Evaluate(const Expr& expr, DType dtype = DType::kUnknown);
 
   // Binds the target's slots, or returns false if `datum` cannot be unpacked into it.

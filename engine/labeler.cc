@@ -14,11 +14,13 @@ uint64_t Mix(uint64_t hash, uint64_t word) {
 
 size_t Labeler::KeyHash::operator()(const Key& key) const {
   uint64_t hash = Mix(0, key[0]);
-  for (size_t i = 1; i + 1 < key.size(); i += 2) hash = Mix(hash, uint64_t{key[i]} << 32 | key[i + 1]);
+  for (size_t i = 1; i + 1 < key.size(); i += 2)
+    hash = Mix(hash, uint64_t{key[i]} << 32 | key[i + 1]);
   return hash;
 }
 
-Labeler::Labeler(const Automaton& automaton, const Graph& graph) : automaton_(automaton), graph_(graph) {
+Labeler::Labeler(const Automaton& automaton, const Graph& graph)
+    : automaton_(automaton), graph_(graph) {
   InternFound();  // kEmpty
   found_sets_ = automaton.constant_sets();
   constant_state_ = InternFound();
@@ -95,7 +97,8 @@ void Labeler::Walk(const Automaton::Table& table, const Key& key, size_t level, 
   if (labels.size() <= branch.edges.size()) {
     for (const uint32_t label : labels) {
       const auto edge = std::ranges::lower_bound(branch.edges, std::pair(label, 0U));
-      if (edge != branch.edges.end() && edge->first == label) Walk(table, key, level + 1, edge->second);
+      if (edge != branch.edges.end() && edge->first == label)
+        Walk(table, key, level + 1, edge->second);
     }
     return;
   }
@@ -112,7 +115,8 @@ Labeler::StateId Labeler::InternFound() {
     for (const uint32_t id : *found) hash = Mix(hash, id);
     hash = Mix(hash, found->size());
   }
-  const State fresh = {static_cast<uint32_t>(pool_.size()), static_cast<uint32_t>(found_sets_.size()),
+  const State fresh = {static_cast<uint32_t>(pool_.size()),
+                       static_cast<uint32_t>(found_sets_.size()),
                        static_cast<uint32_t>(found_rules_.size())};
   found_sets_.insert(found_sets_.end(), found_rules_.begin(), found_rules_.end());
   for (;; ++hash) {

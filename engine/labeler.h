@@ -25,7 +25,9 @@ class Labeler {
     return std::span(pool_).subspan(state.begin + state.num_sets, state.num_rules);
   }
 
-  bool IsLabeled(NodeId node) const { return node.index < labels_.size() && labels_[node.index] != kUnlabeled; }
+  bool IsLabeled(NodeId node) const {
+    return node.index < labels_.size() && labels_[node.index] != kUnlabeled;
+  }
   // For a labeled node whose operands have changed: whether its state does too.
   bool Relabel(NodeId node);
 

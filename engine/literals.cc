@@ -27,8 +27,7 @@ bool IsFilledWith(const Pattern& pattern, const Tensor& tensor) {
   const DType dtype = tensor.dtype();
   if (!IsNumeric(dtype) || tensor.size() == 0) return false;
   for (int64_t i = 0; i < tensor.size(); ++i) {
-    const Datum element = IsFloat(dtype) ? Datum::Float(tensor.GetDouble(i)) : Datum::Int(tensor.GetInt(i));
-    if ((dtype == DType::kU64 && element.as_int() < 0) || !IsLiteral(pattern, element, dtype)) return false;
+    if (!IsLiteral(pattern, ElementOf(tensor, i), dtype)) return false;
   }
   return true;
 }

@@ -12,7 +12,8 @@ Meaning::Meaning(Facts& outer, NodeId node, bool with_ranges)
 
 absl::Status Meaning::Expand(Facts& outer, NodeId node, bool with_ranges) {
   constexpr int64_t kSteps = int64_t{1} << 16;  // Bounds meanings that are made of many others.
-  if (facts_.too_deep() || !outer.budget().Spend(0, kSteps)) return Unsupported("the meaning is too deep");
+  if (facts_.too_deep() || !outer.budget().Spend(0, kSteps))
+    return Unsupported("the meaning is too deep");
 
   const NodeInstance original(outer.graph(), node);
   std::vector<ValueId> operands;
@@ -35,12 +36,14 @@ absl::Status Meaning::Expand(Facts& outer, NodeId node, bool with_ranges) {
   Frame frame(instance.op->frame_size);
   Datum result = instance.op->meaning == nullptr
                      ? Datum::Of(graph_.AddInput(Graph::kMain, "", Type()))
-                     : Interpreter(facts_, frame, instance.version, &builder, &instance).Evaluate(*instance.op->meaning);
+                     : Interpreter(facts_, frame, instance.version, &builder, &instance)
+                           .Evaluate(*instance.op->meaning);
   if (const OpDef* activation = outer.FusedActivation(node); activation && !result.is_unknown()) {
     result = builder.Build({.op = activation, .operands = {result}});
   }
   if (builder.refusal().code() == absl::StatusCode::kInvalidArgument) return builder.refusal();
-  if (result.is_unknown()) return Unsupported("the meaning of ", instance.op->name, " is unknown: ", result.text());
+  if (result.is_unknown())
+    return Unsupported("the meaning of ", instance.op->name, " is unknown: ", result.text());
   for (const Datum& item : builder.Results(result)) {
     GRAFT_ASSIGN(results_.emplace_back(), builder.Materialize(item, DType::kUnknown));
   }

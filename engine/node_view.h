@@ -14,7 +14,8 @@ class NodeView final : public OpView {
 
   // Whether hooks and declared expressions may be shown the node at all.
   bool readable() const {
-    return std::ranges::none_of(node_.params, [](const Datum& d) { return d.Is(Datum::Kind::kOpaque); });
+    return std::ranges::none_of(node_.params,
+                                [](const Datum& d) { return d.Is(Datum::Kind::kOpaque); });
   }
   const Instance& instance() const { return node_; }
 
@@ -22,9 +23,13 @@ class NodeView final : public OpView {
   int version() const override { return node_.version; }
   int num_operands() const override { return static_cast<int>(node_.operands.size()); }
   int num_outputs() const override { return node_.num_outputs; }
-  bool has(int operand) const override { return operand < num_operands() && node_.operands[operand]; }
+  bool has(int operand) const override {
+    return operand < num_operands() && node_.operands[operand];
+  }
   const Type& type(int operand) const override { return facts_.TypeOf(node_.operands[operand]); }
-  const Tensor* constant(int operand) const override { return facts_.ConstantOf(node_.operands[operand]); }
+  const Tensor* constant(int operand) const override {
+    return facts_.ConstantOf(node_.operands[operand]);
+  }
   Range range(int operand) const override { return facts_.RangeOf(node_.operands[operand]); }
 
   Datum arg(std::string_view name) const override {
@@ -34,16 +39,19 @@ class NodeView final : public OpView {
 
   std::vector<Type> SubgraphTypes(RegionId subgraph) const override {
     std::vector<Type> types;
-    for (const ValueId output : facts_.graph().Outputs(subgraph)) types.push_back(facts_.TypeOf(output));
+    for (const ValueId output : facts_.graph().Outputs(subgraph))
+      types.push_back(facts_.TypeOf(output));
     return types;
   }
 
-  absl::StatusOr<std::vector<Tensor>> Run(RegionId subgraph, std::span<const Tensor> inputs) const override {
+  absl::StatusOr<std::vector<Tensor>> Run(RegionId subgraph,
+                                          std::span<const Tensor> inputs) const override {
     return facts_.Run(subgraph, inputs);
   }
 
   absl::Status Spend(int64_t bytes, int64_t steps) const override {
-    return facts_.budget().Spend(bytes, steps) ? absl::OkStatus() : absl::ResourceExhaustedError(kOverBudget);
+    return facts_.budget().Spend(bytes, steps) ? absl::OkStatus()
+                                               : absl::ResourceExhaustedError(kOverBudget);
   }
 
  private:

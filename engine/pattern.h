@@ -13,18 +13,18 @@ namespace graft {
 
 struct Pattern {
   enum class Kind : uint8_t {
-    kAny,       // `_`
-    kVariable,  // Binds `slot`, or equals what it holds.
-    kLiteral,   // As an operand: a constant filled with `literal`, or absent if that is `none`.
-    kList,      // Only in a named argument: a list whose items match `children`.
-    kEither,    // One of `children`.
-    kBoth,      // All of `children`.
-    kNamed,     // children[0], whose node `slot` names.
-    kOutputOf,  // Output `output` of the node that `slot` names.
-    kCall,      // Output `output` of a node that has one of `forms`, with `children` as operands.
-    kGroup,     // Like kCall, but `children` are the leaves of a tree of such nodes.
-    kChain,     // Links that match children[0], through their first operand, down to children[1].
-    kRepeat,    // Any number of operands that each match children[0].
+    kAny,         // `_`
+    kVariable,    // Binds `slot`, or equals what it holds.
+    kLiteral,     // As an operand: a constant filled with `literal`, or absent if that is `none`.
+    kList,        // Only in a named argument: a list whose items match `children`.
+    kEither,      // One of `children`.
+    kBoth,        // All of `children`.
+    kNamed,       // children[0], whose node `slot` names.
+    kOutputOf,    // Output `output` of the node that `slot` names.
+    kCall,        // Output `output` of a node that has one of `forms`, with `children` as operands.
+    kGroup,       // Like kCall, but `children` are the leaves of a tree of such nodes.
+    kChain,       // Links that match children[0], through their first operand, down to children[1].
+    kRepeat,      // Any number of operands that each match children[0].
     kAllOutputs,  // As many operands as children[0]'s node has outputs, which they are, in order.
   };
 
@@ -65,7 +65,8 @@ struct Pattern {
   std::vector<Gathered> gathered;
 
   const Form* FormOf(const OpDef& op) const {
-    const auto found = std::ranges::lower_bound(forms, op.id, {}, [](const Form& f) { return f.op->id; });
+    const auto found =
+        std::ranges::lower_bound(forms, op.id, {}, [](const Form& f) { return f.op->id; });
     return found != forms.end() && found->op == &op ? &*found : nullptr;
   }
 };

@@ -29,7 +29,8 @@ class Planner {
       KnobSet seen;
       for (const Knob::Member& member : members) Add(member, seen, phase);
       std::ranges::sort(phase.rules, [](const Knob* a, const Knob* b) {
-        return a->rule.priority != b->rule.priority ? a->rule.priority > b->rule.priority : a->order < b->order;
+        return a->rule.priority != b->rule.priority ? a->rule.priority > b->rule.priority
+                                                    : a->order < b->order;
       });
       std::vector<const Rule*> rules;
       for (const Knob* knob : phase.rules) rules.push_back(&knob->rule);
@@ -42,11 +43,15 @@ class Planner {
   void Add(const Knob::Member& member, KnobSet& seen, Plan::Phase& phase) {
     const Knob* knob = member.knob;
     const bool needs_enabling = member.opt_in || (exact_only_ && knob->rule.approximate);
-    if (disabled_.contains(knob) || (needs_enabling && !enabled_.contains(knob)) || !seen.insert(knob).second) return;
+    if (disabled_.contains(knob) || (needs_enabling && !enabled_.contains(knob)) ||
+        !seen.insert(knob).second)
+      return;
     placed_.insert(knob);
     switch (knob->kind) {
-      case Knob::Kind::kRule: return phase.rules.push_back(knob);
-      case Knob::Kind::kPipeline: return Append(knob->phases, phase.units.emplace_back());
+      case Knob::Kind::kRule:
+        return phase.rules.push_back(knob);
+      case Knob::Kind::kPipeline:
+        return Append(knob->phases, phase.units.emplace_back());
       case Knob::Kind::kGroup:
         for (const Knob::Member& inner : knob->phases[0]) Add(inner, seen, phase);
     }

@@ -20,7 +20,7 @@ class Facts;
 struct Call {
   std::span<const Datum> args;
   Facts& facts;
-  int version;  // Of the dialect that the rule was compiled for.
+  int version;              // Of the dialect that the rule was compiled for.
   uint32_t first_new_node;  // Nodes from this id on were built by the rule, which may yet fail.
 
   const Datum& operator[](size_t i) const { return args[i]; }

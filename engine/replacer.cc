@@ -18,22 +18,26 @@ void Replacer::Start() {
   start_ = graph_.Here();
 }
 
-bool Replacer::Replace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame, int version) {
+bool Replacer::Replace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame,
+                       int version) {
   const absl::Status status = TryReplace(rule, matched, frame, version);
   if (!absl::IsCancelled(status)) refusal_.Update(status);
   return status.ok();
 }
 
-absl::Status Replacer::TryReplace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame, int version) {
+absl::Status Replacer::TryReplace(const Rule& rule, const std::vector<Matched>& matched,
+                                  Frame& frame, int version) {
   swaps_.clear();
   for (const Replacement& replacement : rule.replacements) {
     Matched target = matched[0];
     if (replacement.slot >= 0) {
       const NodeId named = frame[replacement.slot]->node();
-      const auto found = std::ranges::find_if(matched, [named](const Matched& m) { return m.node == named || m.bare == named; });
+      const auto found = std::ranges::find_if(
+          matched, [named](const Matched& m) { return m.node == named || m.bare == named; });
       if (found == matched.end()) return Pass();
       target = *found;
-      if (replacement.output >= static_cast<int>(graph_.node(target.node).num_outputs)) return Pass();
+      if (replacement.output >= static_cast<int>(graph_.node(target.node).num_outputs))
+        return Pass();
       target.value = graph_.output(target.node, std::max(replacement.output, 0));
     }
     GRAFT_TRY(Plan(replacement, target, frame, version));
@@ -46,26 +50,33 @@ absl::Status Replacer::TryReplace(const Rule& rule, const std::vector<Matched>& 
   return Edit(matched);
 }
 
-absl::Status Replacer::Plan(const Replacement& replacement, const Matched& target, Frame& frame, int version) {
+absl::Status Replacer::Plan(const Replacement& replacement, const Matched& target, Frame& frame,
+                            int version) {
   const DType expected = facts_.TypeOf(target.value).dtype;
-  Datum result = Interpreter(facts_, frame, version, &builder_).Evaluate(*replacement.expr, expected);
+  Datum result =
+      Interpreter(facts_, frame, version, &builder_).Evaluate(*replacement.expr, expected);
   if (result.is_unknown()) return Pass();
   if (target.bare) {
     GRAFT_ASSIGN(result, PutActivationBack(target.node, result));
   }
   const auto results = builder_.Results(result);
-  const bool all_outputs = result.Is(Datum::Kind::kList) && !results[0].Is(Datum::Kind::kList) && replacement.output < 0;
-  if (!all_outputs && results.size() > 1) return Invalid("a list of values cannot replace one output");
-  for (uint32_t i = 0; i < std::min<size_t>(results.size(), graph_.node(target.node).num_outputs); ++i) {
+  const bool all_outputs =
+      result.Is(Datum::Kind::kList) && !results[0].Is(Datum::Kind::kList) && replacement.output < 0;
+  if (!all_outputs && results.size() > 1)
+    return Invalid("a list of values cannot replace one output");
+  for (uint32_t i = 0; i < std::min<size_t>(results.size(), graph_.node(target.node).num_outputs);
+       ++i) {
     const ValueId before = all_outputs ? graph_.output(target.node, i) : target.value;
-    if (graph_.value(before).kind == ValueKind::kAbsent || (all_outputs && results[i].is_none())) continue;
+    if (graph_.value(before).kind == ValueKind::kAbsent || (all_outputs && results[i].is_none()))
+      continue;
     if (results[i].is_unknown()) return Pass();
     const DType dtype = facts_.TypeOf(before).dtype;
     const bool has_own_type = ValueIn(graph_, results[i]) || results[i].Is(Datum::Kind::kTensor);
     if (dtype == DType::kUnknown && !has_own_type && graph_.op(target.node).infers_shape()) {
       return Unsupported("the element type of the new constant is not known");
     }
-    if (std::ranges::count(swaps_, before, &Swap::before) > 0) return Invalid("one value would be replaced twice");
+    if (std::ranges::count(swaps_, before, &Swap::before) > 0)
+      return Invalid("one value would be replaced twice");
     GRAFT_ASSIGN(const ValueId after, builder_.Materialize(results[i], dtype));
     swaps_.push_back({before, after});
   }
@@ -74,16 +85,21 @@ absl::Status Replacer::Plan(const Replacement& replacement, const Matched& targe
 
 absl::StatusOr<Datum> Replacer::PutActivationBack(NodeId root, const Datum& result) {
   const OpDef& op = graph_.op(root);
-  if (result.Is(Datum::Kind::kNode) && builder_.IsNew(result.node()) && !graph_.is_used(result.node())) {
+  if (result.Is(Datum::Kind::kNode) && builder_.IsNew(result.node()) &&
+      !graph_.is_used(result.node())) {
     const OpDef& built = graph_.op(result.node());
     if (built.fused_arg >= 0 && facts_.FusedActivation(result.node()) == nullptr) {
-      const Datum fused = builder_.Build({.base = result.node(), .named = {{built.args[built.fused_arg].name, facts_.Arg(root, op.fused_arg)}}});
+      const Datum fused = builder_.Build(
+          {.base = result.node(),
+           .named = {{built.args[built.fused_arg].name, facts_.Arg(root, op.fused_arg)}}});
       if (!fused.is_unknown()) return fused;
       builder_.ClearRefusal();  // Not every operator takes every activation.
     }
   }
-  const Datum activated = builder_.Build({.op = facts_.FusedActivation(root), .operands = {result},
-                                          .result_dtype = facts_.TypeOf(graph_.output(root, 0)).dtype});
+  const Datum activated =
+      builder_.Build({.op = facts_.FusedActivation(root),
+                      .operands = {result},
+                      .result_dtype = facts_.TypeOf(graph_.output(root, 0)).dtype});
   if (activated.is_unknown()) return builder_.refusal();
   return activated;
 }
@@ -94,7 +110,9 @@ bool Replacer::OtherOutputsAreUnused(const std::vector<Matched>& matched) const 
     const uint32_t count = graph_.node(root.node).num_outputs;
     for (uint32_t i = 0; root.is_root() && count > 1 && i < count; ++i) {
       const ValueId output = graph_.output(root.node, i);
-      if (std::ranges::count(matched, output, &Matched::value) > 0 || std::ranges::count(swaps_, output, &Swap::before) > 0) continue;
+      if (std::ranges::count(matched, output, &Matched::value) > 0 ||
+          std::ranges::count(swaps_, output, &Swap::before) > 0)
+        continue;
       for (UseId use = graph_.value(output).first_use; use; use = graph_.use(use).next) {
         if (!builder_.IsNew(graph_.use(use).user)) return false;
       }
@@ -119,7 +137,9 @@ absl::Status Replacer::FollowSwaps() {
 }
 
 absl::Status Replacer::CheckQuantization() {
-  const auto quantized = [this](ValueId value) { return value && graph_.declared_type(value).quantization; };
+  const auto quantized = [this](ValueId value) {
+    return value && graph_.declared_type(value).quantization;
+  };
   for (const auto& [before, after] : swaps_) {
     const NodeId producer = graph_.value(after).producer;
     if (!builder_.IsNew(after) || (producer && graph_.op(producer).moves_data)) continue;
@@ -141,7 +161,8 @@ absl::Status Replacer::CheckTypes() {
   for (const auto& [before, after] : swaps_) {
     const Type& was = facts_.TypeOf(before);
     const Type& is = facts_.TypeOf(after);
-    if (ProvablyDiffer(was, is)) return Invalid("the result would be ", is.ToString(), " instead of ", was.ToString());
+    if (ProvablyDiffer(was, is))
+      return Invalid("the result would be ", is.ToString(), " instead of ", was.ToString());
   }
   return absl::OkStatus();
 }
@@ -151,11 +172,13 @@ Replacer::Likeness Replacer::Compare(ValueId after, ValueId before) {
   if (!after || !before || !builder_.IsNew(after)) return Likeness::kDifferent;
   const NodeId a = graph_.value(after).producer;
   const NodeId b = graph_.value(before).producer;
-  if (!a || !b || &graph_.op(a) != &graph_.op(b) || graph_.output_index(after) != graph_.output_index(before)) {
+  if (!a || !b || &graph_.op(a) != &graph_.op(b) ||
+      graph_.output_index(after) != graph_.output_index(before)) {
     return Likeness::kDifferent;
   }
   const OpDef& op = graph_.op(a);
-  if (op.results.back().variadic && graph_.node(a).num_outputs != graph_.node(b).num_outputs) return Likeness::kDifferent;
+  if (op.results.back().variadic && graph_.node(a).num_outputs != graph_.node(b).num_outputs)
+    return Likeness::kDifferent;
   // Spelling out a default, or writing an axis another way, is no change.
   const auto same_arg = [&](int i) {
     const Datum x = facts_.Arg(a, i);
@@ -163,11 +186,13 @@ Replacer::Likeness Replacer::Compare(ValueId after, ValueId before) {
     return EqualByValue(x, y).value_or(!x.is_unknown() && x == y);
   };
   for (int i = 0; i < op.num_params(); ++i) {
-    if (!(graph_.params(a)[i] == graph_.params(b)[i]) && !same_arg(op.num_operands + i)) return Likeness::kDifferent;
+    if (!(graph_.params(a)[i] == graph_.params(b)[i]) && !same_arg(op.num_operands + i))
+      return Likeness::kDifferent;
   }
   // Rebuilt chains can be long; those that deep are taken to differ.
   constexpr int kMaxDepth = 1000;
-  if (compare_depth_ >= kMaxDepth || !facts_.budget().Spend(0, Budget::kStepsPerItem)) return Likeness::kDifferent;
+  if (compare_depth_ >= kMaxDepth || !facts_.budget().Spend(0, Budget::kStepsPerItem))
+    return Likeness::kDifferent;
   ++compare_depth_;
   const uint32_t count = std::max(graph_.node(a).num_operands, graph_.node(b).num_operands);
   const auto compare_operands = [&](uint32_t flip) {
@@ -175,12 +200,14 @@ Replacer::Likeness Replacer::Compare(ValueId after, ValueId before) {
     for (uint32_t i = 0; i < count && likeness != Likeness::kDifferent; ++i) {
       const Likeness one = Compare(graph_.operand(a, i), graph_.operand(b, i ^ flip));
       const bool named = i < op.num_operands && op.args[i].kind != ArgKind::kAny;
-      if (one != Likeness::kDifferent || !named || !same_arg(static_cast<int>(i))) likeness = std::min(likeness, one);
+      if (one != Likeness::kDifferent || !named || !same_arg(static_cast<int>(i)))
+        likeness = std::min(likeness, one);
     }
     return likeness;
   };
   Likeness likeness = compare_operands(0);
-  if (likeness == Likeness::kDifferent && op.commutative && count == 2) likeness = compare_operands(1);
+  if (likeness == Likeness::kDifferent && op.commutative && count == 2)
+    likeness = compare_operands(1);
   --compare_depth_;
   return likeness;
 }

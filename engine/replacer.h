@@ -12,7 +12,8 @@ namespace graft {
 
 class Replacer {
  public:
-  Replacer(Facts& facts, Builder& builder) : facts_(facts), graph_(facts.graph()), builder_(builder) {}
+  Replacer(Facts& facts, Builder& builder)
+      : facts_(facts), graph_(facts.graph()), builder_(builder) {}
 
   // Begins a rule's attempt at one root, which may find several matches.
   void Start();
@@ -34,8 +35,10 @@ class Replacer {
   enum class Likeness : uint8_t { kDifferent, kCommuted, kSame };
 
   // Deciding: replacer.cc.
-  absl::Status TryReplace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame, int version);
-  absl::Status Plan(const Replacement& replacement, const Matched& target, Frame& frame, int version);
+  absl::Status TryReplace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame,
+                          int version);
+  absl::Status Plan(const Replacement& replacement, const Matched& target, Frame& frame,
+                    int version);
   absl::StatusOr<Datum> PutActivationBack(NodeId root, const Datum& result);
   bool OtherOutputsAreUnused(const std::vector<Matched>& matched) const;
   absl::Status FollowSwaps();

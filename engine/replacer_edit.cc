@@ -8,7 +8,8 @@ namespace graft {
 absl::Status Replacer::Edit(const std::vector<Matched>& matched) {
   kept_.clear();
   for (const auto& [before, after] : swaps_) {
-    if (!graph_.is_used(graph_.value(before).producer)) kept_.push_back(graph_.value(after).producer);
+    if (!graph_.is_used(graph_.value(before).producer))
+      kept_.push_back(graph_.value(after).producer);
   }
   bool changed = !kept_.empty();
   for (const Swap& swap : swaps_) {
@@ -84,9 +85,11 @@ absl::Status Replacer::RestoreRanks(ValueId value) {
     const NodeId node = stack_.back();
     stack_.pop_back();
     for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-      for (UseId use = graph_.value(graph_.output(node, i)).first_use; use; use = graph_.use(use).next) {
+      for (UseId use = graph_.value(graph_.output(node, i)).first_use; use;
+           use = graph_.use(use).next) {
         const NodeId user = graph_.AncestorIn(region, graph_.use(use).user);
-        if (user == start) return Invalid("the replacement depends on what it replaces, which would make a cycle");
+        if (user == start)
+          return Invalid("the replacement depends on what it replaces, which would make a cycle");
         if (graph_.node(user).rank > rank || !seen.insert(user).second) continue;
         graph_.SetRank(user, rank);
         stack_.push_back(user);
@@ -97,21 +100,24 @@ absl::Status Replacer::RestoreRanks(ValueId value) {
 }
 
 bool Replacer::HasEffects(NodeId node) const {
-  return graph_.op(node).effects || std::ranges::any_of(graph_.Subgraphs(node), [this](RegionId subgraph) {
-    return std::ranges::any_of(graph_.region(subgraph).nodes, [this](NodeId inner) {
-      return !graph_.node(inner).erased && HasEffects(inner);
-    });
-  });
+  return graph_.op(node).effects ||
+         std::ranges::any_of(graph_.Subgraphs(node), [this](RegionId subgraph) {
+           return std::ranges::any_of(graph_.region(subgraph).nodes, [this](NodeId inner) {
+             return !graph_.node(inner).erased && HasEffects(inner);
+           });
+         });
 }
 
 void Replacer::EraseUnused(const std::vector<Matched>& matched) {
   erased_.clear();
   loose_.clear();
   for (const Swap& swap : swaps_) loose_.push_back(swap.before);
-  for (uint32_t index = start_.values; index < graph_.value_limit(); ++index) loose_.emplace_back(index);
+  for (uint32_t index = start_.values; index < graph_.value_limit(); ++index)
+    loose_.emplace_back(index);
 
   const auto loosen_operands = [this](auto& self, NodeId node) -> void {
-    for (uint32_t i = 0; i < graph_.node(node).num_operands; ++i) loose_.push_back(graph_.operand(node, i));
+    for (uint32_t i = 0; i < graph_.node(node).num_operands; ++i)
+      loose_.push_back(graph_.operand(node, i));
     for (const RegionId subgraph : graph_.Subgraphs(node)) {
       self(self, graph_.region(subgraph).exit);
       for (const NodeId inner : graph_.region(subgraph).nodes) {
@@ -127,7 +133,9 @@ void Replacer::EraseUnused(const std::vector<Matched>& matched) {
     const NodeId node = graph_.value(value).producer;
     if (!node || graph_.is_used(node) || std::ranges::count(kept_, node) > 0) continue;
     // A rule that spells a node out answers for its effects.
-    if (!builder_.IsNew(node) && HasEffects(node) && std::ranges::count(matched, node, &Matched::node) == 0) continue;
+    if (!builder_.IsNew(node) && HasEffects(node) &&
+        std::ranges::count(matched, node, &Matched::node) == 0)
+      continue;
     loosen_operands(loosen_operands, node);
     graph_.EraseNode(node);
     erased_.push_back(node);
@@ -135,7 +143,8 @@ void Replacer::EraseUnused(const std::vector<Matched>& matched) {
 
   for (uint32_t index = start_.nodes; index < graph_.node_limit(); ++index) {
     const NodeId base = builder_.BaseOf(NodeId(index));
-    if (base && graph_.node(base).erased && graph_.name(NodeId(index)).empty()) graph_.CopyName(base, NodeId(index));
+    if (base && graph_.node(base).erased && graph_.name(NodeId(index)).empty())
+      graph_.CopyName(base, NodeId(index));
   }
 }
 

@@ -48,7 +48,8 @@ absl::Status RunPlan(Session& session, const Plan& plan) {
 
 }  // namespace
 
-absl::StatusOr<RewriteReport> Rewrite(Graph& graph, const Plan& plan, const RewriteOptions& options) {
+absl::StatusOr<RewriteReport> Rewrite(Graph& graph, const Plan& plan,
+                                      const RewriteOptions& options) {
   Session session(graph, options);
   GRAFT_TRY(RunPlan(session, plan));
   return session.Report();

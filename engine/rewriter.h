@@ -31,6 +31,7 @@ struct RewriteReport {
 
 // Fails with kAborted, naming the rules, if they undo each other or grow the graph without end.
 // The graph is then valid, but half done.
-absl::StatusOr<RewriteReport> Rewrite(Graph& graph, const Plan& plan, const RewriteOptions& options = {});
+absl::StatusOr<RewriteReport> Rewrite(Graph& graph, const Plan& plan,
+                                      const RewriteOptions& options = {});
 
 }  // namespace graft

@@ -35,24 +35,31 @@ RunawayGuard::RunawayGuard(Session& session)
                   kBytesPerByte * ConstantBytes(session.graph())) {}
 
 absl::Status RunawayGuard::Check() const {
-  const std::span<const Knob* const> rewrites = std::span(session_.history()).subspan(first_rewrite_);
+  const std::span<const Knob* const> rewrites =
+      std::span(session_.history()).subspan(first_rewrite_);
   const Graph& graph = session_.graph();
-  if (rewrites.size() <= rewrite_limit_ && graph.node_limit() <= node_id_limit_ && session_.bytes_computed() <= byte_limit_) {
+  if (rewrites.size() <= rewrite_limit_ && graph.node_limit() <= node_id_limit_ &&
+      session_.bytes_computed() <= byte_limit_) {
     return absl::OkStatus();
   }
   // The rules that do their job have finished long before the last tenth.
   std::map<int, const Knob*> culprits;
-  for (const Knob* rule : rewrites.last(std::min(rewrites.size(), rewrites.size() / 10 + 2))) culprits[rule->order] = rule;
+  for (const Knob* rule : rewrites.last(std::min(rewrites.size(), rewrites.size() / 10 + 2)))
+    culprits[rule->order] = rule;
   const bool grows = graph.node_count() > 2 * nodes_at_start_ + 100;
   const bool one = culprits.size() == 1;
   std::string message = Cat("stopped after ", Plural(rewrites.size(), "rewrite"), ": ");
   if (grows) {
-    Append(message, one ? "this rule grows" : "these rules grow", " the graph without end, from ", nodes_at_start_, " to ", graph.node_count(), " nodes so far");
+    Append(message, one ? "this rule grows" : "these rules grow", " the graph without end, from ",
+           nodes_at_start_, " to ", graph.node_count(), " nodes so far");
   } else {
-    Append(message, one ? "this rule keeps matching its own result" : "these rules undo each other");
+    Append(message,
+           one ? "this rule keeps matching its own result" : "these rules undo each other");
   }
-  for (const auto& [order, rule] : culprits) Append(message, "\n  ", rule->span.Location(), ": ", rule->name);
-  Append(message, one ? "\nAdd a condition that its result fails, or the option `once`." : "\nPut them in different phases, or add a condition.");
+  for (const auto& [order, rule] : culprits)
+    Append(message, "\n  ", rule->span.Location(), ": ", rule->name);
+  Append(message, one ? "\nAdd a condition that its result fails, or the option `once`."
+                      : "\nPut them in different phases, or add a condition.");
   return absl::AbortedError(message);
 }
 

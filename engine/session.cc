@@ -3,30 +3,39 @@
 namespace graft {
 
 Session::Session(Graph& graph, const RewriteOptions& options)
-    : graph_(graph), options_(options), facts_(graph), builder_(facts_),
-      binder_(facts_, frame_, &builder_), replacer_(facts_, builder_) {}
+    : graph_(graph),
+      options_(options),
+      facts_(graph),
+      builder_(facts_),
+      binder_(facts_, frame_, &builder_),
+      replacer_(facts_, builder_) {}
 
 bool Session::BuiltBy(const Knob& rule) const {
-  return std::ranges::any_of(binder_.matched(), [&](const Matched& match) { return built_once_.contains({match.node, &rule}); });
+  return std::ranges::any_of(binder_.matched(), [&](const Matched& match) {
+    return built_once_.contains({match.node, &rule});
+  });
 }
 
 bool Session::Try(const Knob& knob, NodeId root) {
   const Rule& rule = knob.rule;
   const RegionId region = graph_.node(root).region;
-  const int version = graph_.VersionOf(knob.target != nullptr ? *knob.target : graph_.dialect(), region);
+  const int version =
+      graph_.VersionOf(knob.target != nullptr ? *knob.target : graph_.dialect(), region);
   const Graph::Mark start = graph_.Begin();
   facts_.budget().Renew();
   builder_.Start(region, graph_.node(root).rank);
   replacer_.Start();
   const bool fired = binder_.Search(rule, root, version, [&] {
-    return !(rule.once && BuiltBy(knob)) && replacer_.Replace(rule, binder_.matched(), frame_, version);
+    return !(rule.once && BuiltBy(knob)) &&
+           replacer_.Replace(rule, binder_.matched(), frame_, version);
   });
   graph_.Commit();
 
   if (fired) {
     history_.push_back(&knob);
     bytes_computed_ += facts_.budget().bytes_spent();
-    for (uint32_t node = start.nodes; rule.once && node < graph_.node_limit(); ++node) built_once_.insert({NodeId(node), &knob});
+    for (uint32_t node = start.nodes; rule.once && node < graph_.node_limit(); ++node)
+      built_once_.insert({NodeId(node), &knob});
     return true;
   }
   absl::Status refusal = replacer_.refusal();
@@ -41,7 +50,8 @@ void Session::TakeBack(const Checkpoint& checkpoint) {
   graph_.Commit();
   history_.resize(checkpoint.rewrites);
   const NodeId first_gone(checkpoint.mark.nodes);
-  absl::erase_if(built_once_, [first_gone](const auto& entry) { return entry.first >= first_gone; });
+  absl::erase_if(built_once_,
+                 [first_gone](const auto& entry) { return entry.first >= first_gone; });
   refusals_.erase(refusals_.lower_bound({first_gone, 0}), refusals_.end());
 }
 
@@ -54,9 +64,11 @@ RewriteReport Session::Report() const {
   for (const auto& [key, refusal] : refusals_) {
     if (graph_.node(key.first).erased) continue;
     RewriteReport::RuleCount& count = count_of(refusal.rule);
-    if (count.refusals++ == 0) count.first_refusal = Cat(graph_.Describe(key.first), ": ", refusal.reason);
+    if (count.refusals++ == 0)
+      count.first_refusal = Cat(graph_.Describe(key.first), ": ", refusal.reason);
   }
-  RewriteReport report = {.rewrites = static_cast<int64_t>(history_.size()), .stopped_early = at_limit()};
+  RewriteReport report = {.rewrites = static_cast<int64_t>(history_.size()),
+                          .stopped_early = at_limit()};
   for (auto& entry : counts) report.rules.push_back(std::move(entry.second));
   return report;
 }

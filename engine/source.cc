@@ -10,7 +10,9 @@ int CountCharacters(std::string_view text) {
   return static_cast<int>(std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; }));
 }
 
-int Span::line() const { return 1 + static_cast<int>(std::ranges::count(file->text.substr(0, begin), '\n')); }
+int Span::line() const {
+  return 1 + static_cast<int>(std::ranges::count(file->text.substr(0, begin), '\n'));
+}
 
 int Span::column() const {
   const char* start = LineText().data();

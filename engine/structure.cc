@@ -31,7 +31,8 @@ class Classes {
   Class Of(Key key) { return keys_.try_emplace(std::move(key), keys_.size()).first->second; }
 
   Class Of(const Tensor& tensor) {
-    const auto close = std::ranges::find_if(tensors_, [&](const Tensor& other) { return CloseEnough(tensor, other); });
+    const auto close = std::ranges::find_if(
+        tensors_, [&](const Tensor& other) { return CloseEnough(tensor, other); });
     const Class index = close - tensors_.begin();
     if (close == tensors_.end()) tensors_.push_back(tensor);
     return Of({"constant", {index}});
@@ -53,7 +54,8 @@ class Classes {
 
 class Classifier {
  public:
-  Classifier(Graph& graph, Classes& classes) : graph_(graph), facts_(graph), classes_(classes), values_(graph.value_limit()) {
+  Classifier(Graph& graph, Classes& classes)
+      : graph_(graph), facts_(graph), classes_(classes), values_(graph.value_limit()) {
     for (uint32_t i = 0; i < graph.region_limit(); ++i) {
       if (!graph.region(RegionId(i)).parent) regions.push_back(OfRegion(RegionId(i), 0));
     }
@@ -65,7 +67,8 @@ class Classifier {
  private:
   Class OfRegion(RegionId region, int depth) {
     const std::vector<ValueId>& inputs = graph_.region(region).inputs;
-    for (int i = 0; i < inputs.size(); ++i) values_[inputs[i].index] = classes_.Of({"input", {depth, i}});
+    for (int i = 0; i < inputs.size(); ++i)
+      values_[inputs[i].index] = classes_.Of({"input", {depth, i}});
     Key key = {"region", {}};
     for (const NodeId node : OrderedNodes(graph_, region)) {
       if (OnlyRenames(node)) {
@@ -82,15 +85,18 @@ class Classifier {
   }
 
   bool OnlyRenames(NodeId node) const {
-    if (&graph_.op(node) != graph_.dialect().identity || !graph_.IsOutput(graph_.output(node, 0))) return false;
+    if (&graph_.op(node) != graph_.dialect().identity || !graph_.IsOutput(graph_.output(node, 0)))
+      return false;
     const ValueId operand = graph_.operand(node, 0);
     const Value& value = graph_.value(operand);
-    return value.kind == ValueKind::kInput || value.region != graph_.node(node).region || graph_.IsOutput(operand);
+    return value.kind == ValueKind::kInput || value.region != graph_.node(node).region ||
+           graph_.IsOutput(operand);
   }
 
   Class Quantized(Class plain, ValueId value) {
     const std::optional<Quantization>& q = graph_.declared_type(value).quantization;
-    return q ? classes_.Of({Cat(Join(q->scales), ';', Join(q->zero_points)), {plain, q->axis}}) : plain;
+    return q ? classes_.Of({Cat(Join(q->scales), ';', Join(q->zero_points)), {plain, q->axis}})
+             : plain;
   }
 
   Class OfValue(ValueId value) {
@@ -111,9 +117,10 @@ class Classifier {
     for (int i = 0; i < op.num_params(); ++i) {
       const Datum& stored = graph_.params(node)[i];
       if (!op.declared()) Append(key.first, ' ', op.param(i).name);
-      key.second.push_back(stored.Is(Datum::Kind::kRegion)   ? OfRegion(stored.region(), depth + 1)
-                           : stored.Is(Datum::Kind::kOpaque) ? classes_.Of(stored)
-                                                             : classes_.Of(facts_.Arg(node, op.num_operands + i)));
+      key.second.push_back(stored.Is(Datum::Kind::kRegion) ? OfRegion(stored.region(), depth + 1)
+                           : stored.Is(Datum::Kind::kOpaque)
+                               ? classes_.Of(stored)
+                               : classes_.Of(facts_.Arg(node, op.num_operands + i)));
     }
     const Class whole = classes_.Of(std::move(key));
     for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
@@ -147,7 +154,9 @@ std::optional<std::string> StructuralDifference(Graph& found, Graph& wanted) {
   if (of_found.regions == of_wanted.regions) return std::nullopt;
   const NodeId extra = FirstUnpaired(of_found, of_wanted);
   const NodeId missing = FirstUnpaired(of_wanted, of_found);
-  if (extra && missing) return Cat("found ", found.Describe(extra), " where ", wanted.Describe(missing), " was expected");
+  if (extra && missing)
+    return Cat("found ", found.Describe(extra), " where ", wanted.Describe(missing),
+               " was expected");
   if (extra) return Cat(found.Describe(extra), " was not expected");
   if (missing) return Cat(wanted.Describe(missing), " is missing");
   return "the inputs or outputs differ";

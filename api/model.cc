@@ -1,0 +1,109 @@
+#include "api/model.h"
+
+#include <filesystem>
+
+#include "dsl/graph_text.h"
+#include "dsl/syntax.h"
+#include "engine/facts.h"
+#include "formats/file.h"
+#include "formats/json/graph_json.h"
+#include "formats/onnx/onnx.h"
+
+namespace graft {
+namespace {
+
+// Without what holds only within one run: the symbols that inference made up.
+Type Storable(Type type) {
+  type.elements.reset();
+  for (int axis = 0; type.has_rank() && axis < type.rank(); ++axis) {
+    Dim& dim = (*type.shape)[axis];
+    if (!dim.is_number() && dim.symbol() == nullptr) dim = Dim();
+  }
+  return type;
+}
+
+// ONNX needs the types of outputs, which text may leave out.
+void FillPortTypes(Graph& graph) {
+  Facts facts(graph);
+  for (uint32_t index = 0; index < graph.region_limit(); ++index) {
+    Region& region = graph.mutable_region(RegionId(index));
+    if (region.owner && graph.node(region.owner).erased) continue;
+    for (uint32_t i = 0; i < region.ports.size(); ++i) {
+      Type& type = region.ports[i].type;
+      if (type.dtype == DType::kUnknown)
+        type = Storable(facts.TypeOf(graph.operand(region.exit, i)));
+    }
+  }
+}
+
+absl::Status WhyUnreadable(std::string_view bytes) {
+  if (bytes.empty()) return Invalid("the file is empty");
+  if (bytes.starts_with("version https://git-lfs"))
+    return Invalid("this is a Git LFS pointer, not the model; run `git lfs pull`");
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
+    return Invalid("this is UTF-16 text; save it as UTF-8");
+  const std::string_view identifier = bytes.substr(std::min<size_t>(4, bytes.size()), 4);
+  if (identifier == "TFL3" || identifier == "CIR0")
+    return Unsupported("graft does not read TFLite or Circle files");
+  return Invalid("this is not a model that graft reads: ONNX, graph text or graph JSON");
+}
+
+absl::StatusOr<Model> Read(const std::shared_ptr<const MappedFile>& file,
+                           std::shared_ptr<const Catalog> catalog) {
+  const std::string_view bytes = file->bytes();
+  if (LooksLikeGraphText(bytes)) {
+    GRAFT_ASSIGN(Graph graph, ReadGraphText({file->path(), bytes}, std::move(catalog)));
+    return Model{std::move(graph), Format::kText, std::ssize(bytes)};
+  }
+  if (LooksLikeGraphJson(bytes)) {
+    GRAFT_ASSIGN(Graph graph, ReadGraphJson(bytes, std::move(catalog)));
+    return Model{std::move(graph), Format::kJson, std::ssize(bytes)};
+  }
+  if (!LooksLikeOnnx(bytes)) return WhyUnreadable(bytes);
+  GRAFT_ASSIGN(Graph graph, ReadOnnx(file, std::move(catalog)));
+  const int64_t size = std::ssize(bytes) + OnnxExternalBytes(graph);
+  return Model{std::move(graph), Format::kOnnx, size};
+}
+
+}  // namespace
+
+absl::StatusOr<Model> ReadModel(const std::string& path,
+                                const std::shared_ptr<const Program>& program) {
+  GRAFT_ASSIGN(const auto file, MappedFile::Open(path));
+  absl::StatusOr<Model> model = Read(file, CatalogOf(program));
+  if (model.ok() || HasDiagnostics(model.status())) return model;
+  return InContext(path, model.status());
+}
+
+absl::StatusOr<Format> OutputFormat(const Model& model, const std::string& path) {
+  const std::string extension = std::filesystem::path(path).extension().string();
+  if (extension == ".graph") return Format::kText;
+  if (extension == ".json") return Format::kJson;
+  const bool names_a_format = extension == ".onnx" || extension == ".tflite" ||
+                              extension == ".circle" || extension == ".pb";
+  if (model.format == Format::kOnnx || !names_a_format) return model.format;
+  if (extension == ".onnx" && model.graph.dialect().domain) return Format::kOnnx;
+  return Invalid(path, ": a graph of ", model.graph.dialect().name, " cannot be stored as ",
+                 extension, "; use .graph or .json");
+}
+
+absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const std::string& path) {
+  if (format == Format::kOnnx) {
+    if (graph.format_state() == nullptr) FillPortTypes(graph);
+    return WriteOnnx(graph, path);
+  }
+  const std::string text = format == Format::kText ? PrintGraph(graph) : WriteGraphJson(graph);
+  GRAFT_TRY(WriteFile(path, text));
+  return std::ssize(text);
+}
+
+void DeclareInferredTypes(Graph& graph) {
+  Facts facts(graph);
+  for (uint32_t index = 0; index < graph.value_limit(); ++index) {
+    const ValueId value(index);
+    if (graph.value(value).kind != ValueKind::kResult || graph.value(value).erased) continue;
+    graph.SetDeclaredType(value, graph.Intern(Storable(facts.TypeOf(value))));
+  }
+}
+
+}  // namespace graft

@@ -1,0 +1,36 @@
+// Reading and writing models in every format.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "engine/graph.h"
+#include "engine/program.h"
+#include "engine/status.h"
+
+namespace graft {
+
+enum class Format : uint8_t { kOnnx, kText, kJson };
+
+struct Model {
+  Graph graph;
+  Format format;
+  int64_t bytes;  // On disk, external data included.
+};
+
+// The format comes from the content. Errors name the file.
+absl::StatusOr<Model> ReadModel(const std::string& path,
+                                const std::shared_ptr<const Program>& program);
+
+// The format that a file of this name gets: text for `.graph`, JSON for `.json`, the dialect's
+// own if text or JSON is written to its extension, and otherwise the one that was read.
+absl::StatusOr<Format> OutputFormat(const Model& model, const std::string& path);
+
+// Returns the bytes written. The file appears whole or not at all.
+absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const std::string& path);
+
+// Declares each value's type to be what can be inferred for it.
+void DeclareInferredTypes(Graph& graph);
+
+}  // namespace graft

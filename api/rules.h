@@ -1,0 +1,21 @@
+// Loading rule files together with the built-in ones.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dsl/loader.h"
+
+namespace graft {
+
+// Each folder stands for the `.graft` files in and below it, in the order of their paths.
+absl::StatusOr<std::vector<std::string>> RuleFilesIn(std::span<const std::string> paths);
+
+// The built-in files and hooks, and the user's files, which are read from disk.
+LoadRequest StandardRequest(std::vector<std::string> files);
+
+// Loads the files and folders `paths`, without their tests.
+absl::StatusOr<Loaded> LoadRules(std::span<const std::string> paths);
+
+}  // namespace graft

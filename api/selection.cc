@@ -1,0 +1,99 @@
+#include "api/selection.h"
+
+#include <algorithm>
+#include <map>
+
+#include "dsl/diagnostics.h"
+
+namespace graft {
+namespace {
+
+class Chooser {
+ public:
+  // A knob that is compiled for several dialects of one file format runs once, as its model's.
+  Chooser(const Program& program, const Dialect& dialect) : program_(program), dialect_(dialect) {
+    for (const Knob& knob : program.knobs) {
+      const bool own = knob.target == nullptr || knob.target == &dialect;
+      if (own || (dialect.domain && knob.target->domain && !knobs_.contains(knob.order)))
+        knobs_[knob.order] = &knob;
+    }
+  }
+
+  // The user's, which come last, hide built-in ones.
+  const Knob* Find(std::string_view name) const {
+    const auto found = std::find_if(knobs_.rbegin(), knobs_.rend(), [name](const auto& entry) {
+      return entry.second->name == name;
+    });
+    return found == knobs_.rend() ? nullptr : found->second;
+  }
+
+  absl::StatusOr<std::vector<const Knob*>> Need(std::span<const std::string> names) const {
+    std::vector<const Knob*> found;
+    for (const std::string& name : names) {
+      if (found.emplace_back(Find(name)) != nullptr) continue;
+      if (std::ranges::count(program_.knobs, name, &Knob::name) > 0)
+        return Invalid('`', name, "` is not written for the target ", dialect_.name);
+      std::vector<std::string_view> known;
+      for (const auto& entry : knobs_) known.push_back(entry.second->name);
+      const std::string suggestion = Suggestion(name, known);
+      return Invalid("there is no rule, group or pipeline `", name, '`',
+                     suggestion.empty() ? "; `graft list` shows them" : suggestion);
+    }
+    return found;
+  }
+
+  absl::StatusOr<Phases> OwnRules() const {
+    const auto is_own = [](const Knob& knob) {
+      return knob.kind == Knob::Kind::kRule && !knob.built_in && !knob.imported;
+    };
+    Phases phases(1);
+    for (const auto& entry : knobs_) {
+      if (is_own(*entry.second)) phases[0].push_back({entry.second});
+    }
+    const auto other = std::ranges::find_if(program_.knobs, is_own);
+    if (!phases[0].empty() || other == program_.knobs.end()) return phases;
+    return Invalid(other->span.file->path, ": the rules are for ", other->target->name,
+                   ", but the model is ", dialect_.name);
+  }
+
+ private:
+  const Program& program_;
+  const Dialect& dialect_;
+  std::map<int, const Knob*> knobs_;  // By Knob::order.
+};
+
+}  // namespace
+
+absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
+                                const Selection& selection) {
+  const Chooser chooser(program, dialect);
+  Switches switches;
+  GRAFT_ASSIGN(switches.enabled, chooser.Need(selection.enable));
+  GRAFT_ASSIGN(switches.disabled, chooser.Need(selection.disable));
+  Phases phases;
+  const Knob* pipeline = nullptr;
+  if (!selection.only.empty()) {
+    GRAFT_ASSIGN(const std::vector<const Knob*> only, chooser.Need(selection.only));
+    phases.emplace_back();
+    for (const Knob* knob : only) phases[0].push_back({knob});
+  } else if (selection.pipeline.empty()) {
+    pipeline = chooser.Find("default");
+    if (selection.has_own_files &&
+        (pipeline == nullptr || pipeline->built_in || pipeline->imported)) {
+      pipeline = nullptr;
+      GRAFT_ASSIGN(phases, chooser.OwnRules());
+    }
+  } else if (selection.pipeline != "none") {
+    GRAFT_ASSIGN(const std::vector<const Knob*> named, chooser.Need({&selection.pipeline, 1}));
+    pipeline = named[0];
+    if (pipeline->kind != Knob::Kind::kPipeline)
+      return Invalid('`', pipeline->name, "` is not a pipeline; run it with `--only`");
+  }
+  if (pipeline != nullptr) {
+    phases = pipeline->kind == Knob::Kind::kPipeline ? pipeline->phases : Phases{{{pipeline}}};
+    switches.exact_only = pipeline->built_in && pipeline->name == "default";
+  }
+  return MakePlan(phases, switches);
+}
+
+}  // namespace graft

@@ -1,0 +1,105 @@
+#include <chrono>
+
+#include <absl/strings/str_format.h>
+#include <nlohmann/json.hpp>
+
+#include "api/model.h"
+#include "api/rules.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "engine/rewriter.h"
+#include "formats/file.h"
+
+namespace graft::cli {
+namespace {
+
+class Stopwatch {
+ public:
+  // The seconds since the last call.
+  double Lap() {
+    const auto before = std::exchange(last_, std::chrono::steady_clock::now());
+    return std::chrono::duration<double>(last_ - before).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+struct Summary {
+  int64_t nodes_before, nodes_after, bytes_before, bytes_after;
+  RewriteReport report;
+  double read, rules, rewrite, write;
+};
+
+Json ToJson(const Summary& s) {
+  Json rules = Json::array();
+  for (const RewriteReport::RuleCount& count : s.report.rules) {
+    rules.push_back(
+        {{"name", count.rule->name}, {"rewrites", count.rewrites}, {"refusals", count.refusals}});
+    if (count.refusals > 0) rules.back()["first_refusal"] = count.first_refusal;
+  }
+  return {{"version", 1},
+          {"nodes_before", s.nodes_before},
+          {"nodes_after", s.nodes_after},
+          {"bytes_before", s.bytes_before},
+          {"bytes_after", s.bytes_after},
+          {"rewrites", s.report.rewrites},
+          {"stopped_early", s.report.stopped_early},
+          {"rules", rules},
+          {"seconds",
+           {{"read", s.read}, {"rules", s.rules}, {"rewrite", s.rewrite}, {"write", s.write}}}};
+}
+
+std::string ToText(const Summary& s, const Flags& flags) {
+  std::string text =
+      Cat(flags.output, ": ", s.nodes_before, " -> ", Plural(s.nodes_after, "node"), ", ",
+          s.bytes_before, " -> ", s.bytes_after, " bytes, ", Plural(s.report.rewrites, "rewrite"),
+          absl::StrFormat(" in %.0f ms\n", 1000 * (s.read + s.rules + s.rewrite + s.write)));
+  for (const RewriteReport::RuleCount& count : s.report.rules) {
+    if (count.rewrites > 0) text += absl::StrFormat("%7d  %s\n", count.rewrites, count.rule->name);
+  }
+  for (const RewriteReport::RuleCount& count : s.report.rules) {
+    if (count.refusals == 0) continue;
+    Append(text, "refused: ", count.rule->name,
+           count.refusals > 1 ? Cat(" at ", count.refusals, " nodes, first") : "", " at ",
+           count.first_refusal, '\n');
+  }
+  return s.report.stopped_early ? text + "stopped by --max-rewrites\n" : text;
+}
+
+}  // namespace
+
+absl::StatusOr<Exit> Apply(const Flags& flags) {
+  Summary summary = {};
+  Stopwatch watch;
+  GRAFT_ASSIGN(const Loaded loaded, LoadRules(flags.rules));
+  summary.rules = watch.Lap();
+  GRAFT_ASSIGN(Model model, ReadModel(flags.model, loaded.program));
+  GRAFT_ASSIGN(const Format format, OutputFormat(model, flags.output));
+  summary.read = watch.Lap();
+  GRAFT_ASSIGN(const Plan plan,
+               ChoosePlan(*loaded.program, model.graph.dialect(), flags.selection));
+  summary.rules += watch.Lap();
+
+  summary.nodes_before = model.graph.node_count();
+  summary.bytes_before = model.bytes;
+  GRAFT_ASSIGN(summary.report, Rewrite(model.graph, plan, {.max_rewrites = flags.max_rewrites}));
+  summary.nodes_after = model.graph.node_count();
+  summary.rewrite = watch.Lap();
+
+  // Opened first, so that a report which cannot be written leaves the output as it was.
+  std::unique_ptr<OutputFile> report;
+  if (!flags.report.empty()) {
+    GRAFT_ASSIGN(report, OutputFile::Create(flags.report));
+  }
+  GRAFT_ASSIGN(summary.bytes_after, WriteModel(model.graph, format, flags.output));
+  summary.write = watch.Lap();
+  if (report != nullptr) {
+    GRAFT_TRY(report->Write(Dump(ToJson(summary))));
+    GRAFT_TRY(report->Commit());
+  }
+  Print(flags.json ? Dump(ToJson(summary)) : ToText(summary, flags));
+  return kSuccess;
+}
+
+}  // namespace graft::cli

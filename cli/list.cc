@@ -1,0 +1,99 @@
+#include <map>
+
+#include <absl/strings/str_replace.h>
+#include <nlohmann/json.hpp>
+
+#include "api/rules.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "formats/json/dialect_json.h"
+
+namespace graft::cli {
+namespace {
+
+// A rule, group or pipeline, with all the targets that it is compiled for.
+struct Entry {
+  const Knob* knob;
+  std::vector<std::string> targets;
+};
+
+std::string KindName(const Knob& knob) {
+  return knob.kind == Knob::Kind::kRule    ? "rule"
+         : knob.kind == Knob::Kind::kGroup ? "group"
+                                           : "pipeline";
+}
+
+std::vector<std::string> NamesOf(const std::vector<Knob::Member>& members) {
+  std::vector<std::string> names;
+  for (const Knob::Member& member : members)
+    names.push_back(member.knob->name + (member.opt_in ? "?" : ""));
+  return names;
+}
+
+Json ToJson(const Entry& entry) {
+  const Knob& knob = *entry.knob;
+  Json json = {{"name", knob.name},
+               {"kind", KindName(knob)},
+               {"targets", entry.targets},
+               {"built_in", knob.built_in},
+               {"file", knob.span.file->path},
+               {"line", knob.span.line()},
+               {"doc", knob.doc}};
+  if (knob.kind == Knob::Kind::kRule) json["approximate"] = knob.rule.approximate;
+  for (const std::vector<Knob::Member>& phase : knob.phases)
+    json["phases"].push_back(NamesOf(phase));
+  return json;
+}
+
+std::string ToText(const Entry& entry) {
+  const Knob& knob = *entry.knob;
+  std::string text = Cat(KindName(knob), ' ', knob.name, " (", Join(entry.targets),
+                         knob.rule.approximate ? "; approximate)\n" : ")\n");
+  if (!knob.doc.empty()) Append(text, Indented(knob.doc, 4), '\n');
+  for (const std::vector<Knob::Member>& phase : knob.phases) {
+    Append(text, knob.kind == Knob::Kind::kGroup ? "    = " : "    phase ", Join(NamesOf(phase)),
+           '\n');
+  }
+  return text;
+}
+
+absl::StatusOr<Exit> ListOperators(const Catalog& catalog, const Flags& flags) {
+  const Dialect* dialect = catalog.FindDialect(flags.operators);
+  if (dialect == nullptr) {
+    return Invalid("there is no dialect `", flags.operators, "`; there are ",
+                   Join(catalog.dialects(), ", ", [](const Dialect& d) { return d.name; }));
+  }
+  if (flags.json) {
+    Print(DialectToJson(*dialect));
+    return kSuccess;
+  }
+  for (const OpDef* op : dialect->ops) {
+    Print(Cat(
+        op->doc.empty() ? "" : "  /// " + absl::StrReplaceAll(op->doc, {{"\n", "\n  /// "}}) + "\n",
+        "  ", op->declaration, '\n'));
+  }
+  return kSuccess;
+}
+
+}  // namespace
+
+absl::StatusOr<Exit> List(const Flags& flags) {
+  GRAFT_ASSIGN(const Loaded loaded, LoadRules(flags.rules));
+  if (!flags.operators.empty()) return ListOperators(loaded.program->catalog, flags);
+  std::map<int, Entry> entries;
+  for (const Knob& knob : loaded.program->knobs) {
+    entries.try_emplace(knob.order, Entry{&knob})
+        .first->second.targets.push_back(knob.target != nullptr ? knob.target->name : "any");
+  }
+  Json json = Json::array();
+  for (const auto& [order, entry] : entries) {
+    if (flags.json)
+      json.push_back(ToJson(entry));
+    else
+      Print(ToText(entry));
+  }
+  if (flags.json) Print(Dump(json));
+  return kSuccess;
+}
+
+}  // namespace graft::cli

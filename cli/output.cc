@@ -1,0 +1,40 @@
+#include "cli/output.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include <absl/strings/str_replace.h>
+#include <nlohmann/json.hpp>
+
+#include "dsl/diagnostics.h"
+
+namespace graft::cli {
+
+void Print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+std::string Dump(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+void PrintError(const absl::Status& status) {
+  std::string text = Cat(HasDiagnostics(status) ? "" : "graft: error: ", status.message(), '\n');
+  const char* no_color = std::getenv("NO_COLOR");
+  if (isatty(STDERR_FILENO) != 0 && (no_color == nullptr || *no_color == '\0')) {
+    absl::StrReplaceAll({{": error: ", ": \033[1;31merror:\033[0m "}}, &text);
+  }
+  std::fflush(stdout);
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+std::string Indented(std::string_view text, int spaces) {
+  std::string out;
+  for (const char c : text) {
+    if ((out.empty() || out.back() == '\n') && c != '\n') out.append(spaces, ' ');
+    out += c;
+  }
+  return out;
+}
+
+}  // namespace graft::cli

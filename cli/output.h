@@ -1,0 +1,23 @@
+// Printing: results to standard output, errors to standard error.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "engine/status.h"
+
+namespace graft::cli {
+
+using Json = nlohmann::ordered_json;
+
+void Print(std::string_view text);
+// Indented, with a line end. Bytes that are not UTF-8 are replaced.
+std::string Dump(const Json& json);
+// In colour, on a terminal that allows it.
+void PrintError(const absl::Status& status);
+// `text` with each of its lines indented.
+std::string Indented(std::string_view text, int spaces);
+
+}  // namespace graft::cli

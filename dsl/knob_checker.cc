@@ -1,0 +1,154 @@
+#include "dsl/knob_checker.h"
+
+#include "dsl/expr_checker.h"
+#include "dsl/pattern_checker.h"
+
+namespace graft {
+namespace {
+
+class RuleChecker {
+ public:
+  RuleChecker(Library& library, Context context, Rule& rule)
+      : library_(library), context_(context), rule_(rule), exprs_(library, context, scope_) {}
+
+  void Check(const Syntax& syntax) {
+    for (const Syntax& part : syntax.children.subspan(1)) {
+      switch (part.tag) {
+        case Tag::kOptions:
+          for (const Syntax& option : part.children) CheckOption(option);
+          break;
+        case Tag::kWhere:
+          rule_.clauses.push_back({Clause::Kind::kWhere, exprs_.CheckCondition(part[0]).expr});
+          break;
+        case Tag::kLet: {
+          const Typed value = exprs_.Check(part[1]);
+          rule_.clauses.push_back({Clause::Kind::kLet, value.expr, exprs_.Bind(part[0], value)});
+          break;
+        }
+        case Tag::kAlso:
+          Patterns().CheckFurtherRoot(part[0],
+                                      rule_.clauses.emplace_back(Clause{Clause::Kind::kAlso}));
+          rule_.clauses_before_use_check = rule_.clauses.size();
+          break;
+        case Tag::kReplace:
+          CheckReplacement(part);
+          break;
+        default:
+          rule_.pattern = Patterns().CheckRoot(part);
+      }
+    }
+    rule_.frame_size = scope_.frame_size();
+  }
+
+ private:
+  PatternChecker Patterns() { return {library_, context_, scope_, all_shared_}; }
+
+  void CheckOption(const Syntax& option) {
+    const std::string_view name = option[0].text();
+    const Datum value = option.size() > 1 ? LiteralValue(option[1], library_.diagnostics) : Datum();
+    const std::pair<std::string_view, bool*> flags[] = {{"shared", &all_shared_},
+                                                        {"once", &rule_.once},
+                                                        {"quantized", &rule_.quantized},
+                                                        {"approximate", &rule_.approximate}};
+    std::vector<std::string_view> names = {"priority"};
+    if (name == names[0]) {
+      if (!value.Is(Datum::Kind::kInt) || !Fits(DType::kI32, value.as_int()))
+        return library_.Error(option, "`priority` takes an integer, as in `priority: 2`");
+      rule_.priority = static_cast<int>(value.as_int());
+      return;
+    }
+    for (const auto& [known, flag] : flags) {
+      names.push_back(known);
+      if (name != known) continue;
+      *flag = true;
+      if (!value.is_none()) library_.Error(option, '`', name, "` takes no value");
+      return;
+    }
+    library_.Unknown(option[0], "option", names);
+  }
+
+  void CheckReplacement(const Syntax& syntax) {
+    Replacement replacement = {.expr = exprs_.CheckOperand(syntax.children.back()).expr};
+    if (syntax.size() > 1) {
+      const Syntax& name = syntax[0];
+      const Variable* node = scope_.Find(name.text());
+      if (node == nullptr) return library_.Unknown(name, "node", scope_.Names());
+      if (!node->names_node)
+        return library_.Error(name, '`', name.text(), "` names no matched node; write `",
+                              name.text(), " @ Op(…)` in the pattern");
+      if (node->list_depth > 0)
+        return library_.Error(name, '`', name.text(),
+                              "` is a list of nodes, and only one node can be replaced");
+      if (node->under_shared) {
+        return library_.Error(name, '`', name.text(),
+                              "` is at or under a `shared` node, so replacing it would change what "
+                              "other consumers see");
+      }
+      replacement.slot = node->slot;
+    }
+    if (syntax.size() > 2) {
+      const Datum output = LiteralValue(syntax[1], library_.diagnostics);
+      if (!output.Is(Datum::Kind::kInt) || output.as_int() > INT_MAX)
+        return library_.Error(syntax[1], "an output's number is a small integer");
+      replacement.output = static_cast<int>(output.as_int());
+    }
+    const auto same = [&](const Replacement& other) {
+      return other.slot == replacement.slot && other.output == replacement.output;
+    };
+    if (std::ranges::any_of(rule_.replacements, same))
+      library_.Error(syntax, "this node is already replaced above");
+    rule_.replacements.push_back(replacement);
+  }
+
+  Library& library_;
+  Context context_;
+  Rule& rule_;
+  Scope scope_;
+  ExprChecker exprs_;
+  bool all_shared_ = false;
+};
+
+}  // namespace
+
+const Knob* KnobChecker::Check(const Definition& definition, const Dialect* target,
+                               const Syntax& use) {
+  const Context context = definition.ContextFor(target);
+  const std::pair key(&definition, context.target);
+  if (const auto found = done_.find(key); found != done_.end()) return found->second;
+  const Library::Expansion expansion(library_, definition, use);
+  if (!expansion) return nullptr;
+
+  const Syntax& syntax = *definition.syntax;
+  Knob& knob = library_.program.knobs.emplace_back();
+  knob.name = definition.name();
+  knob.doc = DocComment(syntax);
+  knob.span = syntax[0].span;
+  knob.target = context.target;
+  knob.built_in = definition.unit->built_in;
+  knob.imported = definition.unit->imported;
+  knob.order = definition.order;
+  if (syntax.tag == Tag::kRule) {
+    RuleChecker(library_, context, knob.rule).Check(syntax);
+  } else {
+    knob.kind = syntax.tag == Tag::kGroup ? Knob::Kind::kGroup : Knob::Kind::kPipeline;
+    for (const Syntax& phase : syntax.children.subspan(1))
+      knob.phases.push_back(CheckMembers(phase, context));
+  }
+  return done_[key] = &knob;
+}
+
+std::vector<Knob::Member> KnobChecker::CheckMembers(const Syntax& phase, Context context) {
+  std::vector<Knob::Member> members;
+  for (const Syntax& member : phase.children) {
+    const Definition* definition = library_.Find(member[0].text(), context);
+    if (definition == nullptr || !definition->is_knob()) {
+      library_.Unknown(member[0], "rule, group or pipeline",
+                       library_.Names(context, {Tag::kRule, Tag::kGroup, Tag::kPipeline}));
+    } else if (const Knob* knob = Check(*definition, context.target, member[0])) {
+      members.push_back({knob, member.size() > 1});
+    }
+  }
+  return members;
+}
+
+}  // namespace graft

@@ -1,0 +1,13 @@
+// Reads and parses rule files, following their imports.
+#pragma once
+
+#include "dsl/library.h"
+#include "dsl/loader.h"
+
+namespace graft {
+
+// Fills `library.units`. Fails if a file that was asked for by name cannot be read; all other
+// faults become diagnostics.
+absl::Status ReadUnits(const LoadRequest& request, Library& library);
+
+}  // namespace graft

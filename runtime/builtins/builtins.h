@@ -1,0 +1,13 @@
+// The functions and operators of the rule language.
+#pragma once
+
+#include "engine/registry.h"
+
+namespace graft {
+
+void RegisterArithmetic(Registry& registry);
+void RegisterListFunctions(Registry& registry);
+void RegisterTensorFunctions(Registry& registry);
+void RegisterGraphFunctions(Registry& registry);
+
+}  // namespace graft

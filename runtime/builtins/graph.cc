@@ -1,0 +1,142 @@
+// Questions about the graph's values and nodes.
+#include "engine/facts.h"
+#include "runtime/builtins/builtins.h"
+#include "runtime/builtins/elementwise.h"
+
+namespace graft {
+namespace {
+
+using Kind = Datum::Kind;
+
+// A function of the type of a value or a tensor.
+template <typename Ask>
+std::function<Datum(const Call&)> OfType(bool needs_rank, Ask ask) {
+  return [=](const Call& call) {
+    const ValueId value = call[0].value();
+    Type own;
+    if (!value) own = {call[0].natural_dtype(), call[0].tensor().type().shape};
+    const Type& type = value ? call.facts.TypeOf(value) : own;
+    return needs_rank && !type.has_rank() ? Datum::Unknown("the rank is not known") : ask(type);
+  };
+}
+
+Datum DTypeOf(const Type& type) {
+  return type.dtype == DType::kUnknown ? Datum::Unknown("the element type is not known")
+                                       : Datum::Of(type.dtype);
+}
+
+Datum SizeOf(const Type& type) {
+  const Dim size = Product(*type.shape);
+  return size.is_unknown() ? Datum::Unknown("the size is not known") : Datum::Of(size);
+}
+
+// One number for a whole tensor, or else a list.
+template <typename T>
+Datum Quantized(const Type& type, std::vector<T> Quantization::* field, Datum (*make)(T)) {
+  if (!type.quantization) return {};
+  Datum::List items;
+  for (const T item : *type.quantization.*field) items.push_back(make(item));
+  return items.size() == 1 ? items[0] : Datum::Of(std::move(items));
+}
+
+Datum Users(const Call& call) {
+  const Graph& graph = call.facts.graph();
+  const Value& value = graph.value(call[0].value());
+  if (value.producer && value.producer.index >= call.first_new_node)
+    return Datum::Unknown("a new node has no users yet");
+  std::vector<NodeId> users;
+  for (UseId use = value.first_use; use; use = graph.use(use).next) {
+    if (!call.facts.budget().SpendItems(1)) return Datum::Unknown(kOverBudget);
+    if (graph.use(use).user.index >= call.first_new_node) continue;
+    users.push_back(graph.AncestorIn(value.region, graph.use(use).user));
+    if (graph.IsExit(users.back()))
+      return Datum::Unknown("a graph output has users that are not known");
+  }
+  std::ranges::sort(users);
+  users.erase(std::unique(users.begin(), users.end()), users.end());
+  Datum::List items;
+  for (const NodeId user : users) items.push_back(Datum::Of(user));
+  return Datum::Of(std::move(items));
+}
+
+Datum IsConstant(const Facts& facts, const Datum& datum) {
+  if (datum.is_unknown()) return datum;
+  if (datum.is_none()) return Datum::Unknown("an item is `none`");
+  if (datum.Is(Kind::kValue)) return Datum::Bool(facts.ConstantOf(datum.value()) != nullptr);
+  if (!datum.Is(Kind::kList)) return Datum::Bool(!datum.Is(Kind::kDim) && !datum.Is(Kind::kNode));
+  for (const Datum& item : datum.list()) {
+    if (Datum one = IsConstant(facts, item); !one.is_true()) return one;
+  }
+  return Datum::Bool(true);
+}
+
+Datum Fold(const Call& call) {
+  auto results =
+      call.facts.Fold(call[0].node(), call.args.size() > 1 ? call[1].as_int() : INT64_MAX);
+  if (!results.ok()) return UnknownFrom(results.status());
+  Datum::List items;
+  for (Tensor& result : *results) items.push_back(Datum::Of(std::move(result)));
+  return items.size() == 1 ? items[0] : Datum::Of(std::move(items));
+}
+
+Datum Operands(const Call& call) {
+  Datum::List items;
+  for (const ValueId operand : call.facts.graph().Operands(call[0].node()))
+    items.push_back(Datum::Of(operand));
+  return Datum::Of(std::move(items));
+}
+
+Datum OwnedBytes(const Call& call) {
+  const Graph& graph = call.facts.graph();
+  int64_t bytes = 0;
+  for (uint32_t i = 0; i < graph.node(call[0].node()).num_operands; ++i) {
+    const ValueId operand = graph.operand(call[0].node(), i);
+    if (!operand || graph.constant(operand) == nullptr) continue;
+    UseId use = graph.value(operand).first_use;
+    if (use != graph.operand_use(call[0].node(), i)) continue;  // It counts once.
+    while (use && graph.use(use).user == call[0].node()) use = graph.use(use).next;
+    if (!use) bytes += graph.constant(operand)->StoredBytes();
+  }
+  return Datum::Int(bytes);
+}
+
+}  // namespace
+
+void RegisterGraphFunctions(Registry& registry) {
+  using namespace types;
+  const StaticType typed = kValue | kTensor;
+  const StaticType numbers = kNumber | StaticType::ListOf(kNumber) | kNone;
+  registry.AddFunction(
+      "shape", {{typed}, kInts, OfType(true, [](const Type& t) { return Datum::Of(*t.shape); })});
+  registry.AddFunction(
+      "rank", {{typed}, kInt, OfType(true, [](const Type& t) { return Datum::Int(t.rank()); })});
+  registry.AddFunction("size", {{typed}, kDim, OfType(true, SizeOf)});
+  registry.AddFunction("dtype", {{typed}, kDType, OfType(false, DTypeOf)});
+  registry.AddFunction("is_quantized", {{typed}, kBool, OfType(false, [](const Type& t) {
+                                          return Datum::Bool(t.quantization.has_value());
+                                        })});
+  registry.AddFunction("scale", {{typed}, numbers, OfType(false, [](const Type& t) {
+                                   return Quantized(t, &Quantization::scales, Datum::Float);
+                                 })});
+  registry.AddFunction("zero_point", {{typed}, numbers, OfType(false, [](const Type& t) {
+                                        return Quantized(t, &Quantization::zero_points, Datum::Int);
+                                      })});
+  registry.AddFunction("is_const", {{kValue | kArray}, kBool, [](const Call& call) {
+                                      return IsConstant(call.facts, call[0]);
+                                    }});
+  registry.AddFunction("users", {{kValue}, StaticType::ListOf(kNode), Users});
+  registry.AddFunction("operands", {{kNode}, StaticType::ListOf(kValue | kNone), Operands});
+  registry.AddFunction("opset",
+                       {{}, kInt, [](const Call& call) { return Datum::Int(call.version); }});
+  registry.AddFunction("range", {{kValue}, kRange, [](const Call& call) {
+                                   return Datum::Of(call.facts.RangeOf(call[0].value()));
+                                 }});
+  registry.AddFunction("fold", {{kNode, kInt}, kTensor | StaticType::ListOf(kTensor), Fold, 1});
+  registry.AddFunction("owned_bytes", {{kNode}, kInt, OwnedBytes});
+  registry.AddFunction("stays_unfolded",
+                       {{kNode}, kBool, [](const Call& call) {
+                          return Datum::Bool(call.facts.graph().op(call[0].node()).stays_unfolded);
+                        }});
+}
+
+}  // namespace graft

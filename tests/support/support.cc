@@ -1,0 +1,44 @@
+#include "tests/support/support.h"
+
+#include "api/rules.h"
+#include "api/selection.h"
+#include "dsl/graph_text.h"
+
+namespace graft::testing {
+
+const std::shared_ptr<const Program>& BuiltIns() {
+  static const std::shared_ptr<const Program> kProgram = Must(LoadRules({})).program;
+  return kProgram;
+}
+
+absl::StatusOr<Loaded> LoadTexts(const std::map<std::string, std::string>& files) {
+  LoadRequest request = StandardRequest({"main.graft"});
+  request.tests = LoadRequest::Tests::kOwn;
+  request.read = [&files](const std::string& path) -> absl::StatusOr<std::string> {
+    if (!files.contains(path)) return Invalid(path, ": there is no such file");
+    return files.at(path);
+  };
+  Diagnostics diagnostics;
+  return Load(request, diagnostics);
+}
+
+std::shared_ptr<const Program> ProgramFrom(std::string_view rules) {
+  return Must(LoadTexts({{"main.graft", std::string(rules)}})).program;
+}
+
+Graph GraphFrom(std::string_view text, const std::shared_ptr<const Program>& program) {
+  const bool has_target = text.find("target") < text.find("graph");
+  const std::string whole = Cat(has_target ? "" : "target onnx ", text);
+  return Must(ReadGraphText({"test.graph", whole}, CatalogOf(program)));
+}
+
+absl::StatusOr<RewriteReport> RewriteWith(const Program& program, Graph& graph,
+                                          const RewriteOptions& options) {
+  const bool has_own_files = std::ranges::count(program.knobs, false, &Knob::built_in) > 0;
+  GRAFT_ASSIGN(const Plan plan, ChoosePlan(program, graph.dialect(), {has_own_files}));
+  return Rewrite(graph, plan, options);
+}
+
+std::string SourcePath(std::string_view relative) { return Cat(GRAFT_SOURCE_DIR, '/', relative); }
+
+}  // namespace graft::testing
