@@ -1,5 +1,14 @@
 # One target a folder, made of every .cc file in it.
 
+# Parsing these takes half the time of most files, so it is done once.
+set(GRAFT_COMMON_HEADERS <algorithm> <charconv> <cmath> <deque> <functional> <map> <memory>
+    <optional> <span> <string> <vector> <absl/container/flat_hash_map.h>
+    <absl/container/flat_hash_set.h> <absl/container/inlined_vector.h>
+    <absl/container/node_hash_map.h> <absl/status/statusor.h>)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/empty.cc CONTENT "")
+add_library(graft_common_headers OBJECT ${PROJECT_BINARY_DIR}/generated/empty.cc)
+target_precompile_headers(graft_common_headers PRIVATE ${GRAFT_COMMON_HEADERS})
+
 # graft_folder(FOLDER USES libraries... [PRIVATE libraries...]) defines the library graft_FOLDER.
 function(graft_folder folder)
   cmake_parse_arguments(ARG "" "" "USES;PRIVATE" ${ARGN})
@@ -7,6 +16,7 @@ function(graft_folder folder)
   add_library(graft_${folder} STATIC ${sources})
   target_include_directories(graft_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(graft_${folder} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
+  target_precompile_headers(graft_${folder} REUSE_FROM graft_common_headers)
 
   # The program links every folder, which would hide a call into one that is not listed in USES.
   # Linking each folder whole, with only what it lists, makes such a call a build error.
@@ -26,6 +36,7 @@ function(graft_program folder)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
   add_executable(graft_${folder} ${sources})
   target_link_libraries(graft_${folder} PRIVATE ${ARG_USES})
+  target_precompile_headers(graft_${folder} REUSE_FROM graft_common_headers)
   set_target_properties(graft_${folder} PROPERTIES OUTPUT_NAME ${ARG_NAME})
 endfunction()
 

@@ -9,8 +9,9 @@ if(PROJECT_IS_TOP_LEVEL)
 
   find_program(GRAFT_CCACHE ccache)
   if(GRAFT_CCACHE)
-    # Relative paths let two checkouts share the cache.
-    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${GRAFT_CCACHE})
+    # Relative paths let two checkouts share the cache; the rest is for precompiled headers.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+        CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${GRAFT_CCACHE})
   endif()
 
   include(CheckLinkerFlag)

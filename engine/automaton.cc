@@ -50,9 +50,15 @@ class Automaton::Compiler {
     out_.constant_sets_ = items_[kConstant].sets;
     SortUnique(out_.constant_sets_);
     out_.branches_.resize(1);
-    ChoosePositions();
-    for (size_t item = kConstant + 1; item < items_.size(); ++item) Insert(items_[item]);
-    for (Branch& branch : out_.branches_) std::ranges::sort(branch.edges);
+    std::map<int, std::vector<const Item*>> by_op;
+    for (size_t item = kConstant + 1; item < items_.size(); ++item)
+      by_op[items_[item].op].push_back(&items_[item]);
+    for (auto& [op, items] : by_op) {
+      out_.tables_.resize(op + 1);
+      Table& table = out_.tables_[op];
+      table.positions = ChoosePositions(items);
+      table.root = AddBranch(table.positions, 0, items);
+    }
   }
 
  private:
@@ -173,58 +179,62 @@ class Automaton::Compiler {
     return next_set_++;
   }
 
-  // For each operator, those that most of its items test. Parameters come first: a node has just
-  // one label for each.
-  void ChoosePositions() {
-    std::map<int, std::map<Position, int>> counts;
-    for (size_t item = kConstant + 1; item < items_.size(); ++item) {
-      std::map<Position, int>& of_op = counts[items_[item].op];
-      for (const auto& test : items_[item].tests) ++of_op[test.first];
+  // Those that most of the items test. Parameters come first: a node has just one label for each.
+  static std::vector<Position> ChoosePositions(std::span<const Item*> items) {
+    std::map<Position, int> counts;
+    for (const Item* item : items) {
+      for (const auto& test : item->tests) ++counts[test.first];
     }
-    for (auto& [op, of_op] : counts) {
-      out_.tables_.resize(op + 1);
-      Table& table = out_.tables_[op];
-      for (const auto& entry : of_op) table.positions.push_back(entry.first);
-      std::ranges::stable_sort(table.positions, {},
-                               [&counted = of_op](Position p) { return -counted[p]; });
-      table.positions.resize(std::min<size_t>(table.positions.size(), kMaxPositions));
-      std::ranges::sort(table.positions);
-      table.root = NewBranch();
-    }
+    std::vector<std::pair<int, Position>> ranked;
+    for (const auto& [position, count] : counts) ranked.emplace_back(-count, position);
+    std::sort(ranked.begin(), ranked.end());
+    std::vector<Position> positions;
+    for (size_t i = 0; i < std::min<size_t>(ranked.size(), kMaxPositions); ++i)
+      positions.push_back(ranked[i].second);
+    std::sort(positions.begin(), positions.end());
+    return positions;
   }
 
-  uint32_t NewBranch() {
-    out_.branches_.emplace_back();
+  uint32_t AddLeaf(uint32_t level, std::span<const Item*> items) {
+    const auto begin = static_cast<uint32_t>(out_.results_.size());
+    for (const Item* item : items) {
+      out_.results_.insert(out_.results_.end(), item->sets.begin(), item->sets.end());
+      for (const uint32_t rule : item->rules) out_.results_.push_back(rule | kRuleBit);
+    }
+    out_.branches_.push_back({.level = level,
+                              .begin = begin,
+                              .size = static_cast<uint32_t>(out_.results_.size()) - begin});
     return out_.branches_.size() - 1;
   }
 
-  void Insert(const Item& item) {
-    const Table& table = out_.tables_[item.op];
-    uint32_t at = table.root;
-    for (const Position position : table.positions) {
-      const auto test = std::ranges::find(item.tests, position, &Tests::value_type::first);
-      const uint32_t label = test == item.tests.end() ? kNoLabel : test->second;
-      uint32_t& next = edges_[{at, label}];
-      if (next == 0) {
-        next = NewBranch();
-        Branch& from = out_.branches_[at];
-        if (label == kNoLabel)
-          from.untested = next;
-        else
-          from.edges.emplace_back(label, next);
-      }
-      at = next;
+  // The trie of `items`, which agree at the positions before `level`.
+  uint32_t AddBranch(const std::vector<Position>& positions, uint32_t level,
+                     std::span<const Item*> items) {
+    if (level == positions.size()) return AddLeaf(level, items);
+    std::map<uint32_t, std::vector<const Item*>> by_label;
+    for (const Item* item : items) {
+      const auto test = std::ranges::find(item->tests, positions[level], &Tests::value_type::first);
+      by_label[test == item->tests.end() ? kNoLabel : test->second].push_back(item);
     }
-    Branch& leaf = out_.branches_[at];
-    leaf.sets.insert(leaf.sets.end(), item.sets.begin(), item.sets.end());
-    leaf.rules.insert(leaf.rules.end(), item.rules.begin(), item.rules.end());
+    auto untested = by_label.extract(kNoLabel);
+    Branch branch = {.level = level,
+                     .untested = untested ? AddBranch(positions, level + 1, untested.mapped()) : 0};
+    if (by_label.empty()) return branch.untested;
+    branch.begin = out_.edges_.size();
+    out_.edges_.resize(out_.edges_.size() + by_label.size());
+    for (auto& [label, tested] : by_label) {
+      const uint32_t next = AddBranch(positions, level + 1, tested);
+      out_.edges_[branch.begin + branch.size++] = {label, next};
+      branch.signature |= SignatureOf(label);
+    }
+    out_.branches_.push_back(branch);
+    return out_.branches_.size() - 1;
   }
 
   Automaton& out_;
   std::vector<Item> items_ = std::vector<Item>(1);
   absl::flat_hash_map<std::vector<uint32_t>, uint32_t> item_ids_;
   absl::flat_hash_map<std::vector<uint32_t>, uint32_t> set_ids_;
-  absl::flat_hash_map<std::pair<uint32_t, uint32_t>, uint32_t> edges_;
   uint32_t next_set_ = kNoLabel + 1;
 };
 

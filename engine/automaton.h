@@ -39,18 +39,36 @@ class Automaton {
     std::vector<Position> positions;
     uint32_t root = 0;  // 0 if it has no items.
   };
+  // Levels at which nothing is tested are skipped. A walk touches many branches, so they are small.
   struct Branch {
-    std::vector<std::pair<uint32_t, uint32_t>> edges;  // Labels with their branches, sorted.
-    uint32_t untested = 0;                             // The branch for items with no test here.
-    // At the last level: the sets that the items are in, and the rules whose roots they are.
-    std::vector<uint32_t> sets;
-    std::vector<uint32_t> rules;
+    uint64_t signature = 0;  // Of its edges' labels.
+    uint32_t level = 0;      // Past the last position for a leaf.
+    uint32_t untested = 0;   // The branch for items with no test here, or 0.
+    uint32_t begin = 0;      // Of its edges or, for a leaf, its results.
+    uint32_t size = 0;
   };
+  struct Edge {
+    uint32_t label;
+    uint32_t branch;
+  };
+  // A leaf's results are the sets that its items are in and, with this bit, the rules whose roots
+  // they are.
+  static constexpr uint32_t kRuleBit = 1U << 31;
+
+  // Two lists of labels can share one only if their signatures share a bit.
+  static constexpr uint64_t SignatureOf(uint32_t label) { return uint64_t{1} << label % 64; }
 
   const Table* TableOf(const OpDef& op) const {
     return op.id < tables_.size() && tables_[op.id].root != 0 ? &tables_[op.id] : nullptr;
   }
   const Branch& branch(uint32_t id) const { return branches_[id]; }
+  // Sorted by label.
+  std::span<const Edge> edges(const Branch& from) const {
+    return {edges_.data() + from.begin, from.size};
+  }
+  std::span<const uint32_t> results(const Branch& leaf) const {
+    return {results_.data() + leaf.begin, leaf.size};
+  }
   // The sets that every constant is in, sorted.
   const std::vector<uint32_t>& constant_sets() const { return constant_sets_; }
   // The label of the tests that a parameter with this value passes, or kNoLabel.
@@ -64,6 +82,8 @@ class Automaton {
 
   std::vector<Table> tables_;  // By OpDef::id.
   std::vector<Branch> branches_;
+  std::vector<Edge> edges_;
+  std::vector<uint32_t> results_;
   std::vector<uint32_t> constant_sets_;
   // Literals whose hashes collide share a label, which only makes the filter say too much.
   absl::flat_hash_map<uint64_t, uint32_t> labels_;

@@ -62,7 +62,7 @@ absl::StatusOr<NodeId> Builder::TryBuild(const Request& request) {
   if (!facts_.budget().SpendItems(8 + request.operands.size()))
     return absl::ResourceExhaustedError(kOverBudget);
   Draft draft = {&op, graph_.VersionOf(*op.dialect, region_)};
-  if (op.dialect->FindOp(op.name, draft.version) == nullptr) {
+  if (!op.dialect->Declares(op, draft.version)) {
     return Invalid("there is no ", op.name, " in opset ", draft.version);
   }
   GRAFT_TRY(Gather(request, draft));

@@ -144,8 +144,7 @@ const OpDef* Dialect::FindOp(std::string_view op_name) const {
 
 const OpDef* Dialect::FindOp(std::string_view op_name, int version) const {
   const OpDef* op = FindOp(op_name);
-  const bool described = newest == 0 || version <= newest;
-  return op != nullptr && described && op->versions.Has(version) ? op : nullptr;
+  return op != nullptr && Declares(*op, version) ? op : nullptr;
 }
 
 Dialect& Catalog::AddDialect(std::string name) {

@@ -179,6 +179,10 @@ struct Dialect {
   const OpDef* FindOp(std::string_view op_name) const;
   // The declaration of what `op_name` means in `version`, or null if there is none.
   const OpDef* FindOp(std::string_view op_name, int version) const;
+  // Whether the declaration of one of its operators holds in `version`.
+  bool Declares(const OpDef& op, int version) const {
+    return (newest == 0 || version <= newest) && op.versions.Has(version);
+  }
   // What Region::versions calls it.
   const std::string& version_key() const { return domain ? *domain : name; }
   int DefaultVersion() const { return newest == 0 ? 1 : newest; }
@@ -195,8 +199,6 @@ class Catalog {
   const Dialect* FindDomain(std::string_view domain) const;
   const std::deque<Dialect>& dialects() const { return dialects_; }
   const std::deque<OpDef>& ops() const { return ops_; }
-  // One more than the largest OpDef::id.
-  int op_id_limit() const { return static_cast<int>(ops_.size()) + 1; }
 
  private:
   std::deque<Dialect> dialects_;

@@ -103,6 +103,7 @@ class Facts final : private GraphListener {
     return value.index < types_.size() ? types_[value.index] : TypeId();
   }
   void CacheType(ValueId value, Type type);
+  TypeId CacheTypeId(ValueId value, TypeId type);
   void SettleTypes(ValueId value);
   absl::Status InferTypes(NodeId node, std::vector<Type>& types);
   absl::Status InferElementTypes(NodeId node, std::vector<Type>& types);

@@ -35,6 +35,11 @@ void Complete(Type& type, const Type& declared, bool infers_shape) {
 
 TypeId Facts::TypeIdOf(ValueId value) {
   if (const TypeId cached = CachedType(value)) return cached;
+  if (const NodeId node = graph_.value(value).producer;
+      node && graph_.value(value).declared_type == TypeId(0) && !InfersType(graph_.op(node)) &&
+      bound_.empty()) {
+    return CacheTypeId(value, TypeId(0));
+  }
   SettleUpstream(
       value, [this](ValueId v) { return static_cast<bool>(CachedType(v)); }, InfersType,
       [this](ValueId v) { SettleTypes(v); });
@@ -50,8 +55,12 @@ void Facts::CacheType(ValueId value, Type type) {
       dim = Dim::Anonymous(salt_ + value.index * kAxes + axis);
     }
   }
+  CacheTypeId(value, graph_.Intern(type));
+}
+
+TypeId Facts::CacheTypeId(ValueId value, TypeId type) {
   if (types_.size() <= value.index) types_.resize(graph_.value_limit());
-  types_[value.index] = type == graph_.type(TypeId(0)) ? TypeId(0) : graph_.Intern(type);
+  return types_[value.index] = type;
 }
 
 void Facts::SettleTypes(ValueId value) {

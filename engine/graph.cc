@@ -25,10 +25,7 @@ Graph::Graph(std::shared_ptr<const Catalog> catalog, const Dialect* dialect)
   Intern(Type());
 }
 
-const OpDef& Graph::ExitOp() {
-  static const OpDef kExit = OpaqueOp("", "return");
-  return kExit;
-}
+const OpDef Graph::kExitOp = OpaqueOp("", "return");
 
 std::vector<ValueId> Graph::Operands(NodeId id) const {
   std::vector<ValueId> operands(node(id).num_operands);
@@ -36,7 +33,7 @@ std::vector<ValueId> Graph::Operands(NodeId id) const {
   return operands;
 }
 
-std::vector<RegionId> Graph::Subgraphs(NodeId id) const {
+std::vector<RegionId> Graph::FindSubgraphs(NodeId id) const {
   std::vector<RegionId> subgraphs;
   for (const Datum& param : params(id)) {
     if (param.Is(Datum::Kind::kRegion)) subgraphs.push_back(param.region());

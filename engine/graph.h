@@ -67,7 +67,8 @@ struct Node {
   uint32_t num_operands;
   uint32_t first_output;
   uint32_t first_param;
-  uint32_t num_outputs : 31;
+  uint32_t num_outputs : 30;
+  uint32_t has_subgraphs : 1;
   uint32_t erased : 1;
 };
 
@@ -142,7 +143,7 @@ class Graph {
 
   const OpDef& op(NodeId id) const { return *node(id).op; }
   bool IsExit(NodeId id) const { return node(id).op == &ExitOp(); }
-  static const OpDef& ExitOp();
+  static const OpDef& ExitOp() { return kExitOp; }
 
   // None for an absent operand, which includes those past the last.
   ValueId operand(NodeId id, uint32_t i) const {
@@ -159,7 +160,9 @@ class Graph {
     return {params_.data() + node(id).first_param, static_cast<size_t>(op(id).num_params())};
   }
   // The subgraphs among a node's parameters.
-  std::vector<RegionId> Subgraphs(NodeId id) const;
+  std::vector<RegionId> Subgraphs(NodeId id) const {
+    return node(id).has_subgraphs ? FindSubgraphs(id) : std::vector<RegionId>();
+  }
   std::vector<ValueId> Outputs(RegionId id) const { return Operands(region(id).exit); }
 
   // Empty if it has none. Names need not be unique; see ValueNames.
@@ -273,9 +276,12 @@ class Graph {
     uint32_t previous_use;
   };
 
+  static const OpDef kExitOp;
+
   void Record(Entry entry) {
     if (open_transactions_ > 0) journal_.push_back(entry);
   }
+  std::vector<RegionId> FindSubgraphs(NodeId id) const;
   void Undo(const Entry& entry);
   void RemoveLastNode();
   ValueId AddValue(ValueKind kind, RegionId region, NodeId producer);

@@ -38,7 +38,10 @@ NodeId Graph::AddNode(RegionId region, const OpDef& op, std::span<const ValueId>
     Link(UseId(uses_.size() - 1), {});
   }
   for (const Datum& param : params) {
-    if (param.Is(Datum::Kind::kRegion)) regions_[param.region().index].owner = id;
+    if (param.Is(Datum::Kind::kRegion)) {
+      regions_[param.region().index].owner = id;
+      nodes_.back().has_subgraphs = true;
+    }
     params_.push_back(param);
   }
   for (int i = 0; i < num_outputs; ++i) AddValue(ValueKind::kResult, region, id);

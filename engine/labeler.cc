@@ -1,28 +1,28 @@
 #include "engine/labeler.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace graft {
 namespace {
 
-uint64_t Mix(uint64_t hash, uint64_t word) {
-  const __uint128_t product = static_cast<__uint128_t>(hash + word) * 0x9e3779b97f4a7c15;
-  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+constexpr uint32_t kMaxCacheEntries = 1 << 12;
+
+uint64_t HashOf(std::span<const uint32_t> words) {
+  uint64_t hash = 0;
+  for (const uint32_t word : words) hash = (hash + word) * 0x9e3779b97f4a7c15;
+  return hash >> 40;
 }
 
 }  // namespace
 
-size_t Labeler::KeyHash::operator()(const Key& key) const {
-  uint64_t hash = Mix(0, key[0]);
-  for (size_t i = 1; i + 1 < key.size(); i += 2)
-    hash = Mix(hash, uint64_t{key[i]} << 32 | key[i + 1]);
-  return hash;
-}
-
 Labeler::Labeler(const Automaton& automaton, const Graph& graph)
-    : automaton_(automaton), graph_(graph) {
-  InternFound();  // kEmpty
-  found_sets_ = automaton.constant_sets();
+    : automaton_(automaton),
+      graph_(graph),
+      states_(1),  // kEmpty
+      transitions_(std::bit_ceil(std::min(kMaxCacheEntries, 4 * graph.node_limit() + 1))),
+      recent_states_(4 * transitions_.size()),
+      found_(automaton.constant_sets()) {
   constant_state_ = InternFound();
 }
 
@@ -35,7 +35,7 @@ Labeler::StateId Labeler::Label(NodeId node) {
     const Automaton::Table* table = automaton_.TableOf(graph_.op(top));
     Key key = {};
     if (table != nullptr && !FillKey(top, *table, key)) continue;
-    labels_[top.index] = table == nullptr ? kEmpty : Transition(*table, key);
+    labels_[top.index] = table == nullptr ? kEmpty : Step(*table, key);
     stack_.pop_back();
   }
   return labels_[node.index];
@@ -43,7 +43,8 @@ Labeler::StateId Labeler::Label(NodeId node) {
 
 bool Labeler::Relabel(NodeId node) {
   const StateId before = std::exchange(labels_[node.index], kUnlabeled);
-  return Label(node) != before;
+  const StateId after = Label(node);
+  return after != before && !std::ranges::equal(SetsOf(after), SetsOf(before));
 }
 
 // False if an operand has no state yet; its node is then on the stack.
@@ -71,67 +72,77 @@ bool Labeler::FillKey(NodeId node, const Automaton::Table& table, Key& key) {
   return true;
 }
 
-Labeler::StateId Labeler::Transition(const Automaton::Table& table, const Key& key) {
-  const auto [entry, added] = transitions_.try_emplace(key);
-  if (!added) return entry->second;
-  found_sets_.clear();
-  found_rules_.clear();
-  Walk(table, key, 0, table.root);
-  return entry->second = InternFound();
+Labeler::StateId Labeler::Step(const Automaton::Table& table, const Key& key) {
+  const size_t count = table.positions.size();
+  Transition& cached = transitions_[HashOf({key.data(), count + 1}) & (transitions_.size() - 1)];
+  if (std::equal(key.begin(), key.end(), cached.key.begin(), std::equal_to())) return cached.state;
+  Labels labels[Automaton::kMaxPositions];
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t& entry = key[i + 1];
+    labels[i] = table.positions[i].is_operand ? Labels{SetsOf(entry), states_[entry].signature}
+                                              : Labels{{&entry, 1}, Automaton::SignatureOf(entry)};
+  }
+  found_.clear();
+  Walk({labels, count}, table.root);
+  cached = {key, InternFound()};
+  return cached.state;
 }
 
-void Labeler::Walk(const Automaton::Table& table, const Key& key, size_t level, uint32_t at) {
-  const Automaton::Branch& branch = automaton_.branch(at);
-  if (level == table.positions.size()) {
-    found_sets_.insert(found_sets_.end(), branch.sets.begin(), branch.sets.end());
-    found_rules_.insert(found_rules_.end(), branch.rules.begin(), branch.rules.end());
-    return;
-  }
-  if (branch.untested != 0) Walk(table, key, level + 1, branch.untested);
-  const uint32_t& entry = key[level + 1];
-  const std::span<const uint32_t> labels =
-      table.positions[level].is_operand
-          ? std::span<const uint32_t>(pool_).subspan(states_[entry].begin, states_[entry].num_sets)
-          : std::span(&entry, 1);
-  // Go through the shorter of the two sorted lists, and search the other.
-  if (labels.size() <= branch.edges.size()) {
-    for (const uint32_t label : labels) {
-      const auto edge = std::ranges::lower_bound(branch.edges, std::pair(label, 0U));
-      if (edge != branch.edges.end() && edge->first == label)
-        Walk(table, key, level + 1, edge->second);
+void Labeler::Walk(std::span<const Labels> labels, uint32_t at) {
+  for (; at != 0; at = automaton_.branch(at).untested) {
+    const Automaton::Branch& branch = automaton_.branch(at);
+    if (branch.level == labels.size()) {
+      for (const uint32_t result : automaton_.results(branch)) found_.push_back(result);
+      return;
     }
-    return;
-  }
-  for (const auto& [label, next] : branch.edges) {
-    if (std::ranges::binary_search(labels, label)) Walk(table, key, level + 1, next);
+    const uint64_t common = labels[branch.level].signature & branch.signature;
+    if (common == 0) continue;
+    // Go through the shorter of the two sorted lists, and search the other.
+    const std::span<const uint32_t> own = labels[branch.level].sorted;
+    const std::span<const Automaton::Edge> edges = automaton_.edges(branch);
+    if (own.size() > edges.size()) {
+      for (const auto [label, next] : edges) {
+        if ((Automaton::SignatureOf(label) & common) != 0 && std::ranges::binary_search(own, label))
+          Walk(labels, next);
+      }
+      continue;
+    }
+    for (const uint32_t label : own) {
+      if ((Automaton::SignatureOf(label) & common) == 0) continue;
+      // Halving without a jump: the comparisons cannot be predicted.
+      const Automaton::Edge* edge = edges.data();
+      for (size_t size = edges.size(); size > 1; size -= size / 2) {
+        edge += edge[size / 2].label <= label ? size / 2 : 0;
+      }
+      if (edge->label == label) Walk(labels, edge->branch);
+    }
   }
 }
 
 Labeler::StateId Labeler::InternFound() {
-  uint64_t hash = 1;
-  for (std::vector<uint32_t>* found : {&found_sets_, &found_rules_}) {
-    std::ranges::sort(*found);
-    found->erase(std::unique(found->begin(), found->end()), found->end());
-    for (const uint32_t id : *found) hash = Mix(hash, id);
-    hash = Mix(hash, found->size());
-  }
-  const State fresh = {static_cast<uint32_t>(pool_.size()),
-                       static_cast<uint32_t>(found_sets_.size()),
-                       static_cast<uint32_t>(found_rules_.size())};
-  found_sets_.insert(found_sets_.end(), found_rules_.begin(), found_rules_.end());
-  for (;; ++hash) {
-    const auto [entry, added] = states_by_hash_.try_emplace(hash, states_.size());
-    if (added) {
-      states_.push_back(fresh);
-      pool_.insert(pool_.end(), found_sets_.begin(), found_sets_.end());
-      return entry->second;
-    }
-    const State& state = states_[entry->second];
-    if (state.num_sets == fresh.num_sets && state.num_rules == fresh.num_rules &&
-        std::equal(found_sets_.begin(), found_sets_.end(), pool_.begin() + state.begin)) {
-      return entry->second;
+  if (found_.empty()) return kEmpty;
+  std::sort(found_.begin(), found_.end());
+  found_.erase(std::unique(found_.begin(), found_.end()), found_.end());
+  State fresh = {.begin = static_cast<uint32_t>(pool_.size())};
+  for (uint32_t& result : found_) {
+    if ((result & Automaton::kRuleBit) != 0) {
+      result ^= Automaton::kRuleBit;
+      ++fresh.num_rules;
+    } else {
+      fresh.signature |= Automaton::SignatureOf(result);
+      ++fresh.num_sets;
     }
   }
+  StateId& recent = recent_states_[HashOf(found_) & (recent_states_.size() - 1)];
+  const State& old = states_[recent];
+  if (old.signature == fresh.signature && old.num_sets == fresh.num_sets &&
+      old.num_rules == fresh.num_rules &&
+      std::equal(found_.begin(), found_.end(), pool_.begin() + old.begin, std::equal_to())) {
+    return recent;
+  }
+  states_.push_back(fresh);
+  pool_.insert(pool_.end(), found_.begin(), found_.end());
+  return recent = states_.size() - 1;
 }
 
 }  // namespace graft
