@@ -12,16 +12,6 @@
 namespace graft {
 namespace {
 
-// Without what holds only within one run: the symbols that inference made up.
-Type Storable(Type type) {
-  type.elements.reset();
-  for (int axis = 0; type.has_rank() && axis < type.rank(); ++axis) {
-    Dim& dim = (*type.shape)[axis];
-    if (!dim.is_number() && dim.symbol() == nullptr) dim = Dim();
-  }
-  return type;
-}
-
 // ONNX needs the types of outputs, which text may leave out.
 void FillPortTypes(Graph& graph) {
   Facts facts(graph);

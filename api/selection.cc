@@ -48,10 +48,10 @@ class Chooser {
     };
     Phases phases(1);
     for (const auto& entry : knobs_) {
-      if (is_own(*entry.second)) phases[0].push_back({entry.second});
+      if (is_own(*entry.second)) phases[0].members.push_back({entry.second});
     }
     const auto other = std::ranges::find_if(program_.knobs, is_own);
-    if (!phases[0].empty() || other == program_.knobs.end()) return phases;
+    if (!phases[0].members.empty() || other == program_.knobs.end()) return phases;
     return Invalid(other->span.file->path, ": the rules are for ", other->target->name,
                    ", but the model is ", dialect_.name);
   }
@@ -75,7 +75,7 @@ absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
   if (!selection.only.empty()) {
     GRAFT_ASSIGN(const std::vector<const Knob*> only, chooser.Need(selection.only));
     phases.emplace_back();
-    for (const Knob* knob : only) phases[0].push_back({knob});
+    for (const Knob* knob : only) phases[0].members.push_back({knob});
   } else if (selection.pipeline.empty()) {
     pipeline = chooser.Find("default");
     if (selection.has_own_files &&
@@ -90,7 +90,7 @@ absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
       return Invalid('`', pipeline->name, "` is not a pipeline; run it with `--only`");
   }
   if (pipeline != nullptr) {
-    phases = pipeline->kind == Knob::Kind::kPipeline ? pipeline->phases : Phases{{{pipeline}}};
+    phases = pipeline->kind == Knob::Kind::kPipeline ? pipeline->phases : Phases{{{{pipeline}}}};
     switches.exact_only = pipeline->built_in && pipeline->name == "default";
   }
   return MakePlan(phases, switches);

@@ -18,14 +18,13 @@ struct Entry {
 };
 
 std::string KindName(const Knob& knob) {
-  return knob.kind == Knob::Kind::kRule    ? "rule"
-         : knob.kind == Knob::Kind::kGroup ? "group"
-                                           : "pipeline";
+  constexpr const char* kNames[] = {"rule", "pass", "group", "pipeline"};
+  return kNames[static_cast<int>(knob.kind)];
 }
 
-std::vector<std::string> NamesOf(const std::vector<Knob::Member>& members) {
+std::vector<std::string> NamesOf(const Knob::Phase& phase) {
   std::vector<std::string> names;
-  for (const Knob::Member& member : members)
+  for (const Knob::Member& member : phase.members)
     names.push_back(member.knob->name + (member.opt_in ? "?" : ""));
   return names;
 }
@@ -40,8 +39,7 @@ Json ToJson(const Entry& entry) {
                {"line", knob.span.line()},
                {"doc", knob.doc}};
   if (knob.kind == Knob::Kind::kRule) json["approximate"] = knob.rule.approximate;
-  for (const std::vector<Knob::Member>& phase : knob.phases)
-    json["phases"].push_back(NamesOf(phase));
+  for (const Knob::Phase& phase : knob.phases) json["phases"].push_back(NamesOf(phase));
   return json;
 }
 
@@ -50,9 +48,10 @@ std::string ToText(const Entry& entry) {
   std::string text = Cat(KindName(knob), ' ', knob.name, " (", Join(entry.targets),
                          knob.rule.approximate ? "; approximate)\n" : ")\n");
   if (!knob.doc.empty()) Append(text, Indented(knob.doc, 4), '\n');
-  for (const std::vector<Knob::Member>& phase : knob.phases) {
+  for (const Knob::Phase& phase : knob.phases) {
     Append(text, knob.kind == Knob::Kind::kGroup ? "    = " : "    phase ", Join(NamesOf(phase)),
-           '\n');
+           phase.costly.empty() ? "" : " keep if fewer ",
+           Join(phase.costly, " | ", [](const OpDef* op) { return op->name; }), '\n');
   }
   return text;
 }

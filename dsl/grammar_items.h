@@ -99,10 +99,14 @@ struct Extern
 struct Members : seq<Need<Variable, "expected the name of a rule, a group or a pipeline">,
                      star<Mark<",">, not_at<Word<"phase">, identifier>, Variable>, opt<Mark<",">>> {
 };
+struct Cost : seq<Word<"keep">, Need<seq<Word<"if">, Word<"fewer">>, "expected `if fewer`">,
+                  Need<Qualified, "expected an operator">> {};
+struct PassItem : Make<Tag::kPass, Word<"pass">, NeedName,
+                       opt<Equals, Need<Call, "expected a pass and its functions">>> {};
 struct Group : Make<Tag::kGroup, Word<"group">, NeedName, OpenBrace,
                     Make<Tag::kPhase, Commas<Variable>>, Need<Mark<"}">, "expected `,` or `}`">> {};
 struct Pipeline : Make<Tag::kPipeline, Word<"pipeline">, NeedName, OpenBrace,
-                       star<Make<Tag::kPhase, Word<"phase">, Members>>,
+                       star<Make<Tag::kPhase, Word<"phase">, Members, opt<Cost>>>,
                        Need<Mark<"}">, "expected `phase` or `}`">> {};
 struct Test
     : Make<Tag::kTest, Word<"test">, NeedString, OpenBrace, opt<Target>,
@@ -111,10 +115,11 @@ struct Test
            Need<sor<Word<"unchanged">, Body>, "expected `unchanged` or `{`">,
            Need<Mark<"}">, "expected `}` at the end of the test">> {};
 
-struct FileItem : Need<sor<Rule, Test, Target, Make<Tag::kImport, Word<"import">, NeedString>,
-                           PatternItem, FunctionItem, Extern, Ops, Group, Pipeline, Dialect>,
-                       "expected `rule`, `pattern`, `fn`, `ops`, `group`, `pipeline`, `test`, "
-                       "`dialect`, `import` or `target`"> {};
+struct FileItem
+    : Need<sor<Rule, Test, Target, Make<Tag::kImport, Word<"import">, NeedString>, PatternItem,
+               FunctionItem, Extern, Ops, Group, Pipeline, PassItem, Dialect>,
+           "expected `rule`, `pattern`, `fn`, `ops`, `group`, `pipeline`, `test`, "
+           "`dialect`, `import` or `target`"> {};
 struct RuleFile : seq<Skip, until<eof, Recover<FileItem>>> {};
 
 }  // namespace graft::grammar

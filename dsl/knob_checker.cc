@@ -129,21 +129,51 @@ const Knob* KnobChecker::Check(const Definition& definition, const Dialect* targ
   knob.order = definition.order;
   if (syntax.tag == Tag::kRule) {
     RuleChecker(library_, context, knob.rule).Check(syntax);
+  } else if (syntax.tag == Tag::kPass) {
+    CheckPass(syntax, context, knob);
   } else {
     knob.kind = syntax.tag == Tag::kGroup ? Knob::Kind::kGroup : Knob::Kind::kPipeline;
-    for (const Syntax& phase : syntax.children.subspan(1))
-      knob.phases.push_back(CheckMembers(phase, context));
+    for (const Syntax& phase : syntax.children.subspan(1)) {
+      const Syntax* cost = phase.Find(Tag::kName);
+      knob.phases.push_back({CheckMembers(phase, context)});
+      if (cost != nullptr) knob.phases.back().costly = library_.NeedOps(*cost, context).ops;
+    }
   }
   return done_[key] = &knob;
+}
+
+void KnobChecker::CheckPass(const Syntax& syntax, Context context, Knob& knob) {
+  const std::span<const Syntax> call = syntax.size() > 1 ? syntax[1].children : syntax.children;
+  knob.kind = Knob::Kind::kPass;
+  knob.pass = library_.program.registry->FindPass(call[0].text());
+  if (knob.pass == nullptr)
+    return library_.Error(call[0], "the program that loads this file has registered no pass `",
+                          call[0].text(), '`');
+  if (call.size() != knob.pass->num_functions + 1) {
+    return library_.Error(syntax.children.back(), '`', call[0].text(), "` takes ",
+                          Plural(knob.pass->num_functions, "function"));
+  }
+  for (const Syntax& name : call.subspan(1)) {
+    const Definition* definition = library_.Find(name.text(), context);
+    if (definition == nullptr || definition->tag() != Tag::kFunction ||
+        (*definition->syntax)[1].size() != 1) {
+      return library_.Error(name, "the name of a `fn` with one parameter is needed here");
+    }
+    Scope scope;
+    const auto* checked = ExprChecker(library_, context, scope).CheckFunction(*definition, name);
+    if (checked != nullptr) knob.functions.push_back(checked->function);
+  }
 }
 
 std::vector<Knob::Member> KnobChecker::CheckMembers(const Syntax& phase, Context context) {
   std::vector<Knob::Member> members;
   for (const Syntax& member : phase.children) {
+    if (member.tag != Tag::kVariable) continue;
     const Definition* definition = library_.Find(member[0].text(), context);
     if (definition == nullptr || !definition->is_knob()) {
-      library_.Unknown(member[0], "rule, group or pipeline",
-                       library_.Names(context, {Tag::kRule, Tag::kGroup, Tag::kPipeline}));
+      library_.Unknown(
+          member[0], "rule, group or pipeline",
+          library_.Names(context, {Tag::kRule, Tag::kPass, Tag::kGroup, Tag::kPipeline}));
     } else if (const Knob* knob = Check(*definition, context.target, member[0])) {
       members.push_back({knob, member.size() > 1});
     }

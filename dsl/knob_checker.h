@@ -17,6 +17,8 @@ class KnobChecker {
   std::vector<Knob::Member> CheckMembers(const Syntax& phase, Context context);
 
  private:
+  void CheckPass(const Syntax& syntax, Context context, Knob& knob);
+
   Library& library_;
   absl::flat_hash_map<std::pair<const Definition*, const Dialect*>, const Knob*> done_;
 };

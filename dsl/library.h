@@ -49,7 +49,8 @@ struct Definition {
   std::string_view name() const { return (*syntax)[0].text(); }
   Tag tag() const { return syntax->tag; }
   bool is_knob() const {
-    return tag() == Tag::kRule || tag() == Tag::kGroup || tag() == Tag::kPipeline;
+    return tag() == Tag::kRule || tag() == Tag::kPass || tag() == Tag::kGroup ||
+           tag() == Tag::kPipeline;
   }
   // Where it is checked, when it is used from a rule for `target`.
   Context ContextFor(const Dialect* target) const {

@@ -16,8 +16,9 @@ bool ResolveTargets(Library& library, Unit& unit) {
   bool has_target = false;
   for (const Syntax& item : unit.items()) {
     has_target |= item.tag == Tag::kBroken && item.text().starts_with("target");
-    const bool needs_target = item.tag == Tag::kRule || item.tag == Tag::kGroup ||
-                              item.tag == Tag::kPipeline || item.tag == Tag::kTest;
+    const bool needs_target = item.tag == Tag::kRule || item.tag == Tag::kPass ||
+                              item.tag == Tag::kGroup || item.tag == Tag::kPipeline ||
+                              item.tag == Tag::kTest;
     if (needs_target && !has_target) {
       library.Error(item,
                     "a `target` line must come first, naming the dialects that the rules are for, "

@@ -83,8 +83,9 @@ class TreeBuilder {
 
   // Items start at the left margin.
   const char* NextItem(const char* from) const {
-    static constexpr std::string_view kStarts[] = {
-        "rule", "pattern", "fn", "extern", "ops", "group", "pipeline", "test", "dialect", "import"};
+    static constexpr std::string_view kStarts[] = {"rule", "pattern", "fn",       "extern",
+                                                   "ops",  "group",   "pipeline", "pass",
+                                                   "test", "dialect", "import"};
     for (const char* at = std::min(from, end()); at < end(); ++at) {
       if (at[-1] == '\n' && std::ranges::count(kStarts, TokenAt(at)) > 0) return at;
     }

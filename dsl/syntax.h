@@ -70,9 +70,10 @@ enum class Tag : uint8_t {
   kExtern,    // kName, kParameters, result kName
   kParameters,
   kOps,       // kName, operators
+  kPass,      // kName, [kCall]
   kGroup,     // kName, kPhase
   kPipeline,  // kName, kPhase...
-  kPhase,     // kVariable...
+  kPhase,     // kVariable..., [kName]
   kTest,      // kString, [kTarget], [kPhase], kGraph, [kBody]
   // Dialects.
   kDialect,  // kName, [kOptions], members

@@ -234,6 +234,7 @@ class Graph {
   void CopyName(ValueId from, ValueId to);
   void CopyName(NodeId from, NodeId to);
   void SetDeclaredType(ValueId id, TypeId type);
+  void SetPortType(RegionId region, uint32_t port, TypeId type);
   void SetRank(NodeId id, uint32_t rank);
   // These two are for a node that has just been added.
   void SetSource(NodeId id, NodeId source) { nodes_[id.index].source = source; }
@@ -269,11 +270,12 @@ class Graph {
       kValueName,
       kNodeName,
       kDeclaredType,
+      kPortType,
       kRank,
     } kind;
     uint32_t id;
     uint32_t before;
-    uint32_t previous_use;
+    uint32_t place;  // The use before this one in its list, or the index of a port.
   };
 
   static const OpDef kExitOp;

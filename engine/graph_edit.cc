@@ -132,6 +132,12 @@ void Graph::SetDeclaredType(ValueId id, TypeId declared) {
           std::exchange(values_[id.index].declared_type, declared).index});
 }
 
+void Graph::SetPortType(RegionId region, uint32_t port, TypeId declared) {
+  Type& held = regions_[region.index].ports[port].type;
+  Record({Entry::kPortType, region.index, Intern(held).index, port});
+  held = type(declared);
+}
+
 void Graph::SetRank(NodeId id, uint32_t rank) {
   Record({Entry::kRank, id.index, std::exchange(nodes_[id.index].rank, rank)});
 }
@@ -145,9 +151,9 @@ void Graph::Undo(const Entry& entry) {
       values_.pop_back();
       return tensors_.pop_back();
     case Entry::kSetOperand:
-      return Redirect(UseId(entry.id), ValueId(entry.before), UseId(entry.previous_use));
+      return Redirect(UseId(entry.id), ValueId(entry.before), UseId(entry.place));
     case Entry::kUnlink:
-      return Link(UseId(entry.id), UseId(entry.previous_use));
+      return Link(UseId(entry.id), UseId(entry.place));
     case Entry::kEraseNode:
       return SetErased(NodeId(entry.id), false);
     case Entry::kEraseConstant:
@@ -161,6 +167,9 @@ void Graph::Undo(const Entry& entry) {
       return;
     case Entry::kDeclaredType:
       values_[entry.id].declared_type = TypeId(entry.before);
+      return;
+    case Entry::kPortType:
+      regions_[entry.id].ports[entry.place].type = type(TypeId(entry.before));
       return;
     case Entry::kRank:
       nodes_[entry.id].rank = entry.before;

@@ -11,7 +11,7 @@ using KnobSet = absl::flat_hash_set<const Knob*>;
 
 void AddWithMembers(const Knob* knob, KnobSet& set) {
   if (!set.insert(knob).second || knob->kind != Knob::Kind::kGroup) return;
-  for (const Knob::Member& member : knob->phases[0]) AddWithMembers(member.knob, set);
+  for (const Knob::Member& member : knob->phases[0].members) AddWithMembers(member.knob, set);
 }
 
 class Planner {
@@ -24,8 +24,8 @@ class Planner {
   bool Placed(const Knob* knob) const { return placed_.contains(knob); }
 
   void Append(const Phases& phases, Plan& plan) {
-    for (const std::vector<Knob::Member>& members : phases) {
-      Plan::Phase phase;
+    for (const auto& [members, costly] : phases) {
+      Plan::Phase phase = {.costly = costly};
       KnobSet seen;
       for (const Knob::Member& member : members) Add(member, seen, phase);
       std::ranges::sort(phase.rules, [](const Knob* a, const Knob* b) {
@@ -35,7 +35,8 @@ class Planner {
       std::vector<const Rule*> rules;
       for (const Knob* knob : phase.rules) rules.push_back(&knob->rule);
       if (!rules.empty()) phase.automaton = std::make_shared<const Automaton>(rules);
-      if (!rules.empty() || !phase.units.empty()) plan.phases.push_back(std::move(phase));
+      if (!rules.empty() || !phase.passes.empty() || !phase.units.empty())
+        plan.phases.push_back(std::move(phase));
     }
   }
 
@@ -50,10 +51,12 @@ class Planner {
     switch (knob->kind) {
       case Knob::Kind::kRule:
         return phase.rules.push_back(knob);
+      case Knob::Kind::kPass:
+        return phase.passes.push_back(knob);
       case Knob::Kind::kPipeline:
         return Append(knob->phases, phase.units.emplace_back());
       case Knob::Kind::kGroup:
-        for (const Knob::Member& inner : knob->phases[0]) Add(inner, seen, phase);
+        for (const Knob::Member& inner : knob->phases[0].members) Add(inner, seen, phase);
     }
   }
 
@@ -71,7 +74,7 @@ Plan MakePlan(const Phases& phases, const Switches& switches) {
   planner.Append(phases, plan);
   Phases last(1);
   for (const Knob* knob : switches.enabled) {
-    if (!planner.Placed(knob)) last[0].push_back({knob});
+    if (!planner.Placed(knob)) last[0].members.push_back({knob});
   }
   planner.Append(last, plan);
   return plan;

@@ -15,12 +15,15 @@ struct Plan {
   struct Phase {
     std::vector<const Knob*> rules;  // In the order in which they are tried at one node.
     std::shared_ptr<const Automaton> automaton;
-    std::vector<Plan> units;  // Pipelines, which take turns with the rules.
+    // These take turns with the rules.
+    std::vector<const Knob*> passes;
+    std::vector<Plan> units;
+    std::vector<const OpDef*> costly;
   };
   std::vector<Phase> phases;
 };
 
-using Phases = std::vector<std::vector<Knob::Member>>;
+using Phases = std::vector<Knob::Phase>;
 
 // Knobs are turned by identity: disabling a group or a pipeline leaves it out where it is named,
 // and leaves out the rules of a group wherever they are. An enabled knob runs at the places where

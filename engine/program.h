@@ -48,13 +48,18 @@ struct Rule {
   int frame_size = 0;
 };
 
-// What can be named in a phase or on the command line: a rule, a group or a pipeline, as compiled
-// for one target.
+// What can be named in a phase or on the command line: a rule, a pass, a group or a pipeline, as
+// compiled for one target.
 struct Knob {
-  enum class Kind : uint8_t { kRule, kGroup, kPipeline };
+  enum class Kind : uint8_t { kRule, kPass, kGroup, kPipeline };
   struct Member {
     const Knob* knob;
     bool opt_in = false;  // It runs only when enabled.
+  };
+  struct Phase {
+    std::vector<Member> members;
+    // If there are any, changes are kept only where they leave fewer nodes of these operators.
+    std::vector<const OpDef*> costly;
   };
 
   Kind kind = Kind::kRule;
@@ -67,7 +72,9 @@ struct Knob {
   int order = 0;          // Its place among all knobs: by file, then within the file.
 
   Rule rule;
-  std::vector<std::vector<Member>> phases;  // A group has one.
+  const Pass* pass = nullptr;
+  std::vector<const DefinedFunction*> functions;  // A pass's.
+  std::vector<Phase> phases;                      // A group has one.
 };
 
 struct Program {

@@ -15,6 +15,8 @@
 namespace graft {
 
 class Facts;
+class Session;
+struct Knob;
 
 // The arguments of one call of a function, and the graph that they belong to.
 struct Call {
@@ -38,6 +40,13 @@ struct Function {
   bool is_extern = false;  // Rule files see it only if they declare it.
 };
 
+// Work on a whole graph that no pattern can describe. A rule file names it with `pass`, and it
+// makes its changes through the session, each as one rewrite of that knob.
+struct Pass {
+  std::function<void(Session&, const Knob&)> run;
+  int num_functions = 0;  // The rule file gives it so many `fn`s of one value.
+};
+
 class Registry {
  public:
   // `op` is qualified: "onnx.Conv". Adds an entry if there is none.
@@ -46,6 +55,9 @@ class Registry {
     functions_[std::move(name)] = std::move(function);
   }
 
+  void AddPass(std::string name, Pass pass) { passes_[std::move(name)] = std::move(pass); }
+
+  const Pass* FindPass(std::string_view name) const { return Find(passes_, name); }
   const OpHooks* FindOp(std::string_view op) const { return Find(ops_, op); }
   const Function* FindFunction(std::string_view name) const { return Find(functions_, name); }
 
@@ -63,6 +75,7 @@ class Registry {
 
   Table<OpHooks> ops_;
   Table<Function> functions_;
+  Table<Pass> passes_;
 };
 
 }  // namespace graft

@@ -15,6 +15,7 @@ absl::Status Pass() { return absl::CancelledError(); }
 void Replacer::Start() {
   refusal_ = absl::OkStatus();
   found_itself_ = false;
+  erased_.clear();
   start_ = graph_.Here();
 }
 

@@ -10,6 +10,9 @@
 
 namespace graft {
 
+// Whether the node, or one in its subgraphs, has side effects.
+bool HasEffects(const Graph& graph, NodeId node);
+
 class Replacer {
  public:
   Replacer(Facts& facts, Builder& builder)
@@ -20,6 +23,10 @@ class Replacer {
 
   // Whether the graph was rewritten. If not, it is the caller who rolls it back.
   bool Replace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame, int version);
+
+  // For passes: replaces each output of `node`, or erases it if there are no `values` and nothing
+  // uses it.
+  bool ReplaceNode(NodeId node, std::span<const ValueId> values);
 
   // Why a match since Start() was refused, if one was. A rewrite that would merely change
   // nothing, or that is unknown, is not counted.
@@ -52,7 +59,6 @@ class Replacer {
   absl::StatusOr<ValueId> CarrierOfPort(const Swap& swap);
   void TakeOver(ValueId before, ValueId after);
   absl::Status RestoreRanks(ValueId value);
-  bool HasEffects(NodeId node) const;
   void EraseUnused(const std::vector<Matched>& matched);
 
   Facts& facts_;

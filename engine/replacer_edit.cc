@@ -99,13 +99,24 @@ absl::Status Replacer::RestoreRanks(ValueId value) {
   return absl::OkStatus();
 }
 
-bool Replacer::HasEffects(NodeId node) const {
-  return graph_.op(node).effects ||
-         std::ranges::any_of(graph_.Subgraphs(node), [this](RegionId subgraph) {
-           return std::ranges::any_of(graph_.region(subgraph).nodes, [this](NodeId inner) {
-             return !graph_.node(inner).erased && HasEffects(inner);
+bool HasEffects(const Graph& graph, NodeId node) {
+  return graph.op(node).effects ||
+         std::ranges::any_of(graph.Subgraphs(node), [&](RegionId subgraph) {
+           return std::ranges::any_of(graph.region(subgraph).nodes, [&](NodeId inner) {
+             return !graph.node(inner).erased && HasEffects(graph, inner);
            });
          });
+}
+
+bool Replacer::ReplaceNode(NodeId node, std::span<const ValueId> values) {
+  swaps_.clear();
+  for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
+    swaps_.push_back({graph_.output(node, i), values.empty() ? ValueId() : values[i]});
+  }
+  if (!values.empty()) return Edit({}).ok();
+  kept_.clear();
+  EraseUnused({});
+  return !erased_.empty();
 }
 
 void Replacer::EraseUnused(const std::vector<Matched>& matched) {
@@ -133,7 +144,7 @@ void Replacer::EraseUnused(const std::vector<Matched>& matched) {
     const NodeId node = graph_.value(value).producer;
     if (!node || graph_.is_used(node) || std::ranges::count(kept_, node) > 0) continue;
     // A rule that spells a node out answers for its effects.
-    if (!builder_.IsNew(node) && HasEffects(node) &&
+    if (!builder_.IsNew(node) && HasEffects(graph_, node) &&
         std::ranges::count(matched, node, &Matched::node) == 0)
       continue;
     loosen_operands(loosen_operands, node);

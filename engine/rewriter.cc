@@ -1,5 +1,6 @@
 #include "engine/rewriter.h"
 
+#include "engine/cost_guard.h"
 #include "engine/fixpoint.h"
 #include "engine/structure.h"
 
@@ -23,22 +24,31 @@ absl::Status RunUnit(Session& session, const Plan& unit) {
 }
 
 // The members take turns, the rules together as one, until none of them changes anything.
-absl::Status RunPhase(Session& session, const Plan::Phase& phase) {
+absl::Status RunMembers(Session& session, const Plan::Phase& phase) {
   const RunawayGuard guard(session);
-  const size_t members = phase.units.size() + 1;
+  const size_t members = 1 + phase.passes.size() + phase.units.size();
   for (size_t turn = 0, settled = 0; settled < members && !session.at_limit(); ++turn) {
     const size_t member = turn % members;
     const size_t before = session.history().size();
-    if (member > 0) {
-      GRAFT_TRY(RunUnit(session, phase.units[member - 1]));
-      GRAFT_TRY(guard.Check());
+    if (member > phase.passes.size()) {
+      GRAFT_TRY(RunUnit(session, phase.units[member - 1 - phase.passes.size()]));
+    } else if (member > 0) {
+      phase.passes[member - 1]->pass->run(session, *phase.passes[member - 1]);
     } else if (!phase.rules.empty()) {
       GRAFT_TRY(RunToFixpoint(session, phase, guard));
     }
-    // The rules have reached their own fixed point; a pipeline may do more on a second run.
-    settled = session.history().size() == before ? settled + 1 : member == 0 ? 1 : 0;
+    GRAFT_TRY(guard.Check());
+    // Rules and passes reach their own fixed point; a pipeline may do more on a second run.
+    settled = session.history().size() == before ? settled + 1
+              : member <= phase.passes.size()    ? 1
+                                                 : 0;
   }
   return absl::OkStatus();
+}
+
+absl::Status RunPhase(Session& session, const Plan::Phase& phase) {
+  const auto run = [&] { return RunMembers(session, phase); };
+  return phase.costly.empty() ? run() : RunIfCheaper(session, phase.costly, run);
 }
 
 absl::Status RunPlan(Session& session, const Plan& plan) {

@@ -10,40 +10,77 @@ Session::Session(Graph& graph, const RewriteOptions& options)
       binder_(facts_, frame_, &builder_),
       replacer_(facts_, builder_) {}
 
-bool Session::BuiltBy(const Knob& rule) const {
-  return std::ranges::any_of(binder_.matched(), [&](const Matched& match) {
-    return built_once_.contains({match.node, &rule});
-  });
+void Session::Open(RegionId region, uint32_t rank) {
+  start_ = graph_.Begin();
+  facts_.budget().Renew();
+  builder_.Start(region, rank);
+  replacer_.Start();
+  involved_.clear();
+}
+
+bool Session::Close(const Knob& knob, bool fired) {
+  if (!fired) graph_.RollBack(start_);
+  graph_.Commit();
+  if (!fired) return false;
+  history_.push_back(&knob);
+  bytes_computed_ += facts_.budget().bytes_spent();
+  for (uint32_t node = start_.nodes; node < graph_.node_limit(); ++node) {
+    if (knob.rule.once) built_once_.insert({NodeId(node), &knob});
+    if (!overseers_.empty()) involved_.emplace_back(node);
+  }
+  if (!overseers_.empty()) involved_.insert(involved_.end(), erased().begin(), erased().end());
+  for (Overseer* overseer : overseers_) overseer->Rewrote(involved_);
+  return true;
+}
+
+bool Session::MayInvolve(const Knob& knob, NodeId node) {
+  if (knob.rule.once && built_once_.contains({node, &knob})) return false;
+  if (!overseers_.empty()) involved_.push_back(node);
+  return std::ranges::all_of(overseers_, [node](const Overseer* o) { return o->Allows(node); });
 }
 
 bool Session::Try(const Knob& knob, NodeId root) {
-  const Rule& rule = knob.rule;
   const RegionId region = graph_.node(root).region;
   const int version =
       graph_.VersionOf(knob.target != nullptr ? *knob.target : graph_.dialect(), region);
-  const Graph::Mark start = graph_.Begin();
-  facts_.budget().Renew();
-  builder_.Start(region, graph_.node(root).rank);
-  replacer_.Start();
-  const bool fired = binder_.Search(rule, root, version, [&] {
-    return !(rule.once && BuiltBy(knob)) &&
-           replacer_.Replace(rule, binder_.matched(), frame_, version);
+  Open(region, graph_.node(root).rank);
+  const bool fired = binder_.Search(knob.rule, root, version, [&] {
+    involved_.clear();
+    for (const Matched& match : binder_.matched()) {
+      if (!MayInvolve(knob, match.node)) return false;
+    }
+    return replacer_.Replace(knob.rule, binder_.matched(), frame_, version);
   });
-  graph_.Commit();
+  if (Close(knob, fired)) return true;
 
-  if (fired) {
-    history_.push_back(&knob);
-    bytes_computed_ += facts_.budget().bytes_spent();
-    for (uint32_t node = start.nodes; rule.once && node < graph_.node_limit(); ++node)
-      built_once_.insert({NodeId(node), &knob});
-    return true;
-  }
   absl::Status refusal = replacer_.refusal();
   refusal.Update(builder_.refusal());
   if (facts_.budget().exhausted()) refusal = absl::ResourceExhaustedError(kOverBudget);
   if (!refusal.ok()) refusals_[{root, knob.order}] = {&knob, std::string(refusal.message())};
   return false;
 }
+
+bool Session::Change(const Knob& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit) {
+  if (at_limit()) return false;
+  Open(region, 0);
+  return Close(pass, edit(builder_));
+}
+
+bool Session::ReplaceNode(const Knob& pass, NodeId node, NodeId twin) {
+  if (at_limit()) return false;
+  std::vector<ValueId> values;
+  for (uint32_t i = 0; twin && i < graph_.node(twin).num_outputs; ++i)
+    values.push_back(graph_.output(twin, i));
+  Open(graph_.node(node).region, graph_.node(node).rank);
+  return Close(pass, MayInvolve(pass, node) && (!twin || MayInvolve(pass, twin)) &&
+                         replacer_.ReplaceNode(node, values));
+}
+
+bool Session::Merge(const Knob& pass, NodeId node, NodeId twin) {
+  return ReplaceNode(pass, node, twin);
+}
+
+bool Session::Erase(const Knob& pass, NodeId node) { return ReplaceNode(pass, node, {}); }
 
 void Session::TakeBack(const Checkpoint& checkpoint) {
   graph_.RollBack(checkpoint.mark);

@@ -1,4 +1,4 @@
-// The state of one run, and its smallest step: one rule's attempt at one node.
+// The state of one run, and its smallest step: one rewrite, by a rule or by a pass.
 #pragma once
 
 #include <map>
@@ -12,19 +12,37 @@
 
 namespace graft {
 
+// Follows which nodes each rewrite involves, and can keep rewrites away from some.
+class Overseer {
+ public:
+  virtual ~Overseer() = default;
+  virtual bool Allows(NodeId node) const = 0;
+  // The nodes that a rewrite matched, built or erased.
+  virtual void Rewrote(std::span<const NodeId> nodes) = 0;
+};
+
 class Session {
  public:
   Session(Graph& graph, const RewriteOptions& options);
 
   Graph& graph() { return graph_; }
+  Facts& facts() { return facts_; }
   const RewriteOptions& options() const { return options_; }
 
-  // A transaction: whether `rule` rewrote the graph at `root`. If not, the graph is as it was.
+  // Each of these is a transaction, and tells whether it rewrote the graph. If not, the graph is
+  // as it was.
   bool Try(const Knob& rule, NodeId root);
-  // After a rewrite: the nodes that it erased.
+  // Gives the uses of `node` to `twin`, which has the same results.
+  bool Merge(const Knob& pass, NodeId node, NodeId twin);
+  // Erases a node that nothing uses, and what that leaves unused.
+  bool Erase(const Knob& pass, NodeId node);
+  // Any other change to `region`, which `edit` makes with the help of the builder.
+  bool Change(const Knob& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit);
+
+  // After a rewrite by a rule: the nodes that it erased.
   const std::vector<NodeId>& erased() const { return replacer_.erased(); }
 
-  // The rule of each rewrite that has been kept.
+  // The knob of each rewrite that has been kept.
   const std::vector<const Knob*>& history() const { return history_; }
   bool at_limit() const { return history_.size() >= options_.max_rewrites; }
   // The bytes that those rewrites computed.
@@ -39,10 +57,17 @@ class Session {
   void Keep() { graph_.Commit(); }
   void TakeBack(const Checkpoint& checkpoint);
 
+  // The last added is the first removed.
+  void AddOverseer(Overseer* overseer) { overseers_.push_back(overseer); }
+  void RemoveOverseer() { overseers_.pop_back(); }
+
   RewriteReport Report() const;
 
  private:
-  bool BuiltBy(const Knob& rule) const;
+  void Open(RegionId region, uint32_t rank);
+  bool Close(const Knob& knob, bool fired);
+  bool MayInvolve(const Knob& knob, NodeId node);
+  bool ReplaceNode(const Knob& pass, NodeId node, NodeId twin);
 
   Graph& graph_;
   RewriteOptions options_;
@@ -51,6 +76,10 @@ class Session {
   Builder builder_;
   Binder binder_;
   Replacer replacer_;
+
+  Graph::Mark start_ = {};        // Of the open transaction.
+  std::vector<NodeId> involved_;  // In it, if anyone oversees.
+  std::vector<Overseer*> overseers_;
 
   std::vector<const Knob*> history_;
   int64_t bytes_computed_ = 0;

@@ -27,6 +27,15 @@ std::string Type::ToString() const {
   return text;
 }
 
+Type Storable(Type type) {
+  type.elements.reset();
+  for (int axis = 0; type.has_rank() && axis < type.rank(); ++axis) {
+    Dim& dim = (*type.shape)[axis];
+    if (!dim.is_number() && dim.symbol() == nullptr) dim = Dim();
+  }
+  return type;
+}
+
 bool ProvablyDiffer(const Type& a, const Type& b) {
   if (a.dtype != DType::kUnknown && b.dtype != DType::kUnknown && a.dtype != b.dtype) return true;
   if (a.quantization != b.quantization) return true;

@@ -41,6 +41,9 @@ struct Type {
   std::string ToString() const;
 };
 
+// `type` without what holds only within one run: the symbols that inference made up.
+Type Storable(Type type);
+
 // Whether no value can have both types.
 bool ProvablyDiffer(const Type& a, const Type& b);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/builtins/builtins.h"
 #include "runtime/ops/ops.h"
+#include "runtime/passes/passes.h"
 
 namespace graft {
 
@@ -12,6 +13,7 @@ Registry StandardRegistry() {
   RegisterTensorFunctions(registry);
   RegisterGraphFunctions(registry);
   RegisterOperators(registry);
+  RegisterPasses(registry);
   return registry;
 }
 

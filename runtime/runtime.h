@@ -5,7 +5,7 @@
 
 namespace graft {
 
-// The functions of the rule language, and the types, ranges and kernels of operators.
+// The functions of the rule language, the types, ranges and kernels of operators, and the passes.
 Registry StandardRegistry();
 
 }  // namespace graft

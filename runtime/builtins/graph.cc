@@ -86,6 +86,11 @@ Datum Operands(const Call& call) {
   return Datum::Of(std::move(items));
 }
 
+Datum Producer(const Call& call) {
+  const NodeId node = call.facts.graph().value(call[0].value()).producer;
+  return node ? Datum::Of(node) : Datum();
+}
+
 Datum OwnedBytes(const Call& call) {
   const Graph& graph = call.facts.graph();
   int64_t bytes = 0;
@@ -126,6 +131,7 @@ void RegisterGraphFunctions(Registry& registry) {
                                     }});
   registry.AddFunction("users", {{kValue}, StaticType::ListOf(kNode), Users});
   registry.AddFunction("operands", {{kNode}, StaticType::ListOf(kValue | kNone), Operands});
+  registry.AddFunction("producer", {{kValue}, kNode | kNone, Producer});
   registry.AddFunction("opset",
                        {{}, kInt, [](const Call& call) { return Datum::Int(call.version); }});
   registry.AddFunction("range", {{kValue}, kRange, [](const Call& call) {

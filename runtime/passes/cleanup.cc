@@ -1,0 +1,118 @@
+// Removing what is not needed, and what is computed twice.
+#include <ranges>
+
+#include "engine/equality.h"
+#include "engine/order.h"
+#include "engine/session.h"
+#include "runtime/passes/passes.h"
+
+namespace graft {
+namespace {
+
+bool IsLive(const Graph& graph, RegionId region) {
+  return !graph.node(graph.region(region).exit).erased;
+}
+
+bool CanMerge(Facts& facts, NodeId node) {
+  const OpDef& op = facts.graph().op(node);
+  return !op.effects && !op.random && facts.graph().Subgraphs(node).empty() &&
+         facts.graph().is_used(node) && facts.MeansAsDeclared(node);
+}
+
+// Of a large constant only the ends are read: equal nodes are rare, and weights are many.
+uint64_t HashOf(const Graph& graph, ValueId value) {
+  constexpr size_t kEnd = 32;
+  const Tensor* constant = value ? graph.constant(value) : nullptr;
+  if (constant == nullptr) return value.index;
+  const std::string_view bytes = constant->bytes();
+  const std::hash<std::string_view> hash;
+  return hash(bytes.substr(0, kEnd)) * 31 +
+         hash(bytes.substr(bytes.size() - std::min(kEnd, bytes.size()))) + bytes.size();
+}
+
+// Nodes that share no computed operand are never compared, so most weights are not read at all.
+uint64_t HashOf(const Graph& graph, NodeId node, bool with_constants) {
+  constexpr uint64_t kOdd = 0x9e3779b97f4a7c15;
+  uint64_t hash = graph.op(node).id;
+  for (const Datum& param : graph.params(node)) hash = (hash + param.Hash()) * kOdd;
+  for (uint32_t i = 0; i < graph.node(node).num_operands; ++i) {
+    const ValueId operand = graph.operand(node, i);
+    if (!with_constants && operand && graph.constant(operand) != nullptr) continue;
+    const uint64_t mixed = (HashOf(graph, operand) + 1) * kOdd;
+    hash += (mixed ^ mixed >> 29) * (graph.op(node).commutative ? 1 : 2 * i + 3);
+  }
+  return hash;
+}
+
+bool AreTwins(const Graph& graph, NodeId a, NodeId b) {
+  const uint32_t count = graph.node(a).num_operands;
+  if (&graph.op(a) != &graph.op(b) || count != graph.node(b).num_operands ||
+      graph.node(a).num_outputs != graph.node(b).num_outputs ||
+      !std::ranges::equal(graph.params(a), graph.params(b))) {
+    return false;
+  }
+  for (uint32_t i = 0; i < graph.node(a).num_outputs; ++i) {
+    const Type& first = graph.declared_type(graph.output(a, i));
+    // Some formats say only in the result's type what a node does: how it quantizes, what it casts
+    // to.
+    if (graph.value(graph.output(a, i)).kind != graph.value(graph.output(b, i)).kind ||
+        ProvablyDiffer(first, graph.declared_type(graph.output(b, i))))
+      return false;
+  }
+  const auto same_operands = [&](uint32_t flip) {
+    return std::ranges::all_of(std::views::iota(0U, count), [&](uint32_t i) {
+      return SameValue(graph, graph.operand(a, i), graph.operand(b, i ^ flip));
+    });
+  };
+  return same_operands(0) || (graph.op(a).commutative && count == 2 && same_operands(1));
+}
+
+void MergeInRegion(Session& session, const Knob& knob, RegionId region) {
+  const Graph& graph = session.graph();
+  absl::flat_hash_map<uint64_t, NodeId> first_alike;  // None once it has been moved to `seen`.
+  absl::flat_hash_map<uint64_t, absl::InlinedVector<NodeId, 1>> seen;
+  for (const NodeId node : OrderedNodes(graph, region)) {
+    if (graph.node(node).erased || !CanMerge(session.facts(), node)) continue;
+    const auto [first, is_first] = first_alike.try_emplace(HashOf(graph, node, false), node);
+    if (is_first) continue;
+    if (const NodeId waiting = std::exchange(first->second, NodeId());
+        waiting && !graph.node(waiting).erased) {
+      seen[HashOf(graph, waiting, true)].push_back(waiting);
+    }
+    auto& alike = seen[HashOf(graph, node, true)];
+    const auto* twin = std::ranges::find_if(alike, [&](NodeId other) {
+      return !graph.node(other).erased && AreTwins(graph, node, other);
+    });
+    if (twin == alike.end() || !session.Merge(knob, node, *twin)) alike.push_back(node);
+  }
+}
+
+}  // namespace
+
+void MergeCommonSubexpressions(Session& session, const Knob& knob) {
+  for (uint32_t region = 0; region < session.graph().region_limit(); ++region) {
+    if (IsLive(session.graph(), RegionId(region))) MergeInRegion(session, knob, RegionId(region));
+  }
+}
+
+void RemoveDeadNodes(Session& session, const Knob& knob) {
+  Graph& graph = session.graph();
+  for (uint32_t index = graph.node_limit(); index-- > 0;) {
+    const NodeId node(index);
+    if (!graph.node(node).erased && !graph.is_used(node) && !HasEffects(graph, node))
+      session.Erase(knob, node);
+  }
+  for (uint32_t index = 0; index < graph.value_limit(); ++index) {
+    const ValueId value(index);
+    const RegionId region = graph.value(value).region;
+    if (graph.constant(value) == nullptr || graph.value(value).erased || graph.is_used(value) ||
+        !IsLive(graph, region))
+      continue;
+    session.Change(knob, region, [&](Builder&) {
+      graph.EraseConstant(value);
+      return true;
+    });
+  }
+}
+
+}  // namespace graft

@@ -1,0 +1,85 @@
+// Changing the types of a model's inputs and outputs, in whatever way a rule file's functions say.
+#include "engine/interpreter.h"
+#include "engine/session.h"
+#include "runtime/passes/passes.h"
+
+namespace graft {
+namespace {
+
+// The new value that the function builds from `value`, or none.
+ValueId Call(Session& session, Builder& builder, const DefinedFunction& function, ValueId value) {
+  Graph& graph = session.graph();
+  Frame frame(function.frame_size);
+  frame[0] = Datum::Of(value);
+  const int version = graph.VersionOf(graph.dialect(), Graph::kMain);
+  const Datum result =
+      Interpreter(session.facts(), frame, version, &builder).Evaluate(*function.body);
+  return result.Is(Datum::Kind::kNode) && builder.IsNew(result.node())
+             ? graph.output(result.node(), 0)
+             : ValueId();
+}
+
+bool ConvertInput(Session& session, const Knob& knob, Builder& builder, ValueId input) {
+  Graph& graph = session.graph();
+  const Graph::Mark start = graph.Here();
+  const ValueId converted = Call(session, builder, *knob.functions[0], input);
+  if (!converted || graph.input_default(input) != nullptr || graph.IsOutput(input)) return false;
+  const Type type = Storable(session.facts().TypeOf(converted));
+  const Type old = session.facts().TypeOf(input);
+  graph.RollBack(start);
+
+  graph.SetDeclaredType(input, graph.Intern(type));
+  session.facts().Forget(input);
+  const ValueId restored = Call(session, builder, *knob.functions[1], input);
+  if (!restored || ProvablyDiffer(session.facts().TypeOf(restored), old)) return false;
+  for (UseId use = graph.value(input).first_use; use;) {
+    const Use link = graph.use(use);
+    if (!builder.IsNew(link.user)) graph.SetOperand(use, restored);
+    use = link.next;
+  }
+  return true;
+}
+
+bool ConvertOutput(Session& session, const Knob& knob, Builder& builder, uint32_t port) {
+  Graph& graph = session.graph();
+  const NodeId exit = graph.region(Graph::kMain).exit;
+  const ValueId output = graph.operand(exit, port);
+  const bool feeds_one_port = std::ranges::count(graph.Operands(exit), output) == 1;
+  if (!graph.value(output).producer || !feeds_one_port ||
+      graph.region(Graph::kMain).ports[port].hidden)
+    return false;
+  const ValueId converted = Call(session, builder, *knob.functions[0], output);
+  if (!converted) return false;
+  const TypeId type = graph.Intern(Storable(session.facts().TypeOf(converted)));
+  graph.SetOperand(graph.operand_use(exit, port), converted);
+  graph.SetDeclaredType(converted, type);
+  graph.SetPortType(Graph::kMain, port, type);
+  graph.CopyName(output, converted);
+  graph.SetName(output, "");
+  return true;
+}
+
+// A conversion is not a fixed point: it would go on converting what it has converted.
+bool HasRun(const Session& session, const Knob& knob) {
+  return std::ranges::count(session.history(), &knob) > 0;
+}
+
+}  // namespace
+
+void ConvertInputs(Session& session, const Knob& knob) {
+  if (HasRun(session, knob)) return;
+  for (const ValueId input : session.graph().region(Graph::kMain).inputs) {
+    session.Change(knob, Graph::kMain,
+                   [&](Builder& builder) { return ConvertInput(session, knob, builder, input); });
+  }
+}
+
+void ConvertOutputs(Session& session, const Knob& knob) {
+  if (HasRun(session, knob)) return;
+  for (uint32_t port = 0; port < session.graph().region(Graph::kMain).ports.size(); ++port) {
+    session.Change(knob, Graph::kMain,
+                   [&](Builder& builder) { return ConvertOutput(session, knob, builder, port); });
+  }
+}
+
+}  // namespace graft
