@@ -8,7 +8,7 @@ namespace graft {
 namespace {
 
 // The rule does not fire, and there is nothing to tell its author.
-absl::Status Pass() { return absl::CancelledError(); }
+absl::Status Declined() { return absl::CancelledError(); }
 
 }  // namespace
 
@@ -35,19 +35,19 @@ absl::Status Replacer::TryReplace(const Rule& rule, const std::vector<Matched>& 
       const NodeId named = frame[replacement.slot]->node();
       const auto found = std::ranges::find_if(
           matched, [named](const Matched& m) { return m.node == named || m.bare == named; });
-      if (found == matched.end()) return Pass();
+      if (found == matched.end()) return Declined();
       target = *found;
       if (replacement.output >= static_cast<int>(graph_.node(target.node).num_outputs))
-        return Pass();
+        return Declined();
       target.value = graph_.output(target.node, std::max(replacement.output, 0));
     }
     GRAFT_TRY(Plan(replacement, target, frame, version));
   }
-  if (!OtherOutputsAreUnused(matched)) return Pass();
+  if (!OtherOutputsAreUnused(matched)) return Declined();
   GRAFT_TRY(FollowSwaps());
   if (graph_.has_quantization()) GRAFT_TRY(CheckQuantization());
   GRAFT_TRY(CheckTypes());
-  if (ChangesNothing()) return Pass();
+  if (ChangesNothing()) return Declined();
   return Edit(matched);
 }
 
@@ -56,7 +56,7 @@ absl::Status Replacer::Plan(const Replacement& replacement, const Matched& targe
   const DType expected = facts_.TypeOf(target.value).dtype;
   Datum result =
       Interpreter(facts_, frame, version, &builder_).Evaluate(*replacement.expr, expected);
-  if (result.is_unknown()) return Pass();
+  if (result.is_unknown()) return Declined();
   if (target.bare) {
     GRAFT_ASSIGN(result, PutActivationBack(target.node, result));
   }
@@ -70,7 +70,7 @@ absl::Status Replacer::Plan(const Replacement& replacement, const Matched& targe
     const ValueId before = all_outputs ? graph_.output(target.node, i) : target.value;
     if (graph_.value(before).kind == ValueKind::kAbsent || (all_outputs && results[i].is_none()))
       continue;
-    if (results[i].is_unknown()) return Pass();
+    if (results[i].is_unknown()) return Declined();
     const DType dtype = facts_.TypeOf(before).dtype;
     const bool has_own_type = ValueIn(graph_, results[i]) || results[i].Is(Datum::Kind::kTensor);
     if (dtype == DType::kUnknown && !has_own_type && graph_.op(target.node).infers_shape()) {
