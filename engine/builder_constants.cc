@@ -84,11 +84,14 @@ absl::StatusOr<DType> Builder::OperandType(const Request& request, const Draft& 
   }
   const bool is_result_type = !op.results.empty() && op.results[0].type_var == arg.type_var;
   const bool follows_first = op.broadcasts && draft.given[0].Is(Kind::kValue);
+  // Outside ONNX, indices are I32 wherever nothing asks for more.
+  const bool narrow_index =
+      !op.dialect->domain && allowed == (DTypeBit(DType::kI32) | DTypeBit(DType::kI64));
   for (const DType choice :
        {has_untyped_value ? of_base : DType::kUnknown, of_constants, of_base,
         is_result_type ? request.result_dtype : DType::kUnknown,
         follows_first ? facts_.TypeOf(draft.given[0].value()).dtype : DType::kUnknown,
-        NaturalType(datum), DType::kF32, DType::kI64, DType::kI32}) {
+        narrow_index ? DType::kI32 : NaturalType(datum), DType::kF32, DType::kI64, DType::kI32}) {
     if ((allowed & DTypeBit(choice)) != 0) return choice;
   }
   return NaturalType(datum);

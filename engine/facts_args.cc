@@ -42,7 +42,9 @@ Datum Facts::StoredArg(const Instance& node, int index) {
   } else if (index < node.operands.size() && node.operands[index]) {
     const Tensor* constant = ConstantOf(node.operands[index]);
     if (constant == nullptr) return Present("the operand is not a constant");
-    stored = Coerced(arg, true, Datum::Of(*constant, node.operands[index]));
+    const bool one_axis = arg.axis_rank != nullptr && constant->rank() == 0;
+    stored = Coerced(
+        arg, true, Datum::Of(one_axis ? constant->Reshaped({1}) : *constant, node.operands[index]));
   }
   return arg.nonempty && stored.Is(Kind::kList) && stored.list().empty() ? Datum() : stored;
 }
