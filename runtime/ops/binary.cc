@@ -132,17 +132,37 @@ Range PowBounds(const OpView& op) {
   return even || unsigned_base ? SignOf(kNonNegative, op.type(0).dtype) : Range();
 }
 
-absl::StatusOr<Tensor> Mean(const OpView& op, const Result& result) {
-  GRAFT_ASSIGN(const Tensor sum, Chain(kAdd, op, result));
+// The sum of all operands over `divisor`. It is held wide, where halves would overflow on the way.
+absl::StatusOr<Tensor> SumOver(int divisor, const OpView& op, const Result& result) {
+  GRAFT_TRY(SpendScratch(op, {2, result.size()}));
+  GRAFT_ASSIGN(const Tensor sum, Chain(kAdd, op, {DType::kF64, result.shape}));
   Tensor count = Tensor::Zeros(DType::kF64, {});
-  count.SetInt(0, op.num_operands());
+  count.SetInt(0, divisor);
   return Combine(kDivide, sum, count, result);
+}
+
+// The order in which three or more are added is not specified.
+Range SumBounds(const OpView& op) {
+  if (op.num_operands() <= 2) return BoundWith(Sum)(op);
+  return SignOf(HullOfOperands(op, 0), op.type(0).dtype);
+}
+
+Range MeanBounds(const OpView& op) {
+  return MeanOf(HullOfOperands(op, 0), op.num_operands(), op.type(0).dtype);
 }
 
 absl::Status InferPRelu(const OpView& op, Type& out) {
   if (const Dims* x = DimsOf(op, 0)) GRAFT_TRY(CheckBroadcastsTo(op, 1, *x));
   // ONNX Runtime lets the slope widen the result, which the specification does not.
   return InferBroadcast(op, out);
+}
+
+absl::StatusOr<Tensor> PRelu(const OpView& op, const Result& result) {
+  GRAFT_TRY(CheckFinite(In(op, 0)));
+  GRAFT_TRY(CheckFinite(In(op, 1)));
+  return Chain({[](double x, double slope) { return x < 0 ? x * slope : x; },
+                [](Whole x, Whole slope) { return x < 0 ? x * slope : x; }},
+               op, result);
 }
 
 Range PReluBounds(const OpView& op) {
@@ -196,18 +216,14 @@ void DefineArithmetic(Registry& registry) {
   Define(registry, "Div", InferWith(Divided), KernelOf(kDivide), BoundWith(Quotient));
   Define(registry, "Mod", InferWith(Remainder), Mod, ModBounds);
   Define(registry, "Pow", InferBroadcast, Pow, PowBounds);
-  Define(registry, "PRelu", InferPRelu,
-         KernelOf({[](double x, double slope) { return x < 0 ? x * slope : x; },
-                   [](Whole x, Whole slope) { return x < 0 ? x * slope : x; }}),
-         PReluBounds);
-  // The order in which these two add is not specified.
-  Define(registry, "Sum", InferBroadcast, KernelOf(kAdd), [](const OpView& op) {
-    return op.num_operands() <= 2 ? BoundWith(Sum)(op)
-                                  : SignOf(HullOfOperands(op, 0), op.type(0).dtype);
-  });
-  Define(registry, "Mean", InferBroadcast, Mean, [](const OpView& op) {
-    return MeanOf(HullOfOperands(op, 0), op.num_operands(), op.type(0).dtype);
-  });
+  Define(registry, "PRelu", InferPRelu, PRelu, PReluBounds);
+  Define(
+      registry, "Sum", InferBroadcast,
+      [](const OpView& op, const Result& result) { return SumOver(1, op, result); }, SumBounds);
+  Define(
+      registry, "Mean", InferBroadcast,
+      [](const OpView& op, const Result& result) { return SumOver(op.num_operands(), op, result); },
+      MeanBounds);
 }
 
 Range ExtremeBounds(const OpView& op, const Operation& pick) {

@@ -137,7 +137,9 @@ absl::StatusOr<Window> TransposedWindow(const OpView& op, const ConvDims& dims) 
     const Dim full = (axis.count - 1) * axis.stride + axis.extent() + extra[i];
     FitTransposed(window, full, wanted.empty() ? nullptr : &wanted[wanted.size() - rank + i], axis);
     if (Negative(axis.size - 1)) return Invalid("the result would have no size");
-    // The specification wants `output_padding` below the stride, and runtimes vary past it.
+    // ONNX Runtime loses its place where the result has room for one more window.
+    const Dim spare = axis.size + axis.before + axis.after - full + extra[i];
+    if (!Negative(spare - axis.stride)) axis.before = Dim();
     if (window.is_same() && wanted.empty() && extra[i] >= axis.stride) axis.size = Dim();
   }
   return window;

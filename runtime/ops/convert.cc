@@ -19,10 +19,20 @@ DType CastTarget(const OpView& op) {
   return op.has(1) ? op.type(1).dtype : DTypeArg(op, "to", DType::kUnknown);
 }
 
+// Exporters write the bounds of a Range as floats, and cast them.
+void CastElements(const Tensor& constant, Type& out) {
+  const absl::StatusOr<Tensor> cast = Cast(constant, out.dtype);
+  Dims elements;
+  for (int64_t i = 0; cast.ok() && i < cast->size(); ++i) elements.emplace_back(cast->GetInt(i));
+  SetElements(out, elements);
+}
+
 absl::Status InferCast(const OpView& op, Type& out) {
   out.dtype = CastTarget(op);
   out.shape = op.type(0).shape;
-  if (out.dtype != DType::kBool) {
+  if (op.constant(0) != nullptr && Tracked(out)) {
+    CastElements(*op.constant(0), out);
+  } else if (out.dtype != DType::kBool) {
     KeepElements(op, out);
   } else if (Tracked(op.type(0))) {
     Dims elements = *ListOf(op, 0);

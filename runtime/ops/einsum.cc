@@ -171,6 +171,7 @@ absl::StatusOr<Tensor> Einsum(const OpView& op, const Result& result) {
   GRAFT_ASSIGN(const Equation equation, Parse(op));
   Factor total = {.values = {1}};
   for (int i = 0; i < op.num_operands(); ++i) {
+    GRAFT_TRY(CheckFinite(In(op, i)));
     Factor next = {equation.inputs[i], In(op, i).shape()};
     GRAFT_ASSIGN(next.values, Widen(op, In(op, i)));
     GRAFT_ASSIGN(total, Contract(op, equation, total, next, StillNeeded(equation, i)));

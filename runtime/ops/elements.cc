@@ -18,7 +18,8 @@ std::optional<int64_t> SmallCount(const Type& type, int64_t limit) {
   int64_t count = 1;
   for (const Dim& dim : *type.shape) {
     if (!dim.is_number() || dim.number() < 0 || dim.number() > limit) return {};
-    if ((count *= dim.number()) > limit) return {};
+    count *= dim.number();
+    if (count > limit) return {};
   }
   return count;
 }

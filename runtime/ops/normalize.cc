@@ -84,9 +84,11 @@ void ForParameter(const OpView& op, int operand, bool per_channel, Reals& values
                    [&](int64_t i, int64_t k, int64_t) { f(values[i], parameter.GetDouble(k)); });
 }
 
-void ScaleAndShift(const OpView& op, bool per_channel, Reals& values) {
+absl::Status ScaleAndShift(const OpView& op, bool per_channel, Reals& values) {
+  GRAFT_TRY(CheckFinite(In(op, 1)));
   ForParameter(op, 1, per_channel, values, [](double& x, double scale) { x *= scale; });
   ForParameter(op, 2, per_channel, values, [](double& x, double bias) { x += bias; });
+  return absl::OkStatus();
 }
 
 // Every operand after the first is a vector with an element for each channel.
@@ -111,9 +113,8 @@ absl::StatusOr<Tensors> BatchNormalization(const OpView& op, std::span<const Typ
   ForParameter(op, 3, true, values, [](double& x, double mean) { x -= mean; });
   ForParameter(op, 4, true, values,
                [epsilon](double& x, double variance) { x /= std::sqrt(variance + epsilon); });
-  ScaleAndShift(op, true, values);
-  GRAFT_ASSIGN(const Tensor y, Narrow(values, {In(op, 0).dtype(), In(op, 0).shape()}));
-  return Tensors{y};
+  GRAFT_TRY(ScaleAndShift(op, true, values));
+  return NarrowAll({&values}, types);
 }
 
 absl::Status InferInstanceNormalization(const OpView& op, Type& out) {
@@ -131,8 +132,7 @@ absl::Status InferGroupNormalization(const OpView& op, Type& out) {
 absl::Status NormalizeGroups(const OpView& op, int64_t groups, Reals& values) {
   const int64_t count = In(op, 0).shape()[0] * groups;
   GRAFT_TRY(Standardize(op, values, Lanes({count, In(op, 0).size() / count}, 1)).status());
-  ScaleAndShift(op, true, values);
-  return absl::OkStatus();
+  return ScaleAndShift(op, true, values);
 }
 
 absl::Status InferLayerNormalization(const OpView& op, Types& types) {
@@ -154,7 +154,7 @@ absl::StatusOr<Tensors> NormalizeLayer(const OpView& op, std::span<const Type> t
   GRAFT_ASSIGN(Reals values, Widen(op, x));
   const Lanes lanes(x.shape(), CheckedAxis(op), x.rank());
   GRAFT_ASSIGN(const Moments moments, Standardize(op, values, lanes, center));
-  ScaleAndShift(op, false, values);
+  GRAFT_TRY(ScaleAndShift(op, false, values));
   return NarrowAll({&values, &moments.means, &moments.inverse_deviations}, types);
 }
 

@@ -51,6 +51,14 @@ absl::Status CheckNoNan(const Tensor& tensor) {
   return absl::OkStatus();
 }
 
+absl::Status CheckFinite(const Tensor& tensor) {
+  GRAFT_TRY(CheckNumeric(tensor));
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (!std::isfinite(tensor.GetDouble(i))) return Disputed("how an infinity or NaN spreads");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status UndefinedResult(DType dtype) {
   return Invalid("the result is undefined or overflows ", DTypeName(dtype));
 }

@@ -21,6 +21,8 @@ Whole GetWhole(const Tensor& tensor, int64_t i);
 
 absl::Status CheckNumeric(const Tensor& tensor);
 absl::Status CheckNoNan(const Tensor& tensor);
+// For formulas that runtimes rearrange, so that an infinity may or may not become NaN.
+absl::Status CheckFinite(const Tensor& tensor);
 absl::Status UndefinedResult(DType dtype);
 
 // An operation on two elements. It lacks the function for a kind of type that it does not take.

@@ -67,6 +67,7 @@ absl::StatusOr<Tensor> Pad(const OpView& op, const Result& result) {
   const Tensor& x = In(op, 0);
   const std::string mode = TextArg(op, "mode");
   GRAFT_ASSIGN(const Padding padding, PaddingOf(op, x.rank()));
+  GRAFT_TRY(SpendSteps(op, {result.size(), x.rank()}));
   std::vector<Shape> sources(x.rank());
   for (int axis = 0; axis < x.rank(); ++axis) {
     const int64_t size = x.shape()[axis];
@@ -84,8 +85,22 @@ absl::StatusOr<Tensor> Pad(const OpView& op, const Result& result) {
   return Pick(x, sources, fill);
 }
 
+// Where pads are disputed, a runtime may fill in anything.
+bool CopiesOnly(const OpView& op, std::string_view mode) {
+  const Dims* dims = DimsOf(op, 0);
+  if (dims == nullptr) return false;
+  const Padding padding = *PaddingOf(op, dims->size());
+  for (size_t i = 0; i < dims->size(); ++i) {
+    const std::optional<Shape> pads = Numbers({padding.before[i], padding.after[i]});
+    const int64_t size = (*dims)[i].is_number() ? (*dims)[i].number() : 1;
+    if (!pads || !IsAgreed(mode, size, (*pads)[0], (*pads)[1])) return false;
+  }
+  return true;
+}
+
 Range PadBounds(const OpView& op) {
-  if (TextArg(op, "mode") != "constant") return op.range(0);
+  const std::string mode = TextArg(op, "mode");
+  if (mode != "constant") return CopiesOnly(op, mode) ? op.range(0) : Range();
   return Hull(op.range(0), op.has(2) ? OperandRangeAs(op, 2, op.type(0).dtype) : Range{0, 0});
 }
 

@@ -106,10 +106,20 @@ absl::StatusOr<Tensors> MaxPool(const OpView& op, std::span<const Type> types) {
   return Tensors{y, indices};
 }
 
+// From opset 19, ONNX Runtime counts padding as if `pads` were pairs of before and after.
+bool PadsReadAlike(const Window& window) {
+  const Dims pads = Joined(window.Each(&WindowAxis::before), window.Each(&WindowAxis::after));
+  for (size_t i = 0; i < window.axes.size(); ++i) {
+    if (pads[2 * i + 1] != window.axes[i].after) return false;
+  }
+  return true;
+}
+
 absl::StatusOr<Tensor> AveragePool(const OpView& op, const Result& result) {
   const Tensor& x = In(op, 0);
   const bool counts_padding = IntArg(op, "count_include_pad") != 0;
   const bool is_old = op.version() < 19;
+  if (counts_padding && !is_old && !PadsReadAlike(*PoolWindow(op))) return Disputed("these pads");
   return Pool(op, result, [&](const Patch& patch) -> absl::StatusOr<double> {
     const int64_t count = patch.elements.size() + (counts_padding ? patch.padding : 0);
     if (count == 0 || (counts_padding && patch.outside > 0 && is_old)) {

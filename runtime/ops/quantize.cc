@@ -90,8 +90,10 @@ absl::StatusOr<Tensor> Quantize(const OpView& op, const Result& result) {
       return std::clamp(std::nearbyint(RoundTo(dtype, x / scale)) + zero, lowest,
                         lowest + levels - 1);
     };
-    // Runtimes divide halves as floats, unlike the specification. NaN makes the kernel fail.
-    return level(precision) == level(DType::kF32) ? level(precision) : std::nan("");
+    // Runtimes divide halves as floats, unlike the specification, and may go by way of 32-bit
+    // integers before they saturate. NaN makes the kernel fail.
+    const bool agreed = level(precision) == level(DType::kF32) && std::abs(x / scale) < 0x1p30;
+    return agreed ? level(precision) : std::nan("");
   });
 }
 

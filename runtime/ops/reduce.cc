@@ -32,9 +32,9 @@ double Square(double x) { return x * x; }
 
 double LogAddExp(double a, double b) {
   const auto [low, high] = std::minmax(a, b);
-  return std::isnan(a + b) || std::isinf(high) ? a + b : high + std::log1p(std::exp(low - high));
+  return high + std::log1p(std::exp(low - high));
 }
-constexpr Operation kLogAddExp = {LogAddExp, nullptr, true};
+constexpr Operation kLogAddExp = {LogAddExp, nullptr};
 
 constexpr Reduction kMax = {"ReduceMax", &kMaximum, -kInfinity, Spread::kSelects};
 constexpr Reduction kMean = {
@@ -64,6 +64,10 @@ bool IsGlobalPool(const OpView& op) { return op.op().FindArg("axes") < 0; }
 absl::StatusOr<std::optional<Shape>> ReducedAxes(const OpView& op, int64_t rank) {
   std::optional<Shape> axes = op.has(1) ? IntsOf(op, 1) : Shape();
   if (!axes) return axes;
+  // On an empty tensor ONNX Runtime overlooks negative axes and `noop_with_empty_axes`.
+  const bool overlooked =
+      axes->empty() ? IntArg(op, "noop_with_empty_axes") != 0 : std::ranges::min(*axes) < 0;
+  if (overlooked && Product(*DimsOf(op, 0)).Is(0)) return std::nullopt;
   if (axes->empty() && IntArg(op, "noop_with_empty_axes") == 0) axes = Iota(rank);
   if (IsGlobalPool(op)) std::erase_if(*axes, [](int64_t axis) { return axis < 2; });
   GRAFT_ASSIGN(axes, ResolveAxes(*axes, rank));
@@ -120,6 +124,7 @@ absl::StatusOr<Tensor> ReduceReals(const Reduction& reduction, const OpView& op,
                                    const Result& result) {
   const Tensor& x = In(op, 0);
   GRAFT_TRY(reduction.combine->Check(x));
+  if (reduction.combine == &kLogAddExp) GRAFT_TRY(CheckFinite(x));
   GRAFT_ASSIGN(Reals totals, Scratch(op, kept));
   std::ranges::fill(totals, reduction.identity);
   bool overflows = false;
@@ -131,8 +136,9 @@ absl::StatusOr<Tensor> ReduceReals(const Reduction& reduction, const OpView& op,
     overflows |= whole && std::max(std::abs(term), std::abs(totals[k])) >= limit;
   });
   if (overflows) return UndefinedResult(x.dtype());
+  const int64_t count = x.size() / result.size();
   for (double& total : totals) {
-    if (reduction.finish != nullptr) total = reduction.finish(total, x.size() / result.size());
+    if (reduction.finish != nullptr) total = reduction.finish(total, count);
     if (whole && reduction.spread == Spread::kAverages) total = std::trunc(total);
   }
   return Narrow(totals, result);
@@ -140,7 +146,9 @@ absl::StatusOr<Tensor> ReduceReals(const Reduction& reduction, const OpView& op,
 
 absl::StatusOr<Tensor> Reduce(const Reduction& reduction, const OpView& op, const Result& result) {
   const Tensor& x = In(op, 0);
-  const Shape axes = **ReducedAxes(op, x.rank());
+  GRAFT_ASSIGN(const std::optional<Shape> known, ReducedAxes(op, x.rank()));
+  if (!known) return Disputed("these axes");
+  const Shape& axes = *known;
   const bool plain = reduction.prepare == nullptr && reduction.finish == nullptr;
   if (axes.empty() && op.version() < 18 && !plain) return Disputed("a reduction over no axes");
   if (x.size() == 0 && reduction.spread == Spread::kAverages) return Disputed("an empty mean");

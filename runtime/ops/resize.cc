@@ -131,9 +131,13 @@ absl::StatusOr<Reals> Coordinates(const OpView& op, const ResizeAxis& axis,
   GRAFT_ASSIGN(Reals all, Scratch(op, {axis.to.number()}));
   // ONNX Runtime copies an axis that keeps its size, whatever the scale.
   if (axis.from == axis.to && axis.scale != 1) return Disputed("a scale that changes no size");
+  // This mode's offset is computed in a mixture of both types.
+  const double noise = mode == "half_pixel_symmetric" && axis.scale != 1 ? 1e-4 : 0;
   for (size_t i = 0; i < all.size(); ++i) {
-    all[i] = snap(Coordinate<double>(mode, axis, i));
-    if (!(std::abs(all[i] - snap(Coordinate<float>(mode, axis, i))) < 0.5)) {
+    const double wide = Coordinate<double>(mode, axis, i);
+    const double narrow = Coordinate<float>(mode, axis, i);
+    all[i] = snap(wide);
+    if (!(snap(std::max(wide, narrow) + noise) - snap(std::min(wide, narrow) - noise) < 0.5)) {
       return Disputed("the coordinates of this Resize");
     }
   }
@@ -193,9 +197,7 @@ absl::StatusOr<Tensor> Interpolate(const OpView& op, const Plan& plan, const Res
   const Filter filter = {TextArg(op, "mode") == "cubic", FloatArg(op, "cubic_coeff_a"),
                          IntArg(op, "exclude_outside") != 0};
   GRAFT_ASSIGN(Reals values, Widen(op, In(op, 0)));
-  if (!std::ranges::all_of(values, [](double x) { return std::isfinite(x); })) {
-    return Disputed("how far an infinity or NaN spreads");
-  }
+  GRAFT_TRY(CheckFinite(In(op, 0)));
   Shape shape = In(op, 0).shape();
   for (size_t i = 0; i < plan.size(); ++i) {
     if (plan[i].scale == 1 && plan[i].from == plan[i].to) continue;
@@ -218,6 +220,7 @@ absl::StatusOr<Tensor> Resize(const OpView& op, const Result& result) {
   if (In(op, 0).size() == 0) return Invalid("there is nothing to resize");
   if (IntArg(op, "antialias") != 0) return Unsupported("antialiasing is not evaluated");
   if (Transformation(op) == "tf_crop_and_resize") return Unsupported("cropping is not evaluated");
+  GRAFT_TRY(SpendSteps(op, {result.size(), In(op, 0).rank()}));
   GRAFT_ASSIGN(const Plan plan, PlanOf(op, *DimsOf(op, 0)));
   if (TextArg(op, "mode") == "nearest") return Nearest(op, plan);
   if (!IsFloat(result.dtype)) return Disputed("how interpolated integers are rounded");

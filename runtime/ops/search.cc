@@ -20,6 +20,11 @@ absl::Status InferArgExtreme(const OpView& op, Type& out) {
   out.shape = op.type(0).shape;
   if (!out.has_rank()) return absl::OkStatus();
   GRAFT_ASSIGN(const int64_t axis, ResolveAxis(IntArg(op, "axis"), out.rank()));
+  // On an empty tensor ONNX Runtime overlooks an axis that the file counts from the end.
+  if (Product(*out.shape).Is(0)) {
+    out.shape.reset();
+    return absl::OkStatus();
+  }
   (*out.shape)[axis] = 1;
   if (IntArg(op, "keepdims") == 0) out.shape->erase(out.shape->begin() + axis);
   return absl::OkStatus();
@@ -29,7 +34,7 @@ absl::Status InferArgExtreme(const OpView& op, Type& out) {
 absl::StatusOr<Shape> Extremes(const OpView& op, const Lanes& lanes, bool largest) {
   const Tensor& x = In(op, 0);
   GRAFT_TRY(CheckNoNan(x));
-  if (lanes.size == 0) return Invalid("an empty axis has no extreme");
+
   GRAFT_TRY(SpendScratch(op, {lanes.count()}));
   const bool last = IntArg(op, "select_last_index") != 0;
   Shape best(lanes.count(), last ? lanes.size - 1 : 0);
@@ -90,8 +95,11 @@ absl::StatusOr<Tensors> TopK(const OpView& op, std::span<const Type> types) {
   Tensor indices = Tensor::Zeros(DType::kI64, result.shape);
   for (int64_t lane = 0; lane < from.count(); ++lane) {
     Shape order = Iota(from.size);
-    std::ranges::stable_sort(order, [&](int64_t a, int64_t b) {
+    const auto beats = [&](int64_t a, int64_t b) {
       return Below(x, from.At(lane, largest ? b : a), from.At(lane, largest ? a : b));
+    };
+    std::ranges::partial_sort(order, order.begin() + to.size, [&](int64_t a, int64_t b) {
+      return beats(a, b) || (a < b && !beats(b, a));
     });
     for (int64_t k = 0; k < to.size; ++k) {
       values.Copy(to.At(lane, k), x, from.At(lane, order[k]));

@@ -132,7 +132,7 @@ absl::StatusOr<Dims> SplitSizes(const OpView& op, const Dim& size) {
   }
   if (!op.has(1)) return EvenParts(op, size);
   GRAFT_TRY(CheckShape(op, 1, {count}));
-  const Dims parts = ListOf(op, 1).value_or(Dims(count));
+  Dims parts = ListOf(op, 1).value_or(Dims(count));
   Dim total = 0;
   for (const Dim& part : parts) {
     if (Negative(part)) return Invalid("a part cannot have size ", part.ToString());

@@ -146,6 +146,8 @@ absl::StatusOr<Tensor> Compute(const Unary& unary, const OpView& op, const Resul
   GRAFT_TRY(CheckNumeric(x));
   if (!IsFloat(x.dtype()) && unary.whole != nullptr) return ComputeWholes(unary, x);
   if (!IsFloat(x.dtype()) || unary.real == nullptr) return UndefinedResult(x.dtype());
+  // ONNX Runtime takes Erf of NaN to be 1.
+  if (unary.name == std::string_view("Erf")) GRAFT_TRY(CheckNoNan(x));
   const Knobs knobs = KnobsOf(unary, op);
   Tensor out = result.Zeros();
   for (int64_t i = 0; i < x.size(); ++i) {

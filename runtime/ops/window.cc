@@ -88,7 +88,7 @@ void Window::SharePadding(const Dim& total, WindowAxis& axis) const {
 
 absl::StatusOr<Shape> WindowList(const OpView& op, std::string_view name, size_t count,
                                  int64_t least) {
-  const Shape list = op.arg(name).ToInts().value_or(Shape(count, least));
+  Shape list = op.arg(name).ToInts().value_or(Shape(count, least));
   const auto fits = [least](int64_t number) { return number >= least && number <= INT32_MAX; };
   if (list.size() == count && std::ranges::all_of(list, fits)) return list;
   return Invalid('`', name, "` is [", Join(list), "], but must be ", Plural(count, "number"),
@@ -130,6 +130,7 @@ absl::StatusOr<Taps> TapsOf(const OpView& op, const Window& window) {
     if (!Numbers({axis.size, axis.before, axis.after, axis.count})) return Disputed("this window");
     GRAFT_TRY(
         SpendScratch(op, {taps.cells, taps.positions, axis.kernel.number(), axis.count.number()}));
+    GRAFT_TRY(SpendScratch(op, {axis.kernel.number(), axis.count.number() + 1}));
     taps = Extended(taps, axis);
   }
   return taps;
