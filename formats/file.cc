@@ -15,6 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kBufferBytes = 1 << 18;
+constexpr size_t kMaxWriteBytes = 1 << 24;
 
 absl::Status Failed(std::string_view verb, std::string_view path, int error = errno) {
   return Invalid("cannot ", verb, ' ', path, ": ", std::generic_category().message(error));
@@ -27,13 +28,21 @@ bool NamesDescriptor(std::string_view path) {
          path.starts_with("/proc/self/fd/");
 }
 
+// Mapping pages in one call is much faster than letting `write` fault on each. It is only a hint.
+void Prefault([[maybe_unused]] std::string_view bytes) {
+#ifdef MADV_POPULATE_READ
+  const size_t lead = reinterpret_cast<uintptr_t>(bytes.data()) % getpagesize();
+  madvise(const_cast<char*>(bytes.data()) - lead, lead + bytes.size(), MADV_POPULATE_READ);
+#endif
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::string& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return Failed("read", path);
   std::shared_ptr<MappedFile> file(new MappedFile(path));
-  const absl::Status loaded = file->Load(descriptor);
+  absl::Status loaded = file->Load(descriptor);
   close(descriptor);
   if (!loaded.ok()) return loaded;
   return file;
@@ -113,7 +122,9 @@ absl::Status OutputFile::Write(std::string_view bytes) {
 
 absl::Status OutputFile::WriteThrough(std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
+    const std::string_view part = bytes.substr(0, kMaxWriteBytes);
+    if (part.size() > kBufferBytes) Prefault(part);
+    const ssize_t count = write(descriptor_, part.data(), part.size());
     if (count < 0 && errno != EINTR) return Failed("write", path_);
     if (count > 0) bytes.remove_prefix(count);
   }
