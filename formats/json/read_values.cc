@@ -118,7 +118,7 @@ const In& Required(const In& object, const char* key) {
 
 const In& Items(const In& value) {
   if (!value.is_array() && !value.is_null()) Expected("an array", value);
-  return value;
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): a part of the document.
 }
 
 int64_t ReadInteger(const In& value) {

@@ -17,14 +17,19 @@ AttributeType TypeImpliedBy(Key key) {
   return is_value ? static_cast<AttributeType>(number - 1) : AttributeType::kUndefined;
 }
 
+float FloatAt(std::string_view bytes, size_t i) {
+  float value = 0;
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value, i * sizeof value);
+  return value;
+}
+
 Datum::List DecodeFloats(std::string_view proto, Key key) {
   Datum::List items;
   for (const Field& field : Fields(proto)) {
     if (field.key != key && field.key != Packed(key)) continue;
     if (field.bytes.size() % sizeof(float) != 0) throw protozero::invalid_length_exception();
-    const Elements<float> floats{field.bytes.data()};
     for (size_t i = 0; i < field.bytes.size() / sizeof(float); ++i) {
-      items.push_back(Datum::Float(floats[i]));
+      items.push_back(Datum::Float(FloatAt(field.bytes, i)));
     }
   }
   return items;
@@ -52,7 +57,7 @@ Datum DecodeValue(std::string_view proto, AttributeType type) {
   switch (type) {
     case AttributeType::kFloat: {
       const std::optional<Field> field = FindField(proto, AttributeProto::kFloat);
-      return Datum::Float(field ? Elements<float>{field->bytes.data()}[0] : 0);
+      return Datum::Float(field ? FloatAt(field->bytes, 0) : 0);
     }
     case AttributeType::kInt:
       return Datum::Int(IntegerOf(proto, AttributeProto::kInt));

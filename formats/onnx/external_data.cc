@@ -67,7 +67,7 @@ ExternalFiles::ExternalFiles(const std::string& model_path)
 absl::StatusOr<fs::path> ExternalFiles::Resolve(std::string_view location) const {
   const fs::path folder = model_.parent_path();
   const fs::path path = (folder / location).lexically_normal();
-  const fs::path real = RealPath(path);
+  fs::path real = RealPath(path);
   // Download caches link both a model and its data into one other folder.
   const bool inside = fs::path(location).is_relative() && IsWithin(path, folder) &&
                       (IsWithin(real, folder) || IsWithin(real, RealPath(model_).parent_path()));

@@ -29,7 +29,7 @@ std::string ParsedNode::Describe() const {
 absl::Status RegionReader::ReadNode(std::string_view proto) {
   node_.Parse(proto);
   for (Attribute& attribute : node_.attributes) {
-    const absl::Status status = ReadAttributeValue(attribute);
+    absl::Status status = ReadAttributeValue(attribute);
     if (status.ok()) continue;
     // A fault in a subgraph names its own node, not every one around it.
     if (attribute.type == AttributeType::kGraph) return status;
@@ -59,9 +59,9 @@ absl::Status RegionReader::ReadAttributeValue(Attribute& attribute) {
         .ReadGraph(BytesOf(attribute.proto, AttributeProto::kGraph));
   }
   if (!attribute.reference && attribute.type == AttributeType::kTensor) {
-    absl::StatusOr<Tensor> tensor = DecodeTensor(BytesOf(attribute.proto, AttributeProto::kTensor),
-                                                 source.file, source.external);
-    if (tensor.ok()) attribute.value = Datum::Of(*std::move(tensor));
+    const absl::StatusOr<Tensor> tensor = DecodeTensor(
+        BytesOf(attribute.proto, AttributeProto::kTensor), source.file, source.external);
+    if (tensor.ok()) attribute.value = Datum::Of(*tensor);
     if (!absl::IsUnimplemented(tensor.status())) return tensor.status();
   }
   GRAFT_ASSIGN(std::string bytes,

@@ -204,12 +204,13 @@ absl::StatusOr<Message> RegionWriter::ValueInfos(Key key) const {
   for (const ValueInfoSource& info : source_.value_infos) {
     const std::string_view name = BytesOf(info.proto, ValueInfoProto::kName);
     ValueId holder = info.value;
-    if (holder && (model_.names[holder] != name || dropped_.contains(holder))) {
+    if (!holder || model_.names[holder] != name || dropped_.contains(holder)) {
       if (!written) written = WrittenValues();
       const auto found = written->find(name);
-      if (found == written->end()) continue;
-      holder = found->second;
+      holder = found == written->end() ? ValueId() : found->second;
     }
+    // One that described no value stays, unless a new value happens to have its name.
+    if (!holder != !info.value) continue;
     if (!holder || graph_.value(holder).declared_type == info.type) {
       out.Borrow(key, info.proto);
     } else if (const Type& type = graph_.declared_type(holder); type.dtype != DType::kUnknown) {
