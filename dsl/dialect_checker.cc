@@ -121,7 +121,9 @@ void DialectChecker::CheckExpressions(const Declared& declared) {
   };
   // A literal default is stored as the parameter holds it, so that it can be compared as it is.
   const auto default_of = [&](const Syntax& syntax, const ArgDef& arg) {
+    const size_t errors = library_.diagnostics.count();
     Expr* expr = typed(syntax, TypeOfArg(arg) | types::kNone);
+    if (library_.diagnostics.count() > errors) return expr;
     if (expr->kind != Expr::Kind::kLiteral || expr->literal.is_unknown()) return expr;
     const absl::StatusOr<Datum> held = CoerceArg(arg, expr->literal);
     if (held.ok())

@@ -4,7 +4,7 @@ add_compile_options(-O0)
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC graft_debug GTest::gmock)
-target_compile_definitions(test_support PRIVATE GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+target_compile_definitions(test_support PUBLIC GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            GRAFT_PROGRAM="$<TARGET_FILE:graft_cli>")
 target_precompile_headers(test_support PRIVATE ${GRAFT_COMMON_HEADERS} <gmock/gmock.h> <random>)
 add_dependencies(test_support graft_cli)

@@ -58,9 +58,8 @@ void CutBackwards(const Dim& start, const Dim& end, size_t axis, Cuts& cuts) {
   const int64_t stride = -cuts.steps[axis];
   const bool whole = (start.Is(-1) || Clamped(start, size, 0, size) == size) && end.is_number() &&
                      end.number() <= -kBeyondAnyAxis;
-  // ONNX Runtime reads these two ends as "to the very beginning", and NumPy gives nothing for a
-  // start before the beginning, which the specification clamps.
-  const bool disputed = end.Is(INT32_MAX) || end.Is(INT64_MAX) || !NonNegative(start + size);
+  // ONNX Runtime reads these two ends as "to the very beginning"; the specification does not.
+  const bool disputed = end.Is(INT32_MAX) || end.Is(INT64_MAX);
   Dim length;
   cuts.starts[axis] = whole ? size - 1 : Clamped(start, size, 0, size - 1);
   if (whole || size.Is(0)) {

@@ -1,0 +1,76 @@
+// Every `.graft` file in tests/rules/ and examples/ is a test, and so are the built-in rules.
+//
+// A file whose name starts with `fail_` must make `graft test` fail, and ends in the output that it
+// expects, each line after `//! `. GRAFT_UPDATE=1 rewrites those lines; it cannot make any other
+// file pass.
+#include <cstdlib>
+#include <filesystem>
+
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <gmock/gmock.h>
+
+#include "api/rules.h"
+#include "debug/run_test.h"
+#include "formats/file.h"
+#include "tests/support/folder.h"
+#include "tests/support/support.h"
+
+namespace graft::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+class RuleFile : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(RuleFile, DoesWhatItSays) {
+  const fs::path path = GetParam();
+  const RunResult run = Folder().Run({"test", path});
+  if (!path.filename().string().starts_with("fail_")) {
+    EXPECT_EQ(run.exit, 0) << run.out << run.err;
+    EXPECT_FALSE(run.out.starts_with("0 passed")) << "the file has no test";
+    return;
+  }
+  ASSERT_GT(run.exit, 0);
+  const std::string text(Must(MappedFile::Open(path))->bytes());
+  std::string wanted = text.substr(0, text.find("\n//! ")) + '\n';
+  const std::string output =
+      absl::StrReplaceAll(run.out + run.err, {{path.parent_path().string() + "/", ""}});
+  for (const auto line : absl::StrSplit(output, '\n', absl::SkipEmpty()))
+    Append(wanted, "//! ", line, '\n');
+  if (std::getenv("GRAFT_UPDATE") != nullptr) {
+    EXPECT_TRUE(WriteFile(path, wanted).ok());
+  } else {
+    EXPECT_EQ(text, wanted);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Files, RuleFile,
+                         ::testing::ValuesIn(Must(RuleFilesIn(std::vector{
+                             SourcePath("tests/rules"), SourcePath("examples")}))),
+                         [](const auto& info) {
+                           return Cat(fs::path(info.param).stem().string(), '_', info.index);
+                         });
+
+TEST(BuiltInRules, PassTheirTestsAndEachFiresInOne) {
+  LoadRequest request = StandardRequest({});
+  request.tests = LoadRequest::Tests::kBuiltIn;
+  Diagnostics diagnostics;
+  const Loaded loaded = Must(Load(request, diagnostics));
+  std::map<int, int64_t> rewrites;  // By Knob::order, which a rule's targets share.
+  for (const TestCase& test : loaded.tests) {
+    const TestResult result = RunTest(test);
+    EXPECT_EQ(result.failure, "") << test.span.Location() << ": " << test.target->name;
+    for (const RewriteReport::RuleCount& count : result.report.rules)
+      rewrites[count.rule->order] += count.rewrites;
+  }
+  for (const Knob& knob : loaded.program->knobs) {
+    EXPECT_TRUE(knob.kind != Knob::Kind::kRule || rewrites[knob.order] > 0)
+        << "no test fires " << knob.name;
+    EXPECT_TRUE(knob.kind != Knob::Kind::kRule || !knob.doc.empty())
+        << knob.name << " does not say why it is sound";
+  }
+}
+
+}  // namespace
+}  // namespace graft::testing
