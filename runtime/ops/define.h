@@ -32,8 +32,9 @@ using Infer = std::function<absl::Status(const OpView&, Type&)>;
 using Kernel = std::function<absl::StatusOr<Tensor>(const OpView&, const Result&)>;
 using Bound = decltype(OpHooks::range);
 
-// Registers the ONNX operator `name`, of one result. The kernel is called only for a result that
-// has elements, and with one step paid for each element of the operands and the result.
+// Registers the operator `name`, of one result, which is ONNX's unless it is qualified. The kernel
+// is called only for a result that has elements, and with one step paid for each element of the
+// operands and the result.
 void Define(Registry& registry, std::string_view name, Infer infer, Kernel kernel = nullptr,
             Bound range = nullptr);
 

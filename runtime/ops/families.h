@@ -11,6 +11,7 @@ void DefineSelect(Registry& registry);
 void DefineConvert(Registry& registry);
 void DefineReshape(Registry& registry);
 void DefineSlice(Registry& registry);
+void DefineStridedSlice(Registry& registry);
 void DefineRearrange(Registry& registry);
 void DefinePad(Registry& registry);
 void DefineGather(Registry& registry);

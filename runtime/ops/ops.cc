@@ -11,6 +11,7 @@ void RegisterOperators(Registry& registry) {
   ops::DefineConvert(registry);
   ops::DefineReshape(registry);
   ops::DefineSlice(registry);
+  ops::DefineStridedSlice(registry);
   ops::DefineRearrange(registry);
   ops::DefinePad(registry);
   ops::DefineGather(registry);

@@ -1,4 +1,6 @@
 // Operators that cut tensors apart and join them.
+#include "runtime/ops/slice.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -13,22 +15,6 @@ namespace {
 
 // No dimension reaches this, so a bound beyond it is past the end of any axis.
 constexpr int64_t kBeyondAnyAxis = int64_t{1} << 60;
-
-// What Slice takes along each axis of its input.
-struct Cuts {
-  explicit Cuts(const Dims& dims) : starts(dims.size(), 0), steps(dims.size(), 1), sizes(dims) {}
-
-  absl::StatusOr<Tensor> Apply(const Tensor& tensor) const {
-    const std::optional<Shape> first = Numbers(starts);
-    const std::optional<Shape> shape = Numbers(sizes);
-    if (!first || !shape) return Unsupported("the slice is not certain");
-    return StridedSlice(tensor, *first, steps, *shape);
-  }
-
-  Dims starts;
-  Shape steps;
-  Dims sizes;
-};
 
 // An index that counts from the end if negative, clamped to [low, high], where high is within one
 // of `size`.
@@ -68,17 +54,6 @@ void CutBackwards(const Dim& start, const Dim& end, size_t axis, Cuts& cuts) {
     length = Max(cuts.starts[axis] - Clamped(end, size, -1, size - 1), 0);
   }
   cuts.sizes[axis] = FloorDiv(length + (stride - 1), stride);
-}
-
-absl::Status Cut(const Dim& start, const Dim& end, const Dim& step, size_t axis, Cuts& cuts) {
-  if (step.Is(0)) return Invalid("a slice's step cannot be 0");
-  if (!step.is_number()) {
-    cuts.sizes[axis] = Dim();
-    return absl::OkStatus();
-  }
-  cuts.steps[axis] = std::clamp(step.number(), -kBeyondAnyAxis, kBeyondAnyAxis);
-  (step.number() > 0 ? CutForwards : CutBackwards)(start, end, axis, cuts);
-  return absl::OkStatus();
 }
 
 absl::StatusOr<Cuts> CutsOf(const OpView& op, const Dims& dims) {
@@ -200,6 +175,24 @@ absl::StatusOr<Tensor> ConcatKernel(const OpView& op, const Result&) {
 }
 
 }  // namespace
+
+absl::StatusOr<Tensor> Cuts::Apply(const Tensor& tensor) const {
+  const std::optional<Shape> first = Numbers(starts);
+  const std::optional<Shape> shape = Numbers(sizes);
+  if (!first || !shape) return Unsupported("the slice is not certain");
+  return StridedSlice(tensor, *first, steps, *shape);
+}
+
+absl::Status Cut(const Dim& start, const Dim& end, const Dim& step, size_t axis, Cuts& cuts) {
+  if (step.Is(0)) return Invalid("a slice's step cannot be 0");
+  if (!step.is_number()) {
+    cuts.sizes[axis] = Dim();
+    return absl::OkStatus();
+  }
+  cuts.steps[axis] = std::clamp(step.number(), -kBeyondAnyAxis, kBeyondAnyAxis);
+  (step.number() > 0 ? CutForwards : CutBackwards)(start, end, axis, cuts);
+  return absl::OkStatus();
+}
 
 void DefineSlice(Registry& registry) {
   Define(registry, "Slice", InferSlice, Slice);
