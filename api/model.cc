@@ -6,6 +6,7 @@
 #include "dsl/syntax.h"
 #include "engine/facts.h"
 #include "formats/file.h"
+#include "formats/graphdef/graphdef.h"
 #include "formats/json/graph_json.h"
 #include "formats/onnx/onnx.h"
 
@@ -35,12 +36,17 @@ absl::Status WhyUnreadable(std::string_view bytes) {
   const std::string_view identifier = bytes.substr(std::min<size_t>(4, bytes.size()), 4);
   if (identifier == "TFL3" || identifier == "CIR0")
     return Unsupported("graft does not read TFLite or Circle files");
-  return Invalid("this is not a model that graft reads: ONNX, graph text or graph JSON");
+  return Invalid("this is not a model that graft reads: ONNX, GraphDef, graph text or graph JSON");
 }
 
 absl::StatusOr<Model> Read(const std::shared_ptr<const MappedFile>& file,
                            std::shared_ptr<const Catalog> catalog) {
   const std::string_view bytes = file->bytes();
+  // First, since a GraphDef starts with a line feed and then a length, which may read as `{`.
+  if (LooksLikeGraphDef(bytes)) {
+    GRAFT_ASSIGN(Graph graph, ReadGraphDef(file, std::move(catalog)));
+    return Model{std::move(graph), Format::kGraphDef, std::ssize(bytes)};
+  }
   if (LooksLikeGraphText(bytes)) {
     GRAFT_ASSIGN(Graph graph, ReadGraphText({file->path(), bytes}, std::move(catalog)));
     return Model{std::move(graph), Format::kText, std::ssize(bytes)};
@@ -71,13 +77,16 @@ absl::StatusOr<Format> OutputFormat(const Model& model, const std::string& path)
   if (extension == ".json") return Format::kJson;
   const bool names_a_format = extension == ".onnx" || extension == ".tflite" ||
                               extension == ".circle" || extension == ".pb";
-  if (model.format == Format::kOnnx || !names_a_format) return model.format;
+  const bool is_text = model.format == Format::kText || model.format == Format::kJson;
+  if (!is_text || !names_a_format) return model.format;
+  if (extension == ".pb" && model.graph.dialect().name == "tf") return Format::kGraphDef;
   if (extension == ".onnx" && model.graph.dialect().domain) return Format::kOnnx;
   return Invalid(path, ": a graph of ", model.graph.dialect().name, " cannot be stored as ",
                  extension, "; use .graph or .json");
 }
 
 absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const std::string& path) {
+  if (format == Format::kGraphDef) return WriteGraphDef(graph, path);
   if (format == Format::kOnnx) {
     if (graph.format_state() == nullptr) FillPortTypes(graph);
     return WriteOnnx(graph, path);

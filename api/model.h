@@ -11,7 +11,7 @@
 
 namespace graft {
 
-enum class Format : uint8_t { kOnnx, kText, kJson };
+enum class Format : uint8_t { kOnnx, kGraphDef, kText, kJson };
 
 struct Model {
   Graph graph;

@@ -1,0 +1,44 @@
+// The names of the nodes that are written. In a GraphDef a value has only its node's name.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include "engine/graph.h"
+#include "formats/graphdef/node_table.h"
+
+namespace graft::graphdef {
+
+// Outputs and inputs keep their names, then what was read, then what rules have made.
+class NodeNames {
+ public:
+  explicit NodeNames(const Graph& graph);
+  // Fails if the inputs and outputs cannot have their names.
+  absl::Status Assign();
+
+  std::string_view operator[](NodeId id) const { return nodes_[id.index]; }
+  Reference operator[](ValueId id) const;
+  bool Has(std::string_view name) const { return taken_.contains(name); }
+  // A name that nothing has yet: `wish` if possible, and otherwise one like it.
+  std::string_view Claim(std::string_view wish);
+
+ private:
+  absl::Status Reserve(std::string_view name);
+  bool CanBeOutput(ValueId value, std::string_view name) const;
+  void NameNode(NodeId id);
+
+  const Graph& graph_;
+  std::vector<std::string_view> nodes_;
+  absl::flat_hash_map<ValueId, std::string_view> leaves_;
+  absl::flat_hash_set<std::string_view> taken_;
+  absl::flat_hash_map<std::string, int> counts_;
+  std::deque<std::string> made_up_;
+};
+
+}  // namespace graft::graphdef

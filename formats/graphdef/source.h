@@ -1,0 +1,40 @@
+// What the reader tells the writer.
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/graph.h"
+#include "formats/file.h"
+
+namespace graft::graphdef {
+
+// These reach the writer through the graph, and so through graph text and JSON too.
+// A parameter of an undeclared operator: how many of its last operands are control inputs.
+inline constexpr std::string_view kControlsParam = "^controls";
+// Likewise: the inputs that close a loop, which stand for its absent operands.
+inline constexpr std::string_view kLoopParam = "^loop";
+// A property of the graph: the file's fields other than nodes, in hexadecimal.
+inline constexpr std::string_view kRestProperty = "graphdef";
+
+// Each string_view is a NodeDef within the file.
+struct Source : FormatState {
+  static const Source* Of(const Graph& graph) {
+    return dynamic_cast<const Source*>(graph.format_state());
+  }
+
+  struct Leaf {
+    std::string_view bytes;
+    TypeId type;  // An input's, as it was read.
+  };
+
+  std::shared_ptr<const MappedFile> file;
+  std::vector<std::string_view> nodes;        // By NodeId.
+  absl::flat_hash_map<ValueId, Leaf> leaves;  // Inputs and constants.
+  absl::flat_hash_map<NodeId, ValueId> axes;  // The constants that became ConcatV2's parameter.
+};
+
+}  // namespace graft::graphdef
