@@ -84,6 +84,7 @@ absl::StatusOr<Tensor> Gemm(const OpView& op, const Result& result) {
   const double alpha = FloatArg(op, "alpha");
   const double beta = FloatArg(op, "beta");
   if (!IsFloat(result.dtype) && (alpha != 1 || beta != 1)) return Disputed("scaling integers");
+  if (In(op, 0).size() == 0 && beta != 1) return Disputed("`beta` when the product is empty");
   GRAFT_ASSIGN(const Tensor a, GemmOperand(op, 0, "transA"));
   GRAFT_ASSIGN(const Tensor b, GemmOperand(op, 1, "transB"));
   GRAFT_ASSIGN(Reals y, Multiply(op, a, b, result.size()));

@@ -110,7 +110,10 @@ absl::StatusOr<Tensors> MaxPool(const OpView& op, std::span<const Type> types) {
 bool PadsReadAlike(const Window& window) {
   const Dims pads = Joined(window.Each(&WindowAxis::before), window.Each(&WindowAxis::after));
   for (size_t i = 0; i < window.axes.size(); ++i) {
-    if (pads[2 * i + 1] != window.axes[i].after) return false;
+    const WindowAxis& axis = window.axes[i];
+    // Under SAME it also lets a long stride make a pad negative.
+    const bool may_be_negative = window.is_same() && Negative(axis.extent() - axis.stride);
+    if (may_be_negative || pads[2 * i + 1] != axis.after) return false;
   }
   return true;
 }

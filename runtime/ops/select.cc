@@ -74,7 +74,13 @@ absl::StatusOr<Tensor> Clip(const OpView& op, const Result& result) {
 Range ClipBounds(const OpView& op) {
   Range y = op.range(0);
   for (const int side : {1, 2}) {
-    if (!op.has(side)) continue;
+    if (!op.has(side)) {
+      // An infinity may become the largest finite number, which in no float type is below this.
+      constexpr double kLargestHalf = 65504;
+      y = side == 1 ? Range{y.min, std::max(y.max, -kLargestHalf)}
+                    : Range{std::min(y.min, kLargestHalf), y.max};
+      continue;
+    }
     const Range bound = OperandRangeAs(op, side, op.type(0).dtype);
     const Operation& pick = side == 1 ? kMaximum : kMinimum;
     const Range picked = {pick.real(y.min, bound.min), pick.real(y.max, bound.max)};
