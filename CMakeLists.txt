@@ -12,7 +12,8 @@ graft_folder(engine USES absl::status absl::statusor absl::strings absl::flat_ha
              absl::flat_hash_set absl::inlined_vector absl::span)
 graft_folder(dsl USES graft_engine PRIVATE taocpp::pegtl)
 graft_folder(runtime USES graft_engine PRIVATE Eigen3::Eigen)
-graft_folder(formats USES graft_engine PRIVATE nlohmann_json::nlohmann_json protozero)
+graft_folder(formats USES graft_engine PRIVATE nlohmann_json::nlohmann_json protozero
+             flatbuffers::flatbuffers)
 graft_embed_rules()
 graft_folder(api USES graft_dsl graft_runtime graft_formats PRIVATE graft_rules)
 graft_folder(debug USES graft_api)

@@ -9,6 +9,7 @@
 #include "formats/graphdef/graphdef.h"
 #include "formats/json/graph_json.h"
 #include "formats/onnx/onnx.h"
+#include "formats/tflite/tflite.h"
 
 namespace graft {
 namespace {
@@ -33,16 +34,20 @@ absl::Status WhyUnreadable(std::string_view bytes) {
     return Invalid("this is a Git LFS pointer, not the model; run `git lfs pull`");
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
     return Invalid("this is UTF-16 text; save it as UTF-8");
-  const std::string_view identifier = bytes.substr(std::min<size_t>(4, bytes.size()), 4);
-  if (identifier == "TFL3" || identifier == "CIR0")
-    return Unsupported("graft does not read TFLite or Circle files");
-  return Invalid("this is not a model that graft reads: ONNX, GraphDef, graph text or graph JSON");
+  return Invalid(
+      "this is not a model that graft reads: ONNX, TFLite, Circle, GraphDef, graph text or graph "
+      "JSON");
 }
 
 absl::StatusOr<Model> Read(const std::shared_ptr<const MappedFile>& file,
                            std::shared_ptr<const Catalog> catalog) {
   const std::string_view bytes = file->bytes();
-  // First, since a GraphDef starts with a line feed and then a length, which may read as `{`.
+  if (const std::optional<TfliteFlavor> flavor = TfliteFlavorOf(bytes)) {
+    GRAFT_ASSIGN(Graph graph, ReadTflite(file, std::move(catalog)));
+    const Format format = flavor == TfliteFlavor::kCircle ? Format::kCircle : Format::kTflite;
+    return Model{std::move(graph), format, std::ssize(bytes)};
+  }
+  // Before JSON, since a GraphDef starts with a line feed and then a length, which may read as `{`.
   if (LooksLikeGraphDef(bytes)) {
     GRAFT_ASSIGN(Graph graph, ReadGraphDef(file, std::move(catalog)));
     return Model{std::move(graph), Format::kGraphDef, std::ssize(bytes)};
@@ -80,12 +85,21 @@ absl::StatusOr<Format> OutputFormat(const Model& model, const std::string& path)
   const bool is_text = model.format == Format::kText || model.format == Format::kJson;
   if (!is_text || !names_a_format) return model.format;
   if (extension == ".pb" && model.graph.dialect().name == "tf") return Format::kGraphDef;
+  const bool is_tfl = model.graph.dialect().name == kTfliteDialect;
+  if (extension == ".tflite" && is_tfl) return Format::kTflite;
+  if (extension == ".circle" && is_tfl) return Format::kCircle;
   if (extension == ".onnx" && model.graph.dialect().domain) return Format::kOnnx;
   return Invalid(path, ": a graph of ", model.graph.dialect().name, " cannot be stored as ",
                  extension, "; use .graph or .json");
 }
 
-absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const std::string& path) {
+absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const std::string& path,
+                                   std::vector<std::string>* warnings) {
+  if (format == Format::kTflite || format == Format::kCircle) {
+    const TfliteFlavor flavor =
+        format == Format::kCircle ? TfliteFlavor::kCircle : TfliteFlavor::kTflite;
+    return WriteTflite(graph, path, {.flavor = flavor, .warnings = warnings});
+  }
   if (format == Format::kGraphDef) return WriteGraphDef(graph, path);
   if (format == Format::kOnnx) {
     if (graph.format_state() == nullptr) FillPortTypes(graph);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "engine/graph.h"
 #include "engine/program.h"
@@ -11,7 +12,7 @@
 
 namespace graft {
 
-enum class Format : uint8_t { kOnnx, kGraphDef, kText, kJson };
+enum class Format : uint8_t { kOnnx, kGraphDef, kTflite, kCircle, kText, kJson };
 
 struct Model {
   Graph graph;
@@ -27,8 +28,10 @@ absl::StatusOr<Model> ReadModel(const std::string& path,
 // own if text or JSON is written to its extension, and otherwise the one that was read.
 absl::StatusOr<Format> OutputFormat(const Model& model, const std::string& path);
 
-// Returns the bytes written. The file appears whole or not at all.
-absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const std::string& path);
+// Returns the bytes written. The file appears whole or not at all. `warnings` hears of what the
+// file had that a changed graph cannot keep.
+absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const std::string& path,
+                                   std::vector<std::string>* warnings = nullptr);
 
 // Declares each value's type to be what can be inferred for it.
 void DeclareInferredTypes(Graph& graph);

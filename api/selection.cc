@@ -4,9 +4,17 @@
 #include <map>
 
 #include "dsl/diagnostics.h"
+#include "formats/tflite/tflite.h"
 
 namespace graft {
 namespace {
+
+// Whether a model of `dialect` can hold the operators of `other`.
+bool SharesFiles(const Dialect& dialect, const Dialect& other) {
+  if (!other.domain) return false;
+  return other.domain->starts_with(kTfliteCustomDomain) ? dialect.name == kTfliteDialect
+                                                        : dialect.domain.has_value();
+}
 
 class Chooser {
  public:
@@ -14,7 +22,7 @@ class Chooser {
   Chooser(const Program& program, const Dialect& dialect) : program_(program), dialect_(dialect) {
     for (const Knob& knob : program.knobs) {
       const bool own = knob.target == nullptr || knob.target == &dialect;
-      if (own || (dialect.domain && knob.target->domain && !knobs_.contains(knob.order)))
+      if (own || (SharesFiles(dialect, *knob.target) && !knobs_.contains(knob.order)))
         knobs_[knob.order] = &knob;
     }
   }

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <cstdio>
 
 #include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>
@@ -92,7 +93,10 @@ absl::StatusOr<Exit> Apply(const Flags& flags) {
   if (!flags.report.empty()) {
     GRAFT_ASSIGN(report, OutputFile::Create(flags.report));
   }
-  GRAFT_ASSIGN(summary.bytes_after, WriteModel(model.graph, format, flags.output));
+  std::vector<std::string> warnings;
+  GRAFT_ASSIGN(summary.bytes_after, WriteModel(model.graph, format, flags.output, &warnings));
+  for (const std::string& warning : warnings)
+    std::fputs(Cat("graft: warning: ", warning, '\n').c_str(), stderr);
   summary.write = watch.Lap();
   if (report != nullptr) {
     GRAFT_TRY(report->Write(Dump(ToJson(summary))));

@@ -1,0 +1,33 @@
+// Between an operator's options and a node's parameters.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/datum.h"
+#include "engine/dialect.h"
+#include "formats/tflite/schema.h"
+
+namespace graft::tflite {
+
+// One datum for each parameter of `op`, `none` where it has its default. Nothing if the options of
+// the Operator table `entry` hold what `op` cannot.
+std::optional<std::vector<Datum>> ReadOptions(const Record& entry, const Builtin& builtin,
+                                              const OpDef& op, TfliteFlavor flavor);
+// `params` have their defaults filled in.
+absl::Status WriteOptions(std::span<const Datum> params, const Builtin& builtin, const OpDef& op,
+                          TfliteFlavor flavor, Record& entry);
+
+// The operator that a dialect declares for `custom_code`, or null.
+const OpDef* FindCustomOp(const Catalog& catalog, std::string_view custom_code);
+// The reverse, for undeclared operators too. Nothing if `op` is not a custom operator.
+std::optional<std::string_view> CustomCodeOf(const OpDef& op);
+
+// The same two for a custom operator, whose options are a FlexBuffer map.
+std::optional<std::vector<Datum>> ReadCustomOptions(std::string_view bytes, const OpDef& op);
+absl::StatusOr<std::string> WriteCustomOptions(std::span<const Datum> params, const OpDef& op);
+
+}  // namespace graft::tflite

@@ -1,0 +1,86 @@
+// FlatBuffer tables as a tree that can be edited. Reading checks every offset once, so that the
+// rest of the format's code need not; vectors stay where they lie in the file.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/status.h"
+#include "formats/file.h"
+
+namespace graft::tflite {
+
+// What a table holds: one letter for each of its slots.
+//
+//   b i l f   a byte, an int, a long, a float       B H I L F   a vector of those; H is 16 bits
+//   y j       a byte, an int that is 1 if absent    s           a string
+//   -         an int that is no longer used         D           bulk data, aligned to 16
+//   T V       a table, a vector of tables           U           a union, after its tag
+//   p         the position in the file of data outside the FlatBuffer, before its size
+struct Layout {
+  std::string_view name;  // Empty for a member of a union that is not known.
+  std::string_view fields;
+  // For each T, V and U in turn, its layout; a union has one for each tag.
+  std::vector<std::vector<Layout>> children;
+};
+
+// The bytes of a number, or of one element of a vector; 0 for tables.
+int WidthOf(char code);
+inline bool IsNumber(char code) {
+  return std::string_view("bilfyj-p").find(code) != std::string_view::npos;
+}
+
+class Record {
+ public:
+  struct Field {
+    char code = 0;       // As in a Layout; 0 if the field is absent.
+    int64_t number = 0;  // Sign-extended; the bits of a float.
+    std::string_view bytes;
+    std::shared_ptr<const std::string> owner;  // Of `bytes`, unless they outlive the record.
+    std::vector<Record> tables;
+  };
+
+  const std::vector<Field>& fields() const { return fields_; }
+  const Field& operator[](int slot) const;
+  Field& Edit(int slot, char code);
+  void Clear(int slot) { Edit(slot, 0) = {}; }
+
+  // An absent field is 0 or empty.
+  bool has(int slot) const { return (*this)[slot].code != 0; }
+  int64_t number(int slot) const { return (*this)[slot].number; }
+  std::string_view bytes(int slot) const { return (*this)[slot].bytes; }
+  const std::vector<Record>& tables(int slot) const { return (*this)[slot].tables; }
+  const Record& table(int slot) const;
+  template <typename T = int32_t>
+  std::vector<T> numbers(int slot) const {
+    std::vector<T> items(bytes(slot).size() / sizeof(T));
+    if (!items.empty()) std::memcpy(items.data(), bytes(slot).data(), items.size() * sizeof(T));
+    return items;
+  }
+
+  void SetNumber(int slot, char code, int64_t number) { Edit(slot, code).number = number; }
+  void SetBytes(int slot, char code, std::string bytes);
+  template <typename T>
+  void SetNumbers(int slot, char code, const std::vector<T>& items) {
+    SetBytes(slot, code, {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)});
+  }
+  void SetTable(int slot, Record table) { Edit(slot, 'T').tables.assign(1, std::move(table)); }
+  std::vector<Record>& EditTables(int slot) { return Edit(slot, 'V').tables; }
+
+ private:
+  std::vector<Field> fields_;
+};
+
+// The root table of `file`, which must outlive it. A field that `layout` does not describe cannot
+// be copied, so it is left out, and `unknown` names the first.
+absl::StatusOr<Record> ReadRecord(std::string_view file, const Layout& layout,
+                                  std::string& unknown);
+
+// Bulk data goes from where it lies straight to `out`, after all the tables.
+absl::Status WriteRecord(const Record& root, std::string_view identifier, OutputFile& out);
+
+}  // namespace graft::tflite

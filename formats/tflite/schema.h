@@ -1,0 +1,113 @@
+// The tables of TFLite and Circle files, and the numbers that stand for operators and types.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "engine/dtype.h"
+#include "formats/tflite/record.h"
+#include "formats/tflite/tflite.h"
+
+namespace graft::tflite {
+
+// The slots of each table.
+namespace model {
+enum : uint8_t {
+  kVersion,
+  kOpcodes,
+  kSubgraphs,
+  kDescription,
+  kBuffers,
+  kMetadataBuffers,
+  kMetadata,
+  kSignatures
+};
+}
+namespace opcode {
+enum : uint8_t { kByteCode, kCustomCode, kVersion, kCode };
+}
+namespace subgraph {
+enum : uint8_t { kTensors, kInputs, kOutputs, kOperators, kName, kCircleDataFormat };
+}
+namespace tensor {
+enum : uint8_t {
+  kShape,
+  kType,
+  kBuffer,
+  kName,
+  kQuantization,
+  kIsVariable,
+  kSparsity,
+  kSignature,
+  kHasRank,
+  kVariants,
+  kStorage,  // TFLite's external buffer, and Circle's compression.
+};
+}
+namespace quantization {
+enum : uint8_t { kMin, kMax, kScales, kZeroPoints, kDetailsTag, kDetails, kAxis };
+// With this tag, the first slots of the details are the indices of tensors.
+inline constexpr int kBlockwise = 2;
+inline constexpr int kBlockwiseTensors = 2;
+}  // namespace quantization
+namespace operation {
+enum : uint8_t {
+  kOpcode,
+  kInputs,
+  kOutputs,
+  kOptionsTag,
+  kOptions,
+  kCustomOptions,
+  kCustomFormat,
+  kMutated,
+  kIntermediates,
+  kLargeCustomOptions,
+  kLargeCustomSize,
+  kOptions2Tag,
+  kOptions2,
+  kDebugIndex
+};
+}
+namespace buffer {
+enum : uint8_t { kData, kPosition, kSize };
+}
+namespace metadata {
+enum : uint8_t { kName, kBuffer };
+}
+namespace signature {
+enum : uint8_t { kInputs, kOutputs, kKey, kTag, kSubgraph };
+inline constexpr int kTensor = 1;  // Of each input and output.
+}  // namespace signature
+
+inline constexpr int kTfliteVersion = 3;  // Circle files have 0.
+
+const Layout& ModelLayout(TfliteFlavor flavor);
+std::string_view IdentifierOf(TfliteFlavor flavor);
+
+struct Builtin {
+  int code;
+  std::string_view name;  // As the dialect has it.
+  // Its options: their tag, which is negative in the second union, and their Layout::fields. They
+  // are the operator's parameters, in order.
+  int tag = 0;
+  std::string_view fields;
+
+  int tag_slot() const { return tag < 0 ? operation::kOptions2Tag : operation::kOptionsTag; }
+};
+inline constexpr int kCustomCode = 32;
+
+// Null if the flavor has no such operator.
+const Builtin* FindBuiltin(int code, TfliteFlavor flavor);
+const Builtin* FindBuiltin(std::string_view name, TfliteFlavor flavor);
+
+// The operator that an entry of the model's `kOpcodes` stands for.
+int CodeOf(const Record& entry, TfliteFlavor flavor);
+
+// DType::kOther for resources, variants and types that graft does not know.
+DType DTypeOf(int64_t code, TfliteFlavor flavor);
+absl::StatusOr<int> CodeOf(DType dtype, TfliteFlavor flavor);
+
+// The data of one of the model's `kBuffers`, inside the FlatBuffer or after it.
+std::string_view DataOf(const Record& entry);
+
+}  // namespace graft::tflite

@@ -1,0 +1,53 @@
+// What the reader keeps for the writer: the file's tables, and which of them became what.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/graph.h"
+#include "formats/tflite/schema.h"
+
+namespace graft::tflite {
+
+// A tensor that is neither an input, a result nor a plain
+// constant is the result of a node of kTensorDomain, which is never written as an operator.
+inline constexpr std::string_view kTensorDomain = "tfl.tensor";
+inline constexpr std::string_view kVariable = "variable";
+
+struct TensorSource {
+  ValueId value;  // None if no operator or port refers to it.
+  TypeId type;    // As it was declared to the graph.
+  // It says more than a Type can, or something other than a node refers to it, so it must stay.
+  bool pinned = false;
+};
+
+struct SubgraphSource {
+  std::vector<TensorSource> tensors;
+  std::vector<int> ports;  // The tensor of each.
+};
+
+struct Source final : FormatState {
+  std::shared_ptr<const MappedFile> file;
+  TfliteFlavor flavor = TfliteFlavor::kTflite;
+  Record model;
+  // Why the file can only be passed on whole, if that is so.
+  std::string frozen;
+
+  std::vector<SubgraphSource> subgraphs;
+  std::vector<int> tensor_of;    // By value: its index in its subgraph, or -1.
+  std::vector<int> operator_of;  // Likewise, by node.
+
+  int TensorOf(ValueId value) const {
+    return value.index < tensor_of.size() ? tensor_of[value.index] : -1;
+  }
+  int OperatorOf(NodeId node) const {
+    return node.index < operator_of.size() ? operator_of[node.index] : -1;
+  }
+  void Freeze(std::string why) {
+    if (frozen.empty()) frozen = std::move(why);
+  }
+};
+
+}  // namespace graft::tflite

@@ -1,0 +1,42 @@
+// Reading and writing TFLite and Circle files (docs/tflite.md).
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/graph.h"
+#include "engine/status.h"
+#include "formats/file.h"
+
+namespace graft {
+
+enum class TfliteFlavor : uint8_t { kTflite, kCircle };
+
+// The dialect of both.
+inline constexpr std::string_view kTfliteDialect = "tfl";
+// The domain of custom operators, and how that of a dialect which declares some begins.
+inline constexpr std::string_view kTfliteCustomDomain = "tfl.custom";
+
+// Nothing unless the bytes have the identifier of one of the two.
+std::optional<TfliteFlavor> TfliteFlavorOf(std::string_view bytes);
+
+// Subgraph i becomes region i. Constants stay in `file`, which the graph keeps open.
+absl::StatusOr<Graph> ReadTflite(const std::shared_ptr<const MappedFile>& file,
+                                 std::shared_ptr<const Catalog> catalog);
+
+struct TfliteOptions {
+  TfliteFlavor flavor = TfliteFlavor::kTflite;  // For a graph that was not read from either.
+  // With more data than this, the weights follow the FlatBuffer, which cannot reach past 2 GiB.
+  int64_t max_inside_bytes = (int64_t{1} << 31) - (int64_t{1} << 27);
+  std::vector<std::string>* warnings = nullptr;  // Hears of what had to be dropped.
+};
+
+// Returns the bytes written.
+absl::StatusOr<int64_t> WriteTflite(Graph& graph, const std::string& path,
+                                    const TfliteOptions& options = {});
+
+}  // namespace graft

@@ -1,0 +1,228 @@
+// A subgraph's operators, and all that refers to its tensors by index.
+#include <algorithm>
+
+#include "engine/order.h"
+#include "formats/tflite/options.h"
+#include "formats/tflite/versions.h"
+#include "formats/tflite/writer.h"
+
+namespace graft::tflite {
+namespace {
+
+int VersionOf(const Record& entry) {
+  return entry.has(opcode::kVersion) ? static_cast<int>(entry.number(opcode::kVersion)) : 1;
+}
+
+// The indices of tensors after some have been left out.
+class Renumbering {
+ public:
+  explicit Renumbering(std::vector<int> indices) : indices_(std::move(indices)) {}
+
+  void List(Record& record, int slot) const {
+    std::vector<int> list = record.numbers(slot);
+    for (int& index : list) index = Of(index);
+    if (record.has(slot)) record.SetNumbers(slot, 'I', list);
+  }
+  void One(Record& record, int slot) const {
+    const auto index = static_cast<int>(record.number(slot));
+    if (Of(index) != index) record.SetNumber(slot, 'i', Of(index));
+  }
+  void Quantization(Record& entry) const {
+    if (entry.table(tensor::kQuantization).number(quantization::kDetailsTag) !=
+        quantization::kBlockwise)
+      return;
+    Record table = entry.table(tensor::kQuantization);
+    Record details = table.table(quantization::kDetails);
+    for (int slot = 0; slot < quantization::kBlockwiseTensors; ++slot) One(details, slot);
+    table.SetTable(quantization::kDetails, std::move(details));
+    entry.SetTable(tensor::kQuantization, std::move(table));
+  }
+  void Signature(Record& entry) const {
+    for (const int slot : {signature::kInputs, signature::kOutputs}) {
+      if (!entry.has(slot)) continue;
+      for (Record& alias : entry.EditTables(slot)) One(alias, signature::kTensor);
+    }
+  }
+
+ private:
+  int Of(int index) const { return index < 0 ? index : indices_[index]; }
+
+  std::vector<int> indices_;
+};
+
+class SubgraphWriter {
+ public:
+  SubgraphWriter(const Output& out, RegionId region)
+      : out_(out),
+        graph_(out.graph),
+        region_(region),
+        subgraph_(std::move(out.model.EditTables(model::kSubgraphs)[region.index])),
+        read_(std::exchange(subgraph_.EditTables(subgraph::kOperators), {})),
+        tensors_(out, region, std::exchange(subgraph_.EditTables(subgraph::kTensors), {})) {}
+
+  absl::StatusOr<std::vector<Lineage>> Write() {
+    GRAFT_TRY(tensors_.PlaceInterface());
+    for (const NodeId node : OrderedNodes(graph_, region_)) {
+      if (const absl::Status status = WriteNode(node); !status.ok())
+        return InContext(graph_.Describe(node), status);
+    }
+    for (const ValueId output : graph_.Outputs(region_))
+      GRAFT_TRY(tensors_.IndexOf(output).status());
+    for (const TensorList::Copy& copy : tensors_.copies()) GRAFT_TRY(WriteCopy(copy));
+    Finish();
+    return std::move(lineage_);
+  }
+
+ private:
+  TfliteFlavor flavor() const { return out_.source.flavor; }
+
+  // An entry of the model's operator codes, which is added if there is none.
+  int Opcode(int code, std::string_view custom_code, int version) {
+    std::vector<Record>& entries = out_.model.EditTables(model::kOpcodes);
+    const auto found = std::ranges::find_if(entries, [&](const Record& entry) {
+      return CodeOf(entry, flavor()) == code && VersionOf(entry) == version &&
+             (code != kCustomCode || entry.bytes(opcode::kCustomCode) == custom_code);
+    });
+    if (found != entries.end()) return static_cast<int>(found - entries.begin());
+    Record& entry = entries.emplace_back();
+    entry.SetNumber(opcode::kByteCode, 'b', std::min<int>(code, INT8_MAX));
+    entry.SetNumber(opcode::kCode, 'i', code);
+    entry.SetNumber(opcode::kVersion, 'j', version);
+    if (code == kCustomCode) entry.SetBytes(opcode::kCustomCode, 's', std::string(custom_code));
+    return static_cast<int>(entries.size()) - 1;
+  }
+
+  void Add(Record entry, const std::vector<int>& inputs, const std::vector<int>& outputs,
+           Lineage lineage) {
+    entry.SetNumbers(operation::kInputs, 'I', inputs);
+    entry.SetNumbers(operation::kOutputs, 'I', outputs);
+    subgraph_.EditTables(subgraph::kOperators).push_back(std::move(entry));
+    lineage_.push_back(lineage);
+  }
+
+  absl::Status WriteNode(NodeId node) {
+    const OpDef& op = graph_.op(node);
+    if (op.domain == kTensorDomain) {
+      if (graph_.node(node).num_outputs != 1) return Invalid("it must have one output");
+      return tensors_.IndexOf(graph_.output(node, 0)).status();
+    }
+    const NodeId source = graph_.node(node).source;
+    const int position = out_.source.OperatorOf(source);
+    const Lineage lineage = {position, position >= 0 && &graph_.op(source) == &op};
+    if (op.effects && lineage.is_same && std::exchange(last_effect_, position) > position)
+      return Unsupported("the rules moved it behind another operator with side effects");
+
+    Record entry = lineage.is_same ? read_[position] : Record();
+    const bool was_read = out_.source.OperatorOf(node) >= 0;
+    if (!was_read) GRAFT_TRY(Encode(node, entry));
+    if (position >= 0)
+      entry.Edit(operation::kDebugIndex, 0) = read_[position][operation::kDebugIndex];
+    // A file may spell absent operands out, and may lack one that the reader made of an option.
+    std::vector<int> inputs = entry.numbers(operation::kInputs);
+    if (!was_read) inputs.resize(graph_.node(node).num_operands);
+    for (uint32_t i = 0; i < inputs.size(); ++i) {
+      if (was_read && inputs[i] == -1) continue;
+      GRAFT_ASSIGN(inputs[i], tensors_.IndexOf(graph_.operand(node, i)));
+    }
+    std::vector<int> outputs(graph_.node(node).num_outputs);
+    for (uint32_t i = 0; i < outputs.size(); ++i) {
+      GRAFT_ASSIGN(outputs[i], tensors_.IndexOf(graph_.output(node, i)));
+    }
+    Add(std::move(entry), inputs, outputs, lineage);
+    return absl::OkStatus();
+  }
+
+  // The operator code and options of a new node. `entry` is the table that it starts from, if any.
+  absl::Status Encode(NodeId node, Record& entry) {
+    const OpDef& op = graph_.op(node);
+    int version = 1;
+    if (entry.has(operation::kOutputs))
+      version = VersionOf(out_.model.tables(model::kOpcodes)[entry.number(operation::kOpcode)]);
+    std::vector<Datum> params(graph_.params(node).begin(), graph_.params(node).end());
+    for (int i = 0; op.declared() && i < op.num_params(); ++i)
+      params[i] = out_.facts.Arg(node, op.num_operands + i);
+
+    if (const std::optional<std::string_view> custom_code = CustomCodeOf(op)) {
+      entry.SetNumber(operation::kOpcode, 'i', Opcode(kCustomCode, *custom_code, version));
+      const bool is_raw = params.size() == 1 && params[0].Is(Datum::Kind::kOpaque);
+      GRAFT_ASSIGN(std::string bytes,
+                   is_raw ? std::string(params[0].text()) : WriteCustomOptions(params, op));
+      entry.SetBytes(operation::kCustomOptions, 'B', std::move(bytes));
+      entry.Clear(operation::kLargeCustomOptions);
+      entry.Clear(operation::kLargeCustomSize);
+      return absl::OkStatus();
+    }
+    if (op.domain == kTfliteDialect)
+      return Invalid("only the file that it came from holds its options");
+    const Builtin* builtin =
+        op.dialect == &graph_.dialect() ? FindBuiltin(op.name, flavor()) : nullptr;
+    if (builtin == nullptr) return Invalid("the format has no operator ", op.QualifiedName());
+    version = std::max(version, VersionNeeded(out_.facts, node));
+    entry.SetNumber(operation::kOpcode, 'i', Opcode(builtin->code, "", version));
+    return WriteOptions(params, *builtin, op, flavor(), entry);
+  }
+
+  absl::Status AddPlain(std::string_view name, std::vector<Datum> params,
+                        const std::vector<int>& inputs, int output) {
+    const Builtin* builtin = FindBuiltin(name, flavor());
+    const OpDef* op = graph_.dialect().FindOp(name);
+    if (op == nullptr) return Invalid("the dialect has no ", name, " to copy an output with");
+    Record entry;
+    entry.SetNumber(operation::kOpcode, 'i', Opcode(builtin->code, "", 1));
+    GRAFT_TRY(WriteOptions(params, *builtin, *op, flavor(), entry));
+    Add(std::move(entry), inputs, {output}, {-1, false});
+    return absl::OkStatus();
+  }
+
+  // The format has no identity operator, but a Reshape takes every type.
+  absl::Status WriteCopy(const TensorList::Copy& copy) {
+    GRAFT_ASSIGN(const int from, tensors_.IndexOf(copy));
+    const Type& type = out_.facts.TypeOf(copy.value);
+    std::vector<int32_t> dims;
+    for (const Dim& dim : type.shape.value_or(Dims()))
+      dims.push_back(dim.is_number() ? static_cast<int32_t>(dim.number()) : -1);
+    // One dimension can be left open, unless another is 0.
+    const bool is_known = type.has_rank() && std::ranges::count(dims, -1) <=
+                                                 (std::ranges::count(dims, 0) == 0 ? 1 : 0);
+    const int shape = tensors_.AddShapeTensor(copy, type.has_rank() ? type.rank() : -1,
+                                              is_known ? &dims : nullptr);
+    if (!is_known) GRAFT_TRY(AddPlain("Shape", {Datum::Of(DType::kI32)}, {from}, shape));
+    return AddPlain("Reshape", {Datum()}, {from, shape}, copy.to);
+  }
+
+  void Finish() {
+    std::vector<int> indices;
+    subgraph_.EditTables(subgraph::kTensors) = tensors_.Finish(indices);
+    const Renumbering renumber(std::move(indices));
+    subgraph_.SetNumbers(subgraph::kInputs, 'I', tensors_.inputs());
+    subgraph_.SetNumbers(subgraph::kOutputs, 'I', tensors_.outputs());
+    for (const int slot : {subgraph::kInputs, subgraph::kOutputs}) renumber.List(subgraph_, slot);
+    for (Record& entry : subgraph_.EditTables(subgraph::kTensors)) renumber.Quantization(entry);
+    for (Record& entry : subgraph_.EditTables(subgraph::kOperators)) {
+      for (const int slot : {operation::kInputs, operation::kOutputs, operation::kIntermediates})
+        renumber.List(entry, slot);
+    }
+    out_.model.EditTables(model::kSubgraphs)[region_.index] = std::move(subgraph_);
+    if (!out_.model.has(model::kSignatures)) return;
+    for (Record& entry : out_.model.EditTables(model::kSignatures)) {
+      if (entry.number(signature::kSubgraph) == region_.index) renumber.Signature(entry);
+    }
+  }
+
+  const Output& out_;
+  const Graph& graph_;
+  RegionId region_;
+  Record subgraph_;
+  std::vector<Record> read_;  // The operators.
+  TensorList tensors_;
+  std::vector<Lineage> lineage_;
+  int last_effect_ = -1;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<Lineage>> WriteSubgraph(const Output& out, RegionId region) {
+  return SubgraphWriter(out, region).Write();
+}
+
+}  // namespace graft::tflite

@@ -1,0 +1,226 @@
+// Which tensor holds each value, and what its table says.
+#include <algorithm>
+
+#include <absl/strings/numbers.h>
+
+#include "formats/tflite/tensors.h"
+#include "formats/tflite/writer.h"
+
+namespace graft::tflite {
+namespace {
+
+const SubgraphSource& SourceAt(const Source& source, size_t position) {
+  static const SubgraphSource kNone;
+  return position < source.subgraphs.size() ? source.subgraphs[position] : kNone;
+}
+
+bool IsFixed(const Type& type) { return type.has_rank() && Numbers(*type.shape); }
+
+// For the open dimensions of `type`, the sizes that `entry` had for its own, in order; else 1.
+Shape ExampleFrom(const Record& entry, const Type& type) {
+  const Shape old = ExampleShape(entry);
+  const std::vector<int> signature = entry.numbers(tensor::kSignature);
+  Shape example(type.has_rank() ? type.rank() : 0, 1);
+  auto open = signature.begin();
+  for (size_t axis = 0; axis < example.size() && old.size() == signature.size(); ++axis) {
+    if ((*type.shape)[axis].is_number()) continue;
+    open = std::find(open, signature.end(), -1);
+    if (open != signature.end()) example[axis] = old[open++ - signature.begin()];
+  }
+  return example;
+}
+
+}  // namespace
+
+TensorList::TensorList(const Output& out, RegionId region, std::vector<Record> read)
+    : out_(out), graph_(out.graph), region_(region), read_(SourceAt(out.source, region.index)) {
+  for (Record& entry : read) {
+    const ValueId value = read_.tensors[slots_.size()].value;
+    const std::string_view name = entry.bytes(tensor::kName);
+    if (value && graph_.value(value).erased && graph_.value(value).producer && !name.empty())
+      replaced_[name] = static_cast<int>(slots_.size());
+    slots_.push_back({std::move(entry)});
+  }
+}
+
+int TensorList::Append(std::string_view name) {
+  slots_.push_back({.taken = true, .needs_type = true});
+  slots_.back().entry.SetBytes(tensor::kName, 's', std::string(name));
+  return static_cast<int>(slots_.size()) - 1;
+}
+
+absl::Status TensorList::PlaceInterface() {
+  for (const ValueId input : graph_.region(region_).inputs) {
+    if (graph_.input_default(input) != nullptr)
+      return Invalid("the input `", graph_.name(input), "` cannot have a default");
+    if (const int own = out_.source.TensorOf(input); own >= 0) {
+      reserved_[input] = own;
+      slots_[own].taken = true;
+      slots_[own].needs_type = graph_.value(input).declared_type != read_.tensors[own].type;
+    }
+    GRAFT_ASSIGN(inputs_.emplace_back(), IndexOf(input));
+  }
+  PlacePorts();
+  return absl::OkStatus();
+}
+
+// A port keeps its tensor, which the value that feeds it writes if it has no other duty.
+void TensorList::PlacePorts() {
+  const std::vector<Port>& ports = graph_.region(region_).ports;
+  const std::vector<ValueId> values = graph_.Outputs(region_);
+  std::vector<int> wanted = read_.ports;
+  for (size_t i = 0; i < read_.ports.size(); ++i) {
+    Slot& slot = slots_[wanted[i]];
+    if (slot.taken) continue;
+    slot.needs_type = graph_.Intern(ports[i].type) != read_.tensors[wanted[i]].type;
+    slot.taken = out_.source.TensorOf(values[i]) == wanted[i];
+    if (slot.taken) reserved_[values[i]] = wanted[i];
+  }
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const ValueId value = values[i];
+    if (i >= read_.ports.size()) {
+      const auto same = reserved_.find(value);
+      const bool has_name = same != reserved_.end() &&
+                            slots_[same->second].entry.bytes(tensor::kName) == ports[i].name;
+      wanted.push_back(has_name ? same->second : Append(ports[i].name));
+      slots_[wanted[i]].taken = has_name;
+    }
+    if (!ports[i].hidden) outputs_.push_back(wanted[i]);
+    if (std::exchange(slots_[wanted[i]].taken, true)) continue;
+    const int own = out_.source.TensorOf(value);
+    const bool pinned = own >= 0 && read_.tensors[own].pinned;
+    if (pinned || !reserved_.try_emplace(value, wanted[i]).second)
+      copies_.push_back({value, wanted[i]});
+  }
+}
+
+int TensorList::Place(ValueId value) {
+  if (const auto found = reserved_.find(value); found != reserved_.end()) return found->second;
+  int index = out_.source.TensorOf(value);
+  // A replacement has the name and the type of what it replaced, and takes its table too.
+  const auto old = replaced_.find(graph_.name(value));
+  if (index < 0 && old != replaced_.end() &&
+      read_.tensors[old->second].type == graph_.value(value).declared_type)
+    index = old->second;
+  if (index < 0 || std::exchange(slots_[index].taken, true)) index = Append(out_.names[value]);
+  return reserved_[value] = index;
+}
+
+absl::StatusOr<int> TensorList::IndexOf(ValueId value) {
+  if (!value || graph_.value(value).kind == ValueKind::kAbsent) return -1;
+  if (const auto found = indices_.find(value); found != indices_.end()) return found->second;
+  const int index = Place(value);
+  if (const absl::Status status = Fill(value, index); !status.ok())
+    return InContext(Cat("the tensor `", out_.names[value], '`'), status);
+  return indices_[value] = index;
+}
+
+absl::StatusOr<int> TensorList::IndexOf(const Copy& copy) {
+  GRAFT_ASSIGN(const int from, IndexOf(copy.value));
+  if (Slot& to = slots_[copy.to]; to.needs_type) {
+    for (const int slot : {tensor::kShape, tensor::kType, tensor::kQuantization, tensor::kSignature,
+                           tensor::kHasRank})
+      to.entry.Edit(slot, 0) = slots_[from].entry[slot];
+  }
+  return from;
+}
+
+absl::Status TensorList::Fill(ValueId value, int index) {
+  Record& entry = slots_[index].entry;
+  if (slots_[index].needs_type) GRAFT_TRY(Describe(value, entry));
+  const NodeId producer = graph_.value(value).producer;
+  if (producer && graph_.op(producer).domain == kTensorDomain && out_.source.TensorOf(value) < 0) {
+    if (graph_.op(producer).name != kVariable)
+      return Invalid("it is ", graph_.op(producer).name,
+                     ", which only the file that it came from describes");
+    entry.SetNumber(tensor::kIsVariable, 'b', 1);
+  }
+  const Tensor* constant = graph_.constant(value);
+  if (constant == nullptr || out_.source.TensorOf(value) == index) return absl::OkStatus();
+  entry.SetNumbers(tensor::kShape, 'I',
+                   std::vector<int32_t>(constant->shape().begin(), constant->shape().end()));
+  GRAFT_ASSIGN(Record data, WriteConstant(*constant));
+  entry.SetNumber(tensor::kBuffer, 'i', AddBuffer(out_.model, std::move(data)));
+  return absl::OkStatus();
+}
+
+absl::Status TensorList::Describe(ValueId value, Record& entry) {
+  Type type = out_.facts.TypeOf(value);
+  const NodeId producer = graph_.value(value).producer;
+  const NodeId source = producer ? graph_.node(producer).source : NodeId();
+  if (type.dtype == DType::kUnknown && source && &graph_.op(source) == &graph_.op(producer) &&
+      graph_.output_index(value) < graph_.node(source).num_outputs) {
+    type.dtype = graph_.declared_type(graph_.output(source, graph_.output_index(value))).dtype;
+  }
+  if (type.dtype == DType::kOther) {  // A resource or a variant, which keeps its code.
+    int code = 0;
+    if (!absl::SimpleAtoi(type.opaque, &code)) return Invalid("its type is of another format");
+    type.dtype = DType::kF32;
+    GRAFT_TRY(WriteType(type, ExampleFrom(entry, type), out_.source.flavor, entry));
+    entry.SetNumber(tensor::kType, 'b', code);
+    return absl::OkStatus();
+  }
+  Shape example = ExampleFrom(entry, type);
+  if (producer && !IsFixed(type)) {
+    bool is_fixed = true;
+    const Type result = ExampleResult(value, is_fixed);
+    if (IsFixed(result) && (!type.has_rank() || type.rank() == result.rank())) {
+      example = Numbers(*result.shape).value_or(example);
+      if (is_fixed) type.shape = result.shape;
+      if (!type.has_rank()) type.shape = Dims(result.rank());
+    }
+  }
+  return WriteType(type, example, out_.source.flavor, entry);
+}
+
+// The type that a result has for the shapes that are stored for its node's operands. Compilers
+// trust stored shapes, so they must agree with each other where graft does not rely on them.
+Type TensorList::ExampleResult(ValueId value, bool& is_fixed) {
+  const NodeId node = graph_.value(value).producer;
+  Graph alone(graph_.shared_catalog(), &graph_.dialect());
+  std::vector<ValueId> operands = graph_.Operands(node);
+  for (ValueId& operand : operands) {
+    const auto index = indices_.find(operand);
+    if (index == indices_.end()) {
+      operand = {};
+    } else if (const Tensor* constant = graph_.constant(operand)) {
+      operand = alone.AddConstant(Graph::kMain, *constant);
+    } else {
+      const Record& entry = slots_[index->second].entry;
+      Type type = ReadType(entry, out_.source.flavor).value_or(Type());
+      is_fixed &= IsFixed(type);
+      const Shape shape = ExampleShape(entry);
+      if (type.has_rank()) type.shape = Dims(shape.begin(), shape.end());
+      operand = alone.AddInput(Graph::kMain, "", type);
+    }
+  }
+  const NodeId twin = alone.AddNode(Graph::kMain, graph_.op(node), operands, graph_.params(node),
+                                    static_cast<int>(graph_.node(node).num_outputs));
+  return Facts(alone).TypeOf(alone.output(twin, graph_.output_index(value)));
+}
+
+int TensorList::AddShapeTensor(const Copy& copy, int size, const std::vector<int32_t>* content) {
+  const int index =
+      Append(Cat(slots_[copy.to].entry.bytes(tensor::kName), "/shape_", slots_.size()));
+  Record& entry = slots_[index].entry;
+  const Type type = {DType::kI32, Dims{size < 0 ? Dim() : Dim(size)}};
+  WriteType(type, {1}, out_.source.flavor, entry).IgnoreError();  // Any file can hold this type.
+  if (content != nullptr) {
+    Record data;
+    data.SetNumbers(buffer::kData, 'D', *content);
+    entry.SetNumber(tensor::kBuffer, 'i', AddBuffer(out_.model, std::move(data)));
+  }
+  return index;
+}
+
+std::vector<Record> TensorList::Finish(std::vector<int>& indices) {
+  std::vector<Record> entries;
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const bool kept = slots_[i].taken || read_.tensors[i].pinned || !read_.tensors[i].value;
+    indices.push_back(kept ? static_cast<int>(entries.size()) : -1);
+    if (kept) entries.push_back(std::move(slots_[i].entry));
+  }
+  return entries;
+}
+
+}  // namespace graft::tflite

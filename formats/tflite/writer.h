@@ -1,0 +1,84 @@
+// From a region to the tables of one subgraph. Whatever was read and still holds is copied.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/facts.h"
+#include "engine/names.h"
+#include "formats/tflite/metadata.h"
+#include "formats/tflite/source.h"
+
+namespace graft::tflite {
+
+// What the writers of all subgraphs share.
+struct Output {
+  const Graph& graph;
+  const Source& source;  // Empty, for a graph that was not read from this format.
+  Facts& facts;
+  const ValueNames& names;
+  Record& model;
+};
+
+// A subgraph's tensors. Those that were read keep their indices until Finish().
+class TensorList {
+ public:
+  // A port whose tensor must be filled from that of a value.
+  struct Copy {
+    ValueId value;
+    int to;
+  };
+
+  TensorList(const Output& out, RegionId region, std::vector<Record> read);
+
+  // Gives each input and port its tensor.
+  absl::Status PlaceInterface();
+  const std::vector<int>& inputs() const { return inputs_; }
+  const std::vector<int>& outputs() const { return outputs_; }
+  const std::vector<Copy>& copies() const { return copies_; }
+
+  // -1 for an absent value. A result must be asked for after its node's operands.
+  absl::StatusOr<int> IndexOf(ValueId value);
+  // Likewise for the value that a copy reads, which also settles the type of what it writes.
+  absl::StatusOr<int> IndexOf(const Copy& copy);
+  // A new vector of `size` I32 for the making of `copy`; a constant if it has `content`.
+  int AddShapeTensor(const Copy& copy, int size, const std::vector<int32_t>* content);
+
+  // Leaves out the tensors that are no longer needed. `indices` gets each one's new index.
+  std::vector<Record> Finish(std::vector<int>& indices);
+
+ private:
+  struct Slot {
+    Record entry;
+    bool taken = false;
+    bool needs_type = false;
+  };
+
+  int Append(std::string_view name);
+  void PlacePorts();
+  int Place(ValueId value);
+  absl::Status Fill(ValueId value, int index);
+  absl::Status Describe(ValueId value, Record& entry);
+  Type ExampleResult(ValueId value, bool& is_fixed);
+
+  const Output& out_;
+  const Graph& graph_;
+  RegionId region_;
+  const SubgraphSource& read_;
+  std::vector<Slot> slots_;
+  absl::flat_hash_map<ValueId, int> reserved_;  // The values that write a port's tensor.
+  absl::flat_hash_map<ValueId, int> indices_;
+  absl::flat_hash_map<std::string_view, int> replaced_;  // By name.
+  std::vector<int> inputs_;
+  std::vector<int> outputs_;
+  std::vector<Copy> copies_;
+};
+
+// Rewrites the subgraph of `out.model` that has the region's index, and the signatures that name
+// its tensors.
+absl::StatusOr<std::vector<Lineage>> WriteSubgraph(const Output& out, RegionId region);
+
+}  // namespace graft::tflite
