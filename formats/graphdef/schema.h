@@ -1,11 +1,11 @@
 // The fields of TensorFlow's messages that graft looks at. All others are copied.
 #pragma once
 
-#include "formats/onnx/wire.h"
+#include "formats/protobuf/wire.h"
 
 namespace graft::graphdef {
 
-using namespace onnx;
+using namespace protobuf;
 
 struct GraphDef {
   static constexpr Key kNode = Bytes(1), kVersions = Bytes(4);

@@ -11,7 +11,7 @@
 
 #include "engine/tensor.h"
 #include "formats/file.h"
-#include "formats/onnx/wire.h"
+#include "formats/onnx/schema.h"
 
 namespace graft::onnx {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "engine/graph.h"
-#include "formats/onnx/wire.h"
+#include "formats/onnx/schema.h"
 
 namespace graft::onnx {
 

@@ -3,9 +3,11 @@
 
 #include <string_view>
 
-#include "formats/onnx/wire.h"
+#include "formats/protobuf/wire.h"
 
 namespace graft::onnx {
+
+using namespace protobuf;
 
 struct ModelProto {
   static constexpr Key kIrVersion = Varint(1), kProducerName = Bytes(2),

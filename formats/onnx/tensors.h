@@ -6,7 +6,7 @@
 
 #include "engine/tensor.h"
 #include "formats/onnx/external_data.h"
-#include "formats/onnx/wire.h"
+#include "formats/onnx/schema.h"
 
 namespace graft::onnx {
 

@@ -6,7 +6,7 @@
 
 #include "engine/status.h"
 #include "engine/type.h"
-#include "formats/onnx/wire.h"
+#include "formats/onnx/schema.h"
 
 namespace graft::onnx {
 

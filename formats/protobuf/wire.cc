@@ -1,11 +1,11 @@
-#include "formats/onnx/wire.h"
+#include "formats/protobuf/wire.h"
 
 #include <algorithm>
 
 #include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
 
-namespace graft::onnx {
+namespace graft::protobuf {
 namespace {
 
 // Below this, copying costs less than keeping track.
@@ -149,4 +149,4 @@ Message WithString(std::string_view original, Key key, std::string_view text) {
   return Patch(original, {{key, Message().String(key, text)}});
 }
 
-}  // namespace graft::onnx
+}  // namespace graft::protobuf

@@ -15,7 +15,7 @@
 
 #include "formats/file.h"
 
-namespace graft::onnx {
+namespace graft::protobuf {
 
 // A field's number with its wire type. As in protobuf, a field of another type is an unknown one.
 using Key = uint32_t;
@@ -112,4 +112,4 @@ Message Patch(std::string_view original, std::initializer_list<Edit> edits);
 // `original` with a string field set, unless it reads as `text` already.
 Message WithString(std::string_view original, Key key, std::string_view text);
 
-}  // namespace graft::onnx
+}  // namespace graft::protobuf
