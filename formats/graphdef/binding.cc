@@ -98,7 +98,8 @@ Binding BindUndeclared(Graph& graph, const FileNode& node, std::vector<ValueId> 
     params.push_back(std::move(datum));
   };
   for (const auto& [name, value] : AttributesOf(node.bytes)) {
-    if (!name.starts_with('^')) add(name, DecodeAttribute(value));
+    // `_class` names other nodes, and only a node's bytes are kept up to date with those.
+    if (!name.starts_with('^') && name != "_class") add(name, DecodeAttribute(value));
   }
   if (node.num_controls > 0) add(kControlsParam, Datum::Int(node.num_controls));
   Datum::List loop;

@@ -65,9 +65,16 @@ class Writer {
     const char* place;  // In the file, if it comes from one.
   };
 
-  absl::Status Add(absl::StatusOr<Message> message, std::string_view original = {}) {
-    if (message.ok()) written_.push_back({*std::move(message), original.data()});
+  absl::Status Add(absl::StatusOr<Message> message) {
+    if (message.ok()) written_.push_back({*std::move(message)});
     return message.status();
+  }
+
+  absl::Status Keep(std::string_view original, std::string_view name, References inputs) {
+    written_.push_back({graph_.modified() ? UpdatedNode(original, name, inputs, names_)
+                                          : Message().BorrowRaw(original),
+                        original.data()});
+    return absl::OkStatus();
   }
 
   std::string_view OriginalOf(NodeId node) const {
@@ -83,7 +90,7 @@ class Writer {
     const Source::Leaf read = was_read ? source_->leaves.at(value) : Source::Leaf();
     const Tensor* constant = graph_.constant(value);
     if (was_read && (constant != nullptr || read.type == graph_.value(value).declared_type))
-      return Add(UpdatedNode(read.bytes, name, {}, names_), read.bytes);
+      return Keep(read.bytes, name, {});
     if (graph_.input_default(value) != nullptr)
       return Unsupported("the input `", name, "` has a default, which a Placeholder cannot hold");
     return InContext(
@@ -101,7 +108,7 @@ class Writer {
       GRAFT_ASSIGN(inputs.emplace_back(), WriteAxis(node));
     }
     if (const std::string_view original = OriginalOf(node); !original.empty())
-      return Add(UpdatedNode(original, names_[node], inputs, names_), original);
+      return Keep(original, names_[node], inputs);
     Message out = BareNode(names_[node], op.name, inputs, OriginalOf(graph_.node(node).source));
     GRAFT_TRY(AddAttributes(facts_, node, out));
     return Add(std::move(out));
