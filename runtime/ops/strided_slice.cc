@@ -93,6 +93,9 @@ absl::StatusOr<Selection> Select(const OpView& op, const Dims& dims,
   const auto takes_axis = [](const Entry& entry) { return entry.kind <= Entry::kIndex; };
   const int64_t skipped = std::ssize(dims) - std::ranges::count_if(entries, takes_axis);
   if (skipped < 0) return Invalid("the slice has more indices than the input has axes");
+  // TFLite misreads the axes that have no entry of their own, and new ones, as lengths too.
+  if (IntArg(op, "offset") != 0 && (skipped > 0 || entries.size() != dims.size()))
+    return Disputed("`offset` without an entry for each axis");
   Selection selection = {Cuts(dims), {}};
   size_t axis = 0;
   for (const Entry& entry : entries) {

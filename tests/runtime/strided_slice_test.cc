@@ -67,6 +67,18 @@ TEST(StridedSlice, RefusesWhatTensorFlowDoes) {
   EXPECT_THAT(Folded("[0, 0, 0], [1, 1, 1], [1, 1, 1]"), HasSubstr("more indices"));
 }
 
+TEST(StridedSlice, ReadsTheEndAsALengthWithOffset) {
+  EXPECT_EQ(Folded("[1, 1], [1, 2], [1, 1], offset: true", kTable, "tfl"), "i32[1, 2](5, 6)");
+}
+
+TEST(StridedSlice, LeavesWhatTfLiteReadsDifferently) {
+  for (const char* args : {"[1], [1], [1], offset: true", "[1, 1], [1, 9], [1, 1], offset: true",
+                           "[1], [2], [1], begin_mask: 1, shrink_axis_mask: 1",
+                           "[0, 0, 0], [0, 1, 1], [1, 1, 1], ellipsis_mask: 1"}) {
+    EXPECT_THAT(Folded(args, kTable, "tfl"), HasSubstr("runtimes disagree")) << args;
+  }
+}
+
 TEST(StridedSlice, KeepsSymbolicDimensions) {
   // x[:, 1::2, 0]
   EXPECT_EQ(
