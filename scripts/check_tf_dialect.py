@@ -20,8 +20,14 @@ DTYPES = {
     for theirs, ours in {
         **{f"INT{bits}": f"I{bits}" for bits in (8, 16, 32, 64)},
         **{f"UINT{bits}": f"U{bits}" for bits in (8, 16, 32, 64)},
-        **{"HALF": "F16", "BFLOAT16": "BF16", "FLOAT": "F32", "DOUBLE": "F64"},
-        **{"COMPLEX64": "C64", "COMPLEX128": "C128", "BOOL": "BOOL", "STRING": "STRING"},
+        "HALF": "F16",
+        "BFLOAT16": "BF16",
+        "FLOAT": "F32",
+        "DOUBLE": "F64",
+        "COMPLEX64": "C64",
+        "COMPLEX128": "C128",
+        "BOOL": "BOOL",
+        "STRING": "STRING",
     }.items()
 }
 KINDS = {"list(int)": "ints", "type": "dtype"}
