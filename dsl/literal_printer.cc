@@ -12,6 +12,7 @@ namespace {
 using Kind = Datum::Kind;
 
 constexpr int64_t kMaxPrintedElements = 64;
+constexpr int64_t kMaxBriefElements = 8;
 
 std::string Base64(std::string_view bytes) {
   return absl::Base64Escape({bytes.data(), bytes.size()});
@@ -93,9 +94,10 @@ std::string PrintTensor(const Tensor& tensor, const std::optional<Quantization>&
                         bool brief) {
   Type type = tensor.type();
   type.quantization = quantization;
+  if (brief && tensor.size() > kMaxBriefElements) return Cat(PrintType(type), "(…)");
   if (const std::optional<std::string> elements = PrintElements(tensor))
     return Cat(PrintType(type), '(', *elements, ')');
-  return Cat(PrintType(type), brief ? "(…)" : Cat("(base64 \"", Base64(tensor.bytes()), "\")"));
+  return Cat(PrintType(type), "(base64 \"", Base64(tensor.bytes()), "\")");
 }
 
 std::string PrintParam(const Datum& datum, ArgKind kind, bool brief) {

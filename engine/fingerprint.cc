@@ -19,8 +19,9 @@ class Hasher {
 
   // A sum over the nodes, so that their order does not count but their number does.
   uint64_t OfRegion(RegionId region) {
-    for (const ValueId input : graph_.region(region).inputs)
-      values_[input.index] = HashOf(input.index);
+    for (const ValueId input : graph_.region(region).inputs) {
+      values_[input.index] = HashOf(input.index, graph_.value(input).declared_type);
+    }
     uint64_t sum = 0;
     for (const NodeId node : OrderedNodes(graph_, region)) sum += OfNode(node);
     return HashOf(sum, OfNode(graph_.region(region).exit));

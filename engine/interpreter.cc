@@ -280,6 +280,8 @@ Datum Interpreter::CallFunction(const Expr& expr) {
     return Output(args[0].node(), args[1].as_int());
   }
   for (size_t i = 0; i < args.size(); ++i) {
+    if (expr.function->params[i] == (types::kBool | StaticType::Of(Kind::kUnknown)))
+      continue;  // Three-valued.
     args[i] = Convert(args[i], expr.function->params[i]);
     if (args[i].is_unknown()) return args[i];
   }

@@ -104,6 +104,10 @@ void RegisterArithmetic(Registry& registry) {
   registry.AddFunction("product", {{kArray}, types::kNumber, [](const Call& call) {
                                      return Reduce(kMultiply, Datum::Int(1), call);
                                    }});
+  registry.AddFunction("provably",
+                       {{types::kBool | StaticType::Of(Kind::kUnknown)},
+                        types::kBool,
+                        [](const Call& call) { return Datum::Bool(call[0].is_true()); }});
   registry.AddFunction(
       "all", {{kArray}, types::kBool, [](const Call& call) { return Quantify(false, call); }});
   registry.AddFunction(

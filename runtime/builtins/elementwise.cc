@@ -186,6 +186,11 @@ DType NaturalOf(const Datum& datum) {
 
 // A literal equals the elements that it would be stored as.
 Datum AsStoredIn(const Datum& literal, const Datum& other) {
+  if (literal.Is(Kind::kList)) {
+    Datum::List items;
+    for (const Datum& item : literal.list()) items.push_back(AsStoredIn(item, other));
+    return Datum::Of(std::move(items));
+  }
   if (!literal.is_decimal() || !IsFloat(other.tensor().dtype())) return literal;
   const double rounded = RoundTo(other.tensor().dtype(), literal.as_double());
   return std::isnormal(rounded) ? Datum::Float(rounded) : literal;

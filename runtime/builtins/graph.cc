@@ -30,6 +30,17 @@ Datum SizeOf(const Type& type) {
   return size.is_unknown() ? Datum::Unknown("the size is not known") : Datum::Of(size);
 }
 
+Datum Elements(const Call& call) {
+  const ValueId value = call[0].value();
+  if (const Tensor* constant = call.facts.ConstantOf(value)) {
+    return call.facts.budget().SpendItems(constant->size())
+               ? ToNested(constant->Reshaped({constant->size()}))
+               : Datum::Unknown(kOverBudget);
+  }
+  const std::optional<Dims>& elements = call.facts.TypeOf(value).elements;
+  return elements ? Datum::Of(*elements) : Datum::Unknown("the elements are not known");
+}
+
 // One number for a whole tensor, or else a list.
 template <typename T>
 Datum Quantized(const Type& type, std::vector<T> Quantization::* field, Datum (*make)(T)) {
@@ -131,6 +142,7 @@ void RegisterGraphFunctions(Registry& registry) {
                                     }});
   registry.AddFunction("users", {{kValue}, StaticType::ListOf(kNode), Users});
   registry.AddFunction("operands", {{kNode}, StaticType::ListOf(kValue | kNone), Operands});
+  registry.AddFunction("elements", {{kValue}, StaticType::ListOf(kNumber), Elements});
   registry.AddFunction("producer", {{kValue}, kNode | kNone, Producer});
   registry.AddFunction("opset",
                        {{}, kInt, [](const Call& call) { return Datum::Int(call.version); }});
