@@ -30,7 +30,7 @@ Datum SizeOf(const Type& type) {
   return size.is_unknown() ? Datum::Unknown("the size is not known") : Datum::Of(size);
 }
 
-Datum Elements(const Call& call) {
+Datum ElementsOf(const Call& call) {
   const ValueId value = call[0].value();
   if (const Tensor* constant = call.facts.ConstantOf(value)) {
     return call.facts.budget().SpendItems(constant->size())
@@ -142,7 +142,7 @@ void RegisterGraphFunctions(Registry& registry) {
                                     }});
   registry.AddFunction("users", {{kValue}, StaticType::ListOf(kNode), Users});
   registry.AddFunction("operands", {{kNode}, StaticType::ListOf(kValue | kNone), Operands});
-  registry.AddFunction("elements", {{kValue}, StaticType::ListOf(kNumber), Elements});
+  registry.AddFunction("elements", {{kValue}, StaticType::ListOf(kNumber), ElementsOf});
   registry.AddFunction("producer", {{kValue}, kNode | kNone, Producer});
   registry.AddFunction("opset",
                        {{}, kInt, [](const Call& call) { return Datum::Int(call.version); }});
