@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <absl/strings/numbers.h>
+
 namespace graft::tflite {
 namespace {
 
@@ -86,7 +88,11 @@ absl::StatusOr<Tensor> ReadConstant(DType dtype, Shape shape, std::string_view d
 }
 
 absl::Status WriteType(const Type& type, const Shape& example, TfliteFlavor flavor, Record& entry) {
-  GRAFT_ASSIGN(const int code, CodeOf(type.dtype, flavor));
+  int code = 0;
+  // A resource or a variant has kept its code.
+  if (type.dtype != DType::kOther || !absl::SimpleAtoi(type.opaque, &code)) {
+    GRAFT_ASSIGN(code, CodeOf(type.dtype, flavor));
+  }
   entry.SetNumber(tensor::kType, 'b', code);
   std::vector<int32_t> shape;
   std::vector<int32_t> signature;

@@ -6,7 +6,8 @@
 namespace graft::tflite {
 namespace {
 
-// The version that brought each element type of an operator's data, and ranks above 4.
+// The version that brought each element type of an operator's data, and ranks above 4. Those that
+// a row leaves out were there from the first.
 struct Steps {
   std::string_view name;
   int8_t i8, i16, i32, i64, u8, u32, boolean, string, high_rank;
@@ -33,7 +34,7 @@ constexpr auto kSteps = std::to_array<Steps>({
     {"Select", 2, 1, 1, 1, 1, 4, 1, 1, 3}, {"Sign", 1, 1, 2}, {"Slice", 2, 4, 1, 1, 1, 6, 1, 3, 5},
     {"Softmax", 2, 3}, {"SpaceToBatchND", 2, 4}, {"SpaceToDepth", 2}, {"Split", 2, 4, 3},
     {"SplitV", 2}, {"SquaredDifference", 2}, {"Squeeze", 1, 1, 1, 1, 1, 1, 1, 2},
-    {"StridedSlice", 2, 1, 1, 1, 1, 7, 3, 5, 4}, {"Sub", 2, 5, 1, 4, 1, 1, 1, 1, 3}, {"Sum", 2},
+    {"StridedSlice", 2, 2, 1, 1, 1, 7, 3, 5, 4}, {"Sub", 2, 5, 1, 4, 1, 1, 1, 1, 3}, {"Sum", 2},
     {"Tanh", 2, 3}, {"Tile", 1, 1, 1, 1, 1, 1, 3, 2}, {"TopKV2", 2, 3},
     {"Transpose", 2, 5, 1, 1, 1, 1, 3, 1, 4}, {"TransposeConv", 2},
     {"Unpack", 2, 4, 1, 1, 2, 1, 3},
@@ -123,7 +124,7 @@ class Needs {
         {Is("Dequantize") && dtype == DType::kF16, 3},
         {Is("Dequantize") && IsPerAxis(0), 5},
         {Is("FloorDiv") && dtype == DType::kF32, 2},
-        {Sets("weights_format"), 2},
+        {Sets("weights_format") || Sets("kernel_type"), 2},
         {Sets("keep_num_dims"), 5},
         {Is("FullyConnected") && !Has(2), 6},
         {Is("FullyConnected") && i16_bias, 11},

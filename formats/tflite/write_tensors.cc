@@ -1,8 +1,6 @@
 // Which tensor holds each value, and what its table says.
 #include <algorithm>
 
-#include <absl/strings/numbers.h>
-
 #include "formats/tflite/tensors.h"
 #include "formats/tflite/writer.h"
 
@@ -14,7 +12,33 @@ const SubgraphSource& SourceAt(const Source& source, size_t position) {
   return position < source.subgraphs.size() ? source.subgraphs[position] : kNone;
 }
 
-bool IsFixed(const Type& type) { return type.has_rank() && Numbers(*type.shape); }
+// A window that does not fit the stored size of an open dimension gives a negative one.
+bool IsFixed(const Type& type) {
+  return type.has_rank() && std::ranges::all_of(*type.shape, [](const Dim& dim) {
+           return dim.is_number() && dim.number() >= 0;
+         });
+}
+
+// What can be inferred of a value, and what is declared of it where nothing can be.
+Type TypeToStore(Facts& facts, ValueId value) {
+  const Graph& graph = facts.graph();
+  Type type = facts.TypeOf(value);
+  const Type& declared = graph.declared_type(value);
+  for (int axis = 0; type.has_rank() && declared.has_rank() && type.rank() == declared.rank() &&
+                     axis < type.rank();
+       ++axis) {
+    Dim& dim = (*type.shape)[axis];
+    if (!dim.is_number()) dim = (*declared.shape)[axis];
+  }
+  // Some operators, such as Quantize, have their element type only in the node that was read.
+  const NodeId node = graph.value(value).producer;
+  const NodeId source = node ? graph.node(node).source : NodeId();
+  if (type.dtype == DType::kUnknown && source && &graph.op(source) == &graph.op(node) &&
+      graph.output_index(value) < graph.node(source).num_outputs) {
+    type.dtype = graph.declared_type(graph.output(source, graph.output_index(value))).dtype;
+  }
+  return type;
+}
 
 // For the open dimensions of `type`, the sizes that `entry` had for its own, in order; else 1.
 Shape ExampleFrom(const Record& entry, const Type& type) {
@@ -145,23 +169,9 @@ absl::Status TensorList::Fill(ValueId value, int index) {
 }
 
 absl::Status TensorList::Describe(ValueId value, Record& entry) {
-  Type type = out_.facts.TypeOf(value);
-  const NodeId producer = graph_.value(value).producer;
-  const NodeId source = producer ? graph_.node(producer).source : NodeId();
-  if (type.dtype == DType::kUnknown && source && &graph_.op(source) == &graph_.op(producer) &&
-      graph_.output_index(value) < graph_.node(source).num_outputs) {
-    type.dtype = graph_.declared_type(graph_.output(source, graph_.output_index(value))).dtype;
-  }
-  if (type.dtype == DType::kOther) {  // A resource or a variant, which keeps its code.
-    int code = 0;
-    if (!absl::SimpleAtoi(type.opaque, &code)) return Invalid("its type is of another format");
-    type.dtype = DType::kF32;
-    GRAFT_TRY(WriteType(type, ExampleFrom(entry, type), out_.source.flavor, entry));
-    entry.SetNumber(tensor::kType, 'b', code);
-    return absl::OkStatus();
-  }
+  Type type = TypeToStore(out_.facts, value);
   Shape example = ExampleFrom(entry, type);
-  if (producer && !IsFixed(type)) {
+  if (graph_.value(value).producer && !IsFixed(type)) {
     bool is_fixed = true;
     const Type result = ExampleResult(value, is_fixed);
     if (IsFixed(result) && (!type.has_rank() || type.rank() == result.rank())) {
