@@ -80,7 +80,7 @@ class Parser {
                         R"(  graft apply model.onnx -o out.onnx
   graft apply model.onnx -o out.onnx --rules my.graft
   graft apply model.onnx -o out.onnx --only fold_constants,transposes
-  graft apply model.onnx -o out.onnx --disable fold_batch_norm_into_conv
+  graft apply model.onnx -o out.onnx --disable fold_batch_norm
   graft apply model.onnx -o model.graph --pipeline none)");
     Selection& selection = flags_.selection;
     AddModel(sub);

@@ -203,9 +203,13 @@ Typed ExprChecker::CallHook(const Syntax& at, std::string_view name, const Funct
 
 void ExprChecker::CheckNamedArgument(const Syntax& argument, const Typed& value,
                                      std::span<const OpDef* const> ops) {
+  // A node that may be one of several operators is refused when it turns out to lack the argument.
+  const auto lacks_it = [&](const OpDef* op) { return op->FindArg(argument[0].text()) < 0; };
+  if (!ops.empty() && std::ranges::all_of(ops, lacks_it))
+    return library_.Error(argument[0], NoSuchArg(*ops[0], argument[0].text()));
   for (const OpDef* op : ops) {
     const int index = op->FindArg(argument[0].text());
-    if (index < 0) return library_.Error(argument[0], NoSuchArg(*op, argument[0].text()));
+    if (index < 0) continue;
     const ArgDef& arg = op->args[index];
     const bool is_operand = index < op->num_operands;
     if (value.expr->kind == Kind::kLiteral && !value.expr->literal.is_unknown()) {

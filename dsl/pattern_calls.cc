@@ -35,8 +35,7 @@ Pattern* PatternChecker::LowerMatch(const Syntax& syntax, Place place) {
       call.open = true;
     } else if (argument.tag != Tag::kNamed) {
       call.operands.push_back(&argument);
-      call.has_lists |= argument.tag == Tag::kSpread ||
-                        (argument.tag == Tag::kOutput && argument[1].tag == Tag::kSymbol);
+      call.has_lists |= argument.tag == Tag::kSpread || IsAllOutputs(argument);
     } else if (argument[0].text() == "_" && argument[1].text() == "_") {
       call.open = call.covers_explicit = true;
     } else {

@@ -173,11 +173,18 @@ Pattern* PatternChecker::Lower(const Syntax& syntax, Place place) {
   }
 }
 
+bool PatternChecker::IsAllOutputs(const Syntax& syntax) {
+  if (syntax.tag == Tag::kShared || syntax.tag == Tag::kAt)
+    return IsAllOutputs(syntax.children.back());
+  return syntax.tag == Tag::kOutput && syntax[1].tag == Tag::kSymbol;
+}
+
 Pattern* PatternChecker::LowerOperand(const Syntax& syntax, const Place& place) {
-  const bool all_outputs = syntax.tag == Tag::kOutput && syntax[1].tag == Tag::kSymbol;
+  const bool all_outputs = IsAllOutputs(syntax);
   if (syntax.tag != Tag::kSpread && !all_outputs) return Lower(syntax, place);
   Pattern& list = library_.NewPattern(all_outputs ? Kind::kAllOutputs : Kind::kRepeat, syntax);
   Place inside = place;
+  inside.all_outputs = all_outputs;
   if (!all_outputs) inside.repetitions.push_back(&list);
   list.children = {Lower(syntax[0], std::move(inside))};
   return &list;
@@ -185,8 +192,8 @@ Pattern* PatternChecker::LowerOperand(const Syntax& syntax, const Place& place) 
 
 Pattern* PatternChecker::LowerOutput(const Syntax& syntax, Place place) {
   if (syntax[1].tag == Tag::kSymbol) {
-    return Error(syntax,
-                 "`[:]` stands for several operands, as in `Concat((n @ Split(x, ..))[:], ..)`");
+    if (std::exchange(place.all_outputs, false)) return Lower(syntax[0], std::move(place));
+    return Error(syntax, "`[:]` stands for several operands, as in `Concat(Split(x, ..)[:], ..)`");
   }
   const Datum index = LiteralValue(syntax[1], library_.diagnostics);
   if (!index.Is(Datum::Kind::kInt) || index.as_int() > INT_MAX)

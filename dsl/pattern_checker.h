@@ -57,6 +57,7 @@ class PatternChecker {
     std::vector<Name> names;
     bool shared = false;
     int output = 0;
+    bool all_outputs = false;
     // These wait for a leaf.
     bool constant = false;
     bool optional = false;
@@ -78,6 +79,7 @@ class PatternChecker {
 
   // Structure: pattern_checker.cc.
   Pattern* Lower(const Syntax& syntax, Place place);
+  static bool IsAllOutputs(const Syntax& syntax);
   Pattern* LowerOperand(const Syntax& syntax, const Place& place);
   Pattern* LowerOutput(const Syntax& syntax, Place place);
   Pattern* LowerVariable(const Syntax& syntax, Place place);

@@ -109,7 +109,7 @@ absl::StatusOr<std::vector<Tensor>> Facts::Run(RegionId region, std::span<const 
                             ? RunNodes(region, inputs)
                             : absl::ResourceExhaustedError(kOverBudget);
   std::vector<Tensor> outputs;
-  for (const ValueId output : graph_.Outputs(region)) {
+  for (const ValueId output : VisibleOutputs(graph_, region)) {
     if (const Tensor* tensor = ConstantOf(output)) {
       outputs.push_back(*tensor);
     } else {

@@ -8,6 +8,16 @@
 
 namespace graft {
 
+// The values that a region gives its caller.
+inline std::vector<ValueId> VisibleOutputs(const Graph& graph, RegionId id) {
+  std::vector<ValueId> outputs;
+  for (uint32_t i = 0; i < graph.region(id).ports.size(); ++i) {
+    if (!graph.region(id).ports[i].hidden)
+      outputs.push_back(graph.operand(graph.region(id).exit, i));
+  }
+  return outputs;
+}
+
 class NodeView final : public OpView {
  public:
   NodeView(Facts& facts, NodeId node) : facts_(facts), node_(facts.graph(), node) {}
@@ -39,7 +49,7 @@ class NodeView final : public OpView {
 
   std::vector<Type> SubgraphTypes(RegionId subgraph) const override {
     std::vector<Type> types;
-    for (const ValueId output : facts_.graph().Outputs(subgraph))
+    for (const ValueId output : VisibleOutputs(facts_.graph(), subgraph))
       types.push_back(facts_.TypeOf(output));
     return types;
   }

@@ -15,8 +15,10 @@ bool IsLive(const Graph& graph, RegionId region) {
 
 bool CanMerge(Facts& facts, NodeId node) {
   const OpDef& op = facts.graph().op(node);
-  return !op.effects && !op.random && facts.graph().Subgraphs(node).empty() &&
-         facts.graph().is_used(node) && facts.MeansAsDeclared(node);
+  // Identities that stay are there to name outputs.
+  return &op != facts.graph().dialect().identity && !op.effects && !op.random &&
+         facts.graph().Subgraphs(node).empty() && facts.graph().is_used(node) &&
+         facts.MeansAsDeclared(node);
 }
 
 // Of a large constant only the ends are read: equal nodes are rare, and weights are many.
