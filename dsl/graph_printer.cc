@@ -3,6 +3,7 @@
 #include "dsl/literal_printer.h"
 #include "engine/names.h"
 #include "engine/order.h"
+#include "engine/regions.h"
 
 namespace graft {
 namespace {
@@ -16,10 +17,9 @@ class GraphPrinter {
 
   std::string Print() {
     Append(out_, "target ", graph_.dialect().name, '\n');
-    for (uint32_t i = 0; i < graph_.region_limit(); ++i) {
-      if (graph_.region(RegionId(i)).parent) continue;
+    for (const RegionId region : TopRegions(graph_)) {
       out_ += '\n';
-      PrintRegion(RegionId(i), "");
+      PrintRegion(region, "");
       out_ += '\n';
     }
     return std::move(out_);

@@ -1,6 +1,7 @@
 #include <absl/hash/hash.h>
 
 #include "engine/order.h"
+#include "engine/regions.h"
 #include "engine/structure.h"
 
 namespace graft {
@@ -58,9 +59,7 @@ class Hasher {
 uint64_t Fingerprint(const Graph& graph) {
   Hasher hasher(graph);
   uint64_t hash = 0;
-  for (uint32_t i = 0; i < graph.region_limit(); ++i) {
-    if (!graph.region(RegionId(i)).parent) hash = HashOf(hash, hasher.OfRegion(RegionId(i)));
-  }
+  for (const RegionId region : TopRegions(graph)) hash = HashOf(hash, hasher.OfRegion(region));
   return hash;
 }
 

@@ -101,6 +101,7 @@ RegionId Graph::AddRegion(RegionId parent) {
 ValueId Graph::AddInput(RegionId region, std::string_view name, const Type& type,
                         std::optional<Tensor> default_value) {
   const ValueId id = AddValue(ValueKind::kInput, region, {});
+  Record({Entry::kAddConstant});
   SetName(id, name);
   SetDeclaredType(id, Intern(type));
   if (default_value) {

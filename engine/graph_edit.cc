@@ -57,9 +57,11 @@ void Graph::RemoveLastNode() {
   uses_.resize(node.first_use);
   params_.resize(node.first_param);
   values_.resize(node.first_output);
-  regions_[node.region.index].nodes.pop_back();
+  if (node.op != &ExitOp()) {
+    regions_[node.region.index].nodes.pop_back();
+    --node_count_;
+  }
   nodes_.pop_back();
-  --node_count_;
 }
 
 ValueId Graph::AddConstant(RegionId region, Tensor tensor) {
@@ -146,10 +148,13 @@ void Graph::Undo(const Entry& entry) {
   switch (entry.kind) {
     case Entry::kAddNode:
       return RemoveLastNode();
-    case Entry::kAddConstant:
-      regions_[values_.back().region.index].constants.pop_back();
-      values_.pop_back();
-      return tensors_.pop_back();
+    case Entry::kAddConstant: {  // Or an input, the other kind of value without a node.
+      const Value& last = values_.back();
+      Region& holder = regions_[last.region.index];
+      (last.kind == ValueKind::kInput ? holder.inputs : holder.constants).pop_back();
+      if (last.tensor != UINT32_MAX) tensors_.pop_back();
+      return values_.pop_back();
+    }
     case Entry::kSetOperand:
       return Redirect(UseId(entry.id), ValueId(entry.before), UseId(entry.place));
     case Entry::kUnlink:
@@ -185,6 +190,11 @@ Graph::Mark Graph::Begin() {
 void Graph::RollBack(const Mark& mark) {
   if (journal_.size() == mark.entries) return;
   for (; journal_.size() > mark.entries; journal_.pop_back()) Undo(journal_.back());
+  // A subgraph that was added whole since the mark has lost its exit, and all else.
+  while (regions_.back().parent && regions_.back().exit &&
+         regions_.back().exit.index >= node_limit()) {
+    regions_.pop_back();
+  }
   for (GraphListener* listener : listeners_) listener->Truncated();
 }
 

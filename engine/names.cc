@@ -4,6 +4,8 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
 
+#include "engine/regions.h"
+
 namespace graft {
 
 class ValueNames::Namer {
@@ -82,9 +84,7 @@ class ValueNames::Namer {
 
 ValueNames::ValueNames(const Graph& graph) : names_(graph.value_limit()) {
   Namer namer(graph, *this);
-  for (uint32_t i = 0; i < graph.region_limit(); ++i) {
-    if (!graph.region(RegionId(i)).parent) namer.NameRegion(RegionId(i));
-  }
+  for (const RegionId region : TopRegions(graph)) namer.NameRegion(region);
 }
 
 }  // namespace graft

@@ -15,6 +15,7 @@ absl::Status Declined() { return absl::CancelledError(); }
 void Replacer::Start() {
   refusal_ = absl::OkStatus();
   found_itself_ = false;
+  pass_root_ = {};
   erased_.clear();
   start_ = graph_.Here();
 }
@@ -48,7 +49,9 @@ absl::Status Replacer::TryReplace(const Rule& rule, const std::vector<Matched>& 
   if (graph_.has_quantization()) GRAFT_TRY(CheckQuantization());
   GRAFT_TRY(CheckTypes());
   if (ChangesNothing()) return Declined();
-  return Edit(matched);
+  GRAFT_TRY(Edit(matched));
+  HandOnNodeNames();
+  return absl::OkStatus();
 }
 
 absl::Status Replacer::Plan(const Replacement& replacement, const Matched& target, Frame& frame,

@@ -13,6 +13,12 @@ namespace graft {
 // Whether the node, or one in its subgraphs, has side effects.
 bool HasEffects(const Graph& graph, NodeId node);
 
+// A value, and the one that takes its uses.
+struct Swap {
+  ValueId before;
+  ValueId after;
+};
+
 class Replacer {
  public:
   Replacer(Facts& facts, Builder& builder)
@@ -27,6 +33,8 @@ class Replacer {
   // For passes: replaces each output of `node`, or erases it if there are no `values` and nothing
   // uses it.
   bool ReplaceNode(NodeId node, std::span<const ValueId> values);
+  // For passes: replaces results of nodes. The new nodes have whatever effects `root` had.
+  bool ReplaceValues(NodeId root, std::vector<Swap> swaps);
 
   // Why a match since Start() was refused, if one was. A rewrite that would merely change
   // nothing, or that is unknown, is not counted.
@@ -35,10 +43,6 @@ class Replacer {
   const std::vector<NodeId>& erased() const { return erased_; }
 
  private:
-  struct Swap {
-    ValueId before;
-    ValueId after;
-  };
   enum class Likeness : uint8_t { kDifferent, kCommuted, kSame };
 
   // Deciding: replacer.cc.
@@ -59,7 +63,9 @@ class Replacer {
   absl::StatusOr<ValueId> CarrierOfPort(const Swap& swap);
   void TakeOver(ValueId before, ValueId after);
   absl::Status RestoreRanks(ValueId value);
+  bool MayLoseEffects(NodeId node, const std::vector<Matched>& matched) const;
   void EraseUnused(const std::vector<Matched>& matched);
+  void HandOnNodeNames();
 
   Facts& facts_;
   Graph& graph_;
@@ -68,6 +74,7 @@ class Replacer {
   bool found_itself_ = false;  // A match of this attempt built just what it matched.
   int compare_depth_ = 0;
   Graph::Mark start_ = {};
+  NodeId pass_root_;  // Of ReplaceValues.
   std::vector<Swap> swaps_;
   std::vector<NodeId> kept_;  // Unused, like the nodes that they replace.
   std::vector<NodeId> erased_;

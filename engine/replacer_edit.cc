@@ -119,6 +119,18 @@ bool Replacer::ReplaceNode(NodeId node, std::span<const ValueId> values) {
   return !erased_.empty();
 }
 
+bool Replacer::ReplaceValues(NodeId root, std::vector<Swap> swaps) {
+  pass_root_ = root;
+  swaps_ = std::move(swaps);
+  return CheckTypes().ok() && Edit({}).ok();
+}
+
+// A rule that spells a node out answers for its effects. A pass hands them on to what it adds.
+bool Replacer::MayLoseEffects(NodeId node, const std::vector<Matched>& matched) const {
+  if (pass_root_) return node == pass_root_;
+  return builder_.IsNew(node) || std::ranges::count(matched, node, &Matched::node) > 0;
+}
+
 void Replacer::EraseUnused(const std::vector<Matched>& matched) {
   erased_.clear();
   loose_.clear();
@@ -143,15 +155,14 @@ void Replacer::EraseUnused(const std::vector<Matched>& matched) {
     if (graph_.constant(value) != nullptr) graph_.EraseConstant(value);
     const NodeId node = graph_.value(value).producer;
     if (!node || graph_.is_used(node) || std::ranges::count(kept_, node) > 0) continue;
-    // A rule that spells a node out answers for its effects.
-    if (!builder_.IsNew(node) && HasEffects(graph_, node) &&
-        std::ranges::count(matched, node, &Matched::node) == 0)
-      continue;
+    if (HasEffects(graph_, node) && !MayLoseEffects(node, matched)) continue;
     loosen_operands(loosen_operands, node);
     graph_.EraseNode(node);
     erased_.push_back(node);
   }
+}
 
+void Replacer::HandOnNodeNames() {
   for (uint32_t index = start_.nodes; index < graph_.node_limit(); ++index) {
     const NodeId base = builder_.BaseOf(NodeId(index));
     if (base && graph_.node(base).erased && graph_.name(NodeId(index)).empty())

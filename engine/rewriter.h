@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/graph.h"
@@ -11,10 +12,15 @@
 
 namespace graft {
 
+class Overseer;
+
 struct RewriteOptions {
   int64_t max_rewrites = INT64_MAX;  // Stop, successfully, after so many.
   // Try every rule at every node, without the automaton: the reference that tests compare it with.
   bool unfiltered = false;
+  Overseer* overseer = nullptr;  // Of the whole run.
+  // Bounds that the caller promises for inputs of the main graph.
+  std::vector<std::pair<ValueId, Range>> input_ranges;
 };
 
 struct RewriteReport {

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "engine/regions.h"
+
 namespace graft {
 namespace {
 
@@ -12,16 +14,6 @@ constexpr int64_t kNodesPerNode = 50;
 constexpr int64_t kBaseBytes = int64_t{512} << 20;
 constexpr int64_t kBytesPerByte = 256;
 constexpr int64_t kBytesPerNode = 1 << 14;
-
-int64_t ConstantBytes(const Graph& graph) {
-  int64_t bytes = 0;
-  for (uint32_t region = 0; region < graph.region_limit(); ++region) {
-    for (const ValueId constant : graph.region(RegionId(region)).constants) {
-      bytes += static_cast<int64_t>(graph.constant(constant)->bytes().size());
-    }
-  }
-  return bytes;
-}
 
 }  // namespace
 

@@ -8,7 +8,14 @@ Session::Session(Graph& graph, const RewriteOptions& options)
       facts_(graph),
       builder_(facts_),
       binder_(facts_, frame_, &builder_),
-      replacer_(facts_, builder_) {}
+      replacer_(facts_, builder_) {
+  if (options.overseer != nullptr) AddOverseer(options.overseer);
+  for (const auto& [input, range] : options.input_ranges) {
+    // With its type cached, a pass that converts the input makes the facts forget the range too.
+    facts_.TypeOf(input);
+    facts_.AssumeRange(input, range);
+  }
+}
 
 void Session::Open(RegionId region, uint32_t rank) {
   start_ = graph_.Begin();
@@ -36,6 +43,14 @@ bool Session::Close(const Knob& knob, bool fired) {
 bool Session::MayInvolve(const Knob& knob, NodeId node) {
   if (knob.rule.once && built_once_.contains({node, &knob})) return false;
   if (!overseers_.empty()) involved_.push_back(node);
+  return Allows(node);
+}
+
+bool Session::MayInvolve(const Knob& knob, std::span<const NodeId> nodes) {
+  return std::ranges::all_of(nodes, [&](NodeId node) { return MayInvolve(knob, node); });
+}
+
+bool Session::Allows(NodeId node) const {
   return std::ranges::all_of(overseers_, [node](const Overseer* o) { return o->Allows(node); });
 }
 
@@ -60,10 +75,18 @@ bool Session::Try(const Knob& knob, NodeId root) {
   return false;
 }
 
-bool Session::Change(const Knob& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit) {
+bool Session::Change(const Knob& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit,
+                     std::span<const NodeId> involved) {
   if (at_limit()) return false;
   Open(region, 0);
-  return Close(pass, edit(builder_));
+  return Close(pass, MayInvolve(pass, involved) && edit(builder_));
+}
+
+bool Session::Replace(const Knob& pass, std::span<const NodeId> nodes,
+                      absl::FunctionRef<std::vector<Swap>()> make) {
+  if (at_limit()) return false;
+  Open(graph_.node(nodes[0]).region, graph_.node(nodes[0]).rank);
+  return Close(pass, MayInvolve(pass, nodes) && replacer_.ReplaceValues(nodes[0], make()));
 }
 
 bool Session::ReplaceNode(const Knob& pass, NodeId node, NodeId twin) {

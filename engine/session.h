@@ -36,8 +36,16 @@ class Session {
   bool Merge(const Knob& pass, NodeId node, NodeId twin);
   // Erases a node that nothing uses, and what that leaves unused.
   bool Erase(const Knob& pass, NodeId node);
+  // Replaces results in the region of the first of `nodes`, which are all that it involves.
+  // `make` adds the new values. If that first node has effects, the new nodes must have them too.
+  bool Replace(const Knob& pass, std::span<const NodeId> nodes,
+               absl::FunctionRef<std::vector<Swap>()> make);
   // Any other change to `region`, which `edit` makes with the help of the builder.
-  bool Change(const Knob& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit);
+  bool Change(const Knob& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit,
+              std::span<const NodeId> involved = {});
+
+  // Whether every overseer lets a rewrite involve the node.
+  bool Allows(NodeId node) const;
 
   // After a rewrite by a rule: the nodes that it erased.
   const std::vector<NodeId>& erased() const { return replacer_.erased(); }
@@ -67,6 +75,7 @@ class Session {
   void Open(RegionId region, uint32_t rank);
   bool Close(const Knob& knob, bool fired);
   bool MayInvolve(const Knob& knob, NodeId node);
+  bool MayInvolve(const Knob& knob, std::span<const NodeId> nodes);
   bool ReplaceNode(const Knob& pass, NodeId node, NodeId twin);
 
   Graph& graph_;

@@ -6,6 +6,7 @@
 
 #include "engine/facts.h"
 #include "engine/order.h"
+#include "engine/regions.h"
 
 namespace graft {
 namespace {
@@ -56,9 +57,7 @@ class Classifier {
  public:
   Classifier(Graph& graph, Classes& classes)
       : graph_(graph), facts_(graph), classes_(classes), values_(graph.value_limit()) {
-    for (uint32_t i = 0; i < graph.region_limit(); ++i) {
-      if (!graph.region(RegionId(i)).parent) regions.push_back(OfRegion(RegionId(i), 0));
-    }
+    for (const RegionId region : TopRegions(graph)) regions.push_back(OfRegion(region, 0));
   }
 
   std::vector<Class> regions;

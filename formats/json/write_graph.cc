@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/order.h"
+#include "engine/regions.h"
 #include "formats/json/graph_json.h"
 #include "formats/json/values.h"
 
@@ -18,10 +19,8 @@ class Writer {
            ",\"dialect\":", WriteText(graph_.dialect().name).dump());
     out_ += ",\"graph\":";
     WriteRegion(Graph::kMain);
-    std::vector<RegionId> functions;
-    for (uint32_t i = 1; i < graph_.region_limit(); ++i) {
-      if (!graph_.region(RegionId(i)).parent) functions.emplace_back(i);
-    }
+    std::vector<RegionId> functions = TopRegions(graph_);
+    std::erase(functions, Graph::kMain);
     WriteList("functions", functions, [this](RegionId id) { WriteRegion(id); });
     out_ += "}\n";
     return std::move(out_);

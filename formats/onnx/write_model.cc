@@ -3,6 +3,7 @@
 
 #include <absl/strings/numbers.h>
 
+#include "engine/regions.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/versions.h"
 #include "formats/onnx/writer.h"
@@ -11,7 +12,7 @@ namespace graft::onnx {
 namespace {
 
 bool IsFunction(const Graph& graph, RegionId id) {
-  return id != Graph::kMain && !graph.region(id).parent;
+  return id != Graph::kMain && !graph.region(id).parent && IsLive(graph, id);
 }
 
 // The first IR version that can hold the region.
