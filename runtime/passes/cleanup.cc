@@ -3,15 +3,13 @@
 
 #include "engine/equality.h"
 #include "engine/order.h"
+#include "engine/regions.h"
 #include "engine/session.h"
 #include "runtime/passes/passes.h"
+#include "runtime/passes/support.h"
 
 namespace graft {
 namespace {
-
-bool IsLive(const Graph& graph, RegionId region) {
-  return !graph.node(graph.region(region).exit).erased;
-}
 
 bool CanMerge(Facts& facts, NodeId node) {
   const OpDef& op = facts.graph().op(node);
@@ -21,15 +19,9 @@ bool CanMerge(Facts& facts, NodeId node) {
          facts.MeansAsDeclared(node);
 }
 
-// Of a large constant only the ends are read: equal nodes are rare, and weights are many.
 uint64_t HashOf(const Graph& graph, ValueId value) {
-  constexpr size_t kEnd = 32;
   const Tensor* constant = value ? graph.constant(value) : nullptr;
-  if (constant == nullptr) return value.index;
-  const std::string_view bytes = constant->bytes();
-  const std::hash<std::string_view> hash;
-  return hash(bytes.substr(0, kEnd)) * 31 +
-         hash(bytes.substr(bytes.size() - std::min(kEnd, bytes.size()))) + bytes.size();
+  return constant == nullptr ? value.index : HashOfEnds(*constant);
 }
 
 // Nodes that share no computed operand are never compared, so most weights are not read at all.
@@ -92,9 +84,7 @@ void MergeInRegion(Session& session, const Knob& knob, RegionId region) {
 }  // namespace
 
 void MergeCommonSubexpressions(Session& session, const Knob& knob) {
-  for (uint32_t region = 0; region < session.graph().region_limit(); ++region) {
-    if (IsLive(session.graph(), RegionId(region))) MergeInRegion(session, knob, RegionId(region));
-  }
+  for (const RegionId region : LiveRegions(session.graph())) MergeInRegion(session, knob, region);
 }
 
 void RemoveDeadNodes(Session& session, const Knob& knob) {

@@ -1,19 +1,16 @@
 // Changing the types of a model's inputs and outputs, in whatever way a rule file's functions say.
-#include "engine/interpreter.h"
 #include "engine/session.h"
 #include "runtime/passes/passes.h"
+#include "runtime/passes/support.h"
 
 namespace graft {
 namespace {
 
 // The new value that the function builds from `value`, or none.
 ValueId Call(Session& session, Builder& builder, const DefinedFunction& function, ValueId value) {
-  Graph& graph = session.graph();
-  Frame frame(function.frame_size);
-  frame[0] = Datum::Of(value);
-  const int version = graph.VersionOf(graph.dialect(), Graph::kMain);
+  const Graph& graph = session.graph();
   const Datum result =
-      Interpreter(session.facts(), frame, version, &builder).Evaluate(*function.body);
+      Evaluate(session.facts(), function, Datum::Of(value), Graph::kMain, &builder);
   return result.Is(Datum::Kind::kNode) && builder.IsNew(result.node())
              ? graph.output(result.node(), 0)
              : ValueId();

@@ -5,6 +5,11 @@ namespace graft {
 void RegisterPasses(Registry& registry) {
   registry.AddPass("remove_dead_nodes", {RemoveDeadNodes});
   registry.AddPass("merge_common_subexpressions", {MergeCommonSubexpressions});
+  registry.AddPass("fold_constant_subgraphs", {FoldConstantSubgraphs});
+  registry.AddPass("merge_equal_constants", {MergeEqualConstants});
+  registry.AddPass("merge_equal_shape_values", {MergeEqualShapeValues});
+  registry.AddPass("inline_branches", {InlineBranches, 1});
+  registry.AddPass("inline_functions", {InlineFunctions});
   registry.AddPass("convert_inputs", {ConvertInputs, 2});
   registry.AddPass("convert_outputs", {ConvertOutputs, 1});
 }

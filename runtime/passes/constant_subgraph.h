@@ -1,0 +1,46 @@
+// A connected set of nodes that depend on constants alone, and which of its results to store.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/functional/function_ref.h>
+
+#include "engine/graph.h"
+
+namespace graft {
+
+// The values from outside the node that it or its subgraphs use.
+std::vector<ValueId> InputsOf(const Graph& graph, NodeId node);
+
+class ConstantSubgraph {
+ public:
+  // The size of a value that cannot be stored at all.
+  static constexpr int64_t kTooLarge = int64_t{1} << 40;
+
+  // `nodes` are of one region, in an order that can run.
+  ConstantSubgraph(const Graph& graph, std::vector<NodeId> nodes);
+
+  const std::vector<NodeId>& nodes() const { return nodes_; }
+  // Whether the use is by one of the nodes, or within one.
+  bool Holds(UseId use) const;
+
+  // The results to replace by constants: all that are used outside, if the file can afford that.
+  // Otherwise the node with the largest stays, its inputs are stored instead, and so on.
+  std::vector<ValueId> ChooseStored(absl::FunctionRef<int64_t(ValueId)> bytes_of,
+                                    int64_t model_bytes) const;
+  // The nodes that it takes to compute these results, in order.
+  std::vector<NodeId> Upstream(const std::vector<ValueId>& results) const;
+
+ private:
+  class Account;
+
+  bool IsUsedOutside(ValueId value) const;
+
+  const Graph& graph_;
+  std::vector<NodeId> nodes_;
+  absl::flat_hash_set<NodeId> members_;
+};
+
+}  // namespace graft

@@ -1,0 +1,128 @@
+// Finding the subgraphs that depend on constants alone, evaluating them, and storing the results.
+#include "engine/order.h"
+#include "engine/regions.h"
+#include "engine/session.h"
+#include "runtime/passes/constant_subgraph.h"
+#include "runtime/passes/passes.h"
+
+namespace graft {
+namespace {
+
+using Results = absl::flat_hash_map<ValueId, Tensor>;
+
+bool MayFold(Session& session, NodeId node) {
+  const Graph& graph = session.graph();
+  if (graph.IsExit(node)) return true;
+  const OpDef& op = graph.op(node);
+  if (op.random || op.effects || op.stays_unfolded || !session.Allows(node)) return false;
+  for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i) {
+    if (graph.declared_type(graph.output(node, i)).quantization) return false;
+  }
+  return session.facts().MeansAsDeclared(node) && session.facts().FusedActivation(node) == nullptr;
+}
+
+// The connected sets of a region's nodes that depend on constants alone.
+std::vector<std::vector<NodeId>> FindSubgraphs(Session& session, RegionId region) {
+  const Graph& graph = session.graph();
+  absl::flat_hash_map<NodeId, NodeId> parents;  // A union-find forest.
+  const auto root_of = [&parents](NodeId node) {
+    while (parents.at(node) != node) node = parents.at(node) = parents.at(parents.at(node));
+    return node;
+  };
+  const auto is_known = [&](ValueId value) {
+    return graph.constant(value) != nullptr ? !graph.declared_type(value).quantization
+                                            : parents.contains(graph.value(value).producer);
+  };
+  std::vector<NodeId> found;
+  for (const NodeId node : OrderedNodes(graph, region)) {
+    // Most nodes fail at their first operand, before anything is allocated.
+    const ValueId first = graph.operand(node, 0);
+    if ((first && !is_known(first)) || !graph.is_used(node)) continue;
+    const std::vector<ValueId> inputs = InputsOf(graph, node);
+    if (!std::ranges::all_of(inputs, is_known) ||
+        !std::ranges::all_of(NodesWithin(graph, node),
+                             [&](NodeId each) { return MayFold(session, each); }))
+      continue;
+    found.push_back(parents[node] = node);
+    for (const ValueId input : inputs) {
+      if (const NodeId producer = graph.value(input).producer) parents.at(root_of(producer)) = node;
+    }
+  }
+  std::vector<std::vector<NodeId>> subgraphs;
+  absl::flat_hash_map<NodeId, size_t> places;
+  for (const NodeId node : found) {
+    const auto [place, is_new] = places.try_emplace(root_of(node), subgraphs.size());
+    if (is_new) subgraphs.emplace_back();
+    subgraphs[place->second].push_back(node);
+  }
+  return subgraphs;
+}
+
+// Zero where only evaluating can tell.
+int64_t LeastBytes(const Type& type) {
+  const auto shape = type.has_rank() ? Numbers(*type.shape) : std::nullopt;
+  if (!shape) return 0;
+  const int64_t count = ElementCount(*shape).value_or(ConstantSubgraph::kTooLarge);
+  return count >= ConstantSubgraph::kTooLarge ? ConstantSubgraph::kTooLarge
+                                              : PackedBytes(type.dtype, count);
+}
+
+// The results of those `nodes` that can be evaluated within one budget. For a moment the graph
+// has each result as a constant, which is how the next node sees it.
+Results Compute(Facts& facts, const ConstantSubgraph& subgraph, const std::vector<NodeId>& nodes) {
+  Graph& graph = facts.graph();
+  Results results;
+  const Graph::Mark start = graph.Begin();
+  facts.budget().Renew();
+  for (const NodeId node : nodes) {
+    const absl::StatusOr<std::vector<Tensor>> tensors = facts.Fold(node, INT64_MAX);
+    for (uint32_t i = 0; tensors.ok() && i < tensors->size(); ++i) {
+      const ValueId output = graph.output(node, i);
+      results[output] = (*tensors)[i];
+      const ValueId constant = graph.AddConstant(graph.node(node).region, (*tensors)[i]);
+      for (UseId use = graph.value(output).first_use; use;) {
+        const UseId at = std::exchange(use, graph.use(use).next);
+        if (subgraph.Holds(at)) graph.SetOperand(at, constant);
+      }
+    }
+  }
+  graph.RollBack(start);
+  graph.Commit();
+  return results;
+}
+
+// The choice is first made on inferred sizes, so that what cannot pay is not even computed.
+bool Fold(Session& session, const Knob& knob, const ConstantSubgraph& subgraph,
+          int64_t model_bytes) {
+  Graph& graph = session.graph();
+  const auto foreseen = [&](ValueId value) { return LeastBytes(session.facts().TypeOf(value)); };
+  const std::vector<ValueId> hoped = subgraph.ChooseStored(foreseen, model_bytes);
+  const Results results = Compute(session.facts(), subgraph, subgraph.Upstream(hoped));
+  const auto actual = [&](ValueId value) {
+    return results.contains(value) ? results.at(value).StoredBytes() : ConstantSubgraph::kTooLarge;
+  };
+  const std::vector<ValueId> stored = subgraph.ChooseStored(actual, model_bytes);
+  return !stored.empty() && session.Replace(knob, subgraph.Upstream(stored), [&] {
+    std::vector<Swap> swaps;
+    swaps.reserve(stored.size());
+    for (const ValueId value : stored)
+      swaps.push_back({value, graph.AddConstant(graph.value(value).region, results.at(value))});
+    return swaps;
+  });
+}
+
+}  // namespace
+
+void FoldConstantSubgraphs(Session& session, const Knob& knob) {
+  const Graph& graph = session.graph();
+  // A fold can free a shared weight, or part what is left into subgraphs that pay on their own.
+  for (bool folded = true; std::exchange(folded, false) && !session.at_limit();) {
+    const int64_t model_bytes = ConstantBytes(graph);
+    for (const RegionId region : LiveRegions(graph)) {
+      for (std::vector<NodeId>& nodes : FindSubgraphs(session, region))
+        folded |= Fold(session, knob, ConstantSubgraph(graph, std::move(nodes)), model_bytes);
+    }
+  }
+}
+
+}  // namespace graft

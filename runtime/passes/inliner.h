@@ -1,0 +1,15 @@
+// Replacing a node by a copy of a region.
+#pragma once
+
+#include <span>
+
+#include "engine/session.h"
+
+namespace graft {
+
+// Replaces `node`, as one rewrite, by a copy of `body` that has `arguments` for its inputs.
+// Returns false if they do not fit each other, or the copy could not be written.
+bool Inline(Session& session, const Knob& knob, NodeId node, RegionId body,
+            std::span<const ValueId> arguments);
+
+}  // namespace graft

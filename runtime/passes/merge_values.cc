@@ -1,0 +1,116 @@
+// Keeping one of several values that are equal, however they came about.
+#include <absl/hash/hash.h>
+
+#include "engine/equality.h"
+#include "engine/order.h"
+#include "engine/regions.h"
+#include "engine/session.h"
+#include "runtime/passes/passes.h"
+#include "runtime/passes/support.h"
+
+namespace graft {
+namespace {
+
+using Group = std::vector<ValueId>;
+
+// Splits each group by the hash of its constants, keeping their order, and drops those left alone.
+std::vector<Group> Split(const Graph& graph, const std::vector<Group>& groups,
+                         absl::FunctionRef<uint64_t(ValueId, const Tensor&)> hash) {
+  std::vector<Group> parts;
+  for (const Group& group : groups) {
+    absl::flat_hash_map<uint64_t, size_t> places;
+    for (const ValueId value : group) {
+      const auto [place, is_new] =
+          places.try_emplace(hash(value, *graph.constant(value)), parts.size());
+      if (is_new) parts.emplace_back();
+      parts[place->second].push_back(value);
+    }
+  }
+  std::erase_if(parts, [](const Group& part) { return part.size() < 2; });
+  return parts;
+}
+
+// Each step reads more of the weights than the one before, but of fewer.
+std::vector<Group> LikelyEqualConstants(const Graph& graph) {
+  std::vector<Group> groups(1);
+  for (const RegionId region : LiveRegions(graph)) {
+    for (const ValueId value : graph.region(region).constants) {
+      if (graph.is_used(value) && !graph.IsOutput(value)) groups[0].push_back(value);
+    }
+  }
+  groups = Split(graph, groups, [&](ValueId value, const Tensor& tensor) {
+    const Type type = {.quantization = graph.declared_type(value).quantization};
+    return absl::HashOf(tensor.dtype(), tensor.shape(), graph.Intern(type).index);
+  });
+  groups = Split(graph, groups, [](ValueId, const Tensor& tensor) { return HashOfEnds(tensor); });
+  return Split(graph, groups, [](ValueId, const Tensor& tensor) {
+    return tensor.dtype() == DType::kString ? absl::HashOf(tensor.strings())
+                                            : absl::HashOf(tensor.bytes());
+  });
+}
+
+void MergeConstant(Session& session, const Knob& knob, ValueId copy, ValueId original) {
+  Graph& graph = session.graph();
+  std::vector<NodeId> users;
+  for (UseId use = graph.value(copy).first_use; use; use = graph.use(use).next)
+    users.push_back(graph.use(use).user);
+  const auto edit = [&](Builder&) {
+    while (const UseId use = graph.value(copy).first_use) graph.SetOperand(use, original);
+    graph.EraseConstant(copy);
+    return true;
+  };
+  session.Change(knob, graph.value(copy).region, edit, users);
+}
+
+bool HasKnownElements(const Type& type) {
+  const auto all_known = [](const std::optional<Dims>& dims) {
+    return dims && std::ranges::none_of(*dims, &Dim::is_unknown);
+  };
+  return type.dtype != DType::kUnknown && all_known(type.shape) && all_known(type.elements);
+}
+
+void MergeShapeValuesIn(Session& session, const Knob& knob, RegionId region) {
+  const Graph& graph = session.graph();
+  // Dimensions have one spelling, so values with the same elements have the same interned type.
+  absl::flat_hash_map<TypeId, ValueId> firsts;
+  for (const NodeId node : OrderedNodes(graph, region)) {
+    for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i) {
+      const ValueId value = graph.output(node, i);
+      if (!graph.is_used(value) || graph.op(node).effects) continue;
+      const Type& type = session.facts().TypeOf(value);
+      if (!HasKnownElements(type)) continue;
+      ValueId& first = firsts[graph.Intern(type)];
+      if (!first || graph.value(first).erased) {
+        first = value;
+        continue;
+      }
+      const NodeId involved[] = {node, graph.value(first).producer};
+      session.Replace(knob, involved, [&] { return std::vector<Swap>{{value, first}}; });
+    }
+  }
+}
+
+}  // namespace
+
+void MergeEqualConstants(Session& session, const Knob& knob) {
+  const Graph& graph = session.graph();
+  for (const Group& group : LikelyEqualConstants(graph)) {
+    absl::flat_hash_map<RegionId, ValueId> originals;
+    for (const ValueId value : group) {
+      RegionId scope = graph.value(value).region;
+      while (scope && !originals.contains(scope)) scope = graph.region(scope).parent;
+      if (!scope) {
+        originals[graph.value(value).region] = value;
+      } else if (SameValue(graph, value, originals[scope])) {
+        MergeConstant(session, knob, value, originals[scope]);
+      }
+    }
+  }
+}
+
+void MergeEqualShapeValues(Session& session, const Knob& knob) {
+  for (const RegionId region : LiveRegions(session.graph()))
+    MergeShapeValuesIn(session, knob, region);
+}
+
+}  // namespace graft

@@ -1,0 +1,23 @@
+#include "runtime/passes/support.h"
+
+#include "engine/interpreter.h"
+
+namespace graft {
+
+Datum Evaluate(Facts& facts, const DefinedFunction& function, const Datum& argument,
+               RegionId region, Builder* builder) {
+  Frame frame(function.frame_size);
+  frame[0] = argument;
+  const int version = facts.graph().VersionOf(facts.graph().dialect(), region);
+  return Interpreter(facts, frame, version, builder).Evaluate(*function.body);
+}
+
+uint64_t HashOfEnds(const Tensor& tensor) {
+  constexpr size_t kEnd = 32;
+  const std::string_view bytes = tensor.bytes();
+  const std::hash<std::string_view> hash;
+  return hash(bytes.substr(0, kEnd)) * 31 +
+         hash(bytes.substr(bytes.size() - std::min(kEnd, bytes.size()))) + bytes.size();
+}
+
+}  // namespace graft
