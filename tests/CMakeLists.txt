@@ -7,7 +7,6 @@ target_link_libraries(test_support PUBLIC graft_debug GTest::gmock)
 target_compile_definitions(test_support PUBLIC GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            GRAFT_PROGRAM="$<TARGET_FILE:graft_cli>")
 target_precompile_headers(test_support PRIVATE ${GRAFT_COMMON_HEADERS} <gmock/gmock.h> <random>)
-add_dependencies(test_support graft_cli)
 
 foreach(folder engine dsl runtime formats cli)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
@@ -16,6 +15,7 @@ foreach(folder engine dsl runtime formats cli)
     target_link_libraries(${folder}_test test_support GTest::gtest_main protozero
                           nlohmann_json::nlohmann_json)
     target_precompile_headers(${folder}_test REUSE_FROM test_support)
+    add_dependencies(${folder}_test graft_cli)
     add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   endif()
 endforeach()
