@@ -112,6 +112,8 @@ bool DropIfUnused(Session& session, const Knob& knob, const Survey& survey,
 }  // namespace
 
 void InlineFunctions(Session& session, const Knob& knob) {
+  // Without domains, calls do not go by name, and every function would seem unused.
+  if (!session.graph().dialect().domain) return;
   for (bool changed = true; std::exchange(changed, false);) {
     const Survey survey = TakeSurvey(session.graph());
     for (const auto& [name, function] : survey.functions) {

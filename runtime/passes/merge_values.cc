@@ -30,12 +30,24 @@ std::vector<Group> Split(const Graph& graph, const std::vector<Group>& groups,
   return parts;
 }
 
+// A constant that is only ever written as an attribute takes no room of its own.
+bool IsStored(const Graph& graph, ValueId constant) {
+  for (UseId use = graph.value(constant).first_use; use; use = graph.use(use).next) {
+    const Node& user = graph.node(graph.use(use).user);
+    const ArgDef* arg = user.op->OperandAt(static_cast<int>(use.index - user.first_use));
+    if (!user.op->declared() || arg == nullptr ||
+        !arg->StoredAsAttribute(graph.VersionOf(*user.op->dialect, user.region)))
+      return true;
+  }
+  return false;
+}
+
 // Each step reads more of the weights than the one before, but of fewer.
 std::vector<Group> LikelyEqualConstants(const Graph& graph) {
   std::vector<Group> groups(1);
   for (const RegionId region : LiveRegions(graph)) {
     for (const ValueId value : graph.region(region).constants) {
-      if (graph.is_used(value) && !graph.IsOutput(value)) groups[0].push_back(value);
+      if (IsStored(graph, value) && !graph.IsOutput(value)) groups[0].push_back(value);
     }
   }
   groups = Split(graph, groups, [&](ValueId value, const Tensor& tensor) {
