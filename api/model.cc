@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "api/declared_shapes.h"
 #include "dsl/graph_text.h"
 #include "dsl/syntax.h"
 #include "engine/facts.h"
@@ -103,6 +104,7 @@ absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const std::strin
   if (format == Format::kGraphDef) return WriteGraphDef(graph, path);
   if (format == Format::kOnnx) {
     if (graph.format_state() == nullptr) FillPortTypes(graph);
+    if (graph.modified()) CorrectDeclaredTypes(graph);
     return WriteOnnx(graph, path);
   }
   const std::string text = format == Format::kText ? PrintGraph(graph) : WriteGraphJson(graph);

@@ -4,6 +4,7 @@
 #include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>
 
+#include "api/constraints.h"
 #include "api/model.h"
 #include "api/rules.h"
 #include "cli/commands.h"
@@ -30,6 +31,7 @@ struct Summary {
   int64_t nodes_before, nodes_after, bytes_before, bytes_after;
   RewriteReport report;
   double read, rules, rewrite, write;
+  std::vector<std::string> forbidden;  // The nodes that are left.
 };
 
 Json ToJson(const Summary& s) {
@@ -47,6 +49,7 @@ Json ToJson(const Summary& s) {
           {"rewrites", s.report.rewrites},
           {"stopped_early", s.report.stopped_early},
           {"rules", rules},
+          {"forbidden", s.forbidden},
           {"seconds",
            {{"read", s.read}, {"rules", s.rules}, {"rewrite", s.rewrite}, {"write", s.write}}}};
 }
@@ -65,7 +68,16 @@ std::string ToText(const Summary& s, const Flags& flags) {
            count.refusals > 1 ? Cat(" at ", count.refusals, " nodes, first") : "", " at ",
            count.first_refusal, '\n');
   }
+  for (const std::string& node : s.forbidden) Append(text, "forbidden: ", node, '\n');
   return s.report.stopped_early ? text + "stopped by --max-rewrites\n" : text;
+}
+
+absl::StatusOr<RewriteReport> RewriteAsTold(Graph& graph, const Plan& plan, const Flags& flags) {
+  RewriteOptions options = {.max_rewrites = flags.max_rewrites};
+  GRAFT_ASSIGN(options.input_ranges, ParseAssumptions(graph, flags.assumptions));
+  GRAFT_ASSIGN(SkippedNodes skipped, SkippedNodes::Matching(graph, flags.skipped_nodes));
+  if (!flags.skipped_nodes.empty()) options.overseer = &skipped;
+  return Rewrite(graph, plan, options);
 }
 
 }  // namespace
@@ -84,7 +96,11 @@ absl::StatusOr<Exit> Apply(const Flags& flags) {
 
   summary.nodes_before = model.graph.node_count();
   summary.bytes_before = model.bytes;
-  GRAFT_ASSIGN(summary.report, Rewrite(model.graph, plan, {.max_rewrites = flags.max_rewrites}));
+  GRAFT_TRY(CheckOperatorNames(model.graph, flags.forbidden));
+  GRAFT_TRY(ChangeInterface(model.graph, flags.interface, format));
+  GRAFT_ASSIGN(summary.report, RewriteAsTold(model.graph, plan, flags));
+  for (const NodeId node : NodesOfOperators(model.graph, flags.forbidden))
+    summary.forbidden.push_back(model.graph.Describe(node));
   summary.nodes_after = model.graph.node_count();
   summary.rewrite = watch.Lap();
 
@@ -103,7 +119,7 @@ absl::StatusOr<Exit> Apply(const Flags& flags) {
     GRAFT_TRY(report->Commit());
   }
   Print(flags.json ? Dump(ToJson(summary)) : ToText(summary, flags));
-  return kSuccess;
+  return summary.forbidden.empty() ? kSuccess : kFinding;
 }
 
 }  // namespace graft::cli

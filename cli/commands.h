@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "api/interface.h"
 #include "api/selection.h"
 #include "engine/status.h"
 
@@ -18,6 +19,10 @@ struct Flags {
   std::string output;
   std::vector<std::string> rules;  // Files and folders.
   Selection selection;
+  Interface interface;
+  std::vector<std::string> skipped_nodes;
+  std::vector<std::string> assumptions;
+  std::vector<std::string> forbidden;
   std::string report;
   int64_t max_rewrites = INT64_MAX;
   bool json = false;

@@ -81,6 +81,7 @@ class Parser {
   graft apply model.onnx -o out.onnx --rules my.graft
   graft apply model.onnx -o out.onnx --only fold_constants,transposes
   graft apply model.onnx -o out.onnx --disable fold_batch_norm
+  graft apply model.onnx -o out.onnx --input-shape image=1,3,224,224 --forbid Shape
   graft apply model.onnx -o model.graph --pipeline none)");
     Selection& selection = flags_.selection;
     AddModel(sub);
@@ -102,6 +103,21 @@ class Parser {
     sub.add_option("--max-rewrites", flags_.max_rewrites, "Stop after so many rewrites")
         ->type_name("N")
         ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""));
+    AddModelFlags(sub);
+  }
+
+  void AddModelFlags(CLI::App& sub) {
+    AddRepeated(sub, "--input-shape", flags_.interface.input_shapes, "NAME=1,3,224,224",
+                "Give an input this shape; a word is a dynamic size");
+    AddRepeated(sub, "--output", flags_.interface.outputs, "NAME",
+                "Keep this output, or cut the model at this tensor; the others go");
+    AddRepeated(sub, "--skip-node", flags_.skipped_nodes, "GLOB",
+                "Let no rewrite match the nodes of these names");
+    AddRepeated(sub, "--assume", flags_.assumptions, "'NAME in 0..9'",
+                "Promise that an input stays within these bounds");
+    AddRepeated(sub, "--forbid", flags_.forbidden, "OP,...",
+                "Name each such node that is left, and exit with 1")
+        ->delimiter(',');
   }
 
   void AddTestAndCheck() {

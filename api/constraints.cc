@@ -1,0 +1,113 @@
+#include "api/constraints.h"
+
+#include <fnmatch.h>
+
+#include "api/interface.h"
+#include "dsl/diagnostics.h"
+
+namespace graft {
+namespace {
+
+std::vector<NodeId> LiveNodes(const Graph& graph) {
+  std::vector<NodeId> nodes;
+  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
+    if (!graph.node(node).erased && !graph.IsExit(node)) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+std::string_view LabelOf(const Graph& graph, NodeId node) {
+  const bool by_output = graph.name(node).empty() && graph.node(node).num_outputs > 0;
+  return by_output ? graph.name(graph.output(node, 0)) : graph.name(node);
+}
+
+std::optional<double> ParseNumber(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+absl::StatusOr<std::pair<ValueId, Range>> ParseAssumption(const Graph& graph,
+                                                          std::string_view text) {
+  constexpr std::string_view kIn = " in ";
+  const size_t in = text.rfind(kIn);
+  const size_t dots = text.find("..", in);
+  if (dots == std::string_view::npos) return Invalid("write it as 'NAME in 0..31999'");
+  GRAFT_ASSIGN(const ValueId input, FindInput(graph, text.substr(0, in)));
+  const std::optional<double> low = ParseNumber(text.substr(0, dots).substr(in + kIn.size()));
+  const std::optional<double> high = ParseNumber(text.substr(dots + 2));
+  if (!low || !high || !(*low <= *high))
+    return Invalid("the bounds must be two numbers, the lower one first");
+  if (graph.declared_type(input).quantization)
+    return Unsupported("the input is quantized, and rules know no ranges of such tensors");
+  return std::pair(input, Range{*low, *high});
+}
+
+}  // namespace
+
+absl::StatusOr<SkippedNodes> SkippedNodes::Matching(const Graph& graph,
+                                                    const std::vector<std::string>& globs) {
+  SkippedNodes skipped;
+  for (const std::string& glob : globs) {
+    std::vector<std::string_view> others;
+    const std::vector<NodeId> nodes = LiveNodes(graph);
+    for (const NodeId node : nodes) {
+      const std::string label(LabelOf(graph, node));
+      // Exporters put brackets into names.
+      if (label == glob || fnmatch(glob.c_str(), label.c_str(), 0) == 0) {
+        skipped.nodes_.insert(node);
+      } else {
+        others.push_back(LabelOf(graph, node));
+      }
+    }
+    if (others.size() == nodes.size())
+      return Invalid("--skip-node: no node matches `", glob, '`', Suggestion(glob, others));
+  }
+  return skipped;
+}
+
+absl::StatusOr<std::vector<std::pair<ValueId, Range>>> ParseAssumptions(
+    const Graph& graph, const std::vector<std::string>& texts) {
+  std::vector<std::pair<ValueId, Range>> ranges;
+  for (const std::string& text : texts) {
+    const auto range = ParseAssumption(graph, text);
+    GRAFT_TRY(InContext(Cat("--assume '", text, '\''), range.status()));
+    ranges.push_back(*range);
+  }
+  return ranges;
+}
+
+absl::Status CheckOperatorNames(const Graph& graph, const std::vector<std::string>& names) {
+  if (names.empty()) return absl::OkStatus();
+  std::vector<std::string_view> known;
+  for (const OpDef& op : graph.catalog().ops()) known.push_back(op.name);
+  for (const NodeId node : LiveNodes(graph)) {
+    if (!graph.op(node).declared()) known.push_back(graph.op(node).name);
+  }
+  for (const std::string_view name : names) {
+    const size_t dot = name.rfind('.');
+    const bool qualified = dot != std::string_view::npos;
+    if (qualified && graph.catalog().FindDialect(name.substr(0, dot)) == nullptr) continue;
+    const std::string_view bare = qualified ? name.substr(dot + 1) : name;
+    if (std::ranges::count(known, bare) == 0)
+      return Invalid("--forbid: unknown operator `", bare, '`', Suggestion(bare, known));
+  }
+  return absl::OkStatus();
+}
+
+std::vector<NodeId> NodesOfOperators(const Graph& graph, const std::vector<std::string>& names) {
+  if (names.empty()) return {};
+  std::vector<NodeId> nodes = LiveNodes(graph);
+  std::erase_if(nodes, [&](NodeId node) {
+    const OpDef& op = graph.op(node);
+    const Dialect* dialect = op.declared() ? op.dialect : graph.catalog().FindDomain(op.domain);
+    return std::ranges::none_of(names, [&](const std::string& name) {
+      return name == op.name || name == Cat(op.domain, '.', op.name) ||
+             (dialect != nullptr && (name == Cat(dialect->name, '.', op.name) ||
+                                     name == Cat(dialect->version_key(), '.', op.name)));
+    });
+  });
+  return nodes;
+}
+
+}  // namespace graft

@@ -1,0 +1,177 @@
+#include "api/interface.h"
+
+#include <map>
+#include <ranges>
+
+#include <absl/strings/ascii.h>
+
+#include "api/declared_shapes.h"
+#include "dsl/diagnostics.h"
+#include "engine/facts.h"
+#include "engine/order.h"
+
+namespace graft {
+namespace {
+
+// `kind` says in the error what was looked for.
+absl::StatusOr<ValueId> FindNamed(const Graph& graph, const std::vector<ValueId>& values,
+                                  std::string_view name, std::string_view kind) {
+  std::vector<std::string_view> names;
+  for (const ValueId value : values) {
+    if (graph.name(value).empty()) continue;
+    if (graph.name(value) == name) return value;
+    names.push_back(graph.name(value));
+  }
+  return Invalid("the main graph has no ", kind, " `", name, '`', Suggestion(name, names));
+}
+
+std::vector<ValueId> MainValues(const Graph& graph) {
+  std::vector<ValueId> values;
+  for (ValueId value(0); value.index < graph.value_limit(); ++value.index) {
+    if (graph.value(value).region == Graph::kMain && !graph.value(value).erased)
+      values.push_back(value);
+  }
+  return values;
+}
+
+struct Output {
+  Port port;
+  ValueId value;
+};
+
+absl::StatusOr<Output> FindOutput(Facts& facts, const std::string& name) {
+  const Graph& graph = facts.graph();
+  const Region& main = graph.region(Graph::kMain);
+  for (uint32_t i = 0; i < main.ports.size(); ++i) {
+    if (main.ports[i].name == name && !main.ports[i].hidden)
+      return Output{main.ports[i], graph.operand(main.exit, i)};
+  }
+  GRAFT_ASSIGN(const ValueId value, FindNamed(graph, MainValues(graph), name, "tensor"));
+  const Type type = Storable(facts.TypeOf(value));
+  if (type.dtype == DType::kUnknown && graph.dialect().domain)
+    return Invalid("an output needs an element type, and that of `", name, "` is not known");
+  return Output{{name, type}, value};
+}
+
+// Nodes with effects go too: whoever cuts a model wants nothing of what lies beyond.
+void EraseUnneeded(Graph& graph) {
+  const std::vector<NodeId> nodes = OrderedNodes(graph, Graph::kMain);
+  for (const NodeId node : std::views::reverse(nodes)) {
+    if (!graph.is_used(node)) graph.EraseNode(node);
+  }
+  for (const ValueId constant : graph.region(Graph::kMain).constants) {
+    if (!graph.is_used(constant)) graph.EraseConstant(constant);
+  }
+}
+
+absl::Status ChooseOutputs(Graph& graph, const std::vector<std::string>& names) {
+  Facts facts(graph);
+  std::vector<Port> ports;
+  std::vector<ValueId> values;
+  for (const std::string& name : names) {
+    if (std::ranges::count(names, name) > 1) return Invalid('`', name, "` is given twice");
+    GRAFT_ASSIGN(const Output output, FindOutput(facts, name));
+    ports.push_back(output.port);
+    values.push_back(output.value);
+  }
+  const Region& main = graph.region(Graph::kMain);
+  for (uint32_t i = 0; i < main.ports.size(); ++i) {
+    if (!main.ports[i].hidden) continue;
+    ports.push_back(main.ports[i]);
+    values.push_back(graph.operand(main.exit, i));
+  }
+  graph.EraseNode(main.exit);
+  graph.SetOutputs(Graph::kMain, std::move(ports), values);
+  EraseUnneeded(graph);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Dim> ParseDim(std::string_view text) {
+  const auto is_word = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  int64_t size = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), size);
+  if (error == std::errc() && end == text.end() && size >= 0) return Dim(size);
+  if (!text.empty() && !absl::ascii_isdigit(text[0]) && std::ranges::all_of(text, is_word))
+    return Dim::Symbol(text);
+  return Invalid('`', text, "` is neither a size nor the name of one");
+}
+
+absl::StatusOr<Dims> ParseDims(std::string_view text) {
+  Dims dims;
+  for (const auto part : std::views::split(text, ',')) {
+    GRAFT_ASSIGN(dims.emplace_back(), ParseDim({part.begin(), part.end()}));
+  }
+  return dims;
+}
+
+// Returns whether every tensor of the new shape also had the old one.
+absl::StatusOr<bool> SetInputShape(Graph& graph, std::string_view text) {
+  const size_t equals = text.rfind('=');
+  if (equals == std::string_view::npos) return Invalid("write it as NAME=1,3,224,224");
+  GRAFT_ASSIGN(const ValueId input, FindInput(graph, text.substr(0, equals)));
+  const Type& old = graph.declared_type(input);
+  Type type = old;
+  GRAFT_ASSIGN(type.shape, ParseDims(text.substr(equals + 1)));
+  if (old.dtype == DType::kOther) return Invalid("the input is not a tensor");
+  if (old.has_rank() && old.rank() != type.rank())
+    return Invalid("the input is ", old.ToString(), ", so it needs ", Plural(old.rank(), "size"));
+  if (const Tensor* fallback = graph.input_default(input);
+      fallback != nullptr && ProvablyDiffer(fallback->type(), {.shape = type.shape}))
+    return Invalid("the input has a default, which is ", fallback->type().ToString());
+  graph.SetDeclaredType(input, graph.Intern(type));
+  return !old.has_rank() ||
+         std::ranges::equal(*old.shape, *type.shape, [](const Dim& was, const Dim& is) {
+           return !was.is_number() || was == is;
+         });
+}
+
+// A branch may well be ill-typed for shapes that never take it, so only the main graph counts.
+std::map<NodeId, absl::Status> IllTypedNodes(Graph& graph) {
+  Facts facts(graph);
+  std::map<NodeId, absl::Status> faults;
+  for (const NodeId node : OrderedNodes(graph, Graph::kMain)) {
+    facts.budget().Renew();
+    if (absl::Status status = facts.CheckTypes(node); !status.ok()) faults[node] = status;
+  }
+  return faults;
+}
+
+absl::Status SetInputShapes(Graph& graph, const std::vector<std::string>& shapes) {
+  const std::map<NodeId, absl::Status> excused = IllTypedNodes(graph);
+  bool narrowed = true;
+  for (const std::string& text : shapes) {
+    const absl::StatusOr<bool> narrows = SetInputShape(graph, text);
+    GRAFT_TRY(InContext(Cat("--input-shape ", text), narrows.status()));
+    narrowed &= *narrows;
+  }
+  RenewDeclaredShapes(graph, narrowed);
+  for (const auto& [node, fault] : IllTypedNodes(graph)) {
+    if (!excused.contains(node))
+      return InContext(Cat("--input-shape does not fit ", graph.Describe(node)), fault);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ValueId> FindInput(const Graph& graph, std::string_view name) {
+  return FindNamed(graph, graph.region(Graph::kMain).inputs, name, "input");
+}
+
+absl::Status ChangeInterface(Graph& graph, const Interface& interface, Format format) {
+  if (interface.input_shapes.empty() && interface.outputs.empty()) return absl::OkStatus();
+  // The other writers keep the shapes and signatures that were read.
+  if (format != Format::kOnnx && format != Format::kText && format != Format::kJson) {
+    return Unsupported("--input-shape and --output need ONNX, .graph or .json as the output");
+  }
+  graph.Begin();  // So that the graph counts as modified.
+  absl::Status status;
+  if (!interface.outputs.empty())
+    status = InContext("--output", ChooseOutputs(graph, interface.outputs));
+  if (status.ok() && !interface.input_shapes.empty())
+    status = SetInputShapes(graph, interface.input_shapes);
+  graph.Commit();
+  return status;
+}
+
+}  // namespace graft

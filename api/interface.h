@@ -1,0 +1,23 @@
+// Changing what a model takes and gives, before any rule runs.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/model.h"
+
+namespace graft {
+
+struct Interface {
+  std::vector<std::string> input_shapes;  // Each is "NAME=1,3,height,width".
+  std::vector<std::string> outputs;       // If there are any, the only ones, in order.
+};
+
+// Fails if a file of `format` could not hold the change. After any failure the graph is of no use.
+absl::Status ChangeInterface(Graph& graph, const Interface& interface, Format format);
+
+// The main graph's input of that name.
+absl::StatusOr<ValueId> FindInput(const Graph& graph, std::string_view name);
+
+}  // namespace graft
