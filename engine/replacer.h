@@ -62,7 +62,7 @@ class Replacer {
   absl::Status Edit(const std::vector<Matched>& matched);
   absl::StatusOr<ValueId> CarrierOfPort(const Swap& swap);
   void TakeOver(ValueId before, ValueId after);
-  absl::Status RestoreRanks(ValueId value);
+  absl::Status RestoreRanks(ValueId value, UseId first_old_use);
   bool MayLoseEffects(NodeId node, const std::vector<Matched>& matched) const;
   void EraseUnused(const std::vector<Matched>& matched);
   void HandOnNodeNames();

@@ -20,6 +20,7 @@ absl::Status Replacer::Edit(const std::vector<Matched>& matched) {
     } else if (builder_.IsNew(swap.after) && graph_.name(swap.after).empty()) {
       TakeOver(swap.before, swap.after);
     }
+    const UseId first_old_use = graph_.value(swap.after).first_use;
     for (UseId use = graph_.value(swap.before).first_use; use;) {
       const Use link = graph_.use(use);
       const ValueId after = link.user == exit ? carrier : swap.after;
@@ -27,7 +28,7 @@ absl::Status Replacer::Edit(const std::vector<Matched>& matched) {
       changed |= after != swap.before;
       use = link.next;
     }
-    GRAFT_TRY(RestoreRanks(swap.after));
+    GRAFT_TRY(RestoreRanks(swap.after, first_old_use));
   }
   if (!changed) return absl::CancelledError();
   EraseUnused(matched);
@@ -74,27 +75,29 @@ void Replacer::TakeOver(ValueId before, ValueId after) {
 }
 
 // The value's new users may rank below its node. Raising them finds any cycle that they close.
-absl::Status Replacer::RestoreRanks(ValueId value) {
+// They head its list of uses, and the old ones, which may be very many, are in order already.
+absl::Status Replacer::RestoreRanks(ValueId value, UseId first_old_use) {
   const NodeId start = graph_.value(value).producer;
   if (!start) return absl::OkStatus();
   const RegionId region = graph_.node(start).region;
   const uint32_t rank = graph_.node(start).rank;
   absl::flat_hash_set<NodeId> seen;
-  stack_.assign(1, start);
+  stack_.clear();
+  const auto push_users = [&](ValueId used, UseId end) {
+    for (UseId use = graph_.value(used).first_use; use != end; use = graph_.use(use).next) {
+      const NodeId user = graph_.AncestorIn(region, graph_.use(use).user);
+      if (graph_.node(user).rank <= rank && seen.insert(user).second) stack_.push_back(user);
+    }
+  };
+  push_users(value, first_old_use);
   while (!stack_.empty()) {
     const NodeId node = stack_.back();
     stack_.pop_back();
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-      for (UseId use = graph_.value(graph_.output(node, i)).first_use; use;
-           use = graph_.use(use).next) {
-        const NodeId user = graph_.AncestorIn(region, graph_.use(use).user);
-        if (user == start)
-          return Invalid("the replacement depends on what it replaces, which would make a cycle");
-        if (graph_.node(user).rank > rank || !seen.insert(user).second) continue;
-        graph_.SetRank(user, rank);
-        stack_.push_back(user);
-      }
-    }
+    if (node == start)
+      return Invalid("the replacement depends on what it replaces, which would make a cycle");
+    graph_.SetRank(node, rank);
+    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i)
+      push_users(graph_.output(node, i), {});
   }
   return absl::OkStatus();
 }
