@@ -57,7 +57,7 @@ std::string Diagnostic::ToString() const {
   return Cat(path, ':', line, ':', column, ": error: ", message, '\n', excerpt);
 }
 
-void Diagnostics::Add(Span span, std::string message) {
+void Diagnostics::Add(Span span, const std::string& message) {
   ++count_;
   if (list_.size() >= kMaxDiagnostics) return;
   Diagnostic diagnostic = {span.file->path, span.line(), span.column(),

@@ -39,7 +39,7 @@ class Diagnostics {
   absl::Status ToStatus() const;
 
  private:
-  void Add(Span span, std::string message);
+  void Add(Span span, const std::string& message);
 
   std::vector<Diagnostic> list_;
   size_t count_ = 0;

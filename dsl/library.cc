@@ -72,7 +72,8 @@ Library::Ops Library::NeedOps(const Syntax& name, Context context) {
   if (const size_t dot = text.find('.'); dot != std::string_view::npos) {
     Syntax prefix = name;
     prefix.span.end = prefix.span.begin + dot;
-    if ((dialect = NeedDialect(prefix, *context.unit)) == nullptr) return {};
+    dialect = NeedDialect(prefix, *context.unit);
+    if (dialect == nullptr) return {};
     text.remove_prefix(dot + 1);
   } else if (const Definition* own = Find(text, context);
              own != nullptr && own->tag() == Tag::kOps) {

@@ -113,7 +113,8 @@ absl::StatusOr<Tensor> LiteralReader::ReadData(const Syntax& data, DType dtype, 
     return Tensor::FromStrings(std::move(shape), std::move(strings));
   }
   if (!IsNumeric(dtype)) return Invalid("elements of this type are written as `base64 \"…\"`");
-  if ((generated_bytes_ += PackedBytes(dtype, *ElementCount(shape))) > kMaxGeneratedBytes) {
+  generated_bytes_ += PackedBytes(dtype, *ElementCount(shape));
+  if (generated_bytes_ > kMaxGeneratedBytes) {
     generated_bytes_ = kMaxGeneratedBytes;
     return Invalid("the constants that are not written as base64 take more than ",
                    kMaxGeneratedBytes >> 20, " MiB");

@@ -224,7 +224,7 @@ Pattern* PatternChecker::LowerVariable(const Syntax& syntax, Place place) {
   place.optional |= syntax.size() > 1;
   if (name.text() == "_") return Leaf(Kind::kAny, syntax, place);
   if (const Syntax* argument = ArgumentFor(name, place))
-    return LowerArgument(name, *argument, std::move(place));
+    return LowerArgument(name, *argument, place);
   if (IsUpperCase(name.text())) {
     if (place.arg != nullptr) return LowerLiteral(name, place);
     return Error(syntax, "a variable's name is in lower case; for the operator, write `",
@@ -241,7 +241,8 @@ Pattern* PatternChecker::LowerVariable(const Syntax& syntax, Place place) {
 }
 
 // A parameter of a `pattern` definition stands for its argument. Used twice, it is one value.
-Pattern* PatternChecker::LowerArgument(const Syntax& name, const Syntax& argument, Place place) {
+Pattern* PatternChecker::LowerArgument(const Syntax& name, const Syntax& argument,
+                                       const Place& place) {
   const Place::Name own = NameAt(name, place);
   Place outer = place;
   outer.context = place.expansion->caller_context;
@@ -259,12 +260,12 @@ Pattern* PatternChecker::LowerArgument(const Syntax& name, const Syntax& argumen
 
 Pattern* PatternChecker::LowerLiteral(const Syntax& syntax, const Place& place) {
   const bool about = syntax.tag == Tag::kAbout;
-  Datum value;
-  if (syntax.tag != Tag::kName) {
-    value = LiteralValue(about ? syntax[0] : syntax, library_.diagnostics);
-  } else if (place.arg->enumeration != nullptr) {
+  const bool is_name = syntax.tag == Tag::kName;
+  Datum value = is_name ? library_.FindConstant(syntax.text())
+                        : LiteralValue(about ? syntax[0] : syntax, library_.diagnostics);
+  if (is_name && place.arg->enumeration != nullptr) {
     value = Datum::Enum(std::string(syntax.text()));
-  } else if ((value = library_.FindConstant(syntax.text())).is_none()) {
+  } else if (is_name && value.is_none()) {
     if (place.arg->kind == ArgKind::kString)
       return Error(syntax, '`', place.arg->name, "` is a string, in double quotes");
     library_.Unknown(syntax, "element type or enum value", library_.ConstantNames());

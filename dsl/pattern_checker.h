@@ -83,7 +83,7 @@ class PatternChecker {
   Pattern* LowerOperand(const Syntax& syntax, const Place& place);
   Pattern* LowerOutput(const Syntax& syntax, Place place);
   Pattern* LowerVariable(const Syntax& syntax, Place place);
-  Pattern* LowerArgument(const Syntax& name, const Syntax& argument, Place place);
+  Pattern* LowerArgument(const Syntax& name, const Syntax& argument, const Place& place);
   Pattern* LowerLiteral(const Syntax& syntax, const Place& place);
   Pattern* LowerUse(const Syntax& syntax, const Definition& definition, Place place);
   Pattern* Leaf(Pattern::Kind kind, const Syntax& syntax, const Place& place);

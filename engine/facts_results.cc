@@ -59,7 +59,8 @@ absl::StatusOr<std::vector<Tensor>> Facts::Compute(NodeId node, int64_t max_byte
       return absl::InternalError(
           Cat("the result is ", results[i].type().ToString(), ", not ", types[i].ToString()));
     }
-    if ((max_bytes -= results[i].StoredBytes()) < 0) return TooLarge();
+    max_bytes -= results[i].StoredBytes();
+    if (max_bytes < 0) return TooLarge();
   }
   return results;
 }

@@ -150,7 +150,7 @@ absl::Status Facts::CheckTypes(NodeId node) {
   const OpDef& op = graph_.op(node);
   if (!InfersType(op)) return absl::OkStatus();
   std::vector<Type> types;
-  const absl::Status status = InferTypes(node, types);
+  absl::Status status = InferTypes(node, types);
   if (absl::IsInvalidArgument(status)) return status;
   const int version = graph_.VersionOf(*op.dialect, graph_.node(node).region);
   for (int i = 0; i < types.size(); ++i) {

@@ -25,6 +25,7 @@ Graph::Graph(std::shared_ptr<const Catalog> catalog, const Dialect* dialect)
   Intern(Type());
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the matcher reads it without a guard.
 const OpDef Graph::kExitOp = OpaqueOp("", "return");
 
 std::vector<ValueId> Graph::Operands(NodeId id) const {

@@ -219,7 +219,7 @@ Datum Interpreter::Same(const Expr& expr) {
 Datum Interpreter::Is(const Expr& expr) {
   const Datum datum = Evaluate(*expr.children[0]);
   if (datum.is_unknown()) return Propagated(datum);
-  const Datum value = datum.is_none() ? datum : Convert(datum, types::kValue);
+  Datum value = datum.is_none() ? datum : Convert(datum, types::kValue);
   if (value.is_unknown()) return value;
   const std::optional<bool> matches =
       Binder(facts_, frame_).Test(*expr.pattern, ValueIn(facts_.graph(), value));

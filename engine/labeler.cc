@@ -64,7 +64,9 @@ bool Labeler::FillKey(NodeId node, const Automaton::Table& table, Key& key) {
     const Value& value = graph_.value(operand);
     if (!value.producer) {
       key[i + 1] = value.kind == ValueKind::kConstant ? constant_state_ : kEmpty;
-    } else if ((key[i + 1] = labels_[value.producer.index]) == kUnlabeled) {
+    } else if (IsLabeled(value.producer)) {
+      key[i + 1] = labels_[value.producer.index];
+    } else {
       stack_.push_back(value.producer);
       return false;
     }

@@ -93,17 +93,16 @@ absl::StatusOr<Datum> Replacer::PutActivationBack(NodeId root, const Datum& resu
       !graph_.is_used(result.node())) {
     const OpDef& built = graph_.op(result.node());
     if (built.fused_arg >= 0 && facts_.FusedActivation(result.node()) == nullptr) {
-      const Datum fused = builder_.Build(
+      Datum fused = builder_.Build(
           {.base = result.node(),
            .named = {{built.args[built.fused_arg].name, facts_.Arg(root, op.fused_arg)}}});
       if (!fused.is_unknown()) return fused;
       builder_.ClearRefusal();  // Not every operator takes every activation.
     }
   }
-  const Datum activated =
-      builder_.Build({.op = facts_.FusedActivation(root),
-                      .operands = {result},
-                      .result_dtype = facts_.TypeOf(graph_.output(root, 0)).dtype});
+  Datum activated = builder_.Build({.op = facts_.FusedActivation(root),
+                                    .operands = {result},
+                                    .result_dtype = facts_.TypeOf(graph_.output(root, 0)).dtype});
   if (activated.is_unknown()) return builder_.refusal();
   return activated;
 }

@@ -88,8 +88,8 @@ class Reader {
     }
     std::optional<Binding> binding = BindDeclared(graph_, node, operands);
     if (!binding) binding = BindUndeclared(graph_, node, std::move(operands));
-    if ((spare_outputs_ -= binding->num_outputs) < 0)
-      return Unsupported(binding->num_outputs, " outputs are too many");
+    spare_outputs_ -= binding->num_outputs;
+    if (spare_outputs_ < 0) return Unsupported(binding->num_outputs, " outputs are too many");
     const NodeId id = graph_.AddNode(Graph::kMain, *binding->op, binding->operands, binding->params,
                                      static_cast<int>(binding->num_outputs));
     source_.nodes.push_back(node.bytes);

@@ -66,8 +66,9 @@ class Writer {
   };
 
   absl::Status Add(absl::StatusOr<Message> message) {
-    if (message.ok()) written_.push_back({*std::move(message)});
-    return message.status();
+    GRAFT_TRY(message.status());
+    written_.push_back({*std::move(message)});
+    return absl::OkStatus();
   }
 
   absl::Status Keep(std::string_view original, std::string_view name, References inputs) {

@@ -42,7 +42,7 @@ int64_t FindEnd(std::string_view file) {
 absl::StatusOr<std::string> MovedArchive(std::string_view file, int64_t position) {
   const int64_t end = FindEnd(file);
   if (end < 0) return "";
-  const absl::Status unreadable =
+  absl::Status unreadable =
       Unsupported("the zip archive after the model is damaged, or is a Zip64");
   const int64_t directory = end - NumberAt<uint32_t>(file, end + kEndDirectorySize);
   // What its positions count from: the start of the model, unless it was appended as it was.
