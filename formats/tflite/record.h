@@ -68,7 +68,11 @@ class Record {
   void SetNumbers(int slot, char code, const std::vector<T>& items) {
     SetBytes(slot, code, {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)});
   }
-  void SetTable(int slot, Record table) { Edit(slot, 'T').tables.assign(1, std::move(table)); }
+  void SetTable(int slot, Record table) {
+    std::vector<Record>& tables = Edit(slot, 'T').tables;
+    tables.clear();
+    tables.push_back(std::move(table));
+  }
   std::vector<Record>& EditTables(int slot) { return Edit(slot, 'V').tables; }
 
  private:

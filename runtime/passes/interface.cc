@@ -28,7 +28,11 @@ bool ConvertInput(Session& session, const Knob& knob, Builder& builder, ValueId 
   graph.SetDeclaredType(input, graph.Intern(type));
   session.facts().Forget(input);
   const ValueId restored = Call(session, builder, *knob.functions[1], input);
-  if (!restored || ProvablyDiffer(session.facts().TypeOf(restored), old)) return false;
+  if (!restored || ProvablyDiffer(session.facts().TypeOf(restored), old)) {
+    graph.RollBack(start);
+    session.facts().Forget(input);
+    return false;
+  }
   for (UseId use = graph.value(input).first_use; use;) {
     const Use link = graph.use(use);
     if (!builder.IsNew(link.user)) graph.SetOperand(use, restored);
