@@ -47,27 +47,31 @@ class Automaton::Compiler {
   }
 
   void Finish() {
-    out_.constant_sets_ = items_[kConstant].sets;
-    SortUnique(out_.constant_sets_);
-    out_.branches_.resize(1);
     std::map<int, std::vector<const Item*>> by_op;
-    for (size_t item = kConstant + 1; item < items_.size(); ++item)
-      by_op[items_[item].op].push_back(&items_[item]);
-    for (auto& [op, items] : by_op) {
+    for (size_t i = kConstant + 1; i < items_.size(); ++i) {
+      std::vector<const Item*>& of_op = by_op[items_[i].op];
+      items_[i].bit = of_op.size();
+      of_op.push_back(&items_[i]);
+    }
+    for (const auto& [op, items] : by_op) {
       out_.tables_.resize(op + 1);
-      Table& table = out_.tables_[op];
-      table.positions = ChoosePositions(items);
-      table.root = AddBranch(table.positions, 0, items);
+      out_.tables_[op] = MakeTable(items);
     }
   }
 
  private:
-  using Tests = std::vector<std::pair<Position, uint32_t>>;
+  struct Position {
+    bool is_operand;
+    int index;  // Of the operand or the parameter.
+    auto operator<=>(const Position&) const = default;
+  };
+  // What is tested is a set's id for an operand, and a literal's hash for a parameter.
+  using Tests = std::vector<std::pair<Position, uint64_t>>;
   struct Item {
-    int op = 0;
+    int op = kConstantOp;
     Tests tests;
-    std::vector<uint32_t> sets;
     std::vector<uint32_t> rules;
+    uint32_t bit = 0;
   };
   // What may match at one place in a pattern.
   struct ItemSet {
@@ -79,7 +83,8 @@ class Automaton::Compiler {
       items.insert(items.end(), other.items.begin(), other.items.end());
     }
   };
-  static constexpr uint32_t kConstant = 0;
+  static constexpr uint32_t kConstant = 0;  // An item.
+  static constexpr uint32_t kAnything = 0;  // A set.
 
   // Alternatives, optional nodes and empty chains go into their parent's operand set: as items
   // of their own they would make every state larger.
@@ -98,7 +103,7 @@ class Automaton::Compiler {
       case Kind::kBoth:
         return ItemsOf(*pattern.children[0]);
       case Kind::kCall:
-        return CallItems(pattern, kNoLabel);
+        return CallItems(pattern, kAnything);
       case Kind::kGroup:
         for (const Pattern::Form& form : pattern.forms) set.items.push_back(Intern(*form.op, {}));
         return set;
@@ -115,29 +120,28 @@ class Automaton::Compiler {
     ItemSet any_length = ItemsOf(*chain.children[1]);
     // Below a link of a longer chain comes the chain again, so that set contains its own users.
     const bool recursive = chain.max_links > 1 && !any_length.anything;
-    const uint32_t below = recursive ? next_set_++ : Intern(any_length);
+    const uint32_t below = recursive ? NewSet({}) : Intern(any_length);
     const ItemSet links = CallItems(*link, below);
     any_length.Add(links);
-    for (size_t i = 0; recursive && i < any_length.items.size(); ++i)
-      items_[any_length.items[i]].sets.push_back(below);
+    if (recursive) sets_[below] = any_length.items;
     return chain.min_links > 0 ? links : any_length;
   }
 
-  // `first` replaces the test of the first operand, if it is a label.
+  // `first` replaces the test of the first operand, unless it is kAnything.
   ItemSet CallItems(const Pattern& call, uint32_t first) {
     std::vector<uint32_t> operands;
     for (const Pattern* child : call.children) {
       if (child->kind == Kind::kRepeat || child->kind == Kind::kAllOutputs) break;
-      operands.push_back(operands.empty() && first != kNoLabel ? first : Intern(ItemsOf(*child)));
+      operands.push_back(operands.empty() && first != kAnything ? first : Intern(ItemsOf(*child)));
     }
     ItemSet set;
     for (const Pattern::Form& form : call.forms) {
       const bool swaps =
           form.op->commutative && !call.ordered && !call.has_lists && operands.size() <= 2;
       for (int flip = 0; flip <= (swaps ? 1 : 0); ++flip) {
-        Tests tests = ParamTests(form);
+        Tests tests = LiteralTests(form);
         for (int i = 0; i < operands.size(); ++i) {
-          if (operands[i] != kNoLabel) tests.push_back({{true, i ^ flip}, operands[i]});
+          if (operands[i] != kAnything) tests.push_back({{true, i ^ flip}, operands[i]});
         }
         set.items.push_back(Intern(*form.op, std::move(tests)));
       }
@@ -145,7 +149,7 @@ class Automaton::Compiler {
     return set;
   }
 
-  Tests ParamTests(const Pattern::Form& form) {
+  static Tests LiteralTests(const Pattern::Form& form) {
     Tests tests;
     for (const auto& [index, pattern] : form.named) {
       const ArgDef& arg = form.op->args[index];
@@ -153,89 +157,84 @@ class Automaton::Compiler {
       if (index < form.op->num_operands || !literal || !IsPlain(arg)) continue;
       const absl::StatusOr<Datum> stored = CoerceArg(arg, *literal);
       if (!stored.ok()) continue;
-      const uint32_t label =
-          out_.labels_.try_emplace(stored->Hash(), out_.labels_.size() + 1).first->second;
-      tests.push_back({{false, index - form.op->num_operands}, label});
+      tests.push_back({{false, index - form.op->num_operands}, stored->Hash()});
     }
     return tests;
   }
 
   uint32_t Intern(const OpDef& op, Tests tests) {
     std::ranges::sort(tests);
-    std::vector<uint32_t> key = {static_cast<uint32_t>(op.id)};
-    for (const auto& [position, label] : tests)
-      key.insert(key.end(), {position.index * 2U + position.is_operand, label});
+    std::vector<uint64_t> key = {static_cast<uint64_t>(op.id)};
+    for (const auto& [position, tested] : tests) {
+      key.insert(key.end(), {position.index * 2U + position.is_operand, tested});
+    }
     const auto [entry, added] = item_ids_.try_emplace(std::move(key), items_.size());
     if (added) items_.push_back({op.id, std::move(tests)});
     return entry->second;
   }
 
   uint32_t Intern(ItemSet set) {
-    if (set.anything) return kNoLabel;
+    if (set.anything) return kAnything;
     SortUnique(set.items);
-    const auto [entry, added] = set_ids_.try_emplace(set.items, next_set_);
-    if (!added) return entry->second;
-    for (const uint32_t item : set.items) items_[item].sets.push_back(next_set_);
-    return next_set_++;
+    const auto [entry, added] = set_ids_.try_emplace(set.items, sets_.size());
+    return added ? NewSet(std::move(set.items)) : entry->second;
   }
 
-  // Those that most of the items test. Parameters come first: a node has just one label for each.
-  static std::vector<Position> ChoosePositions(std::span<const Item*> items) {
-    std::map<Position, int> counts;
-    for (const Item* item : items) {
-      for (const auto& test : item->tests) ++counts[test.first];
-    }
-    std::vector<std::pair<int, Position>> ranked;
-    for (const auto& [position, count] : counts) ranked.emplace_back(-count, position);
-    std::sort(ranked.begin(), ranked.end());
-    std::vector<Position> positions;
-    for (size_t i = 0; i < std::min<size_t>(ranked.size(), kMaxPositions); ++i)
-      positions.push_back(ranked[i].second);
-    std::sort(positions.begin(), positions.end());
-    return positions;
+  uint32_t NewSet(std::vector<uint32_t> items) {
+    sets_.push_back(std::move(items));
+    return sets_.size() - 1;
   }
 
-  uint32_t AddLeaf(uint32_t level, std::span<const Item*> items) {
-    const auto begin = static_cast<uint32_t>(out_.results_.size());
-    for (const Item* item : items) {
-      out_.results_.insert(out_.results_.end(), item->sets.begin(), item->sets.end());
-      for (const uint32_t rule : item->rules) out_.results_.push_back(rule | kRuleBit);
+  // Each item that has a test at one position, by its bit, with what it tests.
+  using Column = std::vector<std::pair<uint32_t, uint64_t>>;
+
+  OperandTests MakeOperandTests(int index, std::vector<uint64_t> untested,
+                                const Column& column) const {
+    std::map<int, std::vector<Edge>> by_op;
+    for (const auto& [bit, set] : column) {
+      for (const uint32_t member : sets_[set])
+        by_op[items_[member].op].push_back({items_[member].bit, bit});
     }
-    out_.branches_.push_back({.level = level,
-                              .begin = begin,
-                              .size = static_cast<uint32_t>(out_.results_.size()) - begin});
-    return out_.branches_.size() - 1;
+    OperandTests tests = {index, std::move(untested), by_op.empty() ? 0 : by_op.begin()->first};
+    for (const auto& [op, edges] : by_op) {
+      tests.starts.resize(op - tests.first_op + 1, tests.edges.size());
+      tests.edges.insert(tests.edges.end(), edges.begin(), edges.end());
+    }
+    tests.starts.push_back(tests.edges.size());
+    return tests;
   }
 
-  // The trie of `items`, which agree at the positions before `level`.
-  uint32_t AddBranch(const std::vector<Position>& positions, uint32_t level,
-                     std::span<const Item*> items) {
-    if (level == positions.size()) return AddLeaf(level, items);
-    std::map<uint32_t, std::vector<const Item*>> by_label;
+  Table MakeTable(const std::vector<const Item*>& items) const {
+    Table table;
+    table.all.resize((items.size() + 63) / 64);
+    table.roots = table.all;
+    std::map<Position, Column> columns;
     for (const Item* item : items) {
-      const auto test = std::ranges::find(item->tests, positions[level], &Tests::value_type::first);
-      by_label[test == item->tests.end() ? kNoLabel : test->second].push_back(item);
+      table.all[item->bit / 64] |= uint64_t{1} << item->bit % 64;
+      table.roots[item->bit / 64] |= uint64_t{!item->rules.empty()} << item->bit % 64;
+      table.rules.push_back(item->rules);
+      for (const auto& [position, tested] : item->tests)
+        columns[position].emplace_back(item->bit, tested);
     }
-    auto untested = by_label.extract(kNoLabel);
-    Branch branch = {.level = level,
-                     .untested = untested ? AddBranch(positions, level + 1, untested.mapped()) : 0};
-    if (by_label.empty()) return branch.untested;
-    branch.begin = out_.edges_.size();
-    out_.edges_.resize(out_.edges_.size() + by_label.size());
-    for (auto& [label, tested] : by_label) {
-      const uint32_t next = AddBranch(positions, level + 1, tested);
-      out_.edges_[branch.begin + branch.size++] = {label, next};
-      branch.signature |= SignatureOf(label);
+    for (const auto& [position, column] : columns) {
+      std::vector<uint64_t> untested = table.all;
+      for (const auto& entry : column)
+        untested[entry.first / 64] ^= uint64_t{1} << entry.first % 64;
+      if (position.is_operand) {
+        table.operands.push_back(MakeOperandTests(position.index, std::move(untested), column));
+        continue;
+      }
+      table.params.push_back({position.index, std::move(untested)});
+      for (const auto& [bit, hash] : column) table.params.back().items[hash].push_back(bit);
     }
-    out_.branches_.push_back(branch);
-    return out_.branches_.size() - 1;
+    return table;
   }
 
   Automaton& out_;
-  std::vector<Item> items_ = std::vector<Item>(1);
-  absl::flat_hash_map<std::vector<uint32_t>, uint32_t> item_ids_;
+  std::vector<Item> items_ = std::vector<Item>(kConstant + 1);
+  std::vector<std::vector<uint32_t>> sets_ = std::vector<std::vector<uint32_t>>(kAnything + 1);
+  absl::flat_hash_map<std::vector<uint64_t>, uint32_t> item_ids_;
   absl::flat_hash_map<std::vector<uint32_t>, uint32_t> set_ids_;
-  uint32_t next_set_ = kNoLabel + 1;
 };
 
 Automaton::Automaton(std::span<const Rule* const> rules) {

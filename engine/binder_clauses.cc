@@ -86,15 +86,23 @@ void Binder::FindFurtherRoots(const Clause& clause) {
 }
 
 bool Binder::UsesAreSpelledOut() {
-  sorted_uses_ = spelled_;
-  std::ranges::sort(sorted_uses_);
+  // Only a long chain or list is worth sorting.
+  const bool is_long = spelled_.size() > 16;
+  if (is_long) {
+    sorted_uses_ = spelled_;
+    std::ranges::sort(sorted_uses_);
+  }
+  const auto is_spelled = [&](UseId use) {
+    return is_long ? std::ranges::binary_search(sorted_uses_, use)
+                   : std::ranges::count(spelled_, use) > 0;
+  };
   for (const Matched& match : matched_) {
     if (match.is_root() || match.shared) continue;
     for (uint32_t i = 0; i < graph_.node(match.node).num_outputs; ++i) {
       for (UseId use = graph_.value(graph_.output(match.node, i)).first_use; use;
            use = graph_.use(use).next) {
         const bool is_old = graph_.use(use).user.index < first_new_node_;
-        if (is_old && !std::ranges::binary_search(sorted_uses_, use)) return false;
+        if (is_old && !is_spelled(use)) return false;
       }
     }
   }

@@ -38,6 +38,10 @@ bool Binder::MeetValue(const Goal& goal, uint32_t way) {
       return true;
     case Kind::kCall:
       if (!MeetNode(goal)) return false;
+      // Operands that offer no choice need no goal to return to.
+      if (!pattern.has_lists && !graph_.op(matched_.back().node).commutative) {
+        return MeetOperands({.pattern = &pattern, .node = matched_.back().node}, 0);
+      }
       Push({.step = Goal::kOperands, .pattern = &pattern, .node = matched_.back().node});
       return true;
     case Kind::kGroup:
@@ -185,7 +189,18 @@ bool Binder::MeetOperands(const Goal& goal, uint32_t way) {
                      count > 0 && count <= 2 &&
                      graph_.operand(goal.node, 0) != graph_.operand(goal.node, 1);
   if (swaps && way == 0) OfferWay(1);
-  for (size_t i = count; i-- > 0;) PushOperand(*pattern.children[i], goal.node, i ^ way);
+  // Names and `_` leave no choice, and the order in which names are bound does not matter.
+  for (size_t i = count; i-- > 0;) {
+    const Pattern& child = *pattern.children[i];
+    const ValueId value = graph_.operand(goal.node, i ^ way);
+    if (child.kind != Kind::kAny && child.kind != Kind::kVariable) {
+      PushOperand(child, goal.node, i ^ way);
+    } else if (!MeetLeaf({.pattern = &child,
+                          .value = value,
+                          .use = value ? graph_.operand_use(goal.node, i ^ way) : UseId()})) {
+      return false;
+    }
+  }
   return true;
 }
 

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "engine/labeler.h"
+#include "engine/prefetcher.h"
 
 namespace graft {
 namespace {
@@ -14,13 +15,15 @@ class Fixpoint final : private GraphListener {
         graph_(session.graph()),
         phase_(phase),
         guard_(guard),
-        labeler_(*phase.automaton, graph_) {
+        labeler_(*phase.automaton, graph_),
+        prefetcher_(phase.rules.size()) {
     graph_.AddListener(this);
   }
   ~Fixpoint() override { graph_.RemoveListener(this); }
 
   absl::Status Run() {
     for (uint32_t node = 0, limit = graph_.node_limit(); node < limit; ++node) {
+      PrefetchAhead(graph_, node);
       if (Visit(NodeId(node))) GRAFT_TRY(Drain());
     }
     // A condition can come true with no change of state nearby: a use goes, or a range tightens.
@@ -63,7 +66,9 @@ class Fixpoint final : private GraphListener {
     const size_t count = unfiltered ? phase_.rules.size() : candidates.size();
     const uint32_t first_new = graph_.node_limit();
     for (size_t i = 0; i < count; ++i) {
-      if (!session_.Try(*phase_.rules[unfiltered ? i : candidates[i]], node)) continue;
+      const uint32_t rule = unfiltered ? i : candidates[i];
+      prefetcher_.Fetch(rule, *phase_.rules[rule]);
+      if (!session_.Try(*phase_.rules[rule], node)) continue;
       Revisit(node, first_new);
       return true;
     }
@@ -121,6 +126,7 @@ class Fixpoint final : private GraphListener {
   const Plan::Phase& phase_;
   const RunawayGuard& guard_;
   Labeler labeler_;
+  RulePrefetcher prefetcher_;
   std::deque<NodeId> queue_;
   std::vector<bool> queued_;
   std::vector<NodeId> changed_;

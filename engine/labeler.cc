@@ -3,148 +3,116 @@
 #include <algorithm>
 #include <bit>
 
+#include <absl/container/inlined_vector.h>
+
 namespace graft {
 namespace {
 
-constexpr uint32_t kMaxCacheEntries = 1 << 12;
-
-uint64_t HashOf(std::span<const uint32_t> words) {
-  uint64_t hash = 0;
-  for (const uint32_t word : words) hash = (hash + word) * 0x9e3779b97f4a7c15;
-  return hash >> 40;
-}
+constexpr size_t kSpareWords = 512;
 
 }  // namespace
 
 Labeler::Labeler(const Automaton& automaton, const Graph& graph)
-    : automaton_(automaton),
-      graph_(graph),
-      states_(1),  // kEmpty
-      transitions_(std::bit_ceil(std::min(kMaxCacheEntries, 4 * graph.node_limit() + 1))),
-      recent_states_(4 * transitions_.size()),
-      found_(automaton.constant_sets()) {
-  constant_state_ = InternFound();
+    : automaton_(automaton), graph_(graph) {
+  states_.reserve(4 * graph.node_limit());  // Untouched memory is free; growing would copy.
 }
 
-Labeler::StateId Labeler::Label(NodeId node) {
-  if (IsLabeled(node)) return labels_[node.index];
-  labels_.resize(graph_.node_limit(), kUnlabeled);
-  stack_.push_back(node);
-  while (!stack_.empty()) {
-    const NodeId top = stack_.back();
-    const Automaton::Table* table = automaton_.TableOf(graph_.op(top));
-    Key key = {};
-    if (table != nullptr && !FillKey(top, *table, key)) continue;
-    labels_[top.index] = table == nullptr ? kEmpty : Step(*table, key);
-    stack_.pop_back();
+std::span<const uint32_t> Labeler::Candidates(NodeId node) {
+  if (!IsLabeled(node)) LabelWithOperands(node);
+  candidates_.clear();
+  const Automaton::Table* table = automaton_.TableOf(graph_.op(node));
+  for (size_t word = 0; table != nullptr && word < table->all.size(); ++word) {
+    for (uint64_t bits = states_[labels_[node.index].state + word] & table->roots[word]; bits != 0;
+         bits &= bits - 1) {
+      for (const uint32_t rule : table->rules[word * 64 + std::countr_zero(bits)])
+        candidates_.push_back(rule);
+    }
   }
-  return labels_[node.index];
+  if (candidates_.size() > 1) {
+    std::sort(candidates_.begin(), candidates_.end());
+    candidates_.erase(std::unique(candidates_.begin(), candidates_.end()), candidates_.end());
+  }
+  return candidates_;
+}
+
+void Labeler::LabelWithOperands(NodeId node) {
+  if (labels_.size() < graph_.node_limit())
+    labels_.resize(graph_.node_limit() + graph_.node_limit() / 4);
+  while (node) {
+    const Automaton::Table* table = automaton_.TableOf(graph_.op(node));
+    Label& label = labels_[node.index];
+    if (table == nullptr) {
+      label = {0, -1};  // No edge comes from it.
+    } else {
+      if (states_.size() < used_ + table->all.size())
+        states_.resize(used_ + table->all.size() + kSpareWords);
+      const uint32_t at = label.state == kUnlabeled ? used_ : label.state;
+      uint64_t* const state = states_.data() + at;
+      const size_t words = table->all.size();
+      if (const NodeId needed = words == 1   ? Step<1>(node, *table, state)
+                                : words == 2 ? Step<2>(node, *table, state)
+                                             : Step<0>(node, *table, state)) {
+        stack_.push_back(std::exchange(node, needed));
+        continue;
+      }
+      if (label.state == kUnlabeled) used_ += table->all.size();
+      label = {at, graph_.op(node).id};
+    }
+    node = stack_.empty() ? NodeId() : stack_.back();
+    if (node) stack_.pop_back();
+  }
 }
 
 bool Labeler::Relabel(NodeId node) {
-  const StateId before = std::exchange(labels_[node.index], kUnlabeled);
-  const StateId after = Label(node);
-  return after != before && !std::ranges::equal(SetsOf(after), SetsOf(before));
+  const Automaton::Table* table = automaton_.TableOf(graph_.op(node));
+  if (table == nullptr) return false;
+  const auto state = [&] { return states_.begin() + labels_[node.index].state; };
+  const absl::InlinedVector<uint64_t, 4> before(state(), state() + std::ssize(table->all));
+  LabelWithOperands(node);
+  return !std::equal(before.begin(), before.end(), state());
 }
 
-// False if an operand has no state yet; its node is then on the stack.
-bool Labeler::FillKey(NodeId node, const Automaton::Table& table, Key& key) {
-  const OpDef& op = graph_.op(node);
-  key[0] = op.id;
-  for (size_t i = 0; i < table.positions.size(); ++i) {
-    const auto [is_operand, index] = table.positions[i];
-    if (!is_operand) {
-      const Datum& stored = graph_.params(node)[index];
-      const Expr* fallback = stored.is_none() ? op.param(index).default_value : nullptr;
-      key[i + 1] = automaton_.LabelOf(fallback != nullptr ? fallback->literal : stored);
-      continue;
-    }
-    const ValueId operand = graph_.operand(node, index);
-    if (!operand) continue;
-    const Value& value = graph_.value(operand);
-    if (!value.producer) {
-      key[i + 1] = value.kind == ValueKind::kConstant ? constant_state_ : kEmpty;
-    } else if (IsLabeled(value.producer)) {
-      key[i + 1] = labels_[value.producer.index];
-    } else {
-      stack_.push_back(value.producer);
-      return false;
-    }
-  }
-  return true;
-}
+// Fills in `state`, or returns a node that must be labeled first. `kWords` is the width of a state,
+// if it is one of the usual ones, and otherwise 0.
+template <size_t kWords>
+NodeId Labeler::Step(NodeId node, const Automaton::Table& table, uint64_t* state) {
+  const size_t words = kWords != 0 ? kWords : table.all.size();
+  if (passed_.size() < words) passed_.resize(words);
+  uint64_t* __restrict const passed = passed_.data();  // All zero between positions.
+  const uint64_t* so_far = table.all.data();
+  const auto keep_passed = [&](const std::vector<uint64_t>& untested) {
+    for (size_t word = 0; word < words; ++word)
+      state[word] = so_far[word] & (untested[word] | std::exchange(passed[word], 0));
+    so_far = state;
+  };
 
-Labeler::StateId Labeler::Step(const Automaton::Table& table, const Key& key) {
-  const size_t count = table.positions.size();
-  Transition& cached = transitions_[HashOf({key.data(), count + 1}) & (transitions_.size() - 1)];
-  if (std::equal(key.begin(), key.end(), cached.key.begin(), std::equal_to())) return cached.state;
-  Labels labels[Automaton::kMaxPositions];
-  for (size_t i = 0; i < count; ++i) {
-    const uint32_t& entry = key[i + 1];
-    labels[i] = table.positions[i].is_operand ? Labels{SetsOf(entry), states_[entry].signature}
-                                              : Labels{{&entry, 1}, Automaton::SignatureOf(entry)};
-  }
-  found_.clear();
-  Walk({labels, count}, table.root);
-  cached = {key, InternFound()};
-  return cached.state;
-}
-
-void Labeler::Walk(std::span<const Labels> labels, uint32_t at) {
-  for (; at != 0; at = automaton_.branch(at).untested) {
-    const Automaton::Branch& branch = automaton_.branch(at);
-    if (branch.level == labels.size()) {
-      for (const uint32_t result : automaton_.results(branch)) found_.push_back(result);
-      return;
+  for (const Automaton::OperandTests& tests : table.operands) {
+    const ValueId operand = graph_.operand(node, tests.index);
+    Label label = {0, -1};
+    if (const NodeId producer = operand ? graph_.value(operand).producer : NodeId()) {
+      label = labels_[producer.index];
+      if (label.state == kUnlabeled) return producer;
+    } else if (operand && graph_.value(operand).kind == ValueKind::kConstant) {
+      label.op = Automaton::kConstantOp;
     }
-    const uint64_t common = labels[branch.level].signature & branch.signature;
-    if (common == 0) continue;
-    // Go through the shorter of the two sorted lists, and search the other.
-    const std::span<const uint32_t> own = labels[branch.level].sorted;
-    const std::span<const Automaton::Edge> edges = automaton_.edges(branch);
-    if (own.size() > edges.size()) {
-      for (const auto [label, next] : edges) {
-        if ((Automaton::SignatureOf(label) & common) != 0 && std::ranges::binary_search(own, label))
-          Walk(labels, next);
-      }
-      continue;
+    const uint64_t* const below = states_.data() + label.state;
+    for (const auto [from, item] : tests.EdgesFrom(label.op)) {
+      passed[item / 64] |= (below[from / 64] >> from % 64 & 1) << item % 64;
     }
-    for (const uint32_t label : own) {
-      if ((Automaton::SignatureOf(label) & common) == 0) continue;
-      // Halving without a jump: the comparisons cannot be predicted.
-      const Automaton::Edge* edge = edges.data();
-      for (size_t size = edges.size(); size > 1; size -= size / 2) {
-        edge += edge[size / 2].label <= label ? size / 2 : 0;
-      }
-      if (edge->label == label) Walk(labels, edge->branch);
+    keep_passed(tests.untested);
+  }
+  for (const Automaton::ParamTests& tests : table.params) {
+    const Datum& stored = graph_.params(node)[tests.index];
+    const Expr* fallback =
+        stored.is_none() ? graph_.op(node).param(tests.index).default_value : nullptr;
+    const auto found = tests.items.find((fallback != nullptr ? fallback->literal : stored).Hash());
+    for (size_t i = 0; found != tests.items.end() && i < found->second.size(); ++i) {
+      passed[found->second[i] / 64] |= uint64_t{1} << found->second[i] % 64;
     }
+    keep_passed(tests.untested);
   }
-}
-
-Labeler::StateId Labeler::InternFound() {
-  if (found_.empty()) return kEmpty;
-  std::sort(found_.begin(), found_.end());
-  found_.erase(std::unique(found_.begin(), found_.end()), found_.end());
-  State fresh = {.begin = static_cast<uint32_t>(pool_.size())};
-  for (uint32_t& result : found_) {
-    if ((result & Automaton::kRuleBit) != 0) {
-      result ^= Automaton::kRuleBit;
-      ++fresh.num_rules;
-    } else {
-      fresh.signature |= Automaton::SignatureOf(result);
-      ++fresh.num_sets;
-    }
-  }
-  StateId& recent = recent_states_[HashOf(found_) & (recent_states_.size() - 1)];
-  const State& old = states_[recent];
-  if (old.signature == fresh.signature && old.num_sets == fresh.num_sets &&
-      old.num_rules == fresh.num_rules &&
-      std::equal(found_.begin(), found_.end(), pool_.begin() + old.begin, std::equal_to())) {
-    return recent;
-  }
-  states_.push_back(fresh);
-  pool_.insert(pool_.end(), found_.begin(), found_.end());
-  return recent = states_.size() - 1;
+  if (so_far != state) std::copy_n(so_far, words, state);
+  return {};
 }
 
 }  // namespace graft

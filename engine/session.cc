@@ -120,7 +120,9 @@ RewriteReport Session::Report() const {
   const auto count_of = [&counts](const Knob* rule) -> auto& {
     return counts.try_emplace(rule->order, RewriteReport::RuleCount{rule}).first->second;
   };
-  for (const Knob* rule : history_) ++count_of(rule).rewrites;
+  absl::flat_hash_map<const Knob*, int64_t> fired;
+  for (const Knob* rule : history_) ++fired[rule];
+  for (const auto& [rule, times] : fired) count_of(rule).rewrites += times;
   for (const auto& [key, refusal] : refusals_) {
     if (graph_.node(key.first).erased) continue;
     RewriteReport::RuleCount& count = count_of(refusal.rule);
