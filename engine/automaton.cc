@@ -48,10 +48,13 @@ class Automaton::Compiler {
 
   void Finish() {
     std::map<int, std::vector<const Item*>> by_op;
-    for (size_t i = kConstant + 1; i < items_.size(); ++i) {
-      std::vector<const Item*>& of_op = by_op[items_[i].op];
-      items_[i].bit = of_op.size();
-      of_op.push_back(&items_[i]);
+    for (const bool roots : {true, false}) {
+      for (size_t i = kConstant + 1; i < items_.size(); ++i) {
+        if (items_[i].rules.empty() == roots) continue;
+        std::vector<const Item*>& of_op = by_op[items_[i].op];
+        items_[i].bit = of_op.size();
+        of_op.push_back(&items_[i]);
+      }
     }
     for (const auto& [op, items] : by_op) {
       out_.tables_.resize(op + 1);
@@ -206,13 +209,12 @@ class Automaton::Compiler {
 
   Table MakeTable(const std::vector<const Item*>& items) const {
     Table table;
-    table.all.resize((items.size() + 63) / 64);
-    table.roots = table.all;
+    const size_t words = (items.size() + 63) / 64;
+    table.all.resize(words > 1 && words < kUsualWords ? kUsualWords : words);
     std::map<Position, Column> columns;
     for (const Item* item : items) {
       table.all[item->bit / 64] |= uint64_t{1} << item->bit % 64;
-      table.roots[item->bit / 64] |= uint64_t{!item->rules.empty()} << item->bit % 64;
-      table.rules.push_back(item->rules);
+      if (!item->rules.empty()) table.rules.push_back(item->rules);
       for (const auto& [position, tested] : item->tests)
         columns[position].emplace_back(item->bit, tested);
     }

@@ -27,6 +27,8 @@ class Automaton {
  public:
   // A constant counts as a node of this operator, with one item that always matches.
   static constexpr int kConstantOp = OpDef::kUndeclared;
+  // A state has one word, this many, or more. Loops of a fixed length are much faster.
+  static constexpr size_t kUsualWords = 4;
 
   // Rules are known by their index in `rules`.
   explicit Automaton(std::span<const Rule* const> rules);
@@ -58,10 +60,9 @@ class Automaton {
   // The items of one operator.
   struct Table {
     std::vector<uint64_t> all;  // A state has as many words as this; none if there are no items.
-    std::vector<uint64_t> roots;
     std::vector<ParamTests> params;
     std::vector<OperandTests> operands;
-    std::vector<std::vector<uint32_t>> rules;  // By item: those whose root it is.
+    std::vector<std::vector<uint32_t>> rules;  // For the first items, which are their roots.
   };
 
   const Table* TableOf(const OpDef& op) const {

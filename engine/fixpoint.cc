@@ -62,6 +62,11 @@ class Fixpoint final : private GraphListener {
   bool Visit(NodeId node) {
     if (graph_.node(node).erased || graph_.IsExit(node) || session_.at_limit()) return false;
     const std::span<const uint32_t> candidates = labeler_.Candidates(node);
+    return (!candidates.empty() || session_.options().unfiltered) && TryRules(node, candidates);
+  }
+
+  // Most nodes never get here, and should not pay for its frame.
+  [[gnu::noinline]] bool TryRules(NodeId node, std::span<const uint32_t> candidates) {
     const bool unfiltered = session_.options().unfiltered;
     const size_t count = unfiltered ? phase_.rules.size() : candidates.size();
     const uint32_t first_new = graph_.node_limit();
@@ -72,7 +77,7 @@ class Fixpoint final : private GraphListener {
       Revisit(node, first_new);
       return true;
     }
-    if (count > 0) misses_.push_back({node, session_.history().size()});
+    misses_.push_back({node, session_.history().size()});
     return false;
   }
 

@@ -1,6 +1,7 @@
 #include "engine/labeler.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include <absl/container/inlined_vector.h>
@@ -17,15 +18,13 @@ Labeler::Labeler(const Automaton& automaton, const Graph& graph)
   states_.reserve(4 * graph.node_limit());  // Untouched memory is free; growing would copy.
 }
 
-std::span<const uint32_t> Labeler::Candidates(NodeId node) {
-  if (!IsLabeled(node)) LabelWithOperands(node);
+std::span<const uint32_t> Labeler::RulesAt(const Automaton::Table& table, const uint64_t* state) {
   candidates_.clear();
-  const Automaton::Table* table = automaton_.TableOf(graph_.op(node));
-  for (size_t word = 0; table != nullptr && word < table->all.size(); ++word) {
-    for (uint64_t bits = states_[labels_[node.index].state + word] & table->roots[word]; bits != 0;
-         bits &= bits - 1) {
-      for (const uint32_t rule : table->rules[word * 64 + std::countr_zero(bits)])
-        candidates_.push_back(rule);
+  for (size_t word = 0; word * 64 < table.rules.size(); ++word) {
+    for (uint64_t bits = state[word]; bits != 0; bits &= bits - 1) {
+      const size_t item = word * 64 + std::countr_zero(bits);
+      if (item >= table.rules.size()) break;
+      for (const uint32_t rule : table.rules[item]) candidates_.push_back(rule);
     }
   }
   if (candidates_.size() > 1) {
@@ -49,9 +48,10 @@ void Labeler::LabelWithOperands(NodeId node) {
       const uint32_t at = label.state == kUnlabeled ? used_ : label.state;
       uint64_t* const state = states_.data() + at;
       const size_t words = table->all.size();
-      if (const NodeId needed = words == 1   ? Step<1>(node, *table, state)
-                                : words == 2 ? Step<2>(node, *table, state)
-                                             : Step<0>(node, *table, state)) {
+      if (const NodeId needed = words == 1 ? Step<1>(node, *table, state)
+                                : words == Automaton::kUsualWords
+                                    ? Step<Automaton::kUsualWords>(node, *table, state)
+                                    : Step<0>(node, *table, state)) {
         stack_.push_back(std::exchange(node, needed));
         continue;
       }
@@ -77,10 +77,13 @@ bool Labeler::Relabel(NodeId node) {
 template <size_t kWords>
 NodeId Labeler::Step(NodeId node, const Automaton::Table& table, uint64_t* state) {
   const size_t words = kWords != 0 ? kWords : table.all.size();
-  if (passed_.size() < words) passed_.resize(words);
-  uint64_t* __restrict const passed = passed_.data();  // All zero between positions.
+  if (kWords == 0 && passed_.size() < words) passed_.resize(words);
+  std::array<uint64_t, kWords> fixed = {};
+  uint64_t* __restrict const passed =
+      kWords == 0 ? passed_.data() : fixed.data();  // All zero between positions.
   const uint64_t* so_far = table.all.data();
   const auto keep_passed = [&](const std::vector<uint64_t>& untested) {
+#pragma GCC unroll 4
     for (size_t word = 0; word < words; ++word)
       state[word] = so_far[word] & (untested[word] | std::exchange(passed[word], 0));
     so_far = state;

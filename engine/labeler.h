@@ -16,7 +16,15 @@ class Labeler {
   Labeler(const Automaton& automaton, const Graph& graph);
 
   // The rules that may match at the node, in rising order. The span lasts until the next call.
-  std::span<const uint32_t> Candidates(NodeId node);
+  std::span<const uint32_t> Candidates(NodeId node) {
+    if (!IsLabeled(node)) LabelWithOperands(node);
+    const Automaton::Table* table = automaton_.TableOf(graph_.op(node));
+    if (table == nullptr) return {};
+    const uint64_t* state = states_.data() + labels_[node.index].state;
+    const size_t roots = table->rules.size();
+    if (roots < 64 && (state[0] & ((uint64_t{1} << roots) - 1)) == 0) return {};
+    return RulesAt(*table, state);
+  }
 
   bool IsLabeled(NodeId node) const {
     return node.index < labels_.size() && labels_[node.index].state != kUnlabeled;
@@ -32,6 +40,7 @@ class Labeler {
     int op = 0;                   // Saves a look at the node.
   };
 
+  std::span<const uint32_t> RulesAt(const Automaton::Table& table, const uint64_t* state);
   void LabelWithOperands(NodeId node);
   template <size_t kWords>
   NodeId Step(NodeId node, const Automaton::Table& table, uint64_t* state);
