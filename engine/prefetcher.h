@@ -27,7 +27,7 @@ class RulePrefetcher {
   void Add(const void* start, size_t bytes);
   template <typename T>
   void Add(const std::vector<T>& items) {
-    Add(items.data(), items.size() * sizeof(T));
+    Add(static_cast<const void*>(items.data()), items.size() * sizeof(T));
   }
   void Add(const Pattern& pattern);
   void Add(const Expr& expr);
