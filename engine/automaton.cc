@@ -193,15 +193,17 @@ class Automaton::Compiler {
 
   OperandTests MakeOperandTests(int index, std::vector<uint64_t> untested,
                                 const Column& column) const {
-    std::map<int, std::vector<Edge>> by_op;
+    std::map<int, std::map<std::pair<uint32_t, uint32_t>, uint64_t>> by_op;
     for (const auto& [bit, set] : column) {
-      for (const uint32_t member : sets_[set])
-        by_op[items_[member].op].push_back({items_[member].bit, bit});
+      for (const uint32_t member : sets_[set]) {
+        const Item& below = items_[member];
+        by_op[below.op][{below.bit, bit / 64}] |= uint64_t{1} << bit % 64;
+      }
     }
     OperandTests tests = {index, std::move(untested), by_op.empty() ? 0 : by_op.begin()->first};
     for (const auto& [op, edges] : by_op) {
       tests.starts.resize(op - tests.first_op + 1, tests.edges.size());
-      tests.edges.insert(tests.edges.end(), edges.begin(), edges.end());
+      for (const auto& [key, items] : edges) tests.edges.push_back({key.first, key.second, items});
     }
     tests.starts.push_back(tests.edges.size());
     return tests;

@@ -33,10 +33,11 @@ class Automaton {
   // Rules are known by their index in `rules`.
   explicit Automaton(std::span<const Rule* const> rules);
 
-  // `item` passes its test at an operand whose state has `operand_item`.
+  // `items`, of the state's `word`, pass their test at an operand whose state has `operand_item`.
   struct Edge {
     uint32_t operand_item;
-    uint32_t item;
+    uint32_t word;
+    uint64_t items;
   };
   struct OperandTests {
     int index;

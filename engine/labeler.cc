@@ -99,8 +99,8 @@ NodeId Labeler::Step(NodeId node, const Automaton::Table& table, uint64_t* state
       label.op = Automaton::kConstantOp;
     }
     const uint64_t* const below = states_.data() + label.state;
-    for (const auto [from, item] : tests.EdgesFrom(label.op)) {
-      passed[item / 64] |= (below[from / 64] >> from % 64 & 1) << item % 64;
+    for (const auto& [from, word, items] : tests.EdgesFrom(label.op)) {
+      passed[kWords == 1 ? 0 : word] |= items * (below[from / 64] >> from % 64 & 1);
     }
     keep_passed(tests.untested);
   }
