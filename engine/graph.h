@@ -198,14 +198,14 @@ class Graph {
   // Whether any change made under Begin() has been kept.
   bool modified() const { return kept_changes_ > 0; }
 
-  // ---- Reading a file. These cannot be taken back.
+  // ---- Reading a file. These are not journaled; only a subgraph added whole can be taken back.
 
   // A subgraph of `parent`, to be given to a node as a parameter; without a parent, a function.
   RegionId AddRegion(RegionId parent);
   Region& mutable_region(RegionId id) { return regions_[id.index]; }
   ValueId AddInput(RegionId region, std::string_view name, const Type& type,
                    std::optional<Tensor> default_value = std::nullopt);
-  // Once for each region.
+  // Replaces the outputs that the region had.
   void SetOutputs(RegionId region, std::vector<Port> ports, std::span<const ValueId> values);
   // An operator that no dialect declares. It takes any operands, and has side effects. Of each
   // parameter only the name and kind count.
