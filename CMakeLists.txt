@@ -15,8 +15,8 @@ graft_folder(runtime USES graft_engine PRIVATE Eigen3::Eigen)
 graft_folder(formats USES graft_engine PRIVATE nlohmann_json::nlohmann_json protozero
              flatbuffers::flatbuffers)
 graft_embed_rules()
-graft_folder(api USES graft_dsl graft_runtime graft_formats PRIVATE graft_rules)
-graft_folder(debug USES graft_api)
+graft_folder(driver USES graft_dsl graft_runtime graft_formats PRIVATE graft_rules)
+graft_folder(debug USES graft_driver)
 graft_program(cli NAME graft USES graft_debug CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(graft_cli PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
 

@@ -4,11 +4,11 @@
 #include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/constraints.h"
-#include "api/model.h"
-#include "api/rules.h"
-#include "cli/commands.h"
+#include "cli/common_flags.h"
 #include "cli/output.h"
+#include "driver/constraints.h"
+#include "driver/model.h"
+#include "driver/rules.h"
 #include "engine/rewriter.h"
 #include "formats/file.h"
 
@@ -25,6 +25,17 @@ class Stopwatch {
 
  private:
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+struct Request {
+  std::string model;
+  std::string output;
+  RuleFlags rules;
+  ModelFlags about_model;
+  std::vector<std::string> forbidden;
+  std::string report;
+  int64_t max_rewrites = INT64_MAX;
+  bool json = false;
 };
 
 struct Summary {
@@ -54,7 +65,7 @@ Json ToJson(const Summary& s) {
            {{"read", s.read}, {"rules", s.rules}, {"rewrite", s.rewrite}, {"write", s.write}}}};
 }
 
-std::string ToText(const Summary& s, const Flags& flags) {
+std::string ToText(const Summary& s, const Request& flags) {
   std::string text =
       Cat(flags.output, ": ", s.nodes_before, " -> ", Plural(s.nodes_after, "node"), ", ",
           s.bytes_before, " -> ", s.bytes_after, " bytes, ", Plural(s.report.rewrites, "rewrite"),
@@ -72,32 +83,31 @@ std::string ToText(const Summary& s, const Flags& flags) {
   return s.report.stopped_early ? text + "stopped by --max-rewrites\n" : text;
 }
 
-absl::StatusOr<RewriteReport> RewriteAsTold(Graph& graph, const Plan& plan, const Flags& flags) {
+absl::StatusOr<RewriteReport> RewriteAsTold(Graph& graph, const Plan& plan, const Request& flags) {
   RewriteOptions options = {.max_rewrites = flags.max_rewrites};
-  GRAFT_ASSIGN(options.input_ranges, ParseAssumptions(graph, flags.assumptions));
-  GRAFT_ASSIGN(SkippedNodes skipped, SkippedNodes::Matching(graph, flags.skipped_nodes));
-  if (!flags.skipped_nodes.empty()) options.overseer = &skipped;
+  GRAFT_ASSIGN(options.input_ranges, ParseAssumptions(graph, flags.about_model.assumptions));
+  GRAFT_ASSIGN(SkippedNodes skipped,
+               SkippedNodes::Matching(graph, flags.about_model.skipped_nodes));
+  if (!flags.about_model.skipped_nodes.empty()) options.overseer = &skipped;
   return Rewrite(graph, plan, options);
 }
 
-}  // namespace
-
-absl::StatusOr<Exit> Apply(const Flags& flags) {
+absl::StatusOr<Exit> Apply(const Request& flags) {
   Summary summary = {};
   Stopwatch watch;
-  GRAFT_ASSIGN(const Loaded loaded, LoadRules(flags.rules));
+  GRAFT_ASSIGN(const Loaded loaded, LoadRules(flags.rules.files));
   summary.rules = watch.Lap();
   GRAFT_ASSIGN(Model model, ReadModel(flags.model, loaded.program));
   GRAFT_ASSIGN(const Format format, OutputFormat(model, flags.output));
   summary.read = watch.Lap();
   GRAFT_ASSIGN(const Plan plan,
-               ChoosePlan(*loaded.program, model.graph.dialect(), flags.selection));
+               ChoosePlan(*loaded.program, model.graph.dialect(), flags.rules.selection()));
   summary.rules += watch.Lap();
 
   summary.nodes_before = model.graph.node_count();
   summary.bytes_before = model.bytes;
   GRAFT_TRY(CheckOperatorNames(model.graph, flags.forbidden));
-  GRAFT_TRY(ChangeInterface(model.graph, flags.interface, format));
+  GRAFT_TRY(ChangeInterface(model.graph, flags.about_model.interface, format));
   GRAFT_ASSIGN(summary.report, RewriteAsTold(model.graph, plan, flags));
   for (const NodeId node : NodesOfOperators(model.graph, flags.forbidden))
     summary.forbidden.push_back(model.graph.Describe(node));
@@ -122,4 +132,35 @@ absl::StatusOr<Exit> Apply(const Flags& flags) {
   return summary.forbidden.empty() ? kSuccess : kFinding;
 }
 
+class ApplyCommand final : public Command {
+  void Declare(Flags& flags) override {
+    AddModel(flags, request_.model);
+    flags
+        .Add("-o,--out", request_.output, "FILE",
+             "Where to write; .graph and .json give text and JSON")
+        .Required();
+    request_.rules.Declare(flags);
+    flags.Add("--report", request_.report, "FILE", "Write counts and times as JSON");
+    flags.Add("--max-rewrites", request_.max_rewrites, "N", "Stop after so many rewrites");
+    request_.about_model.Declare(flags);
+    flags
+        .Add("--forbid", request_.forbidden, "OP,...",
+             "Name each such node that is left, and exit with 1")
+        .CommaSeparated();
+    AddJson(flags, request_.json);
+  }
+  absl::StatusOr<Exit> Run() override { return Apply(request_); }
+
+  Request request_;
+};
+
+const Registration<ApplyCommand> kApply(10, "apply", "Rewrite a model, and print what changed",
+                                        R"(  graft apply model.onnx -o out.onnx
+  graft apply model.onnx -o out.onnx --rules my.graft
+  graft apply model.onnx -o out.onnx --only fold_constants,transposes
+  graft apply model.onnx -o out.onnx --disable fold_batch_norm
+  graft apply model.onnx -o out.onnx --input-shape image=1,3,224,224 --forbid Shape
+  graft apply model.onnx -o model.graph --pipeline none)");
+
+}  // namespace
 }  // namespace graft::cli

@@ -3,13 +3,19 @@
 #include <absl/strings/str_replace.h>
 #include <nlohmann/json.hpp>
 
-#include "api/rules.h"
-#include "cli/commands.h"
+#include "cli/common_flags.h"
 #include "cli/output.h"
+#include "driver/rules.h"
 #include "formats/json/dialect_json.h"
 
 namespace graft::cli {
 namespace {
+
+struct Request {
+  std::vector<std::string> rules;
+  std::string operators;
+  bool json = false;
+};
 
 // A rule, group or pipeline, with all the targets that it is compiled for.
 struct Entry {
@@ -56,7 +62,7 @@ std::string ToText(const Entry& entry) {
   return text;
 }
 
-absl::StatusOr<Exit> ListOperators(const Catalog& catalog, const Flags& flags) {
+absl::StatusOr<Exit> ListOperators(const Catalog& catalog, const Request& flags) {
   const Dialect* dialect = catalog.FindDialect(flags.operators);
   if (dialect == nullptr) {
     return Invalid("there is no dialect `", flags.operators, "`; there are ",
@@ -74,9 +80,7 @@ absl::StatusOr<Exit> ListOperators(const Catalog& catalog, const Flags& flags) {
   return kSuccess;
 }
 
-}  // namespace
-
-absl::StatusOr<Exit> List(const Flags& flags) {
+absl::StatusOr<Exit> List(const Request& flags) {
   GRAFT_ASSIGN(const Loaded loaded, LoadRules(flags.rules));
   if (!flags.operators.empty()) return ListOperators(loaded.program->catalog, flags);
   std::map<int, Entry> entries;
@@ -95,4 +99,20 @@ absl::StatusOr<Exit> List(const Flags& flags) {
   return kSuccess;
 }
 
+class ListCommand final : public Command {
+  void Declare(Flags& flags) override {
+    flags.Add("--rules", request_.rules, "FILE_OR_DIR", "Include these files");
+    flags.Add("--operators", request_.operators, "DIALECT", "Print this dialect's declarations");
+    AddJson(flags, request_.json);
+  }
+  absl::StatusOr<Exit> Run() override { return List(request_); }
+
+  Request request_;
+};
+
+const Registration<ListCommand> kList(
+    130, "list", "List the rules, groups and pipelines, or a dialect's operators",
+    "  graft list\n  graft list --rules my.graft\n  graft list --operators onnx");
+
+}  // namespace
 }  // namespace graft::cli

@@ -3,17 +3,22 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/rules.h"
-#include "cli/commands.h"
+#include "cli/common_flags.h"
 #include "cli/output.h"
 #include "debug/run_test.h"
+#include "driver/rules.h"
 
 namespace graft::cli {
 namespace {
 
+struct Request {
+  std::vector<std::string> rules;
+  bool json = false;
+};
+
 // Calls `visit` with each file that loads, or with the built-in rules if none is named. Errors are
 // printed, and added to `errors`.
-absl::Status ForEachFile(const Flags& flags, Json& errors,
+absl::Status ForEachFile(const Request& flags, Json& errors,
                          const std::function<void(const Loaded&)>& visit) {
   GRAFT_ASSIGN(std::vector<std::string> files, RuleFilesIn(flags.rules));
   for (size_t i = 0; i < std::max<size_t>(files.size(), 1); ++i) {
@@ -36,9 +41,7 @@ absl::Status ForEachFile(const Flags& flags, Json& errors,
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<Exit> Test(const Flags& flags) {
+absl::StatusOr<Exit> Test(const Request& flags) {
   Json tests = Json::array();
   Json errors = Json::array();
   int failed = 0;
@@ -72,7 +75,7 @@ absl::StatusOr<Exit> Test(const Flags& flags) {
   return !errors.empty() ? kBadInput : failed > 0 ? kFinding : kSuccess;
 }
 
-absl::StatusOr<Exit> Check(const Flags& flags) {
+absl::StatusOr<Exit> Check(const Request& flags) {
   Json errors = Json::array();
   size_t rules = 0;
   size_t tests = 0;
@@ -93,4 +96,22 @@ absl::StatusOr<Exit> Check(const Flags& flags) {
   return errors.empty() ? kSuccess : kBadInput;
 }
 
+template <absl::StatusOr<Exit> (*kRun)(const Request&)>
+class FilesCommand final : public Command {
+  void Declare(Flags& flags) override {
+    flags.Add("FILE", request_.rules, "", "Rule files or folders; without any, the built-in rules");
+    AddJson(flags, request_.json);
+  }
+  absl::StatusOr<Exit> Run() override { return kRun(request_); }
+
+  Request request_;
+};
+
+const Registration<FilesCommand<Test>> kTest(80, "test", "Run the `test` blocks of rule files",
+                                             "  graft test my.graft\n  graft test my-rules/");
+const Registration<FilesCommand<Check>> kCheck(90, "check",
+                                               "Load rule files, and report their errors",
+                                               "  graft check my.graft");
+
+}  // namespace
 }  // namespace graft::cli

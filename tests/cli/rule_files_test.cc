@@ -10,8 +10,8 @@
 #include <absl/strings/str_split.h>
 #include <gmock/gmock.h>
 
-#include "api/rules.h"
 #include "debug/run_test.h"
+#include "driver/rules.h"
 #include "formats/file.h"
 #include "tests/support/folder.h"
 #include "tests/support/support.h"

@@ -2,8 +2,8 @@
 #include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
-#include "api/rules.h"
-#include "api/selection.h"
+#include "driver/rules.h"
+#include "driver/selection.h"
 #include "dsl/graph_text.h"
 #include "engine/facts.h"
 #include "runtime/runtime.h"

@@ -1,7 +1,7 @@
 #include "tests/support/support.h"
 
-#include "api/rules.h"
-#include "api/selection.h"
+#include "driver/rules.h"
+#include "driver/selection.h"
 #include "dsl/graph_text.h"
 
 namespace graft::testing {

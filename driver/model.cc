@@ -1,8 +1,8 @@
-#include "api/model.h"
+#include "driver/model.h"
 
 #include <filesystem>
 
-#include "api/declared_shapes.h"
+#include "driver/declared_shapes.h"
 #include "dsl/graph_text.h"
 #include "dsl/syntax.h"
 #include "engine/facts.h"

@@ -1,11 +1,11 @@
-#include "api/interface.h"
+#include "driver/interface.h"
 
 #include <map>
 #include <ranges>
 
 #include <absl/strings/ascii.h>
 
-#include "api/declared_shapes.h"
+#include "driver/declared_shapes.h"
 #include "dsl/diagnostics.h"
 #include "engine/facts.h"
 #include "engine/order.h"

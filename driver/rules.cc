@@ -1,4 +1,4 @@
-#include "api/rules.h"
+#include "driver/rules.h"
 
 #include <algorithm>
 #include <filesystem>

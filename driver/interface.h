@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "api/model.h"
+#include "driver/model.h"
 
 namespace graft {
 

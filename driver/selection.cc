@@ -1,4 +1,4 @@
-#include "api/selection.h"
+#include "driver/selection.h"
 
 #include <algorithm>
 #include <map>

@@ -1,8 +1,8 @@
-#include "api/constraints.h"
+#include "driver/constraints.h"
 
 #include <fnmatch.h>
 
-#include "api/interface.h"
+#include "driver/interface.h"
 #include "dsl/diagnostics.h"
 
 namespace graft {

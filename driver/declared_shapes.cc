@@ -1,4 +1,4 @@
-#include "api/declared_shapes.h"
+#include "driver/declared_shapes.h"
 
 #include <absl/functional/function_ref.h>
 

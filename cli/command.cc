@@ -1,0 +1,89 @@
+// No other file includes CLI11.
+#include "cli/command.h"
+
+#include <CLI/CLI.hpp>
+
+#include "cli/output.h"
+
+namespace graft::cli {
+
+Flags::Flag Flags::Flag::Required() { return Flag(option_->required()); }
+Flags::Flag Flags::Flag::CommaSeparated() { return Flag(option_->delimiter(',')); }
+Flags::Flag Flags::Flag::Excludes(const char* earlier_flag) {
+  return Flag(option_->excludes(std::string(earlier_flag)));
+}
+Flags::Flag Flags::Flag::OneOf(const std::vector<std::string>& words) {
+  return Flag(option_->check(CLI::IsMember(words).description("")));
+}
+
+Flags::Flag Flags::Add(const char* name, bool& value, const char* help) {
+  return Flag(app_.add_flag(name, value, help));
+}
+
+Flags::Flag Flags::Add(const char* name, std::string& value, const char* type, const char* help) {
+  return Flag(app_.add_option(name, value, help)->type_name(type));
+}
+
+Flags::Flag Flags::Add(const char* name, int64_t& value, const char* type, const char* help) {
+  return Flag(app_.add_option(name, value, help)
+                  ->type_name(type)
+                  ->check(CLI::Range(int64_t{0}, INT64_MAX).description("")));
+}
+
+Flags::Flag Flags::Add(const char* name, std::vector<std::string>& values, const char* type,
+                       const char* help) {
+  return Flag(
+      app_.add_option(name, values, help)->type_name(type)->allow_extra_args(name[0] != '-'));
+}
+
+std::vector<CommandInfo>& AllCommands() {
+  static std::vector<CommandInfo> commands;
+  return commands;
+}
+
+int RunCommandLine(int argc, char** argv) {
+  CLI::App app("Rewrites machine-learning graphs by rules.", "graft");
+  app.set_version_flag("--version", "graft " GRAFT_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(R"(Examples:
+  graft apply model.onnx -o out.onnx                    the built-in default pipeline
+  graft apply model.onnx --rules my.graft -o out.onnx   your own rules
+  graft test my.graft                                   their test blocks
+
+`graft COMMAND --help` tells more. The exit status is 0 for success, 1 for a finding
+(a failed test, runaway rules) and 2 for bad input or usage.)");
+
+  std::unique_ptr<Command> command;
+  std::ranges::sort(AllCommands(), {}, &CommandInfo::place);
+  for (const CommandInfo& info : AllCommands()) {
+    CLI::App* sub = app.add_subcommand(info.name, info.description);
+    sub->footer(Cat("Examples:\n", info.examples));
+    // Only the command that was named declares its flags.
+    sub->preparse_callback([&command, &info, sub](size_t /*arguments*/) {
+      command = info.make();
+      Flags flags(*sub);
+      command->Declare(flags);
+    });
+  }
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const std::string name =
+        app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
+    PrintError(Invalid(error.what(), "\nSee `graft ", name, "--help`."));
+    return kBadInput;
+  }
+  if (command == nullptr) {
+    std::fputs(app.help().c_str(), stderr);
+    return kBadInput;
+  }
+  const absl::StatusOr<Exit> exit = command->Run();
+  if (exit.ok()) return *exit;
+  PrintError(exit.status());
+  return absl::IsAborted(exit.status()) ? kFinding : kBadInput;
+}
+
+}  // namespace graft::cli
