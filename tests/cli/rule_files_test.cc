@@ -5,6 +5,8 @@
 // file pass.
 #include <cstdlib>
 #include <filesystem>
+#include <map>
+#include <set>
 
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
@@ -70,6 +72,47 @@ TEST(BuiltInRules, PassTheirTestsAndEachFiresInOne) {
     EXPECT_TRUE(knob.kind != Knob::Kind::kRule || !knob.doc.empty())
         << knob.name << " does not say why it is sound";
   }
+}
+
+// The rules and passes that nothing would lead a user to. A knob is marked by a `///` comment that
+// starts with "Opt-in", and a group's mark covers its members.
+std::set<std::string> Orphans(const Program& program) {
+  std::vector<const Knob*> pending;
+  for (const Knob& knob : program.knobs) {
+    if (knob.kind == Knob::Kind::kPipeline || knob.doc.starts_with("Opt-in"))
+      pending.push_back(&knob);
+  }
+  std::set<int> reached;  // By Knob::order.
+  while (!pending.empty()) {
+    const Knob* knob = pending.back();
+    pending.pop_back();
+    reached.insert(knob->order);
+    for (const Knob::Phase& phase : knob->phases) {
+      for (const Knob::Member& member : phase.members) pending.push_back(member.knob);
+    }
+  }
+  std::set<std::string> orphans;
+  for (const Knob& knob : program.knobs) {
+    if (knob.kind != Knob::Kind::kGroup && !reached.contains(knob.order)) orphans.insert(knob.name);
+  }
+  return orphans;
+}
+
+TEST(BuiltInRules, AreInAPipelineOrMarkedOptIn) {
+  EXPECT_THAT(Orphans(*BuiltIns()), ::testing::IsEmpty())
+      << "name each in a pipeline, or start its `///` comment, or its group's, with \"Opt-in.\"";
+}
+
+TEST(BuiltInRules, AGroupAloneDoesNotPlaceARule) {
+  const auto program = ProgramFrom(R"(target onnx
+    rule grouped { Neg(Neg(x)) => x }
+    rule placed { Not(Not(x)) => x }
+    rule offered { Abs(Neg(x)) => Abs(x) }
+    group loose { grouped }
+    /// Opt-in.
+    group extras { offered }
+    pipeline mine { phase placed? })");
+  EXPECT_THAT(Orphans(*program), ::testing::ElementsAre("grouped"));
 }
 
 }  // namespace
