@@ -60,18 +60,19 @@ class Patches final : public Overseer {
 absl::Status RunIfCheaper(Session& session, std::span<const OpDef* const> costly,
                           absl::FunctionRef<absl::Status()> run) {
   Patches patches;
-  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
+  for (int attempt = 0;; ++attempt) {
     const Session::Checkpoint checkpoint = session.Begin();
     session.AddOverseer(&patches);
     const absl::Status status = run();
     session.RemoveOverseer();
     const Patches::Verdict verdict = patches.Judge(session.graph(), costly, checkpoint.mark.nodes);
-    if (!status.ok() || verdict.all_pay) {
+    if (!status.ok() || session.stopped() || verdict.all_pay) {
       session.Keep();
       return status;
     }
-    session.TakeBack(checkpoint);
-    if (!verdict.some_pay) break;
+    const bool again = verdict.some_pay && attempt + 1 < kMaxAttempts;
+    session.TakeBack(checkpoint, again ? TakenBack::kToBeRedone : TakenBack::kNotCheaper);
+    if (!again) break;
   }
   return absl::OkStatus();
 }

@@ -4,6 +4,7 @@
 
 #include "engine/labeler.h"
 #include "engine/prefetcher.h"
+#include "engine/shuffle.h"
 
 namespace graft {
 namespace {
@@ -22,10 +23,7 @@ class Fixpoint final : private GraphListener {
   ~Fixpoint() override { graph_.RemoveListener(this); }
 
   absl::Status Run() {
-    for (uint32_t node = 0, limit = graph_.node_limit(); node < limit; ++node) {
-      PrefetchAhead(graph_, node);
-      if (Visit(NodeId(node))) GRAFT_TRY(Drain());
-    }
+    GRAFT_TRY(session_.options().shuffle ? VisitShuffled() : VisitInOrder());
     // A condition can come true with no change of state nearby: a use goes, or a range tightens.
     for (bool again = true; again && !session_.at_limit();) {
       again = false;
@@ -57,6 +55,21 @@ class Fixpoint final : private GraphListener {
     changed_.push_back(user);
   }
   void Truncated() override { changed_.clear(); }
+
+  absl::Status VisitInOrder() {
+    for (uint32_t node = 0, limit = graph_.node_limit(); node < limit; ++node) {
+      PrefetchAhead(graph_, node);
+      if (Visit(NodeId(node))) GRAFT_TRY(Drain());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status VisitShuffled() {
+    for (const NodeId node : ShuffledNodes(graph_.node_limit(), *session_.options().shuffle)) {
+      if (Visit(node)) GRAFT_TRY(Drain());
+    }
+    return absl::OkStatus();
+  }
 
   // Whether a rule fired.
   bool Visit(NodeId node) {

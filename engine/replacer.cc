@@ -16,6 +16,7 @@ void Replacer::Start() {
   refusal_ = absl::OkStatus();
   found_itself_ = false;
   pass_root_ = {};
+  swaps_.clear();
   erased_.clear();
   start_ = graph_.Here();
 }

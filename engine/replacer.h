@@ -5,6 +5,7 @@
 
 #include "engine/binder.h"
 #include "engine/builder.h"
+#include "engine/observer.h"
 #include "engine/program.h"
 #include "engine/status.h"
 
@@ -12,12 +13,6 @@ namespace graft {
 
 // Whether the node, or one in its subgraphs, has side effects.
 bool HasEffects(const Graph& graph, NodeId node);
-
-// A value, and the one that takes its uses.
-struct Swap {
-  ValueId before;
-  ValueId after;
-};
 
 class Replacer {
  public:
@@ -41,6 +36,8 @@ class Replacer {
   const absl::Status& refusal() const { return refusal_; }
   // After a rewrite: the nodes that it erased.
   const std::vector<NodeId>& erased() const { return erased_; }
+  // Likewise: what it replaced. An erased node's results are replaced by none.
+  const std::vector<Swap>& swaps() const { return swaps_; }
 
  private:
   enum class Likeness : uint8_t { kDifferent, kCommuted, kSame };

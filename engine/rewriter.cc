@@ -16,7 +16,7 @@ absl::Status RunUnit(Session& session, const Plan& unit) {
   const absl::Status status = RunPlan(session, unit);
   const bool fired = session.history().size() > checkpoint.rewrites;
   if (status.ok() && fired && !session.at_limit() && Fingerprint(session.graph()) == before) {
-    session.TakeBack(checkpoint);
+    session.TakeBack(checkpoint, TakenBack::kNoNetChange);
   } else {
     session.Keep();
   }
@@ -33,7 +33,7 @@ absl::Status RunMembers(Session& session, const Plan::Phase& phase) {
     if (member > phase.passes.size()) {
       GRAFT_TRY(RunUnit(session, phase.units[member - 1 - phase.passes.size()]));
     } else if (member > 0) {
-      phase.passes[member - 1]->pass->run(session, *phase.passes[member - 1]);
+      session.RunPass(*phase.passes[member - 1]);
     } else if (!phase.rules.empty()) {
       GRAFT_TRY(RunToFixpoint(session, phase, guard));
     }
@@ -48,11 +48,17 @@ absl::Status RunMembers(Session& session, const Plan::Phase& phase) {
 
 absl::Status RunPhase(Session& session, const Plan::Phase& phase) {
   const auto run = [&] { return RunMembers(session, phase); };
-  return phase.costly.empty() ? run() : RunIfCheaper(session, phase.costly, run);
+  const std::vector<Observer*>& observers = session.options().observers;
+  for (Observer* observer : observers) observer->PhaseBegins(session, phase);
+  absl::Status status = phase.costly.empty() ? run() : RunIfCheaper(session, phase.costly, run);
+  for (Observer* observer : observers) observer->PhaseEnds(session, phase);
+  return status;
 }
 
 absl::Status RunPlan(Session& session, const Plan& plan) {
-  for (const Plan::Phase& phase : plan.phases) GRAFT_TRY(RunPhase(session, phase));
+  for (const Plan::Phase& phase : plan.phases) {
+    if (!session.stopped()) GRAFT_TRY(RunPhase(session, phase));
+  }
   return absl::OkStatus();
 }
 
@@ -61,7 +67,9 @@ absl::Status RunPlan(Session& session, const Plan& plan) {
 absl::StatusOr<RewriteReport> Rewrite(Graph& graph, const Plan& plan,
                                       const RewriteOptions& options) {
   Session session(graph, options);
-  GRAFT_TRY(RunPlan(session, plan));
+  for (Observer* observer : options.observers) observer->RunBegins(session);
+  const absl::Status status = RunPlan(session, plan);
+  GRAFT_TRY(session.stopped().value_or(status));
   return session.Report();
 }
 

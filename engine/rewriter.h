@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,7 +13,10 @@
 
 namespace graft {
 
+class Observer;
+class OriginLog;
 class Overseer;
+class Profile;
 
 struct RewriteOptions {
   int64_t max_rewrites = INT64_MAX;  // Stop, successfully, after so many.
@@ -21,6 +25,13 @@ struct RewriteOptions {
   Overseer* overseer = nullptr;  // Of the whole run.
   // Bounds that the caller promises for inputs of the main graph.
   std::vector<std::pair<ValueId, Range>> input_ranges;
+  // Rules visit the nodes in an order that this seed decides, instead of the file's.
+  std::optional<uint64_t> shuffle;
+
+  // None of these changes what the run does, unless an observer stops it.
+  std::vector<Observer*> observers;
+  Profile* profile = nullptr;
+  OriginLog* origins = nullptr;
 };
 
 struct RewriteReport {
@@ -32,11 +43,11 @@ struct RewriteReport {
   };
   int64_t rewrites = 0;
   std::vector<RuleCount> rules;  // Those that fired or were refused, in file order.
-  bool stopped_early = false;    // By max_rewrites.
+  bool stopped_early = false;    // By max_rewrites, or by Session::Stop.
 };
 
 // Fails with kAborted, naming the rules, if they undo each other or grow the graph without end.
-// The graph is then valid, but half done.
+// The graph is then valid, but half done, as it is after Session::Stop with an error.
 absl::StatusOr<RewriteReport> Rewrite(Graph& graph, const Plan& plan,
                                       const RewriteOptions& options = {});
 

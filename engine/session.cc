@@ -1,5 +1,7 @@
 #include "engine/session.h"
 
+#include "engine/origins.h"
+
 namespace graft {
 
 Session::Session(Graph& graph, const RewriteOptions& options)
@@ -8,7 +10,11 @@ Session::Session(Graph& graph, const RewriteOptions& options)
       facts_(graph),
       builder_(facts_),
       binder_(facts_, frame_, &builder_),
-      replacer_(facts_, builder_) {
+      replacer_(facts_, builder_),
+      limit_(options.max_rewrites),
+      watched_(!options.observers.empty() || options.profile != nullptr ||
+               options.origins != nullptr) {
+  if (options.origins != nullptr) options.origins->Start(graph);
   if (options.overseer != nullptr) AddOverseer(options.overseer);
   for (const auto& [input, range] : options.input_ranges) {
     // With its type cached, a pass that converts the input makes the facts forget the range too.
@@ -26,6 +32,7 @@ void Session::Open(RegionId region, uint32_t rank) {
 }
 
 bool Session::Close(const Knob& knob, bool fired) {
+  if (watched_) fired = CloseWatched(knob, fired);
   if (!fired) graph_.RollBack(start_);
   graph_.Commit();
   if (!fired) return false;
@@ -42,7 +49,7 @@ bool Session::Close(const Knob& knob, bool fired) {
 
 bool Session::MayInvolve(const Knob& knob, NodeId node) {
   if (knob.rule.once && built_once_.contains({node, &knob})) return false;
-  if (!overseers_.empty()) involved_.push_back(node);
+  if (watched_ || !overseers_.empty()) involved_.push_back(node);
   return Allows(node);
 }
 
@@ -54,12 +61,13 @@ bool Session::Allows(NodeId node) const {
   return std::ranges::all_of(overseers_, [node](const Overseer* o) { return o->Allows(node); });
 }
 
-bool Session::Try(const Knob& knob, NodeId root) {
+bool Session::Attempt(const Knob& knob, NodeId root) {
   const RegionId region = graph_.node(root).region;
   const int version =
       graph_.VersionOf(knob.target != nullptr ? *knob.target : graph_.dialect(), region);
   Open(region, graph_.node(root).rank);
   const bool fired = binder_.Search(knob.rule, root, version, [&] {
+    matched_ = true;
     involved_.clear();
     for (const Matched& match : binder_.matched()) {
       if (!MayInvolve(knob, match.node)) return false;
@@ -72,6 +80,7 @@ bool Session::Try(const Knob& knob, NodeId root) {
   refusal.Update(builder_.refusal());
   if (facts_.budget().exhausted()) refusal = absl::ResourceExhaustedError(kOverBudget);
   if (!refusal.ok()) refusals_[{root, knob.order}] = {&knob, std::string(refusal.message())};
+  for (Observer* observer : options_.observers) observer->Missed(*this, knob, root, refusal);
   return false;
 }
 
@@ -105,14 +114,14 @@ bool Session::Merge(const Knob& pass, NodeId node, NodeId twin) {
 
 bool Session::Erase(const Knob& pass, NodeId node) { return ReplaceNode(pass, node, {}); }
 
-void Session::TakeBack(const Checkpoint& checkpoint) {
+void Session::TakeBack(const Checkpoint& checkpoint, TakenBack why) {
   graph_.RollBack(checkpoint.mark);
   graph_.Commit();
-  history_.resize(checkpoint.rewrites);
   const NodeId first_gone(checkpoint.mark.nodes);
   absl::erase_if(built_once_,
                  [first_gone](const auto& entry) { return entry.first >= first_gone; });
   refusals_.erase(refusals_.lower_bound({first_gone, 0}), refusals_.end());
+  if (history_.size() > checkpoint.rewrites) TakeBackWatched(checkpoint.rewrites, why);
 }
 
 RewriteReport Session::Report() const {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include <absl/container/flat_hash_set.h>
 
 #include "engine/binder.h"
+#include "engine/observer.h"
 #include "engine/replacer.h"
 #include "engine/rewriter.h"
 
@@ -31,7 +33,9 @@ class Session {
 
   // Each of these is a transaction, and tells whether it rewrote the graph. If not, the graph is
   // as it was.
-  bool Try(const Knob& rule, NodeId root);
+  bool Try(const Knob& rule, NodeId root) {
+    return watched_ ? TryWatched(rule, root) : Attempt(rule, root);
+  }
   // Gives the uses of `node` to `twin`, which has the same results.
   bool Merge(const Knob& pass, NodeId node, NodeId twin);
   // Erases a node that nothing uses, and what that leaves unused.
@@ -44,6 +48,16 @@ class Session {
   bool Change(const Knob& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit,
               std::span<const NodeId> involved = {});
 
+  // Gives a pass its turn.
+  void RunPass(const Knob& pass);
+
+  // Ends the run, and makes Rewrite return `status` if that is an error. The first call counts. A
+  // rewrite that is still being made is dropped; all others stay, also those that a cost guard
+  // had yet to judge. For the run's own thread only.
+  void Stop(absl::Status status = absl::OkStatus());
+  // What Stop was given, if it has been called.
+  const std::optional<absl::Status>& stopped() const { return stop_; }
+
   // Whether every overseer lets a rewrite involve the node.
   bool Allows(NodeId node) const;
 
@@ -52,7 +66,8 @@ class Session {
 
   // The knob of each rewrite that has been kept.
   const std::vector<const Knob*>& history() const { return history_; }
-  bool at_limit() const { return history_.size() >= options_.max_rewrites; }
+  // Whether there are to be no more: there are max_rewrites, or the run has been stopped.
+  bool at_limit() const { return history_.size() >= limit_; }
   // The bytes that those rewrites computed.
   int64_t bytes_computed() const { return bytes_computed_; }
 
@@ -63,7 +78,7 @@ class Session {
   };
   Checkpoint Begin() { return {graph_.Begin(), history_.size()}; }
   void Keep() { graph_.Commit(); }
-  void TakeBack(const Checkpoint& checkpoint);
+  void TakeBack(const Checkpoint& checkpoint, TakenBack why);
 
   // The last added is the first removed.
   void AddOverseer(Overseer* overseer) { overseers_.push_back(overseer); }
@@ -72,11 +87,18 @@ class Session {
   RewriteReport Report() const;
 
  private:
+  bool Attempt(const Knob& rule, NodeId root);
   void Open(RegionId region, uint32_t rank);
   bool Close(const Knob& knob, bool fired);
   bool MayInvolve(const Knob& knob, NodeId node);
   bool MayInvolve(const Knob& knob, std::span<const NodeId> nodes);
   bool ReplaceNode(const Knob& pass, NodeId node, NodeId twin);
+
+  // session_watch.cc.
+  bool TryWatched(const Knob& rule, NodeId root);
+  bool CloseWatched(const Knob& knob, bool fired);
+  void Announce(const Knob& knob);
+  void TakeBackWatched(size_t kept, TakenBack why);
 
   Graph& graph_;
   RewriteOptions options_;
@@ -86,8 +108,13 @@ class Session {
   Binder binder_;
   Replacer replacer_;
 
+  size_t limit_;
+  bool watched_;  // By an observer, a profile or a log of origins.
+  std::optional<absl::Status> stop_;
+
+  bool matched_ = false;          // An attempt has got as far as the replacement.
   Graph::Mark start_ = {};        // Of the open transaction.
-  std::vector<NodeId> involved_;  // In it, if anyone oversees.
+  std::vector<NodeId> involved_;  // In it, if anyone oversees or watches.
   std::vector<Overseer*> overseers_;
 
   std::vector<const Knob*> history_;

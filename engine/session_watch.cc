@@ -1,0 +1,85 @@
+// Telling observers, the profile and the log of origins. A plain run comes here once a phase.
+#include "engine/origins.h"
+#include "engine/profile.h"
+#include "engine/session.h"
+
+namespace graft {
+
+void Session::Stop(absl::Status status) {
+  if (!stop_) stop_ = std::move(status);
+  limit_ = 0;
+  watched_ = true;
+}
+
+bool Session::TryWatched(const Knob& rule, NodeId root) {
+  if (stop_) return false;
+  Profile* profile = options_.profile;
+  if (profile == nullptr) return Attempt(rule, root);
+  const bool fired = profile->Measure(rule, [&] { return Attempt(rule, root); });
+  if (std::exchange(matched_, false)) profile->CountMatch(rule);
+  return fired;
+}
+
+void Session::RunPass(const Knob& pass) {
+  const auto run = [&] { return pass.pass->run(*this, pass), true; };
+  options_.profile != nullptr ? options_.profile->Measure(pass, run) : run();
+  for (Observer* observer : options_.observers) observer->PassRan(*this, pass);
+}
+
+// Runs before the commit, which frees the constants that the rewrite erased.
+bool Session::CloseWatched(const Knob& knob, bool fired) {
+  if (knob.kind == Knob::Kind::kPass && options_.profile != nullptr)
+    options_.profile->CountMatch(knob);
+  if (!fired || stop_) return false;
+  if (options_.origins != nullptr) {
+    const std::vector<Swap>& swaps = replacer_.swaps();
+    const bool replaces = !swaps.empty() && swaps[0].after;
+    options_.origins->Add(involved_, start_.nodes, graph_.node_limit(),
+                          replaces ? graph_.value(swaps[0].after).producer : NodeId());
+  }
+  if (!options_.observers.empty()) Announce(knob);
+  return true;
+}
+
+void Session::Announce(const Knob& knob) {
+  const auto is_old = [this](NodeId node) {
+    return node.index < start_.nodes && !graph_.IsExit(node);
+  };
+  absl::flat_hash_set<NodeId> seen;
+  std::vector<NodeId> matched, built, gone;
+  for (const NodeId node : involved_) {
+    if (is_old(node) && seen.insert(node).second) matched.push_back(node);
+  }
+  for (NodeId node(start_.nodes); node.index < graph_.node_limit(); ++node.index) {
+    if (!graph_.node(node).erased && !graph_.IsExit(node)) built.push_back(node);
+  }
+  seen.clear();
+  // A pass may erase the nodes that it names without the replacer.
+  for (const std::vector<NodeId>* nodes : {&erased(), &std::as_const(matched)}) {
+    for (const NodeId node : *nodes) {
+      if (is_old(node) && graph_.node(node).erased && seen.insert(node).second)
+        gone.push_back(node);
+    }
+  }
+  std::vector<Swap> swaps = replacer_.swaps();
+  std::erase_if(swaps, [](const Swap& swap) { return !swap.after; });
+  const RewriteEvent event = {.knob = knob,
+                              .index = history_.size(),
+                              .root = matched.empty() ? NodeId() : matched[0],
+                              .bindings = knob.kind == Knob::Kind::kRule ? &frame_ : nullptr,
+                              .matched = matched,
+                              .built = built,
+                              .erased = gone,
+                              .swaps = swaps};
+  for (Observer* observer : options_.observers) observer->Rewrote(*this, event);
+}
+
+void Session::TakeBackWatched(size_t kept, TakenBack why) {
+  for (size_t i = kept; options_.profile != nullptr && i < history_.size(); ++i)
+    options_.profile->CountTakenBack(*history_[i]);
+  if (options_.origins != nullptr) options_.origins->Truncate(kept);
+  history_.resize(kept);
+  for (Observer* observer : options_.observers) observer->TookBack(*this, kept, why);
+}
+
+}  // namespace graft
