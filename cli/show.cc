@@ -1,5 +1,7 @@
 #include "cli/common_flags.h"
 #include "cli/output.h"
+#include "cli/picture.h"
+#include "debug/find_node.h"
 #include "driver/model.h"
 #include "driver/rules.h"
 #include "dsl/graph_text.h"
@@ -16,28 +18,52 @@ class Show final : public Command {
     flags.Add("--brief", brief_, "Leave out weights and metadata; this does not read back")
         .Excludes("--json");
     flags.Add("--types", types_, "Give every value its inferred type");
+    flags.Add("--dot", dot_, "Print a picture as DOT").Excludes("--json");
+    picture_.Declare(flags);
+    flags.Add("--at", at_, "NODE", "Draw only what is around this node; it can be repeated");
   }
 
   absl::StatusOr<Exit> Run() override {
     GRAFT_ASSIGN(const Loaded loaded, LoadRules(rules_));
     GRAFT_ASSIGN(Model model, ReadModel(model_, loaded.program));
+    if (dot_ || picture_.wanted()) return Draw(model.graph);
+    if (!at_.empty()) {
+      return Invalid("--at needs --picture or --dot; `graft extract` prints a piece as text");
+    }
     if (types_) DeclareInferredTypes(model.graph);
     Print(json_ ? WriteGraphJson(model.graph) : PrintGraph(model.graph, {.brief = brief_}));
     return kSuccess;
   }
 
+  absl::StatusOr<Exit> Draw(Graph& graph) const {
+    Picture picture = {.radius = picture_.radius, .whole = at_.empty()};
+    for (const std::string& name : at_) {
+      GRAFT_ASSIGN(const std::vector<NodeId> nodes, FindNodes(graph, name));
+      for (const NodeId node : nodes) picture.nodes.push_back({node, Highlight::kChosen});
+    }
+    GRAFT_TRY(picture_.Write(graph, picture));
+    if (dot_) Print(DrawPicture(graph, picture));
+    if (json_) Print(WriteGraphJson(graph));
+    return kSuccess;
+  }
+
   std::string model_;
   std::vector<std::string> rules_;
+  std::vector<std::string> at_;
+  PictureFlags picture_;
+  bool dot_ = false;
   bool json_ = false;
   bool brief_ = false;
   bool types_ = false;
 };
 
 const Registration<Show> kShow(110, "show",
-                               "Print a model as text or JSON, both of which read back",
+                               "Print a model as text or JSON, which read back, or draw it",
                                R"(  graft show model.onnx --brief --types | less
   graft show model.onnx > model.graph
-  graft show model.onnx --json)");
+  graft show model.onnx --json
+  graft show model.onnx --picture model.svg
+  graft show model.onnx --at conv1 --radius 3 --picture conv1.svg)");
 
 }  // namespace
 }  // namespace graft::cli

@@ -1,0 +1,26 @@
+// The flags of the commands that draw, and writing their pictures.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "cli/command.h"
+#include "debug/picture.h"
+
+namespace graft::cli {
+
+struct PictureFlags {
+  std::string path;
+  int64_t radius = 1;
+
+  // `--picture FILE` and `--radius N`.
+  void Declare(Flags& flags);
+  // Draws with that radius into that file. Without `--picture` it does nothing.
+  absl::Status Write(Graph& graph, Picture picture) const;
+  bool wanted() const { return !path.empty(); }
+};
+
+// Writes DOT to a `.dot` or `.gv` file as it is, and to `.svg`, `.png` or `.pdf` through Graphviz.
+absl::Status WritePicture(const std::string& path, const std::string& dot);
+
+}  // namespace graft::cli
