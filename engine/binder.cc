@@ -50,6 +50,7 @@ bool Binder::Solve(const Goal& first, absl::FunctionRef<bool()> accept) {
     if (choices_.empty()) break;
     const Choice choice = choices_.back();
     choices_.pop_back();
+    if (probe_ != nullptr) probe_->Backtracked(choices_.size());
     Restore(choice);
     agenda_ = choice.goal;
     way = choice.way;
@@ -124,6 +125,19 @@ void Binder::Assign(int slot, std::optional<Datum> datum) {
 bool Binder::Holds(std::optional<bool> fact) {
   in_doubt_ |= !fact.has_value();
   return fact.value_or(false);
+}
+
+bool Binder::Tell(Mismatch::Kind kind, const Goal& goal, int index) {
+  const ValueId value = goal.value || !goal.node ? goal.value : graph_.output(goal.node, 0);
+  return probe_->Missed({kind, goal.pattern, value, goal.use, index});
+}
+
+// The goals that led here are all still there, and so is the one that matched the node.
+void Binder::Tell(Mismatch::Kind kind, const Matched& match, ValueId value, UseId use) {
+  const auto goal = std::find_if(goals_.rbegin(), goals_.rend(), [&](const Goal& g) {
+    return g.value == match.value && g.pattern != nullptr && !g.pattern->forms.empty();
+  });
+  probe_->Missed({kind, goal != goals_.rend() ? goal->pattern : rule_->pattern, value, use});
 }
 
 bool Binder::Agree(const Datum& held, const Datum& datum) {

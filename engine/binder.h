@@ -12,6 +12,7 @@
 
 #include "engine/builder.h"
 #include "engine/facts.h"
+#include "engine/probe.h"
 #include "engine/program.h"
 
 namespace graft {
@@ -44,6 +45,10 @@ class Binder {
   // Whether `value` matches, whatever other uses there are; nothing if a missing fact decides.
   // Leaves the frame as it was.
   std::optional<bool> Test(const Pattern& pattern, ValueId value);
+
+  // For a debugger, which then hears of each failure in a Search.
+  void set_probe(Probe* probe) { probe_ = probe; }
+  size_t open_choices() const { return choices_.size(); }
 
  private:
   struct Goal {
@@ -86,12 +91,18 @@ class Binder {
   bool Unify(int slot, const Datum& datum);
   bool Agree(const Datum& held, const Datum& datum);
   bool Holds(std::optional<bool> fact);
+  // What a step returns when it fails: false, unless a probe overlooks that.
+  bool Missed(Mismatch::Kind kind, const Goal& goal, int index = -1) {
+    return probe_ != nullptr && Tell(kind, goal, index);
+  }
+  [[gnu::cold]] bool Tell(Mismatch::Kind kind, const Goal& goal, int index);
+  [[gnu::cold]] void Tell(Mismatch::Kind kind, const Matched& match, ValueId value, UseId use);
 
   // Patterns: binder_patterns.cc.
   bool MeetValue(const Goal& goal, uint32_t way);
   bool MeetLeaf(const Goal& goal);
   const Pattern::Form* FormAt(const Pattern& pattern, ValueId value) const;
-  bool MeetNode(const Goal& goal);
+  bool MeetNode(const Goal& goal, const Pattern::Form& form);
   bool MeetName(const Goal& goal);
   bool MeetOperands(const Goal& goal, uint32_t way);
   bool MeetOperandList(const Goal& goal, uint32_t way);
@@ -109,12 +120,13 @@ class Binder {
   bool MeetAlso(const Goal& goal, uint32_t way);
   void FindFurtherRoots(const Clause& clause);
   bool UsesAreSpelledOut();
-  bool TouchesQuantized() const;
+  bool TouchesQuantized();
 
   Facts& facts_;
   Graph& graph_;
   Frame& frame_;
   Builder* builder_;
+  Probe* probe_ = nullptr;
 
   const Rule* rule_ = nullptr;  // Null in a Test.
   int version_ = 0;

@@ -7,6 +7,8 @@
 
 namespace graft {
 
+using Miss = Mismatch::Kind;
+
 bool Binder::MeetRoot(const Pattern& pattern, NodeId node, uint32_t output) {
   if (output >= graph_.node(node).num_outputs) return false;
   const ValueId value = graph_.output(node, output);
@@ -28,8 +30,10 @@ bool Binder::MeetClause(const Goal& goal, uint32_t way) {
   Push({.step = Goal::kClause, .i = goal.i + 1});
   Interpreter interpreter(facts_, frame_, version_, builder_);
   const Datum result = interpreter.Evaluate(*clause.expr);
-  if (clause.kind == Clause::Kind::kWhere) return result.is_true();
-  return !result.is_unknown() && interpreter.Bind(clause.target, result);
+  const bool holds = clause.kind == Clause::Kind::kWhere
+                         ? result.is_true()
+                         : !result.is_unknown() && interpreter.Bind(clause.target, result);
+  return holds || Missed(Miss::kClause, goal, static_cast<int>(goal.i));
 }
 
 // The candidates are found once, and each way is an index into them, plus one.
@@ -39,13 +43,13 @@ bool Binder::MeetAlso(const Goal& goal, uint32_t way) {
     way = candidates_.size() + 1;
     FindFurtherRoots(clause);
   }
-  if (way > candidates_.size()) return false;
+  if (way > candidates_.size()) return Missed(Miss::kNoFurtherRoot, goal, static_cast<int>(goal.i));
   if (way < candidates_.size()) OfferWay(way + 1);
   const ValueId value = candidates_[way - 1];
   const NodeId node = graph_.value(value).producer;
   if (std::ranges::any_of(matched_,
                           [node](const Matched& m) { return m.is_root() && m.node == node; }))
-    return false;
+    return Missed(Miss::kNoFurtherRoot, goal, static_cast<int>(goal.i));
   Push({.step = Goal::kClause, .i = goal.i + 1});
   return MeetRoot(*clause.pattern, node, graph_.output_index(value));
 }
@@ -102,19 +106,23 @@ bool Binder::UsesAreSpelledOut() {
       for (UseId use = graph_.value(graph_.output(match.node, i)).first_use; use;
            use = graph_.use(use).next) {
         const bool is_old = graph_.use(use).user.index < first_new_node_;
-        if (is_old && !is_spelled(use)) return false;
+        if (!is_old || is_spelled(use)) continue;
+        if (probe_ != nullptr) Tell(Miss::kStrayUse, match, graph_.use(use).value, use);
+        return false;
       }
     }
   }
   return true;
 }
 
-bool Binder::TouchesQuantized() const {
+bool Binder::TouchesQuantized() {
   if (!graph_.has_quantization()) return false;
-  const auto quantized = [this](ValueId value) {
-    return value && graph_.declared_type(value).quantization;
-  };
   return std::ranges::any_of(matched_, [&](const Matched& match) {
+    const auto quantized = [&](ValueId value) {
+      if (!value || !graph_.declared_type(value).quantization) return false;
+      if (probe_ != nullptr) Tell(Miss::kQuantized, match, value, {});
+      return true;
+    };
     return quantized(match.value) || std::ranges::any_of(graph_.Operands(match.node), quantized);
   });
 }

@@ -8,6 +8,7 @@
 namespace graft {
 
 using Kind = Pattern::Kind;
+using Miss = Mismatch::Kind;
 
 // The named argument that a pattern is matched against.
 struct Binder::ArgSite {
@@ -36,14 +37,17 @@ bool Binder::MeetValue(const Goal& goal, uint32_t way) {
       push(Goal::kName, &pattern);
       push(Goal::kValue, pattern.children[0]);
       return true;
-    case Kind::kCall:
-      if (!MeetNode(goal)) return false;
+    case Kind::kCall: {
+      const Pattern::Form* form = FormAt(pattern, goal.value);
+      if (form == nullptr) return Missed(Miss::kOperator, goal);
+      if (!MeetNode(goal, *form)) return false;
       // Operands that offer no choice need no goal to return to.
       if (!pattern.has_lists && !graph_.op(matched_.back().node).commutative) {
         return MeetOperands({.pattern = &pattern, .node = matched_.back().node}, 0);
       }
       Push({.step = Goal::kOperands, .pattern = &pattern, .node = matched_.back().node});
       return true;
+    }
     case Kind::kGroup:
       push(Goal::kGroup, &pattern);
       goals_.back().i = (1U << pattern.children.size()) - 1;
@@ -58,29 +62,35 @@ bool Binder::MeetValue(const Goal& goal, uint32_t way) {
 
 bool Binder::MeetLeaf(const Goal& goal) {
   const Pattern& pattern = *goal.pattern;
+  const auto bind = [&](const Datum& datum) {
+    return Unify(pattern.slot, datum) || Missed(Miss::kDiffers, goal, pattern.slot);
+  };
   if (!goal.value) {
-    if (pattern.kind == Kind::kLiteral) return pattern.literal.is_none();
-    return pattern.optional && (pattern.slot < 0 || Unify(pattern.slot, Datum()));
+    if (pattern.kind == Kind::kLiteral ? !pattern.literal.is_none() : !pattern.optional)
+      return Missed(Miss::kAbsent, goal);
+    return pattern.slot < 0 || bind(Datum());
   }
   const Tensor* constant = graph_.constant(goal.value);
   if (pattern.kind == Kind::kLiteral) {
     // The integers of a quantized tensor are not the numbers that it stands for.
-    if (constant == nullptr || graph_.declared_type(goal.value).quantization) return false;
-    if (!IsFilledWith(pattern, *constant)) return false;
-    return !goal.use || CannotWiden(facts_, goal.use) || Holds(std::nullopt);
+    if (constant == nullptr || graph_.declared_type(goal.value).quantization ||
+        !IsFilledWith(pattern, *constant))
+      return Missed(Miss::kLiteral, goal);
+    return !goal.use || CannotWiden(facts_, goal.use) || Holds(std::nullopt) ||
+           Missed(Miss::kMayWiden, goal);
   }
   if (pattern.kind == Kind::kOutputOf) {
     const NodeId node = graph_.value(goal.value).producer;
-    if (!node || graph_.output_index(goal.value) != pattern.output) return false;
+    if (!node || graph_.output_index(goal.value) != pattern.output)
+      return Missed(Miss::kOperator, goal);
     spelled_.push_back(goal.use);
     matched_.push_back({goal.value, node, goal.use, /*shared=*/true});
-    return Unify(pattern.slot, Datum::Of(node));
+    return bind(Datum::Of(node));
   }
-  if (pattern.constant && constant == nullptr) return false;
+  if (pattern.constant && constant == nullptr) return Missed(Miss::kNotConstant, goal);
   if (pattern.slot < 0) return true;
   if (pattern.names_node) spelled_.push_back(goal.use);
-  return Unify(pattern.slot,
-               pattern.constant ? Datum::Of(*constant, goal.value) : Datum::Of(goal.value));
+  return bind(pattern.constant ? Datum::Of(*constant, goal.value) : Datum::Of(goal.value));
 }
 
 const Pattern::Form* Binder::FormAt(const Pattern& pattern, ValueId value) const {
@@ -92,28 +102,34 @@ const Pattern::Form* Binder::FormAt(const Pattern& pattern, ValueId value) const
 }
 
 // All of a call but its operands.
-bool Binder::MeetNode(const Goal& goal) {
-  const Pattern::Form* form = FormAt(*goal.pattern, goal.value);
-  if (form == nullptr) return false;
+bool Binder::MeetNode(const Goal& goal, const Pattern::Form& form) {
   Matched match = {goal.value, graph_.value(goal.value).producer, goal.use, goal.pattern->shared};
 
   bool hides_activation = false;
-  for (uint64_t rest = form->unmentioned; rest != 0; rest &= rest - 1) {
+  for (uint64_t rest = form.unmentioned; rest != 0; rest &= rest - 1) {
     const int arg = std::countr_zero(rest);
     if (facts_.HasDefault(match.node, arg)) continue;
-    hides_activation = arg == form->op->fused_arg && match.is_root() && builder_ != nullptr &&
-                       facts_.FusedActivation(match.node) != nullptr;
-    if (!hides_activation) return facts_.Arg(match.node, arg).is_unknown() && Holds(std::nullopt);
+    if (arg == form.op->fused_arg && match.is_root() && builder_ != nullptr &&
+        facts_.FusedActivation(match.node) != nullptr) {
+      hides_activation = true;
+      continue;
+    }
+    in_doubt_ |= facts_.Arg(match.node, arg).is_unknown();
+    if (!Missed(Miss::kUnmentioned, goal, arg)) return false;
   }
-  for (const auto& [arg, pattern] : form->named) {
+  for (const auto& [arg, pattern] : form.named) {
     if (pattern->kind != Kind::kAny &&
-        !MatchArg(*pattern, facts_.Arg(match.node, arg), {match.node, arg}))
+        !MatchArg(*pattern, facts_.Arg(match.node, arg), {match.node, arg}) &&
+        !Missed(Miss::kArgument, goal, arg))
       return false;
   }
-  if (!facts_.MeansAsDeclared(match.node)) return Holds(std::nullopt);
+  if (!facts_.MeansAsDeclared(match.node)) {
+    in_doubt_ = true;
+    if (!Missed(Miss::kRequirement, goal)) return false;
+  }
   if (hides_activation) {
     const Datum bare = builder_->Build(
-        {.base = match.node, .named = {{form->op->args[form->op->fused_arg].name, Datum()}}});
+        {.base = match.node, .named = {{form.op->args[form.op->fused_arg].name, Datum()}}});
     if (bare.is_unknown()) return false;
     match.bare = bare.node();
   }
@@ -124,11 +140,12 @@ bool Binder::MeetNode(const Goal& goal) {
 
 bool Binder::MeetName(const Goal& goal) {
   NodeId node = goal.value ? graph_.value(goal.value).producer : NodeId();
-  if (!node) return false;
+  if (!node) return true;  // A probe has overlooked that.
   for (size_t i = 0; !goal.use && i < matched_.size(); ++i) {
     if (matched_[i].node == node && matched_[i].bare) node = matched_[i].bare;
   }
-  return Unify(goal.pattern->slot, Datum::Of(node));
+  return Unify(goal.pattern->slot, Datum::Of(node)) ||
+         Missed(Miss::kDiffers, goal, goal.pattern->slot);
 }
 
 bool Binder::MatchArg(const Pattern& pattern, const Datum& datum, const ArgSite& site) {
@@ -183,7 +200,7 @@ bool Binder::MeetOperands(const Goal& goal, uint32_t way) {
   const size_t count = pattern.children.size();
   if (node.op->is_variadic() && !pattern.open &&
       node.num_operands > std::max<size_t>(count, node.op->num_operands - 1)) {
-    return false;
+    return Missed(Miss::kOperandCount, goal);
   }
   const bool swaps = node.op->commutative && !pattern.ordered && node.num_operands == 2 &&
                      count > 0 && count <= 2 &&
@@ -207,7 +224,8 @@ bool Binder::MeetOperands(const Goal& goal, uint32_t way) {
 bool Binder::MeetOperandList(const Goal& goal, uint32_t way) {
   const std::span<const Pattern* const> rest = std::span(goal.pattern->children).subspan(goal.i);
   const uint32_t total = graph_.node(goal.node).num_operands;
-  if (rest.empty()) return goal.j >= total || goal.pattern->open;
+  if (rest.empty())
+    return goal.j >= total || goal.pattern->open || Missed(Miss::kOperandCount, goal);
   const uint32_t left = total - std::min(total, goal.j);
   const auto then_from = [&](uint32_t position) {
     Push({.step = Goal::kOperands,
@@ -226,7 +244,7 @@ bool Binder::MeetOperandList(const Goal& goal, uint32_t way) {
              FormAt(*rest[1], graph_.operand(goal.node, goal.j + length)) != nullptr;
     };
     while (way <= left && !next_fits(left - way)) ++way;
-    if (way > left) return false;
+    if (way > left) return Missed(Miss::kNoOperandFits, goal, static_cast<int>(goal.i) + 1);
     if (way < left && (rest.size() > 1 || goal.pattern->open)) OfferWay(way + 1);
     const uint32_t end = goal.j + left - way;
     then_from(end);
@@ -245,10 +263,13 @@ bool Binder::MeetOperandList(const Goal& goal, uint32_t way) {
   }
   const ValueId start = graph_.operand(goal.node, goal.j);
   const NodeId producer = start ? graph_.value(start).producer : NodeId();
-  if (!producer) return false;
+  const auto missed = [&] {
+    return Missed(Miss::kAllOutputs, {.pattern = &first, .value = start});
+  };
+  if (!producer) return missed();
   const uint32_t count = graph_.node(producer).num_outputs;
   for (uint32_t i = 0; i < count; ++i) {
-    if (graph_.operand(goal.node, goal.j + i) != graph_.output(producer, i)) return false;
+    if (graph_.operand(goal.node, goal.j + i) != graph_.output(producer, i)) return missed();
     spelled_.push_back(graph_.operand_use(goal.node, goal.j + i));
     matched_.push_back({graph_.output(producer, i), producer, spelled_.back(), /*shared=*/true});
   }
@@ -284,8 +305,10 @@ bool Binder::MeetChain(const Goal& goal, uint32_t way) {
     Push({.step = Goal::kValue, .pattern = link, .value = goal.value, .use = goal.use});
     return true;
   }
+  if (!may_end)
+    return Missed(Miss::kOperator, {.pattern = &call, .value = goal.value, .use = goal.use});
   Push({.step = Goal::kValue, .pattern = chain.children[1], .value = goal.value, .use = goal.use});
-  return may_end && BindLists(goal, /*reversed=*/true);
+  return BindLists(goal, /*reversed=*/true);
 }
 
 // Way number w gives child k to operand (w / m^k) % m, where the node has m operands.
@@ -299,10 +322,11 @@ bool Binder::MeetGroup(const Goal& goal, uint32_t way) {
           .use = goal.use});
     return true;
   }
-  if (FormAt(group, goal.value) == nullptr) return false;
+  const Pattern::Form* form = FormAt(group, goal.value);
+  if (form == nullptr) return Missed(Miss::kOperator, goal);
   const NodeId node = graph_.value(goal.value).producer;
   const uint32_t operands = graph_.node(node).num_operands;
-  if (operands < 2 || operands > count) return false;
+  if (operands < 2 || operands > count) return Missed(Miss::kOperandCount, goal);
   uint32_t ways = 1;
   for (int k = 0; k < count; ++k) ways *= operands;
   if (way + 1 < ways) OfferWay(way + 1);
@@ -311,7 +335,7 @@ bool Binder::MeetGroup(const Goal& goal, uint32_t way) {
   for (uint32_t rest = goal.i; rest != 0; rest &= rest - 1, way /= operands) {
     shares[way % operands] |= 1U << std::countr_zero(rest);
   }
-  if (std::count(shares, shares + operands, 0U) > 0 || !MeetNode(goal)) return false;
+  if (std::count(shares, shares + operands, 0U) > 0 || !MeetNode(goal, *form)) return false;
   for (uint32_t i = operands; i-- > 0;) {
     Push({.step = Goal::kGroup,
           .pattern = &group,
@@ -341,7 +365,8 @@ bool Binder::BindLists(const Goal& goal, bool reversed) {
   }
   for (size_t i = 0; i < names.size(); ++i) {
     if (reversed) std::ranges::reverse(lists[i]);
-    if (!Unify(names[i].outer, Datum::Of(std::move(lists[i])))) return false;
+    if (!Unify(names[i].outer, Datum::Of(std::move(lists[i]))))
+      return Missed(Miss::kDiffers, goal, names[i].outer);
   }
   return true;
 }

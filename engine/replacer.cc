@@ -5,12 +5,12 @@
 #include "engine/interpreter.h"
 
 namespace graft {
-namespace {
 
-// The rule does not fire, and there is nothing to tell its author.
-absl::Status Declined() { return absl::CancelledError(); }
-
-}  // namespace
+// The rule does not fire, and that is no fault to report.
+absl::Status Replacer::Declined(const Mismatch& why) const {
+  if (probe_ != nullptr) probe_->Missed(why);
+  return absl::CancelledError();
+}
 
 void Replacer::Start() {
   refusal_ = absl::OkStatus();
@@ -32,24 +32,30 @@ absl::Status Replacer::TryReplace(const Rule& rule, const std::vector<Matched>& 
                                   Frame& frame, int version) {
   swaps_.clear();
   for (const Replacement& replacement : rule.replacements) {
+    const auto no_result = [&] {
+      return Declined({.kind = Mismatch::Kind::kNoResult,
+                       .index = static_cast<int>(&replacement - rule.replacements.data())});
+    };
     Matched target = matched[0];
     if (replacement.slot >= 0) {
       const NodeId named = frame[replacement.slot]->node();
       const auto found = std::ranges::find_if(
           matched, [named](const Matched& m) { return m.node == named || m.bare == named; });
-      if (found == matched.end()) return Declined();
+      if (found == matched.end()) return no_result();
       target = *found;
       if (replacement.output >= static_cast<int>(graph_.node(target.node).num_outputs))
-        return Declined();
+        return no_result();
       target.value = graph_.output(target.node, std::max(replacement.output, 0));
     }
-    GRAFT_TRY(Plan(replacement, target, frame, version));
+    if (absl::Status status = Plan(replacement, target, frame, version); !status.ok())
+      return absl::IsCancelled(status) ? no_result() : status;
   }
-  if (!OtherOutputsAreUnused(matched)) return Declined();
+  if (const UseId use = UseOfOtherOutput(matched))
+    return Declined({Mismatch::Kind::kOtherOutput, nullptr, graph_.use(use).value, use});
   GRAFT_TRY(FollowSwaps());
   if (graph_.has_quantization()) GRAFT_TRY(CheckQuantization());
   GRAFT_TRY(CheckTypes());
-  if (ChangesNothing()) return Declined();
+  if (ChangesNothing()) return Declined({Mismatch::Kind::kNoChange});
   GRAFT_TRY(Edit(matched));
   HandOnNodeNames();
   return absl::OkStatus();
@@ -60,7 +66,7 @@ absl::Status Replacer::Plan(const Replacement& replacement, const Matched& targe
   const DType expected = facts_.TypeOf(target.value).dtype;
   Datum result =
       Interpreter(facts_, frame, version, &builder_).Evaluate(*replacement.expr, expected);
-  if (result.is_unknown()) return Declined();
+  if (result.is_unknown()) return absl::CancelledError();
   if (target.bare) {
     GRAFT_ASSIGN(result, PutActivationBack(target.node, result));
   }
@@ -74,7 +80,7 @@ absl::Status Replacer::Plan(const Replacement& replacement, const Matched& targe
     const ValueId before = all_outputs ? graph_.output(target.node, i) : target.value;
     if (graph_.value(before).kind == ValueKind::kAbsent || (all_outputs && results[i].is_none()))
       continue;
-    if (results[i].is_unknown()) return Declined();
+    if (results[i].is_unknown()) return absl::CancelledError();
     const DType dtype = facts_.TypeOf(before).dtype;
     const bool has_own_type = ValueIn(graph_, results[i]) || results[i].Is(Datum::Kind::kTensor);
     if (dtype == DType::kUnknown && !has_own_type && graph_.op(target.node).infers_shape()) {
@@ -109,7 +115,7 @@ absl::StatusOr<Datum> Replacer::PutActivationBack(NodeId root, const Datum& resu
 }
 
 // Inner nodes have been checked by the binder.
-bool Replacer::OtherOutputsAreUnused(const std::vector<Matched>& matched) const {
+UseId Replacer::UseOfOtherOutput(const std::vector<Matched>& matched) const {
   for (const Matched& root : matched) {
     const uint32_t count = graph_.node(root.node).num_outputs;
     for (uint32_t i = 0; root.is_root() && count > 1 && i < count; ++i) {
@@ -118,11 +124,11 @@ bool Replacer::OtherOutputsAreUnused(const std::vector<Matched>& matched) const 
           std::ranges::count(swaps_, output, &Swap::before) > 0)
         continue;
       for (UseId use = graph_.value(output).first_use; use; use = graph_.use(use).next) {
-        if (!builder_.IsNew(graph_.use(use).user)) return false;
+        if (!builder_.IsNew(graph_.use(use).user)) return use;
       }
     }
   }
-  return true;
+  return {};
 }
 
 // A value that replaces another may be replaced itself.

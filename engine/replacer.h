@@ -39,16 +39,20 @@ class Replacer {
   // Likewise: what it replaced. An erased node's results are replaced by none.
   const std::vector<Swap>& swaps() const { return swaps_; }
 
+  // For a debugger, which then hears why each match is declined that is not refused.
+  void set_probe(Probe* probe) { probe_ = probe; }
+
  private:
   enum class Likeness : uint8_t { kDifferent, kCommuted, kSame };
 
   // Deciding: replacer.cc.
+  absl::Status Declined(const Mismatch& why) const;
   absl::Status TryReplace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame,
                           int version);
   absl::Status Plan(const Replacement& replacement, const Matched& target, Frame& frame,
                     int version);
   absl::StatusOr<Datum> PutActivationBack(NodeId root, const Datum& result);
-  bool OtherOutputsAreUnused(const std::vector<Matched>& matched) const;
+  UseId UseOfOtherOutput(const std::vector<Matched>& matched) const;
   absl::Status FollowSwaps();
   absl::Status CheckQuantization();
   absl::Status CheckTypes();
@@ -67,6 +71,7 @@ class Replacer {
   Facts& facts_;
   Graph& graph_;
   Builder& builder_;
+  Probe* probe_ = nullptr;
   absl::Status refusal_;
   bool found_itself_ = false;  // A match of this attempt built just what it matched.
   int compare_depth_ = 0;

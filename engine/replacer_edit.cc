@@ -30,7 +30,7 @@ absl::Status Replacer::Edit(const std::vector<Matched>& matched) {
     }
     GRAFT_TRY(RestoreRanks(swap.after, first_old_use));
   }
-  if (!changed) return absl::CancelledError();
+  if (!changed) return Declined({Mismatch::Kind::kNoChange});
   EraseUnused(matched);
   return absl::OkStatus();
 }
