@@ -54,7 +54,8 @@ absl::StatusOr<Model> Read(const std::shared_ptr<const MappedFile>& file,
     return Model{std::move(graph), Format::kGraphDef, std::ssize(bytes)};
   }
   if (LooksLikeGraphText(bytes)) {
-    GRAFT_ASSIGN(Graph graph, ReadGraphText({file->path(), bytes}, std::move(catalog)));
+    const std::string name = file->path().empty() ? "<model>" : file->path();
+    GRAFT_ASSIGN(Graph graph, ReadGraphText({name, bytes}, std::move(catalog)));
     return Model{std::move(graph), Format::kText, std::ssize(bytes)};
   }
   if (LooksLikeGraphJson(bytes)) {
@@ -77,6 +78,10 @@ absl::StatusOr<Model> ReadModel(const std::string& path,
   return InContext(path, model.status());
 }
 
+absl::StatusOr<Model> ParseModel(std::string bytes, const std::shared_ptr<const Program>& program) {
+  return Read(MappedFile::InMemory(std::move(bytes)), CatalogOf(program));
+}
+
 absl::StatusOr<Format> OutputFormat(const Model& model, const std::string& path) {
   const std::string extension = std::filesystem::path(path).extension().string();
   if (extension == ".graph") return Format::kText;
@@ -94,21 +99,21 @@ absl::StatusOr<Format> OutputFormat(const Model& model, const std::string& path)
                  extension, "; use .graph or .json");
 }
 
-absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const std::string& path,
+absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const Destination& to,
                                    std::vector<std::string>* warnings) {
   if (format == Format::kTflite || format == Format::kCircle) {
     const TfliteFlavor flavor =
         format == Format::kCircle ? TfliteFlavor::kCircle : TfliteFlavor::kTflite;
-    return WriteTflite(graph, path, {.flavor = flavor, .warnings = warnings});
+    return WriteTflite(graph, to, {.flavor = flavor, .warnings = warnings});
   }
-  if (format == Format::kGraphDef) return WriteGraphDef(graph, path);
+  if (format == Format::kGraphDef) return WriteGraphDef(graph, to);
   if (format == Format::kOnnx) {
     if (graph.format_state() == nullptr) FillPortTypes(graph);
     if (graph.modified()) CorrectDeclaredTypes(graph);
-    return WriteOnnx(graph, path);
+    return WriteOnnx(graph, to);
   }
   const std::string text = format == Format::kText ? PrintGraph(graph) : WriteGraphJson(graph);
-  GRAFT_TRY(WriteFile(path, text));
+  GRAFT_TRY(WriteFile(to, text));
   return std::ssize(text);
 }
 

@@ -1,6 +1,7 @@
 // Calls: of functions, of operators, and of nodes that are applied again.
 #include "dsl/arguments.h"
 #include "dsl/expr_checker.h"
+#include "engine/host_hooks.h"
 #include "engine/interpreter.h"
 
 namespace graft {
@@ -10,15 +11,22 @@ using Kind = Expr::Kind;
 
 constexpr StaticType kSequence = types::kList | types::kTensor;
 
+using HookType = std::pair<std::string_view, StaticType>;
+constexpr HookType kHookTypes[] = {{"value", types::kValue},   {"node", types::kNode},
+                                   {"tensor", types::kTensor}, {"bool", types::kBool},
+                                   {"int", types::kInt},       {"float", types::kFloat},
+                                   {"string", types::kString}, {"dtype", types::kDType},
+                                   {"list", types::kList},     {"any", types::kAny}};
+
 std::optional<StaticType> TypeNamed(std::string_view name) {
-  static constexpr std::pair<std::string_view, StaticType> kTypes[] = {
-      {"value", types::kValue},   {"node", types::kNode},   {"tensor", types::kTensor},
-      {"bool", types::kBool},     {"int", types::kInt},     {"float", types::kFloat},
-      {"string", types::kString}, {"dtype", types::kDType}, {"list", types::kList},
-      {"any", types::kAny}};
-  const auto* found =
-      std::ranges::find(kTypes, name, [](const auto& entry) { return entry.first; });
-  return found == std::end(kTypes) ? std::nullopt : std::optional(found->second);
+  const auto* found = std::ranges::find(kHookTypes, name, &HookType::first);
+  return found == std::end(kHookTypes) ? std::nullopt : std::optional(found->second);
+}
+
+// As an `extern fn` spells it.
+std::string NameOfType(StaticType type) {
+  const auto* found = std::ranges::find(kHookTypes, type, &HookType::second);
+  return found == std::end(kHookTypes) ? type.ToString() : std::string(found->first);
 }
 
 // The result of working element by element, given the result for single elements.
@@ -151,15 +159,14 @@ const Function* ExprChecker::CheckExtern(const Definition& definition) {
   std::vector<StaticType> params;
   for (const Syntax& parameter : syntax[1].children) params.push_back(type_of(parameter[1]));
   const StaticType result = type_of(syntax[2]);
-  const Function* hook = library_.program.registry->FindFunction(definition.name());
+  const Function* hook = library_.program.registry->FindFunction(ExternKey(definition.name()));
   if (library_.diagnostics.count() > errors) return nullptr;
-  if (hook == nullptr || !hook->is_extern) {
+  if (hook == nullptr) {
     library_.Error(syntax[0], "the program that loads this file has registered no hook `",
-                   definition.name(), '`');
+                   definition.name(), "`; the command line takes hooks from `--plugin`");
   } else if (hook->params != params || hook->result != result) {
-    library_.Error(syntax[0], "the registered hook takes (",
-                   Join(hook->params, ", ", [](StaticType t) { return t.ToString(); }),
-                   ") and gives ", hook->result.ToString(), ", which is not what is declared here");
+    library_.Error(syntax[0], "the registered hook is `(", Join(hook->params, ", ", NameOfType),
+                   ") -> ", NameOfType(hook->result), "`, which is not what is declared here");
   } else {
     return hook;
   }

@@ -48,6 +48,13 @@ absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::st
   return file;
 }
 
+std::shared_ptr<const MappedFile> MappedFile::InMemory(std::string bytes) {
+  std::shared_ptr<MappedFile> file(new MappedFile(""));
+  file->copy_ = std::move(bytes);
+  file->bytes_ = file->copy_;
+  return file;
+}
+
 absl::Status MappedFile::Load(int descriptor) {
   struct stat info{};
   if (fstat(descriptor, &info) != 0) return Failed("read", path_);
@@ -73,8 +80,11 @@ MappedFile::~MappedFile() {
   if (mapped_) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
-absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string& path) {
+absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const Destination& to) {
+  const std::string& path = to.path;
   std::unique_ptr<OutputFile> file(new OutputFile(path));
+  file->memory_ = to.memory;
+  if (to.memory != nullptr) return file;
   struct stat info{};
   const bool exists = stat(path.c_str(), &info) == 0;
   if (exists && (!S_ISREG(info.st_mode) || NamesDescriptor(path))) {
@@ -111,6 +121,10 @@ OutputFile::~OutputFile() {
 
 absl::Status OutputFile::Write(std::string_view bytes) {
   size_ += static_cast<int64_t>(bytes.size());
+  if (memory_ != nullptr) {
+    memory_->append(bytes);
+    return absl::OkStatus();
+  }
   if (pending_.size() + bytes.size() > kBufferBytes) {
     GRAFT_TRY(WriteThrough(pending_));
     pending_.clear();
@@ -146,8 +160,8 @@ absl::Status OutputFile::Commit() {
   return absl::OkStatus();
 }
 
-absl::Status WriteFile(const std::string& path, std::string_view content) {
-  GRAFT_ASSIGN(const std::unique_ptr<OutputFile> file, OutputFile::Create(path));
+absl::Status WriteFile(const Destination& to, std::string_view content) {
+  GRAFT_ASSIGN(const std::unique_ptr<OutputFile> file, OutputFile::Create(to));
   GRAFT_TRY(file->Write(content));
   return file->Commit();
 }

@@ -1,6 +1,7 @@
 // Reading files without copying them, and replacing them all at once.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -15,6 +16,8 @@ class MappedFile {
  public:
   // What cannot be mapped, such as a pipe, is read into memory.
   static absl::StatusOr<std::shared_ptr<const MappedFile>> Open(const std::string& path);
+  // Content that is in no file. Its path is empty.
+  static std::shared_ptr<const MappedFile> InMemory(std::string bytes);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
@@ -32,12 +35,22 @@ class MappedFile {
   std::string copy_;
 };
 
+// Where output goes: to a file, or to the end of a string.
+struct Destination {
+  template <std::convertible_to<std::string> Path>
+  Destination(const Path& file) : path(file) {}
+  explicit Destination(std::string* out) : path("the model"), memory(out) {}
+
+  std::string path;  // For a string, what messages call it.
+  std::string* memory = nullptr;
+};
+
 // A file that appears only when it is complete: it is written beside its target and renamed, and
 // removed if it is never committed. An existing target keeps its mode, and a symbolic link keeps
 // pointing at it. A target that is not a regular file, such as /dev/stdout, is written in place.
 class OutputFile {
  public:
-  static absl::StatusOr<std::unique_ptr<OutputFile>> Create(const std::string& path);
+  static absl::StatusOr<std::unique_ptr<OutputFile>> Create(const Destination& to);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -61,11 +74,12 @@ class OutputFile {
   std::string target_;  // With links resolved.
   std::string temporary_;
   int descriptor_ = -1;
+  std::string* memory_ = nullptr;
   std::string pending_;
   int64_t size_ = 0;
 };
 
 // Writes a whole OutputFile.
-absl::Status WriteFile(const std::string& path, std::string_view content);
+absl::Status WriteFile(const Destination& to, std::string_view content);
 
 }  // namespace graft

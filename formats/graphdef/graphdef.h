@@ -21,6 +21,6 @@ absl::StatusOr<Graph> ReadGraphDef(std::shared_ptr<const MappedFile> file,
                                    std::shared_ptr<const Catalog> catalog);
 
 // Writes any graph of tf and undeclared operators. Returns the bytes written.
-absl::StatusOr<int64_t> WriteGraphDef(Graph& graph, const std::string& path);
+absl::StatusOr<int64_t> WriteGraphDef(Graph& graph, const Destination& to);
 
 }  // namespace graft

@@ -184,14 +184,14 @@ class Writer {
   absl::flat_hash_set<std::string_view> loop_ends_;
 };
 
-absl::StatusOr<int64_t> WriteAll(Graph& graph, const std::string& path) {
+absl::StatusOr<int64_t> WriteAll(Graph& graph, const Destination& to) {
   GRAFT_ASSIGN(const Message nodes, Writer(graph).Write());
   const Source* source = Source::Of(graph);
   GRAFT_ASSIGN(const std::string rest, source != nullptr ? std::string() : RestOf(graph));
   const Message all =
       Patch(source != nullptr ? source->file->bytes() : rest, {{GraphDef::kNode, nodes}});
   if (all.size() > INT32_MAX) return Unsupported("a GraphDef cannot be larger than 2 GiB");
-  GRAFT_ASSIGN(const auto file, OutputFile::Create(path));
+  GRAFT_ASSIGN(const auto file, OutputFile::Create(to));
   GRAFT_TRY(all.WriteTo(*file));
   GRAFT_TRY(file->Commit());
   return all.size();
@@ -200,9 +200,9 @@ absl::StatusOr<int64_t> WriteAll(Graph& graph, const std::string& path) {
 }  // namespace
 }  // namespace graphdef
 
-absl::StatusOr<int64_t> WriteGraphDef(Graph& graph, const std::string& path) {
+absl::StatusOr<int64_t> WriteGraphDef(Graph& graph, const Destination& to) {
   try {
-    return graphdef::WriteAll(graph, path);
+    return graphdef::WriteAll(graph, to);
   } catch (const protozero::exception&) {
     return Invalid("the GraphDef is damaged: a field is malformed");
   }

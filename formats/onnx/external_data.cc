@@ -62,9 +62,11 @@ Message Entry(std::string_view key, std::string_view value) {
 }  // namespace
 
 ExternalFiles::ExternalFiles(const std::string& model_path)
-    : model_(FolderOf(model_path) / fs::path(model_path).filename()) {}
+    : model_(model_path.empty() ? "" : FolderOf(model_path) / fs::path(model_path).filename()) {}
 
 absl::StatusOr<fs::path> ExternalFiles::Resolve(std::string_view location) const {
+  if (model_.empty())
+    return Invalid("its data is in the file ", location, ", so the model must be loaded by path");
   const fs::path folder = model_.parent_path();
   const fs::path path = (folder / location).lexically_normal();
   fs::path real = RealPath(path);

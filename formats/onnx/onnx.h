@@ -22,7 +22,7 @@ absl::StatusOr<Graph> ReadOnnx(std::shared_ptr<const MappedFile> file,
 
 // Writes any graph whose operators have ONNX domains, and its external data beside it.
 // Returns the bytes written.
-absl::StatusOr<int64_t> WriteOnnx(const Graph& graph, const std::string& path);
+absl::StatusOr<int64_t> WriteOnnx(const Graph& graph, const Destination& to);
 
 // The size of the external data files that the graph was read with.
 int64_t OnnxExternalBytes(const Graph& graph);

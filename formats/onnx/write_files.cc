@@ -29,7 +29,8 @@ absl::StatusOr<std::optional<int64_t>> TryWriting(const Graph& graph, Placement 
   return model.size() + (data == nullptr ? 0 : data->content().size());
 }
 
-absl::StatusOr<int64_t> WriteFiles(const Graph& graph, const std::string& path) {
+absl::StatusOr<int64_t> WriteFiles(const Graph& graph, const Destination& to) {
+  const std::string& path = to.path;
   const auto cannot = [&path](std::string_view why) {
     return Invalid("cannot write ", path, ": ", why);
   };
@@ -37,9 +38,9 @@ absl::StatusOr<int64_t> WriteFiles(const Graph& graph, const std::string& path) 
   const ExternalFiles* inputs = source == nullptr ? nullptr : &source->external;
   const bool had_external = inputs != nullptr && !inputs->empty();
   if (had_external && inputs->Includes(path)) return cannot("it holds the model's external data");
-  GRAFT_ASSIGN(const std::unique_ptr<OutputFile> out, OutputFile::Create(path));
+  GRAFT_ASSIGN(const std::unique_ptr<OutputFile> out, OutputFile::Create(to));
 
-  // Nothing can lie beside a pipe or a device.
+  // Nothing can lie beside a pipe, a device or a string.
   if (!had_external || out->in_place()) {
     GRAFT_ASSIGN(const auto size, TryWriting(graph, Placement::kInside, nullptr, *out));
     if (size) return *size;
@@ -59,11 +60,11 @@ absl::StatusOr<int64_t> WriteFiles(const Graph& graph, const std::string& path) 
 }  // namespace
 }  // namespace onnx
 
-absl::StatusOr<int64_t> WriteOnnx(const Graph& graph, const std::string& path) {
+absl::StatusOr<int64_t> WriteOnnx(const Graph& graph, const Destination& to) {
   try {
-    return onnx::WriteFiles(graph, path);
+    return onnx::WriteFiles(graph, to);
   } catch (const protozero::exception&) {
-    return Invalid("cannot write ", path, ": an opaque parameter is not an ONNX attribute");
+    return Invalid("cannot write ", to.path, ": an opaque parameter is not an ONNX attribute");
   }
 }
 

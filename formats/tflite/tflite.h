@@ -36,7 +36,7 @@ struct TfliteOptions {
 };
 
 // Returns the bytes written.
-absl::StatusOr<int64_t> WriteTflite(Graph& graph, const std::string& path,
+absl::StatusOr<int64_t> WriteTflite(Graph& graph, const Destination& to,
                                     const TfliteOptions& options = {});
 
 }  // namespace graft

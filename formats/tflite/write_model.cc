@@ -102,14 +102,14 @@ absl::Status Write(Graph& graph, const Source& source, const TfliteOptions& opti
 }  // namespace
 }  // namespace tflite
 
-absl::StatusOr<int64_t> WriteTflite(Graph& graph, const std::string& path,
+absl::StatusOr<int64_t> WriteTflite(Graph& graph, const Destination& to,
                                     const TfliteOptions& options) {
   const auto* source = dynamic_cast<const tflite::Source*>(graph.format_state());
   const tflite::Source empty =
       source == nullptr ? tflite::EmptySource(graph, options.flavor) : tflite::Source();
-  GRAFT_ASSIGN(const std::unique_ptr<OutputFile> out, OutputFile::Create(path));
+  GRAFT_ASSIGN(const std::unique_ptr<OutputFile> out, OutputFile::Create(to));
   GRAFT_TRY(
-      InContext(path, tflite::Write(graph, source != nullptr ? *source : empty, options, *out)));
+      InContext(to.path, tflite::Write(graph, source != nullptr ? *source : empty, options, *out)));
   GRAFT_TRY(out->Commit());
   return out->size();
 }

@@ -1,4 +1,6 @@
 // Finding the subgraphs that depend on constants alone, evaluating them, and storing the results.
+#include <absl/cleanup/cleanup.h>
+
 #include "engine/order.h"
 #include "engine/regions.h"
 #include "engine/session.h"
@@ -72,7 +74,10 @@ int64_t LeastBytes(const Type& type) {
 Results Compute(Facts& facts, const ConstantSubgraph& subgraph, const std::vector<NodeId>& nodes) {
   Graph& graph = facts.graph();
   Results results;
-  const Graph::Mark start = graph.Begin();
+  const absl::Cleanup take_back = [&graph, start = graph.Begin()] {
+    graph.RollBack(start);
+    graph.Commit();
+  };
   facts.budget().Renew();
   for (const NodeId node : nodes) {
     const absl::StatusOr<std::vector<Tensor>> tensors = facts.Fold(node, INT64_MAX);
@@ -86,8 +91,6 @@ Results Compute(Facts& facts, const ConstantSubgraph& subgraph, const std::vecto
       }
     }
   }
-  graph.RollBack(start);
-  graph.Commit();
   return results;
 }
 

@@ -6,6 +6,7 @@
 #include "driver/selection.h"
 #include "dsl/graph_text.h"
 #include "engine/facts.h"
+#include "engine/host_hooks.h"
 #include "runtime/runtime.h"
 #include "tests/support/support.h"
 
@@ -100,10 +101,10 @@ absl::StatusOr<Loaded> LoadWithHook(const std::string& text) {
     return Datum::Bool(Product(*call.facts.TypeOf(call[0].value()).shape).number() <=
                        call[1].as_int());
   };
-  registry->AddFunction("fits", {.params = {types::kValue, types::kInt},
-                                 .result = types::kBool,
-                                 .body = fits,
-                                 .is_extern = true});
+  registry->AddFunction(ExternKey("fits"), {.params = {types::kValue, types::kInt},
+                                            .result = types::kBool,
+                                            .body = fits,
+                                            .is_extern = true});
   LoadRequest request = StandardRequest({"main.graft"});
   request.registry = registry;
   request.read = [&text](const std::string&) { return text; };
@@ -123,7 +124,7 @@ TEST(Hooks, AreCalledWhereTheyAreDeclared) {
 
 TEST(Hooks, MustBeDeclaredAsTheyAreRegistered) {
   EXPECT_THAT(LoadWithHook("target onnx extern fn fits(v: value) -> bool").status().ToString(),
-              HasSubstr("takes (a value, an integer)"));
+              HasSubstr("is `(value, int) -> bool`"));
   EXPECT_THAT(
       LoadWithHook("target onnx rule r { Sin(x) where fits(x, 4) => x }").status().ToString(),
       HasSubstr("unknown function `fits`"));
