@@ -1,0 +1,21 @@
+// NumPy's .npy files: one array each.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/status.h"
+#include "engine/tensor.h"
+
+namespace graft {
+
+// Reads booleans, integers, floats and complex numbers, in either byte order and either layout.
+absl::StatusOr<Tensor> ParseNpy(std::string_view bytes);
+// Errors name the file.
+absl::StatusOr<Tensor> ReadNpy(const std::string& path);
+
+// BF16, which NumPy lacks, is written as F32. Fails for strings and the other small types.
+absl::StatusOr<std::string> EncodeNpy(const Tensor& tensor);
+absl::Status WriteNpy(const Tensor& tensor, const std::string& path);
+
+}  // namespace graft
