@@ -26,6 +26,9 @@ class SkippedNodes final : public Overseer {
   absl::flat_hash_set<NodeId> nodes_;
 };
 
+// Fails if rules could not rely on these bounds of an input.
+absl::Status CheckAssumption(const Graph& graph, ValueId input, Range range);
+
 // Each text is "INPUT in LOW..HIGH". The result is for RewriteOptions::input_ranges.
 absl::StatusOr<std::vector<std::pair<ValueId, Range>>> ParseAssumptions(
     const Graph& graph, const std::vector<std::string>& texts);

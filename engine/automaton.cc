@@ -1,250 +1,166 @@
 #include "engine/automaton.h"
 
 #include <algorithm>
-#include <map>
+#include <tuple>
+
+#include "engine/items.h"
 
 namespace graft {
 namespace {
 
-using Kind = Pattern::Kind;
-
-template <typename T>
-void SortUnique(std::vector<T>& items) {
-  std::ranges::sort(items);
-  items.erase(std::unique(items.begin(), items.end()), items.end());
-}
-
-// The one value that `pattern` matches as a named argument, if that is decided bit for bit.
-std::optional<Datum> ExactLiteral(const Pattern& pattern) {
-  if (pattern.kind == Kind::kLiteral && !pattern.approximate) return pattern.literal;
-  if (pattern.kind != Kind::kList) return std::nullopt;
-  Datum::List items;
-  for (const Pattern* child : pattern.children) {
-    const std::optional<Datum> item = ExactLiteral(*child);
-    if (!item) return std::nullopt;
-    items.push_back(*item);
-  }
-  return Datum::Of(std::move(items));
-}
-
-// Whether the parameter's value can be read off a node, with no inference and no rounding.
-bool IsPlain(const ArgDef& arg) {
-  constexpr ArgKind kExact[] = {ArgKind::kInt,  ArgKind::kInts,  ArgKind::kString,
-                                ArgKind::kEnum, ArgKind::kDType, ArgKind::kBool};
-  return std::ranges::count(kExact, arg.kind) > 0 && arg.axis_rank == nullptr && !arg.nonempty &&
-         arg.old_default_before == 0 &&
-         (arg.default_value == nullptr || arg.default_value->kind == Expr::Kind::kLiteral);
-}
+// Guesses at how often tests pass. They decide only how fast the filter is.
+constexpr double kChanceOfOperator = 0.1;
+constexpr double kChanceOfConstant = 0.3;
+// A path of common operators costs a lookup at every step, so its length counts for little.
+constexpr double kChanceOfStep = 0.4;
 
 }  // namespace
 
 class Automaton::Compiler {
  public:
-  explicit Compiler(Automaton& out) : out_(out) {}
+  Compiler(ItemSets erased, Automaton& out)
+      : items_(std::move(erased.items)), sets_(std::move(erased.sets)), out_(out) {}
 
-  void AddRule(const Rule& rule, uint32_t index) {
-    for (const uint32_t item : ItemsOf(*rule.pattern).items) items_[item].rules.push_back(index);
-  }
-
-  void Finish() {
-    std::map<int, std::vector<const Item*>> by_op;
-    for (const bool roots : {true, false}) {
-      for (size_t i = kConstant + 1; i < items_.size(); ++i) {
-        if (items_[i].rules.empty() == roots) continue;
-        std::vector<const Item*>& of_op = by_op[items_[i].op];
-        items_[i].bit = of_op.size();
-        of_op.push_back(&items_[i]);
-      }
+  void Run() {
+    CountLiterals();
+    ChooseAnchors();
+    NameAnchors();
+    for (uint32_t item = 0; item < items_.size(); ++item) {
+      if (!items_[item].rules.empty() || symbols_[item] >= kFirstItem) AddEntries(item);
     }
-    for (const auto& [op, items] : by_op) {
-      out_.tables_.resize(op + 1);
-      out_.tables_[op] = MakeTable(items);
-    }
+    std::ranges::sort(entries_, {}, [](const Entry& e) { return std::tie(e.op, e.key, e.item); });
+    for (const Entry& entry : entries_) Emit(entry);
   }
 
  private:
-  struct Position {
-    bool is_operand;
-    int index;  // Of the operand or the parameter.
-    auto operator<=>(const Position&) const = default;
+  using Test = ItemSets::Test;
+  // An item under one of the keys that lead to it.
+  struct Entry {
+    int op;
+    Test key;
+    uint32_t item;
   };
-  // What is tested is a set's id for an operand, and a literal's hash for a parameter.
-  using Tests = std::vector<std::pair<Position, uint64_t>>;
-  struct Item {
-    int op = kConstantOp;
-    Tests tests;
-    std::vector<uint32_t> rules;
-    uint32_t bit = 0;
-  };
-  // What may match at one place in a pattern.
-  struct ItemSet {
-    bool anything = false;
-    std::vector<uint32_t> items;
 
-    void Add(const ItemSet& other) {
-      anything |= other.anything;
-      items.insert(items.end(), other.items.begin(), other.items.end());
-    }
-  };
-  static constexpr uint32_t kConstant = 0;  // An item.
-  static constexpr uint32_t kAnything = 0;  // A set.
-
-  // Alternatives, optional nodes and empty chains go into their parent's operand set: as items
-  // of their own they would make every state larger.
-  ItemSet ItemsOf(const Pattern& pattern) {
-    ItemSet set;
-    switch (pattern.kind) {
-      case Kind::kAny:
-      case Kind::kVariable:
-        return {!pattern.constant || pattern.optional, {kConstant}};
-      case Kind::kLiteral:
-        return {pattern.literal.is_none(), {kConstant}};
-      case Kind::kEither:
-        for (const Pattern* child : pattern.children) set.Add(ItemsOf(*child));
-        return set;
-      case Kind::kNamed:
-      case Kind::kBoth:
-        return ItemsOf(*pattern.children[0]);
-      case Kind::kCall:
-        return CallItems(pattern, kAnything);
-      case Kind::kGroup:
-        for (const Pattern::Form& form : pattern.forms) set.items.push_back(Intern(*form.op, {}));
-        return set;
-      case Kind::kChain:
-        return ChainItems(pattern);
-      default:
-        return {true, {}};
-    }
-  }
-
-  ItemSet ChainItems(const Pattern& chain) {
-    const Pattern* link = chain.children[0];
-    if (link->kind == Kind::kNamed) link = link->children[0];
-    ItemSet any_length = ItemsOf(*chain.children[1]);
-    // Below a link of a longer chain comes the chain again, so that set contains its own users.
-    const bool recursive = chain.max_links > 1 && !any_length.anything;
-    const uint32_t below = recursive ? NewSet({}) : Intern(any_length);
-    const ItemSet links = CallItems(*link, below);
-    any_length.Add(links);
-    if (recursive) sets_[below] = any_length.items;
-    return chain.min_links > 0 ? links : any_length;
-  }
-
-  // `first` replaces the test of the first operand, unless it is kAnything.
-  ItemSet CallItems(const Pattern& call, uint32_t first) {
-    std::vector<uint32_t> operands;
-    for (const Pattern* child : call.children) {
-      if (child->kind == Kind::kRepeat || child->kind == Kind::kAllOutputs) break;
-      operands.push_back(operands.empty() && first != kAnything ? first : Intern(ItemsOf(*child)));
-    }
-    ItemSet set;
-    for (const Pattern::Form& form : call.forms) {
-      const bool swaps =
-          form.op->commutative && !call.ordered && !call.has_lists && operands.size() <= 2;
-      for (int flip = 0; flip <= (swaps ? 1 : 0); ++flip) {
-        Tests tests = LiteralTests(form);
-        for (int i = 0; i < operands.size(); ++i) {
-          if (operands[i] != kAnything) tests.push_back({{true, i ^ flip}, operands[i]});
-        }
-        set.items.push_back(Intern(*form.op, std::move(tests)));
+  void CountLiterals() {
+    for (const ItemSets::Item& item : items_) {
+      for (const Test& test : item.tests) {
+        if (test.is_operand) continue;
+        ++tests_of_param_[{item.op, test.index}];
+        ++tests_of_literal_[{item.op, test.index, test.tested}];
       }
     }
-    return set;
   }
 
-  static Tests LiteralTests(const Pattern::Form& form) {
-    Tests tests;
-    for (const auto& [index, pattern] : form.named) {
-      const ArgDef& arg = form.op->args[index];
-      const std::optional<Datum> literal = ExactLiteral(*pattern);
-      if (index < form.op->num_operands || !literal || !IsPlain(arg)) continue;
-      const absl::StatusOr<Datum> stored = CoerceArg(arg, *literal);
-      if (!stored.ok()) continue;
-      tests.push_back({{false, index - form.op->num_operands}, stored->Hash()});
+  // A value that few rules ask for is taken to be rare in graphs too.
+  double ChanceOf(const OpDef* op, const Test& test) {
+    if (!test.is_operand) {
+      return kChanceOfOperator * tests_of_literal_[{op, test.index, test.tested}] /
+             (1.0 + tests_of_param_[{op, test.index}]);
     }
-    return tests;
+    double sum = 0;
+    for (const uint32_t member : sets_[test.tested]) sum += chances_[member];
+    return kChanceOfStep * sum;
   }
 
-  uint32_t Intern(const OpDef& op, Tests tests) {
-    std::ranges::sort(tests);
-    std::vector<uint64_t> key = {static_cast<uint64_t>(op.id)};
-    for (const auto& [position, tested] : tests) {
-      key.insert(key.end(), {position.index * 2U + position.is_operand, tested});
-    }
-    const auto [entry, added] = item_ids_.try_emplace(std::move(key), items_.size());
-    if (added) items_.push_back({op.id, std::move(tests)});
-    return entry->second;
-  }
-
-  uint32_t Intern(ItemSet set) {
-    if (set.anything) return kAnything;
-    SortUnique(set.items);
-    const auto [entry, added] = set_ids_.try_emplace(set.items, sets_.size());
-    return added ? NewSet(std::move(set.items)) : entry->second;
-  }
-
-  uint32_t NewSet(std::vector<uint32_t> items) {
-    sets_.push_back(std::move(items));
-    return sets_.size() - 1;
-  }
-
-  // Each item that has a test at one position, by its bit, with what it tests.
-  using Column = std::vector<std::pair<uint32_t, uint64_t>>;
-
-  OperandTests MakeOperandTests(int index, std::vector<uint64_t> untested,
-                                const Column& column) const {
-    std::map<int, std::map<std::pair<uint32_t, uint32_t>, uint64_t>> by_op;
-    for (const auto& [bit, set] : column) {
-      for (const uint32_t member : sets_[set]) {
-        const Item& below = items_[member];
-        by_op[below.op][{below.bit, bit / 64}] |= uint64_t{1} << bit % 64;
+  void ChooseAnchors() {
+    chances_.assign(items_.size(), kChanceOfOperator);
+    chances_[ItemSets::kConstant] = kChanceOfConstant;
+    anchors_.resize(items_.size());
+    for (size_t item = 0; item < items_.size(); ++item) {
+      for (const Test& test : items_[item].tests) {
+        const double chance = ChanceOf(items_[item].op, test);
+        if (anchors_[item] != nullptr && chance >= chances_[item]) continue;
+        anchors_[item] = &test;
+        chances_[item] = chance;
       }
     }
-    OperandTests tests = {index, std::move(untested), by_op.empty() ? 0 : by_op.begin()->first};
-    for (const auto& [op, edges] : by_op) {
-      tests.starts.resize(op - tests.first_op + 1, tests.edges.size());
-      for (const auto& [key, items] : edges) tests.edges.push_back({key.first, key.second, items});
-    }
-    tests.starts.push_back(tests.edges.size());
-    return tests;
   }
 
-  Table MakeTable(const std::vector<const Item*>& items) const {
-    Table table;
-    const size_t words = (items.size() + 63) / 64;
-    table.all.resize(words > 1 && words < kUsualWords ? kUsualWords : words);
-    std::map<Position, Column> columns;
-    for (const Item* item : items) {
-      table.all[item->bit / 64] |= uint64_t{1} << item->bit % 64;
-      if (!item->rules.empty()) table.rules.push_back(item->rules);
-      for (const auto& [position, tested] : item->tests)
-        columns[position].emplace_back(item->bit, tested);
+  Symbol OperatorOf(uint32_t item) const {
+    return item == ItemSets::kConstant ? kConstant : SymbolOf(*items_[item].op);
+  }
+
+  // Gives a symbol to each item that the anchors lead to from a root.
+  void NameAnchors() {
+    std::vector<uint32_t> stack;
+    for (uint32_t item = 0; item < items_.size(); ++item) {
+      if (!items_[item].rules.empty()) stack.push_back(item);
     }
-    for (const auto& [position, column] : columns) {
-      std::vector<uint64_t> untested = table.all;
-      for (const auto& entry : column)
-        untested[entry.first / 64] ^= uint64_t{1} << entry.first % 64;
-      if (position.is_operand) {
-        table.operands.push_back(MakeOperandTests(position.index, std::move(untested), column));
-        continue;
+    symbols_.resize(items_.size());
+    while (!stack.empty()) {
+      const Test* anchor = anchors_[stack.back()];
+      stack.pop_back();
+      if (anchor == nullptr || !anchor->is_operand) continue;
+      for (const uint32_t member : sets_[anchor->tested]) {
+        if (symbols_[member] != 0) continue;
+        symbols_[member] = anchors_[member] != nullptr ? kFirstItem + member : OperatorOf(member);
+        stack.push_back(member);
       }
-      table.params.push_back({position.index, std::move(untested)});
-      for (const auto& [bit, hash] : column) table.params.back().items[hash].push_back(bit);
     }
-    return table;
   }
 
+  void AddEntries(uint32_t item) {
+    const int op = items_[item].op->id;
+    const Test* anchor = anchors_[item];
+    if (anchor == nullptr || !anchor->is_operand)
+      return entries_.push_back({op, anchor != nullptr ? *anchor : kNoTest, item});
+    for (const uint32_t member : sets_[anchor->tested])
+      entries_.push_back({op, {true, anchor->index, symbols_[member]}, item});
+  }
+
+  Extent& ExtentFor(const Entry& entry) {
+    out_.tables_.resize(entry.op + 1);
+    Table& table = out_.tables_.back();
+    if (entry.key == kNoTest) return table.untested;
+    std::vector<Index>& indices = entry.key.is_operand ? table.operands : table.params;
+    if (indices.empty() || indices.back().index != entry.key.index)
+      indices.push_back({entry.key.index});
+    if (entry.key.is_operand && entry.key.tested < kFirstItem)
+      indices.back().operators |= BitOf(entry.key.tested);
+    return indices.back().items[entry.key.tested];
+  }
+
+  // Entries come sorted, so those of one key lie together.
+  void Emit(const Entry& entry) {
+    const ItemSets::Item& item = items_[entry.item];
+    Extent& extent = ExtentFor(entry);
+    if (extent.end == 0) extent.begin = out_.items_.size();
+    Item& added = out_.items_.emplace_back();
+    extent.end = out_.items_.size();
+
+    added.symbol = symbols_[entry.item] >= kFirstItem ? symbols_[entry.item] : 0;
+    added.checks.begin = out_.checks_.size();
+    for (const Test& test : item.tests) {
+      if (&test == anchors_[entry.item]) continue;
+      uint64_t tested = test.is_operand ? 0 : test.tested;
+      for (size_t i = 0; test.is_operand && i < sets_[test.tested].size(); ++i)
+        tested |= BitOf(OperatorOf(sets_[test.tested][i]));
+      out_.checks_.push_back({test.is_operand, test.index, tested});
+    }
+    added.checks.end = out_.checks_.size();
+    added.rules.begin = out_.rules_.size();
+    out_.rules_.insert(out_.rules_.end(), item.rules.begin(), item.rules.end());
+    added.rules.end = out_.rules_.size();
+  }
+
+  static constexpr Symbol kFirstItem = 1 << 30;  // Above every operator's symbol.
+  static constexpr Test kNoTest = {false, -1, 0};
+
+  std::vector<ItemSets::Item> items_;
+  std::vector<std::vector<uint32_t>> sets_;
   Automaton& out_;
-  std::vector<Item> items_ = std::vector<Item>(kConstant + 1);
-  std::vector<std::vector<uint32_t>> sets_ = std::vector<std::vector<uint32_t>>(kAnything + 1);
-  absl::flat_hash_map<std::vector<uint64_t>, uint32_t> item_ids_;
-  absl::flat_hash_map<std::vector<uint32_t>, uint32_t> set_ids_;
+
+  absl::flat_hash_map<std::pair<const OpDef*, int>, int> tests_of_param_;
+  absl::flat_hash_map<std::tuple<const OpDef*, int, uint64_t>, int> tests_of_literal_;
+  // These three are by item.
+  std::vector<double> chances_;
+  std::vector<const Test*> anchors_;  // Null if it has no tests.
+  std::vector<Symbol> symbols_;
+  std::vector<Entry> entries_;
 };
 
 Automaton::Automaton(std::span<const Rule* const> rules) {
-  Compiler compiler(*this);
-  for (uint32_t i = 0; i < rules.size(); ++i) compiler.AddRule(*rules[i], i);
-  compiler.Finish();
+  Compiler(ItemsOfRules(rules), *this).Run();
 }
 
 }  // namespace graft

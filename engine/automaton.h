@@ -1,14 +1,11 @@
 // The filter in front of the binder: all the patterns of a phase as one bottom-up tree automaton.
 //
-// Variables and conditions are erased from the patterns, and what is left is hash-consed into
-// items. An item is an operator with, at some positions, a test: that a parameter is a certain
-// literal, or that an operand is matched by one of a set of items. A node's state is the set of
-// its operator's items that match there, one bit each. The filter may say too much, never too
-// little.
-//
-// Transitions are computed, not remembered. Indexed by the operand's operator, a position has only
-// a few tests to look at, which costs less than a lookup in a table of all the states seen: on a
-// graph that does not repeat itself, most of those occur once.
+// Each item (see items.h) is indexed by one of its tests, its anchor: the one that seems the least
+// likely to pass. A node is looked up by its literals and by its operands' states, so it meets only
+// the items whose anchors it passes, however many rules there are. Their other tests are then
+// checked, though of an operand only the operator. So a node's state, the set of items that match
+// there and that are some item's anchor, follows from its operands' states, and is mostly empty.
+// The filter may say too much, never too little.
 //
 // This class is built when rules load, and never changes. A Labeler runs it on one graph.
 #pragma once
@@ -25,55 +22,64 @@ namespace graft {
 
 class Automaton {
  public:
-  // A constant counts as a node of this operator, with one item that always matches.
-  static constexpr int kConstantOp = OpDef::kUndeclared;
-  // A state has one word, this many, or more. Loops of a fixed length are much faster.
-  static constexpr size_t kUsualWords = 4;
+  // What a test can ask of an operand: that it is a constant, that its node has some operator, or
+  // that an item matches there. An item without tests is known by its operator's symbol.
+  using Symbol = uint32_t;
+  static constexpr Symbol kNothing = 1;  // An input, an absent operand or an undeclared operator.
+  static constexpr Symbol kConstant = 2;
+  static Symbol SymbolOf(const OpDef& op) { return op.declared() ? kConstant + op.id : kNothing; }
+  // Sets of operators are 64 bits, so each bit stands for several.
+  static uint64_t BitOf(Symbol symbol) { return uint64_t{1} << symbol % 64; }
 
   // Rules are known by their index in `rules`.
   explicit Automaton(std::span<const Rule* const> rules);
 
-  // `items`, of the state's `word`, pass their test at an operand whose state has `operand_item`.
-  struct Edge {
-    uint32_t operand_item;
-    uint32_t word;
-    uint64_t items;
+  struct Extent {
+    uint32_t begin = 0;
+    uint32_t end = 0;
   };
-  struct OperandTests {
+  struct Check {
+    bool is_operand;
     int index;
-    std::vector<uint64_t> untested;  // The items that pass whatever is there.
-    int first_op;
-    std::vector<uint32_t> starts;  // In `edges`, for each operator from `first_op` on.
-    std::vector<Edge> edges;
-
-    std::span<const Edge> EdgesFrom(int op) const {
-      const auto at = static_cast<size_t>(op - first_op);
-      if (at >= starts.size() - 1) return {};
-      return {edges.data() + starts[at], edges.data() + starts[at + 1]};
-    }
+    uint64_t tested;  // A set of operators for an operand, and a literal's hash for a parameter.
   };
-  struct ParamTests {
+  struct Item {
+    Symbol symbol;  // 0 unless it is some item's anchor.
+    Extent checks;
+    Extent rules;  // Whose root it is.
+  };
+  // The items that are anchored at one operand or parameter, by symbol or by the literal's hash.
+  struct Index {
     int index;
-    std::vector<uint64_t> untested;
-    // By the hash of the literal. A collision only makes the filter say too much.
-    absl::flat_hash_map<uint64_t, std::vector<uint32_t>> items;
+    uint64_t operators = 0;  // Those that are among the symbols.
+    absl::flat_hash_map<uint64_t, Extent> items;
   };
   // The items of one operator.
   struct Table {
-    std::vector<uint64_t> all;  // A state has as many words as this; none if there are no items.
-    std::vector<ParamTests> params;
-    std::vector<OperandTests> operands;
-    std::vector<std::vector<uint32_t>> rules;  // For the first items, which are their roots.
+    Extent untested;
+    std::vector<Index> params;
+    std::vector<Index> operands;
   };
 
   const Table* TableOf(const OpDef& op) const {
-    return op.id < tables_.size() && !tables_[op.id].all.empty() ? &tables_[op.id] : nullptr;
+    return op.id < tables_.size() ? &tables_[op.id] : nullptr;
   }
+  std::span<const Item> items(Extent extent) const { return Part(items_, extent); }
+  std::span<const Check> checks(Extent extent) const { return Part(checks_, extent); }
+  std::span<const uint32_t> rules(Extent extent) const { return Part(rules_, extent); }
 
  private:
   class Compiler;
 
+  template <typename T>
+  static std::span<const T> Part(const std::vector<T>& all, Extent extent) {
+    return {all.data() + extent.begin, all.data() + extent.end};
+  }
+
   std::vector<Table> tables_;  // By OpDef::id.
+  std::vector<Item> items_;
+  std::vector<Check> checks_;
+  std::vector<uint32_t> rules_;
 };
 
 }  // namespace graft

@@ -52,11 +52,41 @@ absl::StatusOr<std::vector<ValueId>> Builder::Operands(const Request& request) {
   return std::vector<ValueId>(draft.operands.begin(), draft.operands.end());
 }
 
+bool Builder::CanHold(const OpDef& op) const {
+  return scope_ != kStorable || !graph_.dialect().domain || op.dialect->domain;
+}
+
+bool Builder::IsPlain(const OpDef& op, size_t num_operands, std::span<const Datum> params) {
+  const auto always = [&op](Versions versions) {
+    return versions.Has(op.versions.since) && versions.Has(op.versions.until);
+  };
+  const auto is_plain = [&](const ArgDef& arg) {
+    return always(arg.versions) && arg.old_default_before == 0 && arg.attribute_before == 0 &&
+           !arg.nonempty;
+  };
+  const std::vector<ValueId> operands(num_operands, ValueId(0));
+  return op.results.size() == 1 && !op.results[0].optional && always(op.results[0].versions) &&
+         op.output_count == nullptr && std::ranges::all_of(op.args, is_plain) &&
+         CheckArity(op, op.versions.since, operands, params, 1).ok();
+}
+
+NodeId Builder::AddPlain(const OpDef& op, std::span<const ValueId> operands,
+                         std::span<const Datum> params) {
+  const Dialect& dialect = *op.dialect;
+  const bool has_versions = dialect.newest != 0 || !op.versions.Has(0) || !op.versions.Has(INT_MAX);
+  if (!CanHold(op) || (has_versions && !dialect.Declares(op, graph_.VersionOf(dialect, region_))) ||
+      std::ranges::all_of(operands, [this](ValueId v) { return graph_.constant(v) != nullptr; })) {
+    return {};
+  }
+  const NodeId node = Add({&op, 0, operands, params, 1}, NodeId());
+  return facts_.CheckTypes(node).ok() && facts_.MeansAsDeclared(node) ? node : NodeId();
+}
+
 absl::StatusOr<NodeId> Builder::TryBuild(const Request& request) {
   const OpDef& op = request.base ? graph_.op(request.base) : *request.op;
   if (!op.declared())
     return Invalid("the undeclared operator ", op.name, " cannot be applied again");
-  if (scope_ == kStorable && graph_.dialect().domain && !op.dialect->domain) {
+  if (!CanHold(op)) {
     return Invalid("a model of `", graph_.dialect().name, "` cannot hold ", op.QualifiedName());
   }
   if (!facts_.budget().SpendItems(8 + request.operands.size()))
@@ -157,19 +187,24 @@ absl::Status Builder::FitToVersion(const Request& request, Draft& draft) {
   return absl::OkStatus();
 }
 
-NodeId Builder::Add(const Request& request, const Draft& draft) {
+NodeId Builder::Add(const Instance& content, NodeId base) {
   const NodeId node =
-      graph_.AddNode(region_, *draft.op, draft.operands, draft.params, draft.num_outputs);
+      graph_.AddNode(region_, *content.op, content.operands, content.params, content.num_outputs);
   built_.resize(node.index - first_node_);
-  built_.push_back({request.base});
+  built_.push_back({base});
   uint32_t rank = rank_;
-  for (const ValueId operand : draft.operands) {
+  for (const ValueId operand : content.operands) {
     if (!operand || graph_.value(operand).region != region_ || !graph_.value(operand).producer)
       continue;
     rank = std::max(rank, graph_.node(graph_.value(operand).producer).rank);
   }
   graph_.SetRank(node, rank);
-  graph_.SetSource(node, request.base ? graph_.node(request.base).source : NodeId());
+  graph_.SetSource(node, base ? graph_.node(base).source : NodeId());
+  return node;
+}
+
+NodeId Builder::Add(const Request& request, const Draft& draft) {
+  const NodeId node = Add(draft.instance(), request.base);
   for (uint32_t i = request.min_outputs; request.base && i < draft.num_outputs; ++i) {
     const bool had_it = i < graph_.node(request.base).num_outputs;
     if (had_it && graph_.value(graph_.output(request.base, i)).kind == ValueKind::kAbsent) {

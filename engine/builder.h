@@ -39,6 +39,14 @@ class Builder {
   // The node, or unknown if it is refused.
   Datum Build(const Request& request);
 
+  // Whether Build would take a node of `op`, with so many operands, these parameters and one
+  // result, just as it is, in every version that has the operator.
+  static bool IsPlain(const OpDef& op, size_t num_operands, std::span<const Datum> params);
+  // A quicker Build for such a node, in a graph without quantization. None if Build would refuse it
+  // or might fold it; the caller then rolls back.
+  NodeId AddPlain(const OpDef& op, std::span<const ValueId> operands,
+                  std::span<const Datum> params);
+
   // Just the request's operands, with compile-time values made constants, for a reader that adds
   // the node itself.
   absl::StatusOr<std::vector<ValueId>> Operands(const Request& request);
@@ -74,7 +82,9 @@ class Builder {
   absl::Status MakeOperands(const Request& request, Draft& draft);
   absl::StatusOr<DType> OperandType(const Request& request, const Draft& draft, int position);
   absl::Status FitToVersion(const Request& request, Draft& draft);
+  NodeId Add(const Instance& content, NodeId base);
   NodeId Add(const Request& request, const Draft& draft);
+  bool CanHold(const OpDef& op) const;
   absl::Status Quantize(NodeId node);
   void FoldIfSmall(NodeId node);
 

@@ -29,7 +29,8 @@ std::string_view DTypeName(DType type) { return kTypes[static_cast<int>(type)].n
 
 std::optional<DType> DTypeNamed(std::string_view name) {
   for (int i = 1; i < kDTypeCount; ++i) {
-    if (kTypes[i].name == name) return static_cast<DType>(i);
+    if (name.ends_with(kTypes[i].name.back()) && kTypes[i].name == name)
+      return static_cast<DType>(i);
   }
   return std::nullopt;
 }

@@ -59,7 +59,8 @@ void Facts::CacheType(ValueId value, Type type) {
 }
 
 TypeId Facts::CacheTypeId(ValueId value, TypeId type) {
-  if (types_.size() <= value.index) types_.resize(graph_.value_limit());
+  if (types_.empty()) types_.reserve(graph_.value_limit() * 3 / 2);
+  if (types_.size() <= value.index) types_.resize(graph_.value_limit() + 16);
   return types_[value.index] = type;
 }
 

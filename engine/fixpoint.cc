@@ -1,9 +1,6 @@
 #include "engine/fixpoint.h"
 
-#include <deque>
-
 #include "engine/labeler.h"
-#include "engine/prefetcher.h"
 #include "engine/shuffle.h"
 
 namespace graft {
@@ -16,8 +13,7 @@ class Fixpoint final : private GraphListener {
         graph_(session.graph()),
         phase_(phase),
         guard_(guard),
-        labeler_(*phase.automaton, graph_),
-        prefetcher_(phase.rules.size()) {
+        labeler_(*phase.automaton, graph_) {
     graph_.AddListener(this);
   }
   ~Fixpoint() override { graph_.RemoveListener(this); }
@@ -58,7 +54,6 @@ class Fixpoint final : private GraphListener {
 
   absl::Status VisitInOrder() {
     for (uint32_t node = 0, limit = graph_.node_limit(); node < limit; ++node) {
-      PrefetchAhead(graph_, node);
       if (Visit(NodeId(node))) GRAFT_TRY(Drain());
     }
     return absl::OkStatus();
@@ -85,8 +80,8 @@ class Fixpoint final : private GraphListener {
     const uint32_t first_new = graph_.node_limit();
     for (size_t i = 0; i < count; ++i) {
       const uint32_t rule = unfiltered ? i : candidates[i];
-      prefetcher_.Fetch(rule, *phase_.rules[rule]);
-      if (!session_.Try(*phase_.rules[rule], node)) continue;
+      const Shortcut* shortcut = unfiltered ? nullptr : phase_.shortcuts->Of(rule);
+      if (!session_.Try(*phase_.rules[rule], node, shortcut)) continue;
       Revisit(node, first_new);
       return true;
     }
@@ -132,10 +127,11 @@ class Fixpoint final : private GraphListener {
 
   absl::Status Drain() {
     GRAFT_TRY(guard_.Check());
-    for (; !queue_.empty(); queue_.pop_front()) {
-      queued_[queue_.front().index] = false;
-      if (Visit(queue_.front())) GRAFT_TRY(guard_.Check());
+    for (size_t next = 0; next < queue_.size(); ++next) {
+      queued_[queue_[next].index] = false;
+      if (Visit(queue_[next])) GRAFT_TRY(guard_.Check());
     }
+    queue_.clear();
     return absl::OkStatus();
   }
 
@@ -144,8 +140,7 @@ class Fixpoint final : private GraphListener {
   const Plan::Phase& phase_;
   const RunawayGuard& guard_;
   Labeler labeler_;
-  RulePrefetcher prefetcher_;
-  std::deque<NodeId> queue_;
+  std::vector<NodeId> queue_;
   std::vector<bool> queued_;
   std::vector<NodeId> changed_;
   std::vector<Miss> misses_;

@@ -3,7 +3,7 @@
 
 namespace graft {
 
-void Graph::Link(UseId id, UseId after) {
+inline void Graph::Link(UseId id, UseId after) {
   Use& use = uses_[id.index];
   if (!use.value) return;
   UseId& slot = after ? uses_[after.index].next : values_[use.value.index].first_use;
@@ -13,7 +13,7 @@ void Graph::Link(UseId id, UseId after) {
   slot = id;
 }
 
-void Graph::Unlink(UseId id) {
+inline void Graph::Unlink(UseId id) {
   const Use& use = uses_[id.index];
   if (!use.value) return;
   (use.previous ? uses_[use.previous.index].next : values_[use.value.index].first_use) = use.next;
@@ -85,17 +85,19 @@ void Graph::SetOperand(UseId id, ValueId value) {
   Redirect(id, value, {});
 }
 
-void Graph::SetErased(NodeId id, bool erased) {
+inline void Graph::SetErased(NodeId id, bool erased) {
   nodes_[id.index].erased = erased;
   for (uint32_t i = 0; i < node(id).num_outputs; ++i) values_[output(id, i).index].erased = erased;
   if (!IsExit(id)) node_count_ += erased ? -1 : 1;
 }
 
 void Graph::EraseNode(NodeId id) {
-  for (const RegionId subgraph : Subgraphs(id)) {
-    EraseNode(region(subgraph).exit);
-    for (const NodeId inner : region(subgraph).nodes) {
-      if (!node(inner).erased) EraseNode(inner);
+  if (node(id).has_subgraphs) {
+    for (const RegionId subgraph : Subgraphs(id)) {
+      EraseNode(region(subgraph).exit);
+      for (const NodeId inner : region(subgraph).nodes) {
+        if (!node(inner).erased) EraseNode(inner);
+      }
     }
   }
   for (uint32_t i = 0; i < node(id).num_operands; ++i) {

@@ -1,4 +1,4 @@
-// Gives the nodes of one graph their states in an automaton.
+// Gives the values of one graph their states in an automaton.
 #pragma once
 
 #include <cstdint>
@@ -16,43 +16,37 @@ class Labeler {
   Labeler(const Automaton& automaton, const Graph& graph);
 
   // The rules that may match at the node, in rising order. The span lasts until the next call.
-  std::span<const uint32_t> Candidates(NodeId node) {
-    if (!IsLabeled(node)) LabelWithOperands(node);
-    const Automaton::Table* table = automaton_.TableOf(graph_.op(node));
-    if (table == nullptr) return {};
-    const uint64_t* state = states_.data() + labels_[node.index].state;
-    const size_t roots = table->rules.size();
-    if (roots < 64 && (state[0] & ((uint64_t{1} << roots) - 1)) == 0) return {};
-    return RulesAt(*table, state);
-  }
+  std::span<const uint32_t> Candidates(NodeId node);
 
   bool IsLabeled(NodeId node) const {
-    return node.index < labels_.size() && labels_[node.index].state != kUnlabeled;
+    const Node& content = graph_.node(node);
+    return content.num_outputs > 0 && content.first_output < labels_.size() &&
+           labels_[content.first_output] != kUnlabeled;
   }
   // For a labeled node whose operands have changed: whether its state does too.
   bool Relabel(NodeId node);
 
  private:
-  static constexpr uint32_t kUnlabeled = UINT32_MAX;
+  using Symbol = Automaton::Symbol;
+  // The symbol of the value's operator, or, with kHasItems, a place in `states_`.
+  using Label = uint32_t;
+  static constexpr Label kUnlabeled = 0;
+  static constexpr Label kHasItems = 1U << 31;
 
-  struct Label {
-    uint32_t state = kUnlabeled;  // Where its words begin in `states_`.
-    int op = 0;                   // Saves a look at the node.
-  };
-
-  std::span<const uint32_t> RulesAt(const Automaton::Table& table, const uint64_t* state);
-  void LabelWithOperands(NodeId node);
-  template <size_t kWords>
-  NodeId Step(NodeId node, const Automaton::Table& table, uint64_t* state);
+  NodeId Step(NodeId node);
+  Symbol OperatorAt(NodeId node, int operand) const;
+  uint64_t LiteralAt(NodeId node, int param) const;
+  void Meet(NodeId node, Automaton::Extent items);
+  void Store(const Node& node);
 
   const Automaton& automaton_;
   const Graph& graph_;
-  std::vector<Label> labels_;           // By node.
-  std::vector<uint64_t> states_ = {1};  // The first is that of every constant.
-  uint32_t used_ = 1;                   // Of those words.
+  std::vector<Label> labels_;   // By value.
+  std::vector<Symbol> states_;  // Each is an operator, a number of items, and those items.
 
   std::vector<NodeId> stack_;
-  std::vector<uint64_t> passed_;  // The items that pass at one position.
+  // What matches at the node of the last Step.
+  std::vector<Symbol> items_;
   std::vector<uint32_t> candidates_;
 };
 

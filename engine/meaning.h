@@ -13,8 +13,8 @@ namespace graft {
 // are then worked out in that graph like in any other.
 class Meaning {
  public:
-  // The node's fused activation is part of its meaning. Without a `means` clause only that is,
-  // applied to a value of which nothing is known.
+  // The node's fused activation is part of its meaning. With ranges that holds even where the rest
+  // has none: it is then applied to a value of which nothing is known.
   Meaning(Facts& outer, NodeId node, bool with_ranges = false);
 
   // Not OK if the node's operands do not fit its meaning, or too little is known of them.

@@ -4,6 +4,9 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "engine/automaton.h"
+#include "engine/shortcut.h"
+
 namespace graft {
 namespace {
 
@@ -34,7 +37,10 @@ class Planner {
       });
       std::vector<const Rule*> rules;
       for (const Knob* knob : phase.rules) rules.push_back(&knob->rule);
-      if (!rules.empty()) phase.automaton = std::make_shared<const Automaton>(rules);
+      if (!rules.empty()) {
+        phase.automaton = std::make_shared<const Automaton>(rules);
+        phase.shortcuts = std::make_shared<const Shortcuts>(rules);
+      }
       if (!rules.empty() || !phase.passes.empty() || !phase.units.empty())
         plan.phases.push_back(std::move(phase));
     }

@@ -6,15 +6,18 @@
 #include <string>
 #include <vector>
 
-#include "engine/automaton.h"
 #include "engine/program.h"
 
 namespace graft {
+
+class Automaton;
+class Shortcuts;
 
 struct Plan {
   struct Phase {
     std::vector<const Knob*> rules;  // In the order in which they are tried at one node.
     std::shared_ptr<const Automaton> automaton;
+    std::shared_ptr<const Shortcuts> shortcuts;
     // These take turns with the rules.
     std::vector<const Knob*> passes;
     std::vector<Plan> units;

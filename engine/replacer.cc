@@ -28,6 +28,11 @@ bool Replacer::Replace(const Rule& rule, const std::vector<Matched>& matched, Fr
   return status.ok();
 }
 
+bool Replacer::ReplaceRoot(const std::vector<Matched>& matched, ValueId after) {
+  swaps_.push_back({matched[0].value, after});
+  return CheckTypes().ok() && !ChangesNothing() && Edit(matched).ok();
+}
+
 absl::Status Replacer::TryReplace(const Rule& rule, const std::vector<Matched>& matched,
                                   Frame& frame, int version) {
   swaps_.clear();
@@ -171,7 +176,7 @@ absl::Status Replacer::CheckTypes() {
   for (const auto& [before, after] : swaps_) {
     const Type& was = facts_.TypeOf(before);
     const Type& is = facts_.TypeOf(after);
-    if (ProvablyDiffer(was, is))
+    if (&was != &is && ProvablyDiffer(was, is))
       return Invalid("the result would be ", is.ToString(), " instead of ", was.ToString());
   }
   return absl::OkStatus();

@@ -25,6 +25,10 @@ class Replacer {
   // Whether the graph was rewritten. If not, it is the caller who rolls it back.
   bool Replace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame, int version);
 
+  // The same for a replacement that is already there, of a root with one output, in a graph without
+  // quantization. It notes no refusal.
+  bool ReplaceRoot(const std::vector<Matched>& matched, ValueId after);
+
   // For passes: replaces each output of `node`, or erases it if there are no `values` and nothing
   // uses it.
   bool ReplaceNode(NodeId node, std::span<const ValueId> values);
@@ -65,6 +69,7 @@ class Replacer {
   void TakeOver(ValueId before, ValueId after);
   absl::Status RestoreRanks(ValueId value, UseId first_old_use);
   bool MayLoseEffects(NodeId node, const std::vector<Matched>& matched) const;
+  void LoosenOperands(NodeId node);
   void EraseUnused(const std::vector<Matched>& matched);
   void HandOnNodeNames();
 

@@ -8,7 +8,7 @@ namespace graft {
 absl::Status Replacer::Edit(const std::vector<Matched>& matched) {
   kept_.clear();
   for (const auto& [before, after] : swaps_) {
-    if (!graph_.is_used(graph_.value(before).producer))
+    if (!graph_.is_used(before) && !graph_.is_used(graph_.value(before).producer))
       kept_.push_back(graph_.value(after).producer);
   }
   bool changed = !kept_.empty();
@@ -134,6 +134,19 @@ bool Replacer::MayLoseEffects(NodeId node, const std::vector<Matched>& matched) 
   return builder_.IsNew(node) || std::ranges::count(matched, node, &Matched::node) > 0;
 }
 
+void Replacer::LoosenOperands(NodeId node) {
+  for (uint32_t i = 0; i < graph_.node(node).num_operands; ++i) {
+    if (const ValueId operand = graph_.operand(node, i)) loose_.push_back(operand);
+  }
+  if (!graph_.node(node).has_subgraphs) return;
+  for (const RegionId subgraph : graph_.Subgraphs(node)) {
+    LoosenOperands(graph_.region(subgraph).exit);
+    for (const NodeId inner : graph_.region(subgraph).nodes) {
+      if (!graph_.node(inner).erased) LoosenOperands(inner);
+    }
+  }
+}
+
 void Replacer::EraseUnused(const std::vector<Matched>& matched) {
   erased_.clear();
   loose_.clear();
@@ -141,25 +154,20 @@ void Replacer::EraseUnused(const std::vector<Matched>& matched) {
   for (uint32_t index = start_.values; index < graph_.value_limit(); ++index)
     loose_.emplace_back(index);
 
-  const auto loosen_operands = [this](auto& self, NodeId node) -> void {
-    for (uint32_t i = 0; i < graph_.node(node).num_operands; ++i)
-      loose_.push_back(graph_.operand(node, i));
-    for (const RegionId subgraph : graph_.Subgraphs(node)) {
-      self(self, graph_.region(subgraph).exit);
-      for (const NodeId inner : graph_.region(subgraph).nodes) {
-        if (!graph_.node(inner).erased) self(self, inner);
-      }
-    }
-  };
   while (!loose_.empty()) {
     const ValueId value = loose_.back();
     loose_.pop_back();
-    if (!value || graph_.value(value).erased || graph_.is_used(value)) continue;
+    if (graph_.is_used(value) || graph_.value(value).erased) continue;
     if (graph_.constant(value) != nullptr) graph_.EraseConstant(value);
     const NodeId node = graph_.value(value).producer;
-    if (!node || graph_.is_used(node) || std::ranges::count(kept_, node) > 0) continue;
-    if (HasEffects(graph_, node) && !MayLoseEffects(node, matched)) continue;
-    loosen_operands(loosen_operands, node);
+    if (!node || std::ranges::count(kept_, node) > 0) continue;
+    const Node& content = graph_.node(node);
+    if (content.num_outputs > 1 && graph_.is_used(node)) continue;
+    if ((content.op->effects || content.has_subgraphs) && HasEffects(graph_, node) &&
+        !MayLoseEffects(node, matched)) {
+      continue;
+    }
+    LoosenOperands(node);
     graph_.EraseNode(node);
     erased_.push_back(node);
   }

@@ -20,7 +20,8 @@ class Profile;
 
 struct RewriteOptions {
   int64_t max_rewrites = INT64_MAX;  // Stop, successfully, after so many.
-  // Try every rule at every node, without the automaton: the reference that tests compare it with.
+  // Try every rule at every node, without the automaton or shortcuts: the reference that tests
+  // compare them with.
   bool unfiltered = false;
   Overseer* overseer = nullptr;  // Of the whole run.
   // Bounds that the caller promises for inputs of the main graph.

@@ -10,6 +10,7 @@ Session::Session(Graph& graph, const RewriteOptions& options)
       facts_(graph),
       builder_(facts_),
       binder_(facts_, frame_, &builder_),
+      shortcuts_(facts_, builder_),
       replacer_(facts_, builder_),
       limit_(options.max_rewrites),
       watched_(!options.observers.empty() || options.profile != nullptr ||
@@ -61,18 +62,37 @@ bool Session::Allows(NodeId node) const {
   return std::ranges::all_of(overseers_, [node](const Overseer* o) { return o->Allows(node); });
 }
 
-bool Session::Attempt(const Knob& knob, NodeId root) {
+bool Session::MayInvolve(const Knob& knob, const std::vector<Matched>& matched) {
+  matched_ = true;
+  involved_.clear();
+  if (knob.rule.once || !overseers_.empty()) {
+    return std::ranges::all_of(matched, [&](const Matched& m) { return MayInvolve(knob, m.node); });
+  }
+  for (size_t i = 0; watched_ && i < matched.size(); ++i) involved_.push_back(matched[i].node);
+  return true;
+}
+
+bool Session::Attempt(const Knob& knob, NodeId root, const Shortcut* shortcut) {
+  if (shortcut == nullptr || graph_.has_quantization()) return Search(knob, root);
+  const ShortcutRunner::Outcome outcome = shortcuts_.Match(*shortcut, root);
+  if (outcome == ShortcutRunner::kNoMatch) return false;
+  if (outcome == ShortcutRunner::kMatch) {
+    Open(graph_.node(root).region, graph_.node(root).rank);
+    const std::vector<Matched>& matched = shortcuts_.matched();
+    const ValueId after = MayInvolve(knob, matched) ? shortcuts_.Build(*shortcut) : ValueId();
+    if (Close(knob, after && replacer_.ReplaceRoot(matched, after))) return true;
+  }
+  return Search(knob, root);
+}
+
+bool Session::Search(const Knob& knob, NodeId root) {
   const RegionId region = graph_.node(root).region;
   const int version =
       graph_.VersionOf(knob.target != nullptr ? *knob.target : graph_.dialect(), region);
   Open(region, graph_.node(root).rank);
   const bool fired = binder_.Search(knob.rule, root, version, [&] {
-    matched_ = true;
-    involved_.clear();
-    for (const Matched& match : binder_.matched()) {
-      if (!MayInvolve(knob, match.node)) return false;
-    }
-    return replacer_.Replace(knob.rule, binder_.matched(), frame_, version);
+    return MayInvolve(knob, binder_.matched()) &&
+           replacer_.Replace(knob.rule, binder_.matched(), frame_, version);
   });
   if (Close(knob, fired)) return true;
 
@@ -125,23 +145,22 @@ void Session::TakeBack(const Checkpoint& checkpoint, TakenBack why) {
 }
 
 RewriteReport Session::Report() const {
-  std::map<int, RewriteReport::RuleCount> counts;
+  std::vector<RewriteReport::RuleCount> counts;  // By Knob::order.
   const auto count_of = [&counts](const Knob* rule) -> auto& {
-    return counts.try_emplace(rule->order, RewriteReport::RuleCount{rule}).first->second;
+    if (counts.size() <= rule->order) counts.resize(2 * rule->order + 1);
+    counts[rule->order].rule = rule;
+    return counts[rule->order];
   };
-  absl::flat_hash_map<const Knob*, int64_t> fired;
-  for (const Knob* rule : history_) ++fired[rule];
-  for (const auto& [rule, times] : fired) count_of(rule).rewrites += times;
+  for (const Knob* rule : history_) ++count_of(rule).rewrites;
   for (const auto& [key, refusal] : refusals_) {
     if (graph_.node(key.first).erased) continue;
     RewriteReport::RuleCount& count = count_of(refusal.rule);
     if (count.refusals++ == 0)
       count.first_refusal = Cat(graph_.Describe(key.first), ": ", refusal.reason);
   }
-  RewriteReport report = {.rewrites = static_cast<int64_t>(history_.size()),
-                          .stopped_early = at_limit()};
-  for (auto& entry : counts) report.rules.push_back(std::move(entry.second));
-  return report;
+  std::erase_if(counts,
+                [](const RewriteReport::RuleCount& count) { return count.rule == nullptr; });
+  return {std::ssize(history_), std::move(counts), at_limit()};
 }
 
 }  // namespace graft

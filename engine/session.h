@@ -11,6 +11,7 @@
 #include "engine/observer.h"
 #include "engine/replacer.h"
 #include "engine/rewriter.h"
+#include "engine/shortcut.h"
 
 namespace graft {
 
@@ -33,8 +34,8 @@ class Session {
 
   // Each of these is a transaction, and tells whether it rewrote the graph. If not, the graph is
   // as it was.
-  bool Try(const Knob& rule, NodeId root) {
-    return watched_ ? TryWatched(rule, root) : Attempt(rule, root);
+  bool Try(const Knob& rule, NodeId root, const Shortcut* shortcut = nullptr) {
+    return watched_ ? TryWatched(rule, root, shortcut) : Attempt(rule, root, shortcut);
   }
   // Gives the uses of `node` to `twin`, which has the same results.
   bool Merge(const Knob& pass, NodeId node, NodeId twin);
@@ -87,7 +88,9 @@ class Session {
   RewriteReport Report() const;
 
  private:
-  bool Attempt(const Knob& rule, NodeId root);
+  bool Attempt(const Knob& rule, NodeId root, const Shortcut* shortcut);
+  bool Search(const Knob& rule, NodeId root);
+  bool MayInvolve(const Knob& knob, const std::vector<Matched>& matched);
   void Open(RegionId region, uint32_t rank);
   bool Close(const Knob& knob, bool fired);
   bool MayInvolve(const Knob& knob, NodeId node);
@@ -95,7 +98,7 @@ class Session {
   bool ReplaceNode(const Knob& pass, NodeId node, NodeId twin);
 
   // session_watch.cc.
-  bool TryWatched(const Knob& rule, NodeId root);
+  bool TryWatched(const Knob& rule, NodeId root, const Shortcut* shortcut);
   bool CloseWatched(const Knob& knob, bool fired);
   void Announce(const Knob& knob);
   void TakeBackWatched(size_t kept, TakenBack why);
@@ -106,6 +109,7 @@ class Session {
   Frame frame_;
   Builder builder_;
   Binder binder_;
+  ShortcutRunner shortcuts_;
   Replacer replacer_;
 
   size_t limit_;

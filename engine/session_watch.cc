@@ -11,11 +11,12 @@ void Session::Stop(absl::Status status) {
   watched_ = true;
 }
 
-bool Session::TryWatched(const Knob& rule, NodeId root) {
+bool Session::TryWatched(const Knob& rule, NodeId root, const Shortcut* shortcut) {
   if (stop_) return false;
+  if (!options_.observers.empty()) shortcut = nullptr;  // They are told the bindings.
   Profile* profile = options_.profile;
-  if (profile == nullptr) return Attempt(rule, root);
-  const bool fired = profile->Measure(rule, [&] { return Attempt(rule, root); });
+  if (profile == nullptr) return Attempt(rule, root, shortcut);
+  const bool fired = profile->Measure(rule, [&] { return Attempt(rule, root, shortcut); });
   if (std::exchange(matched_, false)) profile->CountMatch(rule);
   return fired;
 }

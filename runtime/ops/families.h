@@ -30,5 +30,7 @@ void DefineControl(Registry& registry);
 void DefineRecurrent(Registry& registry);
 void DefineAttention(Registry& registry);
 void DefineVision(Registry& registry);
+void DefineTfResize(Registry& registry);
+void DefineTfKernels(Registry& registry);
 
 }  // namespace graft::ops
