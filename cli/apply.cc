@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "driver/constraints.h"
 #include "driver/model.h"
+#include "driver/needs.h"
 #include "driver/rules.h"
 #include "engine/rewriter.h"
 #include "formats/file.h"
@@ -95,7 +96,8 @@ absl::StatusOr<RewriteReport> RewriteAsTold(Graph& graph, const Plan& plan, cons
 absl::StatusOr<Exit> Apply(const Request& flags) {
   Summary summary = {};
   Stopwatch watch;
-  GRAFT_ASSIGN(const Loaded loaded, LoadRules(flags.rules.files));
+  GRAFT_ASSIGN(const Loaded loaded,
+               LoadRules(flags.rules.files, DialectsNeeded(flags.model, flags.rules.selection())));
   summary.rules = watch.Lap();
   GRAFT_ASSIGN(Model model, ReadModel(flags.model, loaded.program));
   GRAFT_ASSIGN(const Format format, OutputFormat(model, flags.output));

@@ -45,9 +45,11 @@ LoadRequest StandardRequest(std::vector<std::string> files) {
   return request;
 }
 
-absl::StatusOr<Loaded> LoadRules(std::span<const std::string> paths) {
+absl::StatusOr<Loaded> LoadRules(std::span<const std::string> paths,
+                                 std::vector<std::string> dialects) {
   GRAFT_ASSIGN(std::vector<std::string> files, RuleFilesIn(paths));
   LoadRequest request = StandardRequest(std::move(files));
+  request.dialects = std::move(dialects);
   Diagnostics diagnostics;
   return Load(request, diagnostics);
 }

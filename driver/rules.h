@@ -15,7 +15,8 @@ absl::StatusOr<std::vector<std::string>> RuleFilesIn(std::span<const std::string
 // The built-in files and hooks, and the user's files, which are read from disk.
 LoadRequest StandardRequest(std::vector<std::string> files);
 
-// Loads the files and folders `paths`, without their tests.
-absl::StatusOr<Loaded> LoadRules(std::span<const std::string> paths);
+// Loads the files and folders `paths`, without their tests. `dialects` is as in LoadRequest.
+absl::StatusOr<Loaded> LoadRules(std::span<const std::string> paths,
+                                 std::vector<std::string> dialects = {});
 
 }  // namespace graft

@@ -111,7 +111,12 @@ std::vector<const OpDef*> Library::OpsOf(const Syntax& item, Context context) {
 
 Datum Library::FindConstant(std::string_view name) const {
   if (const std::optional<DType> dtype = DTypeNamed(name)) return Datum::Of(*dtype);
-  return std::ranges::count(ConstantNames(), name) > 0 ? Datum::Enum(std::string(name)) : Datum();
+  for (const Dialect& dialect : program.catalog.dialects()) {
+    for (const EnumDef& choices : dialect.enums) {
+      if (std::ranges::count(choices.values, name) > 0) return Datum::Enum(std::string(name));
+    }
+  }
+  return {};
 }
 
 std::vector<std::string_view> Library::ConstantNames() const {

@@ -26,6 +26,7 @@ struct Unit {
       visible;  // Itself, and all that it imports in any number of steps.
   // Just null for `target any`, and empty without a `target`.
   std::vector<const Dialect*> targets;
+  std::vector<std::string_view> idle_targets;  // Those that are left out of `targets`.
 
   std::span<const Syntax> items() const { return tree->root.children; }
   // Whether its names are there for `target`.

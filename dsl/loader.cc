@@ -1,5 +1,7 @@
 #include "dsl/loader.h"
 
+#include <map>
+
 #include "dsl/dialect_checker.h"
 #include "dsl/expr_checker.h"
 #include "dsl/graph_reader.h"
@@ -29,6 +31,7 @@ bool ResolveTargets(Library& library, Unit& unit) {
     if (std::exchange(has_target, true))
       library.Error(item, "a file has one `target` line; list the dialects with commas");
     for (const Syntax& name : item.children) {
+      if (std::ranges::count(unit.idle_targets, name.text()) > 0) continue;
       const bool any = name.text() == "any" && item.size() == 1;
       const Dialect* dialect = any ? nullptr : library.NeedDialect(name, unit);
       if (std::ranges::count(unit.targets, dialect) == 0) unit.targets.push_back(dialect);
@@ -99,13 +102,12 @@ std::vector<const Dialect*> TargetsOfTest(Library& library, const Syntax& test, 
   return targets;
 }
 
-}  // namespace
-
-absl::StatusOr<Loaded> Load(const LoadRequest& request, Diagnostics& diagnostics) {
+absl::StatusOr<Loaded> LoadFor(std::span<const std::string> needed, const LoadRequest& request,
+                               Diagnostics& diagnostics) {
   const auto program = std::make_shared<Program>();
   program->registry = request.registry;
   Library library(*program, diagnostics);
-  GRAFT_TRY(ReadUnits(request, library));
+  GRAFT_TRY(ReadUnits(request, needed, library));
   for (const Unit& unit : library.units) {
     if (std::ranges::any_of(unit.items(), IsVital)) return diagnostics.ToStatus();
   }
@@ -137,6 +139,23 @@ absl::StatusOr<Loaded> Load(const LoadRequest& request, Diagnostics& diagnostics
   }
   GRAFT_TRY(diagnostics.ToStatus());
   return loaded;
+}
+
+}  // namespace
+
+absl::StatusOr<Loaded> Load(const LoadRequest& request, Diagnostics& diagnostics) {
+  if (request.dialects.empty()) return LoadFor({}, request, diagnostics);
+  // A file may use an enum value of a dialect that it does not name, and errors suggest all names.
+  // A pipe can be read only once, so what has been read is kept.
+  std::map<std::string, absl::StatusOr<std::string>> texts;
+  LoadRequest remembering = request;
+  remembering.read = [&](const std::string& path) {
+    if (!texts.contains(path)) texts[path] = request.read(path);
+    return texts[path];
+  };
+  Diagnostics ignored;
+  absl::StatusOr<Loaded> loaded = LoadFor(request.dialects, remembering, ignored);
+  return loaded.ok() ? loaded : LoadFor({}, remembering, diagnostics);
 }
 
 }  // namespace graft

@@ -23,6 +23,9 @@ struct LoadRequest {
   std::function<absl::StatusOr<std::string>(const std::string& path)> read;
   // Whose `test` blocks to load.
   enum class Tests : uint8_t { kNone, kOwn, kBuiltIn } tests = Tests::kNone;
+  // If there are any, built-in files may be left out that serve neither models of these dialects
+  // nor the user's files.
+  std::vector<std::string> dialects;
 };
 
 // A `test` block, for one target.

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <map>
 
+#include "dsl/built_in_files.h"
+
 namespace graft {
 namespace {
 
@@ -20,10 +22,14 @@ class UnitReader {
     return {&kept, std::make_shared<const SyntaxTree>(ParseRules(kept, library_.diagnostics))};
   }
 
-  Unit& Add(Unit unit) {
-    Unit& added = library_.units.emplace_back(std::move(unit));
-    added.visible.insert(&added);
-    return added;
+  void AddBuiltInFirst(NeededFile needed) {
+    SourceFile file = *needed.file;
+    if (request_.tests != LoadRequest::Tests::kBuiltIn)
+      file.text = library_.program.texts.emplace_back(WithoutTests(file.text));
+    Unit& unit = library_.units.emplace_front(Parse(std::move(file)));
+    unit.built_in = true;
+    unit.idle_targets = std::move(needed.idle_targets);
+    unit.visible.insert(&unit);
   }
 
   absl::StatusOr<Unit*> Read(const fs::path& path, int depth) {
@@ -53,7 +59,9 @@ class UnitReader {
         library_.Error(item, imported.status().message());
       }
     }
-    return entry->second = &Add(std::move(unit));
+    entry->second = &library_.units.emplace_back(std::move(unit));
+    entry->second->visible.insert(entry->second);
+    return entry->second;
   }
 
  private:
@@ -64,13 +72,22 @@ class UnitReader {
 
 }  // namespace
 
-absl::Status ReadUnits(const LoadRequest& request, Library& library) {
+absl::Status ReadUnits(const LoadRequest& request, std::span<const std::string> dialects,
+                       Library& library) {
   UnitReader reader(request, library);
-  for (const SourceFile& file : request.built_in) reader.Add(reader.Parse(file)).built_in = true;
   for (const std::string& path : request.paths) {
     GRAFT_ASSIGN(Unit * unit, reader.Read(path, 0));
     unit->imported = false;
   }
+  std::vector<NeededFile> needed;
+  if (dialects.empty()) {
+    for (const SourceFile& file : request.built_in) needed.push_back({&file});
+  } else {
+    std::vector<std::string_view> own_texts;
+    for (const Unit& unit : library.units) own_texts.push_back(unit.file->text);
+    needed = NeededFiles(request.built_in, dialects, own_texts);
+  }
+  for (size_t i = needed.size(); i-- > 0;) reader.AddBuiltInFirst(std::move(needed[i]));
   return absl::OkStatus();
 }
 

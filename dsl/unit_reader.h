@@ -7,7 +7,8 @@
 namespace graft {
 
 // Fills `library.units`. Fails if a file that was asked for by name cannot be read; all other
-// faults become diagnostics.
-absl::Status ReadUnits(const LoadRequest& request, Library& library);
+// faults become diagnostics. `dialects` is as in LoadRequest.
+absl::Status ReadUnits(const LoadRequest& request, std::span<const std::string> dialects,
+                       Library& library);
 
 }  // namespace graft
