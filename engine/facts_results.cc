@@ -3,6 +3,7 @@
 #include "engine/meaning.h"
 #include "engine/node_view.h"
 #include "engine/order.h"
+#include "engine/quantized.h"
 
 namespace graft {
 namespace {
@@ -33,10 +34,10 @@ absl::StatusOr<std::vector<Tensor>> Facts::Compute(NodeId node, int64_t max_byte
     return Unsupported("graft cannot evaluate ", op.QualifiedName());
   }
   for (int i = 0; i < view.num_operands(); ++i) {
-    if (!view.has(i)) continue;
-    if (view.constant(i) == nullptr) return Unsupported("an operand is not a constant");
-    if (view.type(i).quantization && !op.moves_data) return Unsupported("an operand is quantized");
+    if (view.has(i) && view.constant(i) == nullptr)
+      return Unsupported("an operand is not a constant");
   }
+  if (HasQuantizedTensors(graph_, node)) return ComputeQuantized(*this, node, max_bytes);
   std::vector<Type> types;
   GRAFT_TRY(InferTypes(node, types));
   const std::optional<int64_t> bytes = ForeseenBytes(types);
@@ -54,7 +55,6 @@ absl::StatusOr<std::vector<Tensor>> Facts::Compute(NodeId node, int64_t max_byte
   if (results.size() < types.size()) return absl::InternalError("the kernel gave too few results");
   results.resize(types.size());
   for (size_t i = 0; i < types.size(); ++i) {
-    types[i].quantization.reset();
     if (ProvablyDiffer(results[i].type(), types[i])) {
       return absl::InternalError(
           Cat("the result is ", results[i].type().ToString(), ", not ", types[i].ToString()));
@@ -72,6 +72,8 @@ absl::StatusOr<std::vector<Tensor>> Facts::Fold(NodeId node, int64_t max_bytes) 
     const ValueId operand = graph_.operand(node, i);
     if (operand && ConstantOf(operand) == nullptr) return kNotConstant;
   }
+  if (HasQuantizedTensors(graph_, node) && !QuantizedResultIsExact(graph_, node))
+    return Unsupported("runtimes round quantized results differently");
   return Compute(node, max_bytes);
 }
 

@@ -35,9 +35,15 @@ absl::Status Meaning::Expand(Facts& outer, NodeId node, bool with_ranges) {
   builder.Start(Graph::kMain, 0);
   Frame frame(instance.op->frame_size);
   Datum result = instance.op->meaning == nullptr
-                     ? Datum::Of(graph_.AddInput(Graph::kMain, "", Type()))
+                     ? Datum()
                      : Interpreter(facts_, frame, instance.version, &builder, &instance)
                            .Evaluate(*instance.op->meaning);
+  // An activation bounds a result of which nothing else is known.
+  if (with_ranges && (result.is_none() || result.is_unknown())) {
+    builder.ClearRefusal();
+    result = Datum::Of(graph_.AddInput(Graph::kMain, "", Type()));
+  }
+  if (result.is_none()) return Unsupported("graft cannot evaluate this ", instance.op->name);
   if (const OpDef* activation = outer.FusedActivation(node); activation && !result.is_unknown()) {
     result = builder.Build({.op = activation, .operands = {result}});
   }

@@ -77,10 +77,13 @@ void Define(Registry& registry, std::string_view name, Infer infer, Kernel kerne
       return Tensors{std::move(tensor)};
     };
   }
-  DefineGeneral(
-      registry, name,
-      [infer = std::move(infer)](const OpView& op, Types& types) { return infer(op, types[0]); },
-      std::move(general), std::move(range));
+  decltype(OpHooks::infer) of_all;
+  if (infer) {
+    of_all = [infer = std::move(infer)](const OpView& op, Types& types) {
+      return infer(op, types[0]);
+    };
+  }
+  DefineGeneral(registry, name, std::move(of_all), std::move(general), std::move(range));
 }
 
 void DefineGeneral(Registry& registry, std::string_view name, decltype(OpHooks::infer) infer,

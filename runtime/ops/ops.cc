@@ -30,6 +30,8 @@ void RegisterOperators(Registry& registry) {
   ops::DefineRecurrent(registry);
   ops::DefineAttention(registry);
   ops::DefineVision(registry);
+  ops::DefineTfResize(registry);
+  ops::DefineTfKernels(registry);
 }
 
 }  // namespace graft

@@ -1,6 +1,4 @@
 // Kernels give the specification's results.
-#include <cmath>
-
 #include <gtest/gtest.h>
 
 #include "tests/runtime/evaluate.h"
@@ -13,17 +11,6 @@ struct Case {
   const char* results;
   int opset = kNewestOpset;
 };
-
-bool Close(const Tensor& got, const Tensor& want) {
-  if (!IsFloat(want.dtype()) || got.type() != want.type()) return got == want;
-  for (int64_t i = 0; i < want.size(); ++i) {
-    const double a = got.GetDouble(i);
-    const double b = want.GetDouble(i);
-    const bool near = std::isfinite(b) && std::abs(a - b) <= 1e-5 * (1 + std::abs(b));
-    if (!near && a != b && !(std::isnan(a) && std::isnan(b))) return false;
-  }
-  return true;
-}
 
 void ExpectResults(std::initializer_list<Case> cases) {
   for (const Case& row : cases) {

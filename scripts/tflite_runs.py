@@ -1,0 +1,109 @@
+"""Running graft and the TFLite interpreter, for the scripts that compare the two."""
+
+from __future__ import annotations
+
+import json
+import multiprocessing
+import os
+import subprocess
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+import numpy as np  # noqa: E402
+from tensorflow.lite.python.interpreter import Interpreter, OpResolverType  # noqa: E402
+
+Arrays = list[Any]
+
+
+class Refused(Exception):
+    """graft or the interpreter did not accept a model."""
+
+
+def apply(graft: str, model: Path, out: Path, *flags: str) -> Any:
+    """Runs `graft apply`, and returns its report."""
+    command = [graft, "apply", str(model), "-o", str(out), "--json", *flags]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise Refused(f"graft exits with {done.returncode}: {done.stderr.strip() or done.stdout}")
+    return json.loads(done.stdout)
+
+
+def write_model(graft: str, text: str, model: Path) -> Path:
+    """Writes graph text as a file of the format that the name of `model` calls for."""
+    source = model.with_suffix(".graph")
+    source.write_text(text)
+    apply(graft, source, model, "--pipeline", "none")
+    return model
+
+
+def seeded_input(rng: Any, detail: Any, shape: list[int]) -> Any:
+    dtype = np.dtype(detail["dtype"])
+    if dtype.kind == "f":
+        return rng.uniform(-4, 4, shape).astype(dtype)
+    if len(detail["quantization_parameters"]["scales"]) > 0:
+        return rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
+    return rng.integers(0, 2, shape).astype(dtype)  # These may be indices.
+
+
+def interpret_here(model: Path, open_sizes: tuple[int, ...]) -> list[Arrays]:
+    runs = []
+    for seed, size in enumerate(open_sizes):
+        with warnings.catch_warnings(action="ignore"):
+            interpreter = Interpreter(
+                str(model),
+                experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+                num_threads=1,
+            )
+        rng, feeds = np.random.default_rng(seed), {}
+        for detail in interpreter.get_input_details():
+            shape = [size if n < 0 else n for n in detail["shape_signature"]]
+            feeds[detail["index"]] = seeded_input(rng, detail, shape)
+            interpreter.resize_tensor_input(detail["index"], np.array(shape, np.int32))
+        interpreter.allocate_tensors()
+        for index, array in feeds.items():
+            if array.size > 0:
+                interpreter.set_tensor(index, array)
+        interpreter.invoke()
+        runs.append([
+            interpreter.get_tensor(detail["index"])
+            if all(detail["shape"])
+            else np.zeros(detail["shape"], detail["dtype"])
+            for detail in interpreter.get_output_details()
+        ])
+    return runs
+
+
+def interpret(model: Path, open_sizes: tuple[int, ...] = (1, 3)) -> list[Arrays]:
+    """The outputs for seeded inputs: a run for each size that open dimensions are given.
+
+    It forks, since kernels abort on some of what they do not support.
+    """
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        try:
+            return pool.submit(interpret_here, model, open_sizes).result()
+        except (BrokenProcessPool, RuntimeError, ValueError) as error:
+            raise Refused(f"the interpreter fails: {error}") from error
+
+
+def difference(want: Any, got: Any) -> str | None:
+    """Integers must be identical, and floats within 1e-4 of their own or their tensor's size."""
+    if want.dtype != got.dtype or want.shape != got.shape:
+        return f"{got.dtype}{list(got.shape)} instead of {want.dtype}{list(want.shape)}"
+    same = np.asarray(want == got)
+    if want.dtype.kind == "f":
+        ordinary = np.abs(want[np.abs(want) < 1e30])
+        same = np.isclose(got, want, 1e-4, 1e-4 * max(ordinary.max(initial=0), 0.1), equal_nan=True)
+    return None if same.all() else f"{got[~same][0]} instead of {want[~same][0]}"
+
+
+def first_difference(want: list[Arrays], got: list[Arrays]) -> str | None:
+    for wanted, found in zip(want, got, strict=True):
+        for output, pair in enumerate(zip(wanted, found, strict=True)):
+            if why := difference(*pair):
+                return f"output {output} has {why}"
+    return None
