@@ -104,4 +104,10 @@ absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
   return MakePlan(phases, switches);
 }
 
+absl::StatusOr<const Knob*> FindKnob(const Program& program, const Dialect& dialect,
+                                     const std::string& name) {
+  GRAFT_ASSIGN(const std::vector<const Knob*> found, Chooser(program, dialect).Need({&name, 1}));
+  return found[0];
+}
+
 }  // namespace graft

@@ -23,4 +23,8 @@ struct Selection {
 absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
                                 const Selection& selection);
 
+// The rule, pass, group or pipeline that the name stands for there. It fails likewise.
+absl::StatusOr<const Knob*> FindKnob(const Program& program, const Dialect& dialect,
+                                     const std::string& name);
+
 }  // namespace graft

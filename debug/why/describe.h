@@ -1,0 +1,25 @@
+// The graph and a rule's values in the user's terms, for messages. All texts are short.
+#pragma once
+
+#include <string>
+
+#include "debug/why/why.h"
+#include "engine/facts.h"
+
+namespace graft::why {
+
+Place PlaceOf(const Graph& graph, NodeId node);
+
+// "Relu `r`", "output 1 of Split `s`", "the input `x`", "the constant `w`, f32[2](1, 2)".
+std::string Describe(const Graph& graph, ValueId value);
+// "operand `B` of Add `sum`".
+std::string Describe(const Graph& graph, UseId use);
+// A compile-time value as a rule would spell it, and a value of the graph as above.
+std::string Describe(const Graph& graph, const Datum& datum);
+// "0..inf".
+std::string Describe(Range range);
+
+// A piece of a rule on one line, in backquotes.
+std::string Quote(Span span);
+
+}  // namespace graft::why

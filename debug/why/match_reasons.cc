@@ -1,0 +1,104 @@
+// Why a rule does not fire although its patterns have matched so far.
+#include "debug/why/describe.h"
+#include "debug/why/patterns.h"
+#include "debug/why/reasons.h"
+
+namespace graft::why {
+namespace {
+
+// "is also used by Neg `n`". The gist is the kind of user.
+std::string DescribeUse(const Graph& graph, UseId use, Finding& finding) {
+  const NodeId user = graph.use(use).user;
+  const RegionId region = graph.value(graph.use(use).value).region;
+  const NodeId outer = graph.AncestorIn(region, user);
+  if (graph.IsExit(outer)) {
+    finding.gist = "output";
+    return region == Graph::kMain ? "a graph output" : "an output of its subgraph or function";
+  }
+  finding.gist = graph.op(outer).name;
+  if (graph.node(outer).num_outputs > 0) finding.at_fault.push_back(graph.output(outer, 0));
+  return Cat(outer == user ? "used by " : "captured by a subgraph of ", graph.Describe(outer));
+}
+
+// Whether the rule replaces the node that `call` matches, or one below it.
+bool ReplacesAtOrBelow(const Rule& rule, const Pattern& call) {
+  bool found = false;
+  ForEachPart(rule, [&](const Pattern& part) {
+    if (part.kind != Pattern::Kind::kNamed ||
+        std::ranges::count(rule.replacements, part.slot, &Replacement::slot) == 0)
+      return;
+    found |= part.children[0] == &call ||
+             (part.span.file == call.span.file && part.span.begin >= call.span.begin &&
+              part.span.end <= call.span.end);
+  });
+  return found;
+}
+
+void StrayUse(const Scene& scene, const Mismatch& mismatch, Finding& out) {
+  const Graph& graph = scene.facts.graph();
+  out.reason = Reason::kOtherUse;
+  out.message =
+      Cat(Describe(graph, mismatch.value), " is also ", DescribeUse(graph, mismatch.use, out));
+  if (std::ranges::count(scene.matched, graph.use(mismatch.use).user, &Matched::node) > 0) {
+    out.notes.push_back(
+        {Cat("the pattern does not spell out that it is ", Describe(graph, mismatch.use))});
+  }
+  if (ReplacesAtOrBelow(scene.rule, *mismatch.pattern)) {
+    out.notes.push_back(
+        {"the rule replaces this node or one that feeds it, which would change "
+         "what that use sees, so `shared` cannot help"});
+  } else {
+    out.hint = "`shared` before the operator allows other uses; the node then stays for them";
+  }
+}
+
+Span SpanOfReplacements(const Rule& rule) {
+  return rule.replacements.empty() ? rule.pattern->span : rule.replacements[0].expr->span;
+}
+
+}  // namespace
+
+Finding ExplainMatch(const Scene& scene, const Mismatch& mismatch) {
+  const Graph& graph = scene.facts.graph();
+  const Rule& rule = scene.rule;
+  Finding out;
+  out.span = mismatch.pattern != nullptr ? mismatch.pattern->span : SpanOfReplacements(rule);
+  switch (mismatch.kind) {
+    case Mismatch::Kind::kClause:
+      return ExplainExpression(scene, *rule.clauses[mismatch.index].expr);
+    case Mismatch::Kind::kNoResult:
+      return ExplainExpression(scene, *rule.replacements[mismatch.index].expr);
+    case Mismatch::Kind::kNoFurtherRoot: {
+      const Clause& clause = rule.clauses[mismatch.index];
+      out.reason = Reason::kNoSibling;
+      out.span = clause.pattern->span;
+      out.message = Cat("no other ", NameTopOperators(*clause.pattern), " follows ",
+                        Describe(graph, scene.frame[clause.anchor].value_or(Datum())));
+      break;
+    }
+    case Mismatch::Kind::kStrayUse:
+      StrayUse(scene, mismatch, out);
+      break;
+    case Mismatch::Kind::kQuantized:
+      out.reason = Reason::kQuantized;
+      out.message =
+          Cat(Describe(graph, mismatch.value), " is quantized, and rules skip such tensors");
+      out.hint = "if the rule holds for the stored integers too, give it the option `(quantized)`";
+      out.at_fault = {mismatch.value};
+      break;
+    case Mismatch::Kind::kOtherOutput:
+      out.reason = Reason::kOtherOutput;
+      out.span = rule.pattern->span;
+      out.message = Cat("output ", graph.output_index(mismatch.value), " of ",
+                        graph.Describe(graph.value(mismatch.value).producer), " is ",
+                        DescribeUse(graph, mismatch.use, out),
+                        ", but the rule neither matches nor replaces it");
+      break;
+    default:
+      out.reason = Reason::kNoChange;
+      out.message = "the replacement is what is there already";
+  }
+  return out;
+}
+
+}  // namespace graft::why

@@ -1,0 +1,42 @@
+// Puts into words what the binder and the replacer report. Nothing here decides whether a rule
+// matches: it only looks again at what they found at fault.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "debug/why/upstream.h"
+#include "debug/why/why.h"
+#include "engine/binder.h"
+#include "engine/probe.h"
+
+namespace graft::why {
+
+// An attempt, stopped where it failed.
+struct Scene {
+  const Rule& rule;
+  Facts& facts;
+  Builder& builder;
+  Upstream& upstream;
+  const Frame& frame;
+  const std::vector<Matched>& matched;
+  int version;
+};
+
+struct Fault {
+  Mismatch mismatch;
+  std::optional<Datum> held;  // By the name that did not agree, if that is what failed.
+};
+
+// A miss, with what tells it from others that have its reason and its span.
+struct Finding : Miss {
+  std::string gist;
+};
+
+// Each fills in the reason, the span and the words. The last two may build nodes.
+Finding ExplainPattern(const Scene& scene, const Fault& fault);
+Finding ExplainMatch(const Scene& scene, const Mismatch& mismatch);
+// For a condition that is not true, or any expression that is unknown.
+Finding ExplainExpression(const Scene& scene, const Expr& expr);
+
+}  // namespace graft::why
