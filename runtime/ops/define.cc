@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/accepted.h"
 #include "engine/budget.h"
 #include "runtime/tensor/walk.h"
 
@@ -127,7 +128,8 @@ absl::Status CheckChoice(const OpView& op, std::string_view name,
                          std::initializer_list<std::string_view> choices) {
   const std::string text = TextArg(op, name);
   if (std::ranges::count(choices, text) > 0) return absl::OkStatus();
-  return Invalid('`', name, "` is \"", text, "\", but must be one of ", Join(choices));
+  return WithAccepted(Invalid('`', name, "` is \"", text, "\", but must be one of ", Join(choices)),
+                      name, choices);
 }
 
 absl::Status SpendSteps(const OpView& op, const Shape& factors) {

@@ -1,0 +1,84 @@
+#include "debug/verify/evidence.h"
+
+#include <filesystem>
+
+#include <absl/strings/str_replace.h>
+
+#include "debug/verify/fire.h"
+#include "driver/model.h"
+#include "dsl/graph_text.h"
+#include "dsl/literal_printer.h"
+#include "formats/file.h"
+#include "formats/npy.h"
+
+namespace graft::verify {
+namespace {
+
+// From `graph` to its closing brace.
+std::string GraphText(const Graph& graph) {
+  const std::string text = PrintGraph(graph);
+  const size_t start = text.find("\n\n") + 2;
+  return text.substr(start, text.size() - start - 1);
+}
+
+Evidence::Named Printed(const std::vector<std::string>& names, const std::vector<Tensor>& tensors) {
+  Evidence::Named named;
+  for (size_t i = 0; i < tensors.size(); ++i)
+    named.emplace_back(names[i], PrintTensor(tensors[i], std::nullopt, false));
+  return named;
+}
+
+absl::Status SaveModel(Graph graph, const std::string& stem) {
+  Model model = {std::move(graph), Format::kText};
+  for (const char* extension : {".onnx", ".tflite", ".pb"}) {
+    const absl::StatusOr<Format> format = OutputFormat(model, stem + extension);
+    if (!format.ok()) continue;
+    DeclareInferredTypes(model.graph);
+    // Not every graph fits a file: one may need ranks, say, or an operator of Circle alone.
+    if (WriteModel(model.graph, *format, stem + extension).ok()) return absl::OkStatus();
+  }
+  return WriteModel(model.graph, Format::kText, stem + ".graph").status();
+}
+
+absl::Status SaveTensors(const std::vector<Tensor>& tensors, const std::string& stem) {
+  for (size_t i = 0; i < tensors.size(); ++i) GRAFT_TRY(WriteNpy(tensors[i], Cat(stem, i, ".npy")));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Evidence EvidenceOf(const Knob& rule, const Case& instance) {
+  const Sample& sample = instance.sample;
+  Graph after = *Rewritten(rule, sample, instance.root);
+  const Judgement judgement = Judge(sample, after);
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  for (const ValueId input : after.region(Graph::kMain).inputs)
+    inputs.emplace_back(after.name(input));
+  for (const Port& port : after.region(Graph::kMain).ports) outputs.push_back(port.name);
+
+  const std::string graph = GraphText(ToGraph(sample, /*defaults=*/true));
+  const std::string rewritten = GraphText(after);
+  return {judgement.detail,
+          Cat("test \"", rule.name, " keeps this graph's results\" {\n  apply ", rule.name, "\n  ",
+              absl::StrReplaceAll(graph, {{"\n", "\n  "}}), "\n  expect unchanged\n}\n"),
+          rewritten.substr(rewritten.find("{\n")),
+          Printed(inputs, sample.Inputs()),
+          Printed(outputs, sample.Outputs()),
+          Printed(outputs, judgement.after)};
+}
+
+absl::Status Save(const Knob& rule, const Case& instance, const std::string& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) return Invalid(folder, ": ", error.message());
+  Graph after = *Rewritten(rule, instance.sample, instance.root);
+  GRAFT_TRY(SaveTensors(instance.sample.Inputs(), folder + "/input_"));
+  GRAFT_TRY(SaveTensors(instance.sample.Outputs(), folder + "/output_"));
+  GRAFT_TRY(SaveTensors(Judge(instance.sample, after).after, folder + "/rewritten_output_"));
+  GRAFT_TRY(SaveModel(ToGraph(instance.sample), folder + "/model"));
+  GRAFT_TRY(SaveModel(std::move(after), folder + "/rewritten"));
+  return WriteFile(folder + "/test.graft", EvidenceOf(rule, instance).test);
+}
+
+}  // namespace graft::verify

@@ -1,0 +1,159 @@
+#include "debug/verify/fire.h"
+
+#include "engine/equality.h"
+#include "engine/interpreter.h"
+#include "engine/session.h"
+
+namespace graft::verify {
+namespace {
+
+using Kind = Expr::Kind;
+
+std::pair<int, int> RootsOf(const Sample& sample, int root) {
+  return root >= 0 ? std::pair(root, root + 1)
+                   : std::pair(0, static_cast<int>(sample.nodes.size()));
+}
+
+void Abandon(const Target& target, Frame& frame) {
+  if (target.slot >= 0) frame[target.slot] = Datum::Unknown("its `let` failed");
+  for (const Target& item : target.items) Abandon(item, frame);
+}
+
+// The share of the items on which two values agree.
+double Agreement(const Datum& a, const Datum& b) {
+  if (!a.Is(Datum::Kind::kList) || !b.Is(Datum::Kind::kList) || a.list().empty())
+    return EqualByValue(a, b).value_or(false) ? 1 : 0;
+  if (a.list().size() != b.list().size()) return 0;
+  double sum = 1;
+  for (size_t i = 0; i < a.list().size(); ++i) sum += Agreement(a.list()[i], b.list()[i]);
+  return sum / static_cast<double>(a.list().size() + 1);
+}
+
+// Gives partial credit to conditions, so that a search can tell when it gets nearer.
+struct Grader {
+  const Registry& registry;
+  Facts& facts;
+  Builder& builder;
+  int version;
+  const Expr* first_failure = nullptr;
+
+  Datum Evaluate(const Expr& expr, Frame& frame) {
+    return Interpreter(facts, frame, version, &builder).Evaluate(expr);
+  }
+
+  // 1 if it holds.
+  double Grade(const Expr& expr, Frame& frame) {
+    double grade = 0;
+    if (expr.kind == Kind::kAnd) {
+      for (const Expr* child : expr.children) grade += Grade(*child, frame);
+      return grade / static_cast<double>(expr.children.size());
+    }
+    if (Evaluate(expr, frame).is_true()) return 1;
+    if (first_failure == nullptr) first_failure = &expr;
+    if (expr.kind == Kind::kOr) {
+      for (const Expr* child : expr.children) grade = std::max(grade, Grade(*child, frame));
+    } else if (expr.kind == Kind::kApply) {
+      Frame inner(expr.defined->frame_size);
+      for (size_t i = 0; i < expr.children.size(); ++i)
+        inner[i] = Evaluate(*expr.children[i], frame);
+      grade = Grade(*expr.defined->body, inner);
+    } else if (expr.kind == Kind::kCall && expr.function == registry.FindFunction("==")) {
+      grade = Agreement(Evaluate(*expr.children[0], frame), Evaluate(*expr.children[1], frame));
+    } else if (expr.kind == Kind::kCall && expr.function == registry.FindFunction("all")) {
+      const Datum items = Evaluate(*expr.children[0], frame);
+      if (items.Is(Datum::Kind::kList))
+        grade = Agreement(items, Datum::Of(Datum::List(items.list().size(), Datum::Bool(true))));
+    }
+    return 0.9 * grade;
+  }
+
+  double Grade(std::span<const Clause> clauses, Frame frame) {
+    double progress = 1;
+    for (const Clause& clause : clauses) {
+      if (clause.kind == Clause::Kind::kWhere) {
+        progress += Grade(*clause.expr, frame);
+        continue;
+      }
+      const Datum datum = Evaluate(*clause.expr, frame);
+      if (!datum.is_unknown() &&
+          Interpreter(facts, frame, version, &builder).Bind(clause.target, datum)) {
+        progress += 1;
+        continue;
+      }
+      if (first_failure == nullptr) first_failure = clause.expr;
+      Abandon(clause.target, frame);
+    }
+    return progress;
+  }
+};
+
+std::string WhyRefused(const Knob& rule, const Sample& sample, int root) {
+  Graph graph = ToGraph(sample);
+  Session session(graph, {});
+  session.Try(rule, NodeId(root));
+  const RewriteReport report = session.Report();
+  return report.rules.empty() ? "the replacement was unknown, or changed nothing"
+                              : Cat("the rewrite was refused at ", report.rules[0].first_refusal);
+}
+
+}  // namespace
+
+std::optional<Graph> Rewritten(const Knob& rule, const Sample& sample, int root) {
+  Graph graph = ToGraph(sample);
+  bool fired = false;
+  {
+    Session session(graph, {});
+    for (auto [node, end] = RootsOf(sample, root); !fired && node < end; ++node)
+      fired = session.Try(rule, NodeId(node));
+  }
+  return fired ? std::optional(std::move(graph)) : std::nullopt;
+}
+
+Miss WhyNot(const Clues& clues, const Sample& sample, int root) {
+  Rule patterns = clues.knob.rule;
+  patterns.clauses.resize(patterns.clauses_before_use_check);
+  const auto rest = std::span(clues.knob.rule.clauses).subspan(patterns.clauses.size());
+
+  Graph graph = ToGraph(sample);
+  Facts facts(graph);
+  Builder builder(facts);
+  Frame frame;
+  Binder binder(facts, frame, &builder);
+  const int version = graph.VersionOf(*sample.dialect, Graph::kMain);
+  Miss best = {0, "no graph that was built matched the pattern"};
+  graph.Begin();
+  for (auto [node, end] = RootsOf(sample, root); node < end; ++node) {
+    builder.Start(Graph::kMain, node);
+    int matches = 0;
+    binder.Search(patterns, NodeId(node), version, [&, at = node] {
+      Grader grader = {clues.registry, facts, builder, version};
+      const double progress = grader.Grade(rest, frame);
+      if (progress > best.progress) {
+        const Expr* failure = grader.first_failure;
+        best = {progress, failure == nullptr ? WhyRefused(clues.knob, sample, at)
+                                             : Cat("no graph was found that satisfies `",
+                                                   failure->span.text(), '`')};
+      }
+      return ++matches == 4;
+    });
+  }
+  return best;
+}
+
+void MarkAlternatives(const Clues& clues, const Sample& sample, std::vector<bool>& reached) {
+  if (std::ranges::count(reached, false) == 0) return;
+  Graph graph = ToGraph(sample);
+  Facts facts(graph);
+  for (const auto& [place, index] : clues.alternative_of) {
+    const auto [pattern, op] = place;
+    for (uint32_t node = 0; !reached[index] && node < sample.nodes.size(); ++node) {
+      if (op != nullptr && sample.nodes[node].op != op) continue;
+      Frame frame(clues.knob.rule.frame_size);
+      reached[index] = pattern->kind != Pattern::Kind::kLiteral &&
+                       pattern->kind != Pattern::Kind::kList &&
+                       Binder(facts, frame).Test(*pattern, graph.output(NodeId(node), 0)) == true;
+    }
+  }
+}
+
+}  // namespace graft::verify

@@ -1,0 +1,26 @@
+// Applies one rule, once, to a sample, and tells how near it came where it does not fire.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "debug/verify/clues.h"
+#include "debug/verify/sample.h"
+
+namespace graft::verify {
+
+// The sample's graph after the rewrite, if the rule fires at node `root`, or at any if that is -1.
+std::optional<Graph> Rewritten(const Knob& rule, const Sample& sample, int root);
+
+struct Miss {
+  // 0 unless the pattern matches; then 1, and up to 1 more for each condition, as far as it holds.
+  double progress = 0;
+  std::string reason;
+};
+
+Miss WhyNot(const Clues& clues, const Sample& sample, int root);
+
+// Sets the flag of each alternative that matches somewhere in the sample.
+void MarkAlternatives(const Clues& clues, const Sample& sample, std::vector<bool>& reached);
+
+}  // namespace graft::verify

@@ -1,0 +1,31 @@
+// The two sources of samples. The same decisions give the same sample.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "debug/verify/choices.h"
+#include "debug/verify/clues.h"
+#include "debug/verify/lore.h"
+#include "debug/verify/sample.h"
+
+namespace graft::verify {
+
+struct Generated {
+  std::optional<Sample> sample;   // With all its tensors, unless a node could not be made.
+  absl::Status failure;           // Why not.
+  int nodes = 0;                  // That were made.
+  int root = -1;                  // The node at which the rule should fire; -1 for any.
+  std::vector<int> alternatives;  // Into Clues::alternatives: those that it was built from.
+  int64_t effort = 0;
+};
+
+// A graph in the form of the rule's pattern. Those of its alternatives that are not yet `reached`
+// are preferred.
+Generated FromPattern(const std::shared_ptr<const Catalog>& catalog, const Clues& clues,
+                      const std::vector<bool>& reached, Lore& lore, Choices& choices);
+
+// The graph of a test, changed here and there. The simplest decisions leave it as it is.
+Generated FromTest(const Sample& test, const Clues& clues, Lore& lore, Choices& choices);
+
+}  // namespace graft::verify

@@ -1,0 +1,148 @@
+#include "debug/verify/search.h"
+
+#include "debug/verify/shrink.h"
+
+namespace graft::verify {
+namespace {
+
+// Effort is counted in nodes evaluated, never in time, so that a verdict can be repeated.
+constexpr int64_t kEffortPerInstance = 60;
+constexpr int64_t kLeastEffort = 30'000;
+constexpr int64_t kEffortPerAttempt = 4;
+constexpr size_t kWalkers = 24;
+
+class Searcher {
+ public:
+  Searcher(Subject& subject, int64_t instances, int64_t keep, Key seed)
+      : subject_(subject), wanted_(instances), keep_(keep), random_(seed) {}
+
+  Findings Run() {
+    const int64_t allowed = std::max(kLeastEffort, kEffortPerInstance * wanted_);
+    while (effort_ < allowed && findings_.instances < wanted_ && !findings_.counterexample) {
+      // Both get an equal share of the effort, and at first each test is tried as it is.
+      const bool walks = !walkers_.empty() && tests_tried_ == subject_.tests.size() &&
+                         climbing_effort_ * 2 > effort_;
+      const int64_t start = effort_;
+      walks ? Walk() : Climb();
+      if (!walks) climbing_effort_ += effort_ - start;
+    }
+    findings_.reached = subject_.reached;
+    return std::move(findings_);
+  }
+
+ private:
+  struct Outcome {
+    Recipe recipe;
+    bool fired = false;
+    double progress = 0;
+  };
+
+  void Climb() {
+    const bool as_written = tests_tried_ < subject_.tests.size();
+    // A rule that is easy to satisfy is better served by new samples.
+    const int patience = walkers_.empty() ? 60 : 25;
+    const bool restarts =
+        as_written || !climber_ || stalled_ > patience || (climber_->progress < 1 && stalled_ > 2);
+    Recipe recipe;
+    if (as_written) {
+      recipe.test = static_cast<int>(tests_tried_++);
+    } else if (!restarts) {
+      recipe = climber_->recipe;
+    } else if (!promising_.empty() && random_.Chance(0.15)) {
+      recipe = promising_[random_.Below(promising_.size())];
+    }
+    Outcome outcome = Attempt(recipe, as_written, /*graded=*/true);
+    if (as_written && (outcome.fired || outcome.progress >= 1))
+      promising_.push_back(outcome.recipe);
+    if (outcome.fired) {
+      if (walkers_.size() < kWalkers)
+        walkers_.push_back(std::move(outcome.recipe));
+      else
+        walkers_[random_.Below(kWalkers)] = std::move(outcome.recipe);
+      climber_.reset();
+      return;
+    }
+    stalled_ = restarts || outcome.progress > climber_->progress ? 0 : stalled_ + 1;
+    if (restarts || outcome.progress >= climber_->progress) climber_ = std::move(outcome);
+  }
+
+  void Walk() {
+    Recipe& walker = walkers_[random_.Below(walkers_.size())];
+    Outcome outcome = Attempt(walker, false, /*graded=*/false);
+    if (outcome.fired) walker = std::move(outcome.recipe);
+  }
+
+  Outcome Attempt(const Recipe& parent, bool as_written, bool graded) {
+    Choices choices(parent.trace, random_, experiences_[parent.test]);
+    if (as_written) choices.PreferSimplest();
+    const std::vector<Decision>& decisions = parent.trace.decisions;
+    for (bool more = !decisions.empty(); more; more = random_.Chance(0.6))
+      choices.Change(decisions[random_.Below(decisions.size())]);
+
+    Generated generated = subject_.Generate(parent.test, choices);
+    ++findings_.attempts;
+    effort_ += kEffortPerAttempt + generated.effort;
+    Outcome outcome = {{parent.test, choices.trace()}};
+    Miss miss;
+    if (!generated.sample) {
+      // What graft lacks says more than what one guess got wrong.
+      const bool lacks = absl::IsUnimplemented(generated.failure);
+      miss.progress = (lacks ? 1 : 0.5) * (generated.nodes + 1) / (generated.nodes + 2.0) - 1;
+      if (findings_.instances == 0)
+        miss.reason = Cat(lacks ? "" : "no valid graph was found: ", generated.failure.message());
+    } else if (const auto judgement = subject_.Try(*generated.sample, generated.root)) {
+      outcome.fired = judgement->kind != Judgement::kUndecided;
+      miss = {1000, judgement->detail};
+      if (outcome.fired) Count(generated, outcome.recipe, judgement->kind);
+    } else if (graded) {
+      miss = WhyNot(subject_.clues, *generated.sample, generated.root);
+    }
+    // An instance that cannot be judged is no place to climb from.
+    outcome.progress = miss.progress < 1000 ? miss.progress : 0;
+    if (findings_.instances == 0 && miss.progress > findings_.nearest.progress)
+      findings_.nearest = std::move(miss);
+    choices.Credit(outcome.fired ? 1 : generated.sample ? 0.25 : 0.02);
+    return outcome;
+  }
+
+  void Count(const Generated& generated, const Recipe& recipe, Judgement::Kind kind) {
+    ++findings_.instances;
+    for (const int alternative : generated.alternatives) subject_.reached[alternative] = true;
+    if (recipe.test >= 0 && findings_.instances <= subject_.tests.size())
+      MarkAlternatives(subject_.clues, *generated.sample, subject_.reached);
+    if (kind == Judgement::kDifferent) {
+      findings_.counterexample = Shrink(subject_, recipe, {*generated.sample, generated.root});
+    } else if (keep_ > 0) {
+      // Reservoir sampling, on a generator of its own, so that keeping changes no verdict.
+      const int64_t place = static_cast<int64_t>(keeper_.Next() % findings_.instances);
+      if (findings_.kept.size() < keep_)
+        findings_.kept.push_back({*generated.sample, generated.root});
+      else if (place < keep_)
+        findings_.kept[place] = {*generated.sample, generated.root};
+    }
+  }
+
+  Subject& subject_;
+  int64_t wanted_;
+  int64_t keep_;
+  Random random_;
+  Random keeper_{{}};
+  std::map<int, Experience> experiences_;  // By Recipe::test.
+  Findings findings_;
+  int64_t effort_ = 0;
+  int64_t climbing_effort_ = 0;
+
+  size_t tests_tried_ = 0;
+  std::vector<Recipe> promising_;  // The tests that the pattern matches, whether or not it fires.
+  std::optional<Outcome> climber_;
+  int stalled_ = 0;
+  std::vector<Recipe> walkers_;
+};
+
+}  // namespace
+
+Findings Search(Subject subject, int64_t instances, int64_t keep, Key seed) {
+  return Searcher(subject, instances, keep, seed).Run();
+}
+
+}  // namespace graft::verify

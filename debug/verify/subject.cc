@@ -1,0 +1,48 @@
+#include "debug/verify/subject.h"
+
+#include "debug/verify/fire.h"
+
+namespace graft::verify {
+namespace {
+
+bool MayBeFlag(const ArgDef& arg, const Datum& value) {
+  const auto is_bit = [](const Datum& d) { return d == Datum::Int(0) || d == Datum::Int(1); };
+  return value.Is(Datum::Kind::kInt) && !is_bit(value) && arg.axis_rank == nullptr &&
+         arg.default_value != nullptr && is_bit(arg.default_value->literal);
+}
+
+// Dialects declare flags as integers, and a kernel may take 2 for true where no file would say so.
+// Gives each such parameter the value 0 or 1 if the results stay the same, and tells if any did.
+bool MakeFlagsPlain(Sample& sample) {
+  bool changed = false;
+  for (size_t node = 0; node < sample.nodes.size(); ++node) {
+    const OpDef& op = *sample.nodes[node].op;
+    for (int i = 0; i < op.num_params(); ++i) {
+      for (const int flag : {1, 0}) {
+        if (!MayBeFlag(op.param(i), sample.nodes[node].params[i])) break;
+        Bench bench(sample);
+        bench.sample().nodes[node].params[i] = Datum::Int(flag);
+        if (!bench.ComputeAll().ok() ||
+            !std::ranges::equal(bench.sample().values, sample.values, {}, &Sample::Value::tensor,
+                                &Sample::Value::tensor)) {
+          continue;
+        }
+        sample = bench.sample();
+        changed = true;
+      }
+    }
+  }
+  return changed;
+}
+
+}  // namespace
+
+std::optional<Judgement> Subject::Try(Sample& sample, int root) const {
+  std::optional<Graph> after = Rewritten(clues.knob, sample, root);
+  if (!after) return std::nullopt;
+  Judgement judgement = Judge(sample, *after);
+  if (judgement.kind == Judgement::kDifferent && MakeFlagsPlain(sample)) return Try(sample, root);
+  return judgement;
+}
+
+}  // namespace graft::verify

@@ -1,0 +1,41 @@
+// One rule under test, with all that is needed to make a sample from a trace and to judge it.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "debug/verify/compare.h"
+#include "debug/verify/generate.h"
+
+namespace graft::verify {
+
+// Where a sample comes from.
+struct Recipe {
+  int test = -1;  // An index into the rule's tests, or -1 for its pattern.
+  Trace trace;
+};
+
+// A sample on which the rule fires, and where.
+struct Case {
+  Sample sample;
+  int root;
+};
+
+struct Subject {
+  std::shared_ptr<const Catalog> catalog;
+  const Clues& clues;
+  std::span<const Sample> tests;
+  Lore lore{clues.registry};
+  std::vector<bool> reached = std::vector<bool>(clues.alternatives.size());
+
+  Generated Generate(int test, Choices& choices) {
+    return test < 0 ? FromPattern(catalog, clues, reached, lore, choices)
+                    : FromTest(tests[test], clues, lore, choices);
+  }
+  // Nothing unless the rule fires. A difference is only believed of a graph that a file could
+  // plausibly hold, and `sample` may be changed to become one.
+  std::optional<Judgement> Try(Sample& sample, int root) const;
+};
+
+}  // namespace graft::verify

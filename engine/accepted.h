@@ -1,0 +1,28 @@
+// An error that says which strings a parameter accepts, in a form that a program can read.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/strings/cord.h>
+#include <absl/strings/str_split.h>
+
+#include "engine/status.h"
+
+namespace graft {
+
+template <typename Strings>
+absl::Status WithAccepted(absl::Status status, std::string_view name, const Strings& accepted) {
+  status.SetPayload(Cat("graft/accepted/", name), absl::Cord(Join(accepted, "\n")));
+  return status;
+}
+
+// Empty unless `status` is such an error about the parameter `name`.
+inline std::vector<std::string> AcceptedFor(const absl::Status& status, std::string_view name) {
+  const auto payload = status.GetPayload(Cat("graft/accepted/", name));
+  if (!payload) return {};
+  return absl::StrSplit(std::string(*payload), '\n');
+}
+
+}  // namespace graft
