@@ -45,11 +45,11 @@ int SlotAtFault(const Graph& graph, const Mismatch& mismatch) {
   return std::ranges::find(form.named, mismatch.index, &Pattern::Form::Named::arg)->pattern->slot;
 }
 
-Finding Plain(Reason reason, Span span, std::string message) {
+Finding Plain(Reason reason, Span span, std::string_view message) {
   Finding finding;
   finding.reason = reason;
   finding.span = span;
-  finding.message = std::move(message);
+  finding.message = message;
   return finding;
 }
 

@@ -64,7 +64,7 @@ class PatternExplainer {
   template <typename... Parts>
   void Say(Reason reason, const Parts&... parts) {
     out_.reason = reason;
-    out_.message = Cat(parts...);
+    Append(out_.message, parts...);
   }
 
   // The pattern, or the widest set of alternatives of which it is one.
