@@ -1,5 +1,6 @@
 #include "engine/session.h"
 
+#include "engine/hook_guard.h"
 #include "engine/origins.h"
 
 namespace graft {
@@ -79,8 +80,12 @@ bool Session::Attempt(const Knob& knob, NodeId root, const Shortcut* shortcut) {
   if (outcome == ShortcutRunner::kMatch) {
     Open(graph_.node(root).region, graph_.node(root).rank);
     const std::vector<Matched>& matched = shortcuts_.matched();
-    const ValueId after = MayInvolve(knob, matched) ? shortcuts_.Build(*shortcut) : ValueId();
-    if (Close(knob, after && replacer_.ReplaceRoot(matched, after))) return true;
+    const bool fired = UnlessHookFails(*this, knob, [&] {
+      const ValueId after = MayInvolve(knob, matched) ? shortcuts_.Build(*shortcut) : ValueId();
+      return after && replacer_.ReplaceRoot(matched, after);
+    });
+    if (Close(knob, fired)) return true;
+    if (stop_) return false;
   }
   return Search(knob, root);
 }
@@ -90,11 +95,14 @@ bool Session::Search(const Knob& knob, NodeId root) {
   const int version =
       graph_.VersionOf(knob.target != nullptr ? *knob.target : graph_.dialect(), region);
   Open(region, graph_.node(root).rank);
-  const bool fired = binder_.Search(knob.rule, root, version, [&] {
-    return MayInvolve(knob, binder_.matched()) &&
-           replacer_.Replace(knob.rule, binder_.matched(), frame_, version);
+  const bool fired = UnlessHookFails(*this, knob, [&] {
+    return binder_.Search(knob.rule, root, version, [&] {
+      return MayInvolve(knob, binder_.matched()) &&
+             replacer_.Replace(knob.rule, binder_.matched(), frame_, version);
+    });
   });
   if (Close(knob, fired)) return true;
+  if (stop_) return false;
 
   absl::Status refusal = replacer_.refusal();
   refusal.Update(builder_.refusal());
@@ -108,14 +116,16 @@ bool Session::Change(const Knob& pass, RegionId region, absl::FunctionRef<bool(B
                      std::span<const NodeId> involved) {
   if (at_limit()) return false;
   Open(region, 0);
-  return Close(pass, MayInvolve(pass, involved) && edit(builder_));
+  return Close(pass, MayInvolve(pass, involved) &&
+                         UnlessHookFails(*this, pass, [&] { return edit(builder_); }));
 }
 
 bool Session::Replace(const Knob& pass, std::span<const NodeId> nodes,
                       absl::FunctionRef<std::vector<Swap>()> make) {
   if (at_limit()) return false;
   Open(graph_.node(nodes[0]).region, graph_.node(nodes[0]).rank);
-  return Close(pass, MayInvolve(pass, nodes) && replacer_.ReplaceValues(nodes[0], make()));
+  const auto replace = [&] { return replacer_.ReplaceValues(nodes[0], make()); };
+  return Close(pass, MayInvolve(pass, nodes) && UnlessHookFails(*this, pass, replace));
 }
 
 bool Session::ReplaceNode(const Knob& pass, NodeId node, NodeId twin) {
@@ -124,8 +134,9 @@ bool Session::ReplaceNode(const Knob& pass, NodeId node, NodeId twin) {
   for (uint32_t i = 0; twin && i < graph_.node(twin).num_outputs; ++i)
     values.push_back(graph_.output(twin, i));
   Open(graph_.node(node).region, graph_.node(node).rank);
+  const auto replace = [&] { return replacer_.ReplaceNode(node, values); };
   return Close(pass, MayInvolve(pass, node) && (!twin || MayInvolve(pass, twin)) &&
-                         replacer_.ReplaceNode(node, values));
+                         UnlessHookFails(*this, pass, replace));
 }
 
 bool Session::Merge(const Knob& pass, NodeId node, NodeId twin) {

@@ -1,4 +1,5 @@
 // Telling observers, the profile and the log of origins. A plain run comes here once a phase.
+#include "engine/hook_guard.h"
 #include "engine/origins.h"
 #include "engine/profile.h"
 #include "engine/session.h"
@@ -22,7 +23,9 @@ bool Session::TryWatched(const Knob& rule, NodeId root, const Shortcut* shortcut
 }
 
 void Session::RunPass(const Knob& pass) {
-  const auto run = [&] { return pass.pass->run(*this, pass), true; };
+  const auto run = [&] {
+    return UnlessHookFails(*this, pass, [&] { return pass.pass->run(*this, pass), true; });
+  };
   options_.profile != nullptr ? options_.profile->Measure(pass, run) : run();
   for (Observer* observer : options_.observers) observer->PassRan(*this, pass);
 }
