@@ -267,7 +267,7 @@ Typed ExprChecker::CheckItem(const Syntax& syntax) {
 
 Typed ExprChecker::CheckList(const Syntax& syntax) {
   std::vector<Typed> parts;
-  if (syntax.size() > 1 && syntax[1].tag == Tag::kFor) {
+  if (syntax.size() > 1 && (syntax[1].tag == Tag::kFor || syntax[1].tag == Tag::kLet)) {
     if (syntax.size() > kMaxSyntaxDepth) return Error(syntax, "this list has too many clauses");
     const size_t outer = scope_.size();
     for (const Syntax& clause : syntax.children.subspan(1)) {
@@ -275,8 +275,13 @@ Typed ExprChecker::CheckList(const Syntax& syntax) {
         parts.push_back(CheckCondition(clause[0]));
         continue;
       }
-      const Typed source = Check(clause[1]);
+      Typed source = Check(clause[1]);
+      // `from name = first` is `for name in [first]`, and each item binds the name again.
+      const bool carries = clause.tag == Tag::kLet;
+      if (carries)
+        source = Node(Kind::kList, clause[1], {&source, 1}, StaticType::ListOf(types::kAny));
       parts.push_back(Node(Kind::kFor, clause, {&source, 1}, types::kAny));
+      parts.back().expr->index = carries ? 1 : 0;
       parts.back().expr->target = Bind(clause[0], {parts.back().expr, ItemType(source)});
     }
     parts.insert(parts.begin(), CheckItem(syntax[0]));

@@ -59,11 +59,11 @@ struct For
     : Make<Tag::kFor, Word<"for">, NeedBinding, Need<Word<"in">, "expected `in`">, NeedExpression> {
 };
 struct Filter : Make<Tag::kFilter, Word<"if">, NeedExpression> {};
+struct Carry : Make<Tag::kLet, Word<"from">, NeedBinding, NeedEquals, NeedExpression> {};
+struct Clauses : seq<sor<seq<Carry, Need<For, "expected `for`">>, For>, star<sor<For, Filter>>> {};
 struct List
     : Make<Tag::kList, Mark<"[">,
-           opt<Item,
-               sor<seq<For, star<sor<For, Filter>>>, seq<star<Mark<",">, Item>, opt<Mark<",">>>>>,
-           CloseBracket> {};
+           opt<Item, sor<Clauses, seq<star<Mark<",">, Item>, opt<Mark<",">>>>>, CloseBracket> {};
 struct NamedArgument : Make<Tag::kNamed, AtLabel, Label, Mark<":">, NeedExpression> {};
 struct Call : Make<Tag::kCall, Qualified, Mark<"(">, Commas<sor<NamedArgument, Item>>, CloseParen> {
 };

@@ -3,6 +3,7 @@
 
 #include "engine/builder_draft.h"
 #include "engine/equality.h"
+#include "engine/file_hooks.h"
 
 namespace graft {
 namespace {
@@ -16,6 +17,11 @@ int RequiredOutputs(const OpDef& op) {
 }
 
 bool IsEmptyList(const Datum& datum) { return datum.Is(Kind::kList) && datum.list().empty(); }
+
+absl::Status CheckFileHolds(const Graph& graph, const OpDef& op, std::span<const Datum> params) {
+  const FileHooks* file = FileHooks::Of(graph);
+  return file != nullptr ? file->Admit(op, params) : absl::OkStatus();
+}
 
 }  // namespace
 
@@ -74,7 +80,8 @@ NodeId Builder::AddPlain(const OpDef& op, std::span<const ValueId> operands,
                          std::span<const Datum> params) {
   const Dialect& dialect = *op.dialect;
   const bool has_versions = dialect.newest != 0 || !op.versions.Has(0) || !op.versions.Has(INT_MAX);
-  if (!CanHold(op) || (has_versions && !dialect.Declares(op, graph_.VersionOf(dialect, region_))) ||
+  if (!CanHold(op) || !CheckFileHolds(graph_, op, params).ok() ||
+      (has_versions && !dialect.Declares(op, graph_.VersionOf(dialect, region_))) ||
       std::ranges::all_of(operands, [this](ValueId v) { return graph_.constant(v) != nullptr; })) {
     return {};
   }
@@ -100,6 +107,7 @@ absl::StatusOr<NodeId> Builder::TryBuild(const Request& request) {
   GRAFT_TRY(FitToVersion(request, draft));
   GRAFT_TRY(CheckArity(op, draft.version, draft.operands, draft.params, draft.num_outputs));
   GRAFT_TRY(CheckAttributes(graph_, op, draft.version, draft.operands));
+  GRAFT_TRY(CheckFileHolds(graph_, op, draft.params));
 
   const NodeId node = Add(request, draft);
   GRAFT_TRY(facts_.CheckTypes(node));

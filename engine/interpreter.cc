@@ -9,7 +9,10 @@ namespace {
 
 using Kind = Datum::Kind;
 
+constexpr int kMaxNesting = 64;
+
 Datum OverBudget() { return Datum::Unknown(kOverBudget); }
+Datum TooDeep() { return Datum::Unknown("the lists are nested too deep"); }
 
 // An operand that is not constant is unknown, yet known not to be `none`. That is not so of what
 // is computed from it.
@@ -22,6 +25,14 @@ int NestingOf(const Datum& datum) {
   for (const Datum* d = &datum; d->Is(Kind::kList) && !d->list().empty(); d = d->list().data())
     ++depth;
   return depth;
+}
+
+// A value that is carried from item to item can grow deeper each time, and in any of its items.
+bool IsShallow(const Datum& datum, int levels, Budget& budget) {
+  if (!datum.Is(Kind::kList)) return true;
+  return levels > 0 && budget.SpendItems(std::ssize(datum.list())) &&
+         std::ranges::all_of(
+             datum.list(), [&](const Datum& item) { return IsShallow(item, levels - 1, budget); });
 }
 
 }  // namespace
@@ -132,12 +143,10 @@ Datum Interpreter::Output(NodeId node, int64_t index) {
 
 template <typename List>
 Datum Interpreter::AppendAll(std::span<const Expr* const> exprs, List& out) {
-  constexpr int kMaxNesting = 64;
   for (const Expr* expr : exprs) {
     if (expr->kind != Expr::Kind::kSpread) {
       out.push_back(Evaluate(*expr));
-      if (NestingOf(out.back()) >= kMaxNesting)
-        return Datum::Unknown("the lists are nested too deep");
+      if (NestingOf(out.back()) >= kMaxNesting) return TooDeep();
       continue;
     }
     Datum items = Items(Evaluate(*expr->children[0]));
@@ -150,7 +159,15 @@ Datum Interpreter::AppendAll(std::span<const Expr* const> exprs, List& out) {
 
 Datum Interpreter::Comprehend(const Expr& expr, size_t clause, Datum::List& out) {
   if (clause == expr.children.size()) {
-    return facts_.budget().SpendItems(1) ? AppendAll({expr.children.data(), 1}, out) : OverBudget();
+    if (!facts_.budget().SpendItems(1)) return OverBudget();
+    Datum failure = AppendAll({expr.children.data(), 1}, out);
+    const Expr& first = *expr.children[1];
+    const bool carries = first.index == 1;  // It is a `from` clause.
+    if (failure.is_unknown() || !carries || out.empty()) return failure;
+    if (out.back().is_unknown()) return out.back();
+    if (!IsShallow(out.back(), kMaxNesting, facts_.budget()))
+      return facts_.budget().exhausted() ? OverBudget() : TooDeep();
+    return Bind(first.target, out.back()) ? Datum() : Datum::Unknown("an item cannot be unpacked");
   }
   const Expr& step = *expr.children[clause];
   if (step.kind != Expr::Kind::kFor) {

@@ -22,6 +22,7 @@ Json = dict[str, Any]
 
 NOT_OPERATORS = {"custom", "delegate", "placeholderforgreateropcodes"}
 CIRCLE_ONLY = {"BCQFullyConnected", "BCQGather", "GRU", "InstanceNorm", "RmsNorm", "RoPE"}
+CIRCLE_ONLY_VALUES = {"SHUFFLED16x1FLOAT32"}
 
 # Options that are not named after their operator.
 SHARED_OPTIONS = {
@@ -69,7 +70,8 @@ def check_declaration(op: Json) -> Iterator[str]:
     if fields != [folded(param["name"]) for param in op["params"]]:
         yield f"its parameters are not {fields}"
     for param in op["params"]:
-        if param["kind"] == "enum" and param["values"] not in ENUMS:
+        values = [value for value in param.get("values", []) if value not in CIRCLE_ONLY_VALUES]
+        if param["kind"] == "enum" and values not in ENUMS:
             yield f"the schema has no enum with the values of `{param['name']}`"
 
 

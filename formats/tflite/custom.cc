@@ -35,6 +35,10 @@ Datum ReadValue(const flexbuffers::Reference& value, const ArgDef& arg) {
   if (value.IsFixedTypedVector()) return ReadItems(value.AsFixedTypedVector());
   if (value.IsUntypedVector()) return ReadItems(value.AsVector());
   if (value.IsString() && arg.kind == ArgKind::kEnum) return Datum::Enum(value.AsString().str());
+  if ((value.IsInt() || value.IsUInt()) && arg.kind == ArgKind::kDType) {
+    const DType dtype = DTypeOf(value.AsInt64(), TfliteFlavor::kTflite);
+    if (dtype != DType::kOther) return Datum::Of(dtype);
+  }
   return ReadScalar(value);
 }
 
@@ -58,6 +62,10 @@ bool WriteValue(const Datum& datum, flexbuffers::Builder& builder) {
     builder.Double(datum.as_double());
   } else if (datum.Is(Kind::kString) || datum.Is(Kind::kEnum)) {
     builder.String(std::string(datum.text()));
+  } else if (datum.Is(Kind::kDType)) {
+    const absl::StatusOr<int> code = CodeOf(datum.dtype(), TfliteFlavor::kTflite);
+    if (!code.ok()) return false;
+    builder.Int(*code);
   } else {
     return false;
   }
@@ -69,14 +77,17 @@ bool WriteValue(const Datum& datum, flexbuffers::Builder& builder) {
 const OpDef* FindCustomOp(const Catalog& catalog, std::string_view custom_code) {
   const Dialect* own = catalog.FindDomain(Cat(OwnDomainPrefix(), custom_code));
   if (own != nullptr && own->ops.size() == 1) return own->ops[0];
-  const Dialect* shared = catalog.FindDomain(kTfliteCustomDomain);
-  return shared != nullptr ? shared->FindOp(custom_code) : nullptr;
+  for (const std::string_view domain : {kTfliteCustomDomain, kTensorFlowDomain}) {
+    const Dialect* shared = catalog.FindDomain(domain);
+    if (const OpDef* op = shared != nullptr ? shared->FindOp(custom_code) : nullptr) return op;
+  }
+  return nullptr;
 }
 
 std::optional<std::string_view> CustomCodeOf(const OpDef& op) {
   if (op.declared() && !op.dialect->domain) return std::nullopt;
   const std::string_view domain = op.declared() ? *op.dialect->domain : op.domain;
-  if (domain == kTfliteCustomDomain) return op.name;
+  if (domain == kTfliteCustomDomain || domain == kTensorFlowDomain) return op.name;
   if (!op.declared() || op.dialect->ops.size() != 1 || !domain.starts_with(OwnDomainPrefix()))
     return std::nullopt;
   return domain.substr(OwnDomainPrefix().size());

@@ -11,6 +11,15 @@ namespace {
 
 using Kind = Datum::Kind;
 
+// The one enum value whose number is not its position.
+constexpr std::string_view kShuffled = "SHUFFLED16x1FLOAT32";
+constexpr int kShuffledNumber = 127;
+
+int64_t EnumNumber(const ArgDef& arg, std::string_view name) {
+  const std::vector<std::string>& values = arg.enumeration->values;
+  return name == kShuffled ? kShuffledNumber : std::ranges::find(values, name) - values.begin();
+}
+
 // Unknown if the number stands for nothing.
 Datum ReadNumber(int64_t number, const ArgDef& arg, TfliteFlavor flavor) {
   switch (arg.kind) {
@@ -22,8 +31,9 @@ Datum ReadNumber(int64_t number, const ArgDef& arg, TfliteFlavor flavor) {
       if (DTypeOf(number, flavor) != DType::kOther) return Datum::Of(DTypeOf(number, flavor));
       break;
     case ArgKind::kEnum:
-      if (number >= 0 && number < std::ssize(arg.enumeration->values))
-        return Datum::Enum(arg.enumeration->values[number]);
+      for (const std::string& name : arg.enumeration->values) {
+        if (EnumNumber(arg, name) == number && HasEnumValue(flavor, name)) return Datum::Enum(name);
+      }
       break;
     default:
       return Datum::Int(number);
@@ -60,8 +70,8 @@ absl::StatusOr<int64_t> NumberOf(const Datum& datum, const ArgDef& arg, TfliteFl
     return std::bit_cast<int32_t>(static_cast<float>(datum.as_double()));
   if (arg.kind == ArgKind::kDType) return CodeOf(datum.dtype(), flavor);
   if (arg.kind != ArgKind::kEnum) return datum.as_int();
-  const std::vector<std::string>& values = arg.enumeration->values;
-  return std::ranges::find(values, datum.text()) - values.begin();
+  if (!HasEnumValue(flavor, datum.text())) return Invalid("only Circle has ", datum.text());
+  return EnumNumber(arg, datum.text());
 }
 
 absl::Status WriteOption(const Datum& datum, const ArgDef& arg, char code, int slot,
@@ -85,6 +95,10 @@ absl::Status WriteOption(const Datum& datum, const ArgDef& arg, char code, int s
 }
 
 }  // namespace
+
+bool HasEnumValue(TfliteFlavor flavor, std::string_view name) {
+  return name != kShuffled || flavor == TfliteFlavor::kCircle;
+}
 
 std::optional<std::vector<Datum>> ReadOptions(const Record& entry, const Builtin& builtin,
                                               const OpDef& op, TfliteFlavor flavor) {

@@ -21,6 +21,12 @@ std::optional<std::vector<Datum>> ReadOptions(const Record& entry, const Builtin
 absl::Status WriteOptions(std::span<const Datum> params, const Builtin& builtin, const OpDef& op,
                           TfliteFlavor flavor, Record& entry);
 
+// Whether a file of `flavor` has the enum value, which may be one of Circle's alone.
+bool HasEnumValue(TfliteFlavor flavor, std::string_view name);
+
+// The domain of the built-in dialect of custom operators that have TensorFlow's names.
+inline constexpr std::string_view kTensorFlowDomain = "tfl.custom.tensorflow";
+
 // The operator that a dialect declares for `custom_code`, or null.
 const OpDef* FindCustomOp(const Catalog& catalog, std::string_view custom_code);
 // The reverse, for undeclared operators too. Nothing if `op` is not a custom operator.

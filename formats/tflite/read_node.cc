@@ -16,8 +16,11 @@ Binding SubgraphReader::Bind(const Record& entry, const Record& opcode,
     std::string_view bytes = entry.bytes(operation::kLargeCustomOptions);
     if (bytes.empty()) bytes = entry.bytes(operation::kCustomOptions);
     if (const OpDef* op = FindCustomOp(graph_.catalog(), name)) {
-      const auto params = ReadCustomOptions(bytes, *op);
-      if (params && FitsDeclaration(entry, {op, operands, *params})) return {op, operands, *params};
+      if (auto params = ReadCustomOptions(bytes, *op)) {
+        Binding binding = {op, operands, *std::move(params)};
+        if (op->dialect->domain == kTensorFlowDomain) TakeFromTensors(entry, binding);
+        if (FitsDeclaration(entry, binding)) return binding;
+      }
     }
     const ArgDef param = {.name = "custom_options", .kind = ArgKind::kOpaque};
     return {&graph_.UndeclaredOp(kTfliteCustomDomain, name, {param}),
@@ -46,7 +49,8 @@ bool SubgraphReader::TakeFromTensors(const Record& entry, Binding& binding) {
   const DType dtype = TypeOf(outputs.back()).dtype;
   for (int i = 0; i < binding.params.size(); ++i) {
     const std::string& name = binding.op->param(i).name;
-    if (name == "out_data_type" || name.ends_with("out_type") || name == "output_type")
+    if (name == "out_data_type" || name.ends_with("out_type") || name == "output_type" ||
+        name == "Targmax")
       binding.params[i] = Datum::Of(dtype);
     if (name == "in_data_type" || (name == "pot_scale_int16" && dtype != DType::kI16))
       binding.params[i] = {};

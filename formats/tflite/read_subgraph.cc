@@ -6,6 +6,27 @@
 #include "formats/tflite/tensors.h"
 
 namespace graft::tflite {
+namespace {
+
+// It goes with its last user, but no two nodes of it are the same.
+OpDef Removable(OpDef op) {
+  op.effects = false;
+  op.random = true;
+  return op;
+}
+
+// Rules can replace the users of these two kinds of tensor.
+const OpDef& StoredTensorOp(Graph& graph, std::string_view kind) {
+  const auto plain = [&](std::string_view name) -> const OpDef& {
+    return graph.UndeclaredOp(kTensorDomain, name, {});
+  };
+  static const OpDef kSparseOp = Removable(plain(kSparse));
+  static const OpDef kVariableOp = Removable(plain(kVariable));
+  if (kind == kSparse) return kSparseOp;
+  return kind == kVariable ? kVariableOp : plain(kind);
+}
+
+}  // namespace
 
 SubgraphReader::SubgraphReader(Graph& graph, Source& source, RegionId region)
     : graph_(graph),
@@ -35,7 +56,7 @@ absl::Status SubgraphReader::Check(int64_t index) const {
 absl::Status SubgraphReader::Pin(int64_t index) {
   if (index == -1) return absl::OkStatus();
   GRAFT_TRY(Check(index));
-  own_.tensors[index].pinned = true;
+  own_.tensors[index].pinned = own_.tensors[index].referenced = true;
   return absl::OkStatus();
 }
 
@@ -46,7 +67,7 @@ absl::Status SubgraphReader::ReadTypes() {
     if (!type.ok()) return InContext(Cat("tensor ", i), type.status());
     own_.tensors[i].type = graph_.Intern(*type);
     GRAFT_TRY(CheckBuffer(source_.model, tensors_[i].number(tensor::kBuffer)));
-    if (!Peculiarity(tensors_[i], source_.flavor).empty()) GRAFT_TRY(Pin(i));
+    if (!Peculiarity(tensors_[i], source_.flavor).empty()) own_.tensors[i].pinned = true;
     const Record& table = tensors_[i].table(tensor::kQuantization);
     if (table.number(quantization::kDetailsTag) != quantization::kBlockwise) continue;
     for (int slot = 0; slot < quantization::kBlockwiseTensors; ++slot)
@@ -117,8 +138,7 @@ absl::StatusOr<ValueId> SubgraphReader::ReadStored(int index) {
     return graph_.AddConstant(region_, std::move(constant));
   }
   own_.tensors[index].pinned = true;
-  const OpDef& op = graph_.UndeclaredOp(kTensorDomain, kind, {});
-  return graph_.output(graph_.AddNode(region_, op, {}, {}, 1), 0);
+  return graph_.output(graph_.AddNode(region_, StoredTensorOp(graph_, kind), {}, {}, 1), 0);
 }
 
 absl::Status SubgraphReader::ReadOperator(const Record& entry, int position) {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/graph.h"
+#include "engine/file_hooks.h"
 #include "formats/tflite/schema.h"
 
 namespace graft::tflite {
@@ -15,12 +15,14 @@ namespace graft::tflite {
 // constant is the result of a node of kTensorDomain, which is never written as an operator.
 inline constexpr std::string_view kTensorDomain = "tfl.tensor";
 inline constexpr std::string_view kVariable = "variable";
+inline constexpr std::string_view kSparse = "sparse";
 
 struct TensorSource {
   ValueId value;  // None if no operator or port refers to it.
   TypeId type;    // As it was declared to the graph.
-  // It says more than a Type can, or something other than a node refers to it, so it must stay.
+  // It says more than a Type can, or is `referenced`, so no other tensor can stand in for it.
   bool pinned = false;
+  bool referenced = false;  // By its index, from something other than a node. It must stay.
 };
 
 struct SubgraphSource {
@@ -28,7 +30,7 @@ struct SubgraphSource {
   std::vector<int> ports;  // The tensor of each.
 };
 
-struct Source final : FormatState {
+struct Source final : FileHooks {
   std::shared_ptr<const MappedFile> file;
   TfliteFlavor flavor = TfliteFlavor::kTflite;
   Record model;
@@ -48,6 +50,9 @@ struct Source final : FormatState {
   void Freeze(std::string why) {
     if (frozen.empty()) frozen = std::move(why);
   }
+
+  absl::Status Admit(const OpDef& op, std::span<const Datum> params) const override;
+  absl::StatusOr<Tensor> Decode(const Graph& graph, ValueId value, Budget& budget) const override;
 };
 
 }  // namespace graft::tflite

@@ -226,7 +226,7 @@ int TensorList::AddShapeTensor(const Copy& copy, int size, const std::vector<int
 std::vector<Record> TensorList::Finish(std::vector<int>& indices) {
   std::vector<Record> entries;
   for (size_t i = 0; i < slots_.size(); ++i) {
-    const bool kept = slots_[i].taken || read_.tensors[i].pinned || !read_.tensors[i].value;
+    const bool kept = slots_[i].taken || read_.tensors[i].referenced || !read_.tensors[i].value;
     indices.push_back(kept ? static_cast<int>(entries.size()) : -1);
     if (kept) entries.push_back(std::move(slots_[i].entry));
   }

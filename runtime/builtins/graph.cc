@@ -1,5 +1,6 @@
 // Questions about the graph's values and nodes.
 #include "engine/facts.h"
+#include "engine/file_hooks.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/elementwise.h"
 
@@ -90,6 +91,15 @@ Datum Fold(const Call& call) {
   return items.size() == 1 ? items[0] : Datum::Of(std::move(items));
 }
 
+Datum Decoded(const Call& call) {
+  const ValueId value = call[0].value();
+  if (const Tensor* constant = call.facts.ConstantOf(value)) return Datum::Of(*constant, value);
+  const FileHooks* file = FileHooks::Of(call.facts.graph());
+  if (file == nullptr) return Datum::Unknown("the value is not a constant");
+  absl::StatusOr<Tensor> tensor = file->Decode(call.facts.graph(), value, call.facts.budget());
+  return tensor.ok() ? Datum::Of(*std::move(tensor)) : UnknownFrom(tensor.status());
+}
+
 Datum Operands(const Call& call) {
   Datum::List items;
   for (const ValueId operand : call.facts.graph().Operands(call[0].node()))
@@ -150,6 +160,7 @@ void RegisterGraphFunctions(Registry& registry) {
                                    return Datum::Of(call.facts.RangeOf(call[0].value()));
                                  }});
   registry.AddFunction("fold", {{kNode, kInt}, kTensor | StaticType::ListOf(kTensor), Fold, 1});
+  registry.AddFunction("decoded", {{kValue}, kTensor, Decoded});
   registry.AddFunction("owned_bytes", {{kNode}, kInt, OwnedBytes});
   registry.AddFunction("stays_unfolded",
                        {{kNode}, kBool, [](const Call& call) {
