@@ -32,6 +32,8 @@ absl::StatusOr<ValueId> Builder::Materialize(const Datum& datum, DType dtype) {
   if (dtype == DType::kUnknown) dtype = NaturalType(datum);
   if (datum.Is(Kind::kTensor) && datum.value() && datum.tensor().dtype() == dtype)
     return datum.value();
+  if (std::optional<Tensor> computed = datum.ComputedAs(dtype))
+    return graph_.AddConstant(region_, *std::move(computed));
   GRAFT_ASSIGN(Tensor tensor, ToTensor(datum));
   if (tensor.dtype() != dtype &&
       !facts_.budget().Spend(PackedBytes(dtype, tensor.size()), tensor.size())) {

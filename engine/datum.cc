@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <mutex>
 
 #include <absl/strings/escaping.h>
 
@@ -12,6 +13,12 @@ using Kind = Datum::Kind;
 
 constexpr int kMaxNesting = 64;
 constexpr size_t kShownItems = 16;
+
+struct Recipe {
+  std::function<std::optional<Tensor>(DType)> compute;
+  mutable std::once_flag once;
+  mutable Tensor wide;
+};
 
 Datum Nest(const Tensor& tensor, int axis, int64_t& next) {
   if (axis == tensor.rank()) return ElementOf(tensor, next++);
@@ -74,6 +81,25 @@ Datum Datum::Widened(Tensor tensor, DType natural) {
   Datum datum = Of(std::move(tensor));
   datum.natural_ = natural;
   return datum;
+}
+
+Datum Datum::Deferred(std::function<std::optional<Tensor>(DType)> compute, DType natural) {
+  auto recipe = std::make_shared<Recipe>();
+  recipe->compute = std::move(compute);
+  Datum datum(Kind::kTensor, ValueId().index, std::move(recipe));
+  datum.natural_ = natural;
+  datum.deferred_ = true;
+  return datum;
+}
+
+const Tensor& Datum::Computed() const {
+  const auto& recipe = Held<Recipe>();
+  std::call_once(recipe.once, [&recipe] { recipe.wide = recipe.compute(DType::kF64).value(); });
+  return recipe.wide;
+}
+
+std::optional<Tensor> Datum::ComputedAs(DType dtype) const {
+  return deferred_ && dtype != DType::kF64 ? Held<Recipe>().compute(dtype) : std::nullopt;
 }
 
 Datum Datum::Ints(std::span<const int64_t> numbers) {

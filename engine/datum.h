@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -63,6 +64,9 @@ class Datum {
   static Datum Of(Tensor tensor, ValueId source = {});
   // The result of arithmetic, held wider than the `natural` type of the constants it came from.
   static Datum Widened(Tensor tensor, DType natural);
+  // The same for one of F64 that is computed when it is first looked at. `compute` may give it in
+  // another element type too, which spares the wide copy of a weight that is only to be stored.
+  static Datum Deferred(std::function<std::optional<Tensor>(DType)> compute, DType natural);
   static Datum Ints(std::span<const int64_t> numbers);
   static Datum Of(const Dims& dims);
 
@@ -83,7 +87,9 @@ class Datum {
   std::string_view text() const;  // Of a kString, kEnum, kOpaque or kUnknown.
   DType dtype() const { return static_cast<DType>(bits_); }
   const List& list() const { return Held<List>(); }
-  const Tensor& tensor() const { return Held<Tensor>(); }
+  const Tensor& tensor() const { return deferred_ ? Computed() : Held<Tensor>(); }
+  // A deferred tensor straight in that element type, if it can be had so.
+  std::optional<Tensor> ComputedAs(DType dtype) const;
   DType natural_dtype() const { return natural_; }  // Of a kTensor.
   ValueId value() const { return ValueId(bits_); }  // Of a kValue, or a kTensor's source.
   NodeId node() const { return NodeId(bits_); }
@@ -110,6 +116,7 @@ class Datum {
   Datum(Kind kind, int64_t bits, std::shared_ptr<const void> held = nullptr)
       : kind_(kind), bits_(bits), held_(std::move(held)) {}
   static Datum Text(Kind kind, std::string text);
+  const Tensor& Computed() const;
   template <typename T>
   const T& Held() const {
     return *static_cast<const T*>(held_.get());
@@ -117,6 +124,7 @@ class Datum {
 
   Kind kind_ = Kind::kNone;
   bool unresolved_ = false;
+  bool deferred_ = false;
   DType natural_ = DType::kUnknown;
   int64_t bits_ = 0;
   std::shared_ptr<const void> held_;

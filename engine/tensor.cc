@@ -1,7 +1,11 @@
 #include "engine/tensor.h"
 
+#include <sys/mman.h>
+
 #include <bit>
+#include <cfloat>
 #include <cmath>
+#include <cstdlib>
 
 namespace graft {
 namespace {
@@ -14,6 +18,16 @@ constexpr int64_t kMaxElements = INT64_MAX / 256;
 absl::StatusOr<int64_t> CheckedCount(const Shape& shape) {
   if (const auto count = ElementCount(shape)) return *count;
   return Invalid("the dimensions [", Join(shape), "] are negative or too large");
+}
+
+// Faulting a large block in page by page takes longer than filling it. This is only a hint.
+void PreferHugePages([[maybe_unused]] char* block, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kHugePage = 2 << 20;
+  const size_t lead = -reinterpret_cast<uintptr_t>(block) % kHugePage;
+  if (bytes >= lead + kHugePage)
+    madvise(block + lead, (bytes - lead) / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
 }
 
 absl::Status StoreAsInteger(double value, Tensor& out, int64_t i) {
@@ -83,7 +97,10 @@ Tensor Tensor::Zeros(DType dtype, Shape shape) {
   if (dtype == DType::kString)
     return *FromStrings(std::move(shape), std::vector<std::string>(count));
   const size_t bytes = PackedBytes(dtype, count);
-  const std::shared_ptr<char[]> owner(new char[bytes]());
+  // Unlike `new`, calloc does not write zeros over fresh pages.
+  const std::shared_ptr<char> owner(static_cast<char*>(std::calloc(bytes + 1, 1)), std::free);
+  if (owner == nullptr) throw std::bad_alloc();
+  PreferHugePages(owner.get(), bytes);
   return *View(dtype, std::move(shape), {owner.get(), bytes}, owner);
 }
 
@@ -173,7 +190,14 @@ absl::StatusOr<Tensor> ConvertExactly(const Tensor& tensor, DType dtype) {
     return Invalid("a constant of ", DTypeName(from), " cannot become one of ", DTypeName(dtype));
   }
   Tensor out = Tensor::Zeros(dtype, tensor.shape());
-  for (int64_t i = 0; i < tensor.size(); ++i) {
+  int64_t i = 0;
+  if (from == DType::kF64 && dtype == DType::kF32) {  // Most computed weights come this way.
+    const Elements<double> wide = tensor.elements<double>();
+    auto* narrow = out.mutable_data<float>();
+    for (; i < tensor.size() && std::abs(wide[i]) <= FLT_MAX; ++i)
+      narrow[i] = static_cast<float>(wide[i]);
+  }
+  for (; i < tensor.size(); ++i) {
     if (IsFloat(dtype)) {
       const double value = tensor.GetDouble(i);
       out.SetDouble(i, value);

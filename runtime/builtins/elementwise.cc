@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/equality.h"
+#include "runtime/tensor/arithmetic.h"
 #include "runtime/tensor/layout.h"
 
 namespace graft {
@@ -196,6 +197,16 @@ Datum AsStoredIn(const Datum& literal, const Datum& other) {
   return std::isnormal(rounded) ? Datum::Float(rounded) : literal;
 }
 
+// Most arithmetic on weights is a last step whose result is stored as F32 again.
+Datum Deferred(BasicOp op, Tensor a, Tensor b, Shape shape, DType natural) {
+  return Datum::Deferred(
+      [op, a = std::move(a), b = std::move(b), shape = std::move(shape)](DType dtype) {
+        return dtype == DType::kF32 || dtype == DType::kF64 ? Combine(op, a, b, shape, dtype)
+                                                            : std::nullopt;
+      },
+      IsFloat(natural) ? natural : DType::kF32);
+}
+
 absl::StatusOr<Datum> OnTensors(BinaryOp op, const Datum& a, const Datum& b, Budget& budget) {
   const bool equality = op == kEqual || op == kNotEqual;
   GRAFT_ASSIGN(Tensor x, ToTensor(equality ? AsStoredIn(a, b) : a));
@@ -209,6 +220,15 @@ absl::StatusOr<Datum> OnTensors(BinaryOp op, const Datum& a, const Datum& b, Bud
   const DType natural = CommonType(NaturalOf(a), NaturalOf(b));
 
   const bool is_float = IsFloat(x.dtype()) || IsFloat(y.dtype());
+  if (is_float && op <= kDivide) {
+    for (Tensor* operand : {&x, &y}) {
+      if (operand->dtype() == DType::kF32) continue;
+      GRAFT_ASSIGN(*operand, Widen(*operand, true, budget));
+    }
+    static_assert(static_cast<BasicOp>(kDivide) == BasicOp::kDivide);
+    if (IsModerate(x) && IsModerate(y))
+      return Deferred(static_cast<BasicOp>(op), std::move(x), std::move(y), *shape, natural);
+  }
   GRAFT_ASSIGN(x, Widen(x, is_float, budget));
   GRAFT_ASSIGN(y, Widen(y, is_float, budget));
   std::optional<Tensor> result =
