@@ -1,6 +1,8 @@
 // The matcher, the rewriter and the graph's memory, as the number of rules and of nodes grows.
 #include <malloc.h>
+#include <unistd.h>
 
+#include <fstream>
 #include <optional>
 
 #include <benchmark/benchmark.h>
@@ -58,14 +60,21 @@ void Rewriter(benchmark::State& state, RuleKind kind) {
   state.counters["per_node"] = TimeFor(state.range(1));
 }
 
-// All the heap that a graph holds, with names, and with the room that it has for growing.
+double ResidentBytes() {
+  malloc_trim(0);
+  double size = 0, resident = 0, of_files = 0;
+  std::ifstream("/proc/self/statm") >> size >> resident >> of_files;
+  return (resident - of_files) * getpagesize();
+}
+
+// The memory that a graph occupies, names included.
 void Memory(benchmark::State& state) {
   const Prepared prepared(state, RuleKind::kLiterals);
-  const auto heap = [] { return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd); };
   while (state.KeepRunning()) {
-    const double before = heap();
+    const double before = ResidentBytes();
     const Graph graph = prepared.NewGraph();
-    state.counters["bytes_per_node"] = (heap() - before) / static_cast<double>(graph.node_count());
+    state.counters["bytes_per_node"] =
+        (ResidentBytes() - before) / static_cast<double>(graph.node_count());
   }
 }
 

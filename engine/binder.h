@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
 #include "engine/builder.h"
@@ -114,13 +115,21 @@ class Binder {
   struct ArgSite;
   bool MatchArg(const Pattern& pattern, const Datum& datum, const ArgSite& site);
 
-  // Roots, conditions and uses: binder_clauses.cc.
+  // The first root, conditions and uses: binder_clauses.cc.
   bool MeetRoot(const Pattern& pattern, NodeId node, uint32_t output);
   bool MeetClause(const Goal& goal, uint32_t way);
-  bool MeetAlso(const Goal& goal, uint32_t way);
-  void FindFurtherRoots(const Clause& clause);
   bool UsesAreSpelledOut();
   bool TouchesQuantized();
+
+  // Further roots: binder_roots.cc.
+  bool MeetAlso(const Goal& goal, uint32_t way);
+  struct Anchor {
+    ValueId value;
+    bool by_node;  // The patterns are joined by its node.
+  };
+  Anchor AnchorOf(const Clause& clause) const;
+  bool FindFurtherRoots(const Clause& clause, size_t max_uses, std::vector<ValueId>& found) const;
+  const std::vector<ValueId>& DistantRoots(const Clause& clause);
 
   Facts& facts_;
   Graph& graph_;
@@ -144,6 +153,11 @@ class Binder {
   std::vector<std::pair<const Pattern*, Datum>> log_;  // What each round of a repetition bound.
   std::vector<ValueId> candidates_;                    // For further roots.
   std::vector<UseId> sorted_uses_;
+
+  // What DistantRoots found at that revision of the graph.
+  absl::flat_hash_map<std::tuple<const Clause*, ValueId, bool, RegionId>, std::vector<ValueId>>
+      distant_roots_;
+  uint64_t distant_revision_ = 0;
 };
 
 }  // namespace graft

@@ -1,6 +1,4 @@
-// What a rule asks beyond its first pattern: further roots, conditions, and no stray uses.
-#include <absl/container/flat_hash_set.h>
-
+// What a rule asks beyond its first pattern: conditions, and no stray uses.
 #include "engine/binder.h"
 #include "engine/equality.h"
 #include "engine/interpreter.h"
@@ -8,6 +6,8 @@
 namespace graft {
 
 using Miss = Mismatch::Kind;
+
+constexpr size_t kManyUses = 16;
 
 bool Binder::MeetRoot(const Pattern& pattern, NodeId node, uint32_t output) {
   if (output >= graph_.node(node).num_outputs) return false;
@@ -19,8 +19,8 @@ bool Binder::MeetRoot(const Pattern& pattern, NodeId node, uint32_t output) {
 bool Binder::MeetClause(const Goal& goal, uint32_t way) {
   const std::vector<Clause>& clauses = rule_->clauses;
   // Uses are cheaper to check than conditions, so that is done as soon as the last pattern has
-  // matched.
-  if (goal.i == rule_->clauses_before_use_check) {
+  // matched. Not so for a long chain, each of whose lengths is tried in turn.
+  if (goal.i == (spelled_.size() > kManyUses ? clauses.size() : rule_->clauses_before_use_check)) {
     if (!UsesAreSpelledOut() || (!rule_->quantized && TouchesQuantized())) return false;
   }
   if (goal.i == clauses.size()) return true;
@@ -36,62 +36,9 @@ bool Binder::MeetClause(const Goal& goal, uint32_t way) {
   return holds || Missed(Miss::kClause, goal, static_cast<int>(goal.i));
 }
 
-// The candidates are found once, and each way is an index into them, plus one.
-bool Binder::MeetAlso(const Goal& goal, uint32_t way) {
-  const Clause& clause = rule_->clauses[goal.i];
-  if (way == 0) {
-    way = candidates_.size() + 1;
-    FindFurtherRoots(clause);
-  }
-  if (way > candidates_.size()) return Missed(Miss::kNoFurtherRoot, goal, static_cast<int>(goal.i));
-  if (way < candidates_.size()) OfferWay(way + 1);
-  const ValueId value = candidates_[way - 1];
-  const NodeId node = graph_.value(value).producer;
-  if (std::ranges::any_of(matched_,
-                          [node](const Matched& m) { return m.is_root() && m.node == node; }))
-    return Missed(Miss::kNoFurtherRoot, goal, static_cast<int>(goal.i));
-  Push({.step = Goal::kClause, .i = goal.i + 1});
-  return MeetRoot(*clause.pattern, node, graph_.output_index(value));
-}
-
-void Binder::FindFurtherRoots(const Clause& clause) {
-  Datum anchor = *frame_[clause.anchor];
-  while (anchor.Is(Datum::Kind::kList) && !anchor.list().empty()) anchor = Datum(anchor.list()[0]);
-  const ValueId start = ValueIn(graph_, anchor);
-  if (!start) return;
-
-  const size_t first = candidates_.size();
-  absl::flat_hash_set<NodeId> seen;
-  const auto add_outputs = [&](NodeId node) {
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i)
-      candidates_.push_back(graph_.output(node, i));
-  };
-  const auto add_users = [&](ValueId value) {
-    for (UseId use = graph_.value(value).first_use; use; use = graph_.use(use).next) {
-      const NodeId user = graph_.use(use).user;
-      if (user.index >= first_new_node_ || graph_.node(user).region != region_) continue;
-      if (std::ranges::count(clause.ops, &graph_.op(user)) > 0 && seen.insert(user).second)
-        add_outputs(user);
-    }
-  };
-  // A node's name joins patterns through any of its outputs, or as the further root itself.
-  const NodeId named = graph_.value(start).producer;
-  const bool by_node = named && named.index < first_new_node_ &&
-                       (anchor.Is(Datum::Kind::kNode) || clause.anchor_names_node);
-  if (by_node)
-    add_outputs(named);
-  else
-    add_users(start);
-  size_t level = first;
-  for (int depth = by_node ? 0 : 1; depth < clause.depth && level < candidates_.size(); ++depth) {
-    for (const size_t end = candidates_.size(); level < end; ++level) add_users(candidates_[level]);
-  }
-  std::sort(candidates_.begin() + static_cast<ptrdiff_t>(first), candidates_.end());
-}
-
 bool Binder::UsesAreSpelledOut() {
   // Only a long chain or list is worth sorting.
-  const bool is_long = spelled_.size() > 16;
+  const bool is_long = spelled_.size() > kManyUses;
   if (is_long) {
     sorted_uses_ = spelled_;
     std::ranges::sort(sorted_uses_);

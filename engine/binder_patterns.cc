@@ -247,13 +247,16 @@ bool Binder::MeetOperandList(const Goal& goal, uint32_t way) {
     if (way > left) return Missed(Miss::kNoOperandFits, goal, static_cast<int>(goal.i) + 1);
     if (way < left && (rest.size() > 1 || goal.pattern->open)) OfferWay(way + 1);
     const uint32_t end = goal.j + left - way;
-    then_from(end);
+    // A long run of operands that only get a name waits until what follows it has matched.
+    const bool waits = left - way > 16 && first.children[0]->kind == Kind::kVariable;
+    if (!waits) then_from(end);
     Push({.step = Goal::kRepeat,
           .pattern = &first,
           .node = goal.node,
           .i = end,
           .j = goal.j,
           .log_start = static_cast<uint32_t>(log_.size())});
+    if (waits) then_from(end);
     return true;
   }
   if (first.kind != Kind::kAllOutputs) {

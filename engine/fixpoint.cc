@@ -8,7 +8,7 @@ namespace {
 
 class Fixpoint final : private GraphListener {
  public:
-  Fixpoint(Session& session, const Plan::Phase& phase, const RunawayGuard& guard)
+  Fixpoint(Session& session, const Plan::Phase& phase, RunawayGuard& guard)
       : session_(session),
         graph_(session.graph()),
         phase_(phase),
@@ -53,8 +53,15 @@ class Fixpoint final : private GraphListener {
   void Truncated() override { changed_.clear(); }
 
   absl::Status VisitInOrder() {
-    for (uint32_t node = 0, limit = graph_.node_limit(); node < limit; ++node) {
-      if (Visit(NodeId(node))) GRAFT_TRY(Drain());
+    const uint32_t limit = graph_.node_limit();
+    for (NodeId node(0); node.index < limit && !session_.at_limit(); ++node.index) {
+      if (session_.options().unfiltered) {
+        if (Visit(node)) GRAFT_TRY(Drain());
+        continue;
+      }
+      node = labeler_.NextWithCandidates(node, limit);
+      if (!node) break;
+      if (TryRules(node, labeler_.candidates())) GRAFT_TRY(Drain());
     }
     return absl::OkStatus();
   }
@@ -108,19 +115,16 @@ class Fixpoint final : private GraphListener {
       }
     }
     // A value that is left with one use may now be the inner node of its user's pattern.
-    for (const NodeId erased : session_.erased()) {
-      for (uint32_t i = 0; i < graph_.node(erased).num_operands; ++i) {
-        const ValueId operand = graph_.operand(erased, i);
-        const UseId use = operand ? graph_.value(operand).first_use : UseId();
-        if (use && !graph_.use(use).next && labeler_.IsLabeled(graph_.use(use).user))
-          Enqueue(graph_.use(use).user);
-      }
+    for (const ValueId value : session_.loosened()) {
+      const UseId use = graph_.value(value).first_use;
+      if (use && !graph_.use(use).next && labeler_.IsLabeled(graph_.use(use).user))
+        Enqueue(graph_.use(use).user);
     }
   }
 
   void Enqueue(NodeId node) {
     if (graph_.node(node).erased) return;
-    if (node.index >= queued_.size()) queued_.resize(2 * graph_.node_limit());
+    if (node.index >= queued_.size()) queued_.resize(graph_.node_limit() * 5 / 4 + 1);
     if (!queued_[node.index]) queue_.push_back(node);
     queued_[node.index] = true;
   }
@@ -138,17 +142,17 @@ class Fixpoint final : private GraphListener {
   Session& session_;
   Graph& graph_;
   const Plan::Phase& phase_;
-  const RunawayGuard& guard_;
+  RunawayGuard& guard_;
   Labeler labeler_;
   std::vector<NodeId> queue_;
-  std::vector<bool> queued_;
+  std::vector<uint8_t> queued_;
   std::vector<NodeId> changed_;
   std::vector<Miss> misses_;
 };
 
 }  // namespace
 
-absl::Status RunToFixpoint(Session& session, const Plan::Phase& phase, const RunawayGuard& guard) {
+absl::Status RunToFixpoint(Session& session, const Plan::Phase& phase, RunawayGuard& guard) {
   return Fixpoint(session, phase, guard).Run();
 }
 

@@ -9,6 +9,6 @@ namespace graft {
 
 // Visits the nodes in the order in which they were read, or shuffled, and after each rewrite those
 // that it may have changed. Stops early, successfully, at the session's limit.
-absl::Status RunToFixpoint(Session& session, const Plan::Phase& phase, const RunawayGuard& guard);
+absl::Status RunToFixpoint(Session& session, const Plan::Phase& phase, RunawayGuard& guard);
 
 }  // namespace graft

@@ -197,6 +197,8 @@ class Graph {
 
   // Whether any change made under Begin() has been kept.
   bool modified() const { return kept_changes_ > 0; }
+  // Differs after every change, and after taking one back.
+  uint64_t revision() const { return revision_; }
 
   // ---- Reading a file. These are not journaled; only a subgraph added whole can be taken back.
 
@@ -264,7 +266,6 @@ class Graph {
       kAddNode,
       kAddConstant,
       kSetOperand,
-      kUnlink,
       kEraseNode,
       kEraseConstant,
       kValueName,
@@ -281,6 +282,7 @@ class Graph {
   static const OpDef kExitOp;
 
   void Record(Entry entry) {
+    ++revision_;
     if (open_transactions_ > 0) journal_.push_back(entry);
   }
   std::vector<RegionId> FindSubgraphs(NodeId id) const;
@@ -318,6 +320,7 @@ class Graph {
   std::vector<Entry> journal_;
   int open_transactions_ = 0;
   int64_t kept_changes_ = 0;
+  uint64_t revision_ = 0;
   std::vector<GraphListener*> listeners_;
 };
 

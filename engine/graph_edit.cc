@@ -86,8 +86,10 @@ void Graph::SetOperand(UseId id, ValueId value) {
 }
 
 inline void Graph::SetErased(NodeId id, bool erased) {
-  nodes_[id.index].erased = erased;
-  for (uint32_t i = 0; i < node(id).num_outputs; ++i) values_[output(id, i).index].erased = erased;
+  Node& node = nodes_[id.index];
+  node.erased = erased;
+  for (Value& output : std::span(values_).subspan(node.first_output, node.num_outputs))
+    output.erased = erased;
   if (!IsExit(id)) node_count_ += erased ? -1 : 1;
 }
 
@@ -100,11 +102,9 @@ void Graph::EraseNode(NodeId id) {
       }
     }
   }
-  for (uint32_t i = 0; i < node(id).num_operands; ++i) {
-    const UseId at = operand_use(id, i);
-    Record({Entry::kUnlink, at.index, 0, use(at).previous.index});
-    Unlink(at);
-  }
+  // An unlinked use still tells where in its list it was.
+  for (uint32_t use = node(id).first_use, end = use + node(id).num_operands; use < end; ++use)
+    Unlink(UseId(use));
   SetErased(id, true);
   Record({Entry::kEraseNode, id.index});
 }
@@ -159,9 +159,11 @@ void Graph::Undo(const Entry& entry) {
     }
     case Entry::kSetOperand:
       return Redirect(UseId(entry.id), ValueId(entry.before), UseId(entry.place));
-    case Entry::kUnlink:
-      return Link(UseId(entry.id), UseId(entry.place));
     case Entry::kEraseNode:
+      for (uint32_t i = node(NodeId(entry.id)).num_operands; i-- > 0;) {
+        const UseId at = operand_use(NodeId(entry.id), i);
+        Link(at, use(at).previous);
+      }
       return SetErased(NodeId(entry.id), false);
     case Entry::kEraseConstant:
       values_[entry.id].erased = false;
@@ -191,6 +193,7 @@ Graph::Mark Graph::Begin() {
 
 void Graph::RollBack(const Mark& mark) {
   if (journal_.size() == mark.entries) return;
+  ++revision_;
   for (; journal_.size() > mark.entries; journal_.pop_back()) Undo(journal_.back());
   // A subgraph that was added whole since the mark has lost its exit, and all else.
   while (regions_.back().parent && regions_.back().exit &&
@@ -202,8 +205,9 @@ void Graph::RollBack(const Mark& mark) {
 
 void Graph::Commit() {
   if (--open_transactions_ > 0) return;
-  for (const Entry& entry : journal_) {
-    // Nothing can bring an erased constant back now, so its memory can go.
+  // Nothing can bring an erased constant back now, so its memory can go.
+  for (size_t i = 0; !tensors_.empty() && i < journal_.size(); ++i) {
+    const Entry& entry = journal_[i];
     if (entry.kind == Entry::kEraseConstant) tensors_[values_[entry.id].tensor] = Tensor();
   }
   kept_changes_ += static_cast<int64_t>(journal_.size());

@@ -45,67 +45,93 @@ void Labeler::Meet(NodeId node, Automaton::Extent items) {
   }
 }
 
-inline void Labeler::Store(const Node& node) {
-  if (node.num_outputs == 0) return;
-  Label label = Automaton::SymbolOf(*node.op);
-  if (!items_.empty()) {
-    if (items_.size() > 1) SortUnique(items_);
-    if (const Label old = labels_[node.first_output]; old >= kHasItems) {
-      const Symbol* state = &states_[old - kHasItems];
-      if (std::ranges::equal(std::span(state + 2, state[1]), items_)) return;
-    }
-    states_.push_back(std::exchange(label, kHasItems + states_.size()));
+void Labeler::LookUp(NodeId node, const Automaton::Index& index, uint64_t key) {
+  if (const auto found = index.items.find(key); found != index.items.end())
+    Meet(node, found->second);
+}
+
+void Labeler::LookUpItems(NodeId node, const Automaton::Index& index, Label label) {
+  const Symbol* state = &states_[label - kHasItems];
+  for (const Symbol item : std::span(state + 2, state[1])) LookUp(node, index, item);
+  if ((index.operators & Automaton::BitOf(state[0])) != 0) LookUp(node, index, state[0]);
+}
+
+Labeler::Label Labeler::LabelWithItems(const Node& node) {
+  if (items_.size() > 1) SortUnique(items_);
+  Label label = labels_[node.first_output];
+  const Symbol* old = label >= kHasItems ? &states_[label - kHasItems] : nullptr;
+  if (old == nullptr || !std::ranges::equal(std::span(old + 2, old[1]), items_)) {
+    label = kHasItems + states_.size();
+    states_.push_back(Automaton::SymbolOf(*node.op));
     states_.push_back(items_.size());
     for (const Symbol item : items_) states_.push_back(item);
   }
-  labels_[node.first_output] = label;
-  for (uint32_t i = 1; i < node.num_outputs; ++i) labels_[node.first_output + i] = label;
+  return label;
 }
 
 // Labels the node, or returns one that must be labeled first.
-inline NodeId Labeler::Step(NodeId node) {
+[[gnu::always_inline]] inline NodeId Labeler::Step(NodeId id) {
+  const Node& node = graph_.node(id);
+  Label* const labels = labels_.data();
   items_.clear();
   candidates_.clear();
-  const auto look_up = [&](const Automaton::Index& index, uint64_t key) {
-    if (const auto found = index.items.find(key); found != index.items.end())
-      Meet(node, found->second);
-  };
-  if (const Automaton::Table* table = automaton_.TableOf(graph_.op(node))) {
+  if (const Automaton::Table* table = automaton_.TableOf(*node.op)) {
     for (const Automaton::Index& index : table->operands) {
-      const ValueId value = graph_.operand(node, index.index);
+      if (index.index >= node.num_operands) break;
+      const ValueId value = graph_.use(UseId(node.first_use + index.index)).value;
       if (!value) continue;
-      Label label = labels_[value.index];
+      Label label = labels[value.index];
       if (label == kUnlabeled) {
         if (const NodeId producer = graph_.value(value).producer) return producer;
-        label = labels_[value.index] = OperatorAt(node, index.index);
+        label = labels[value.index] = OperatorAt(id, index.index);
       }
       if (label >= kHasItems) {
-        const Symbol* state = &states_[label - kHasItems];
-        for (const Symbol item : std::span(state + 2, state[1])) look_up(index, item);
-        label = state[0];
+        LookUpItems(id, index, label);
+      } else if ((index.operators & Automaton::BitOf(label)) != 0) {
+        LookUp(id, index, label);
       }
-      if ((index.operators & Automaton::BitOf(label)) != 0) look_up(index, label);
     }
     for (const Automaton::Index& index : table->params)
-      look_up(index, LiteralAt(node, index.index));
-    if (table->untested.end != 0) Meet(node, table->untested);
+      LookUp(id, index, LiteralAt(id, index.index));
+    if (table->untested.end != 0) Meet(id, table->untested);
   }
-  Store(graph_.node(node));
+  if (node.num_outputs == 0) return {};
+  const Label label = items_.empty() ? Automaton::SymbolOf(*node.op) : LabelWithItems(node);
+  labels[node.first_output] = label;
+  for (uint32_t i = 1; i < node.num_outputs; ++i) labels[node.first_output + i] = label;
   return {};
 }
 
-std::span<const uint32_t> Labeler::Candidates(NodeId node) {
-  if (labels_.size() < graph_.value_limit()) labels_.resize(graph_.value_limit() + 64);
+void Labeler::LabelWithOperands(NodeId node) {
   while (true) {
     if (const NodeId needed = Step(node)) {
       stack_.push_back(std::exchange(node, needed));
     } else if (stack_.empty()) {
-      break;
+      return;
     } else {
       node = stack_.back();
       stack_.pop_back();
     }
   }
+}
+
+std::span<const uint32_t> Labeler::Candidates(NodeId node) {
+  if (labels_.size() < graph_.value_limit()) labels_.resize(graph_.value_limit() + 1024);
+  LabelWithOperands(node);
+  return candidates();
+}
+
+NodeId Labeler::NextWithCandidates(NodeId first, uint32_t limit) {
+  if (labels_.size() < graph_.value_limit()) labels_.resize(graph_.value_limit() + 1024);
+  for (NodeId node = first; node.index < limit; ++node.index) {
+    if (graph_.node(node).erased) continue;
+    if (Step(node)) LabelWithOperands(node);
+    if (!candidates_.empty()) return node;
+  }
+  return {};
+}
+
+std::span<const uint32_t> Labeler::candidates() {
   if (candidates_.size() > 1) SortUnique(candidates_);
   return candidates_;
 }

@@ -18,6 +18,11 @@ class Labeler {
   // The rules that may match at the node, in rising order. The span lasts until the next call.
   std::span<const uint32_t> Candidates(NodeId node);
 
+  // The first live node from `first` on, and before `limit`, that has candidates; or none.
+  NodeId NextWithCandidates(NodeId first, uint32_t limit);
+  // Those of that node.
+  std::span<const uint32_t> candidates();
+
   bool IsLabeled(NodeId node) const {
     const Node& content = graph_.node(node);
     return content.num_outputs > 0 && content.first_output < labels_.size() &&
@@ -33,11 +38,14 @@ class Labeler {
   static constexpr Label kUnlabeled = 0;
   static constexpr Label kHasItems = 1U << 31;
 
+  void LabelWithOperands(NodeId node);
   NodeId Step(NodeId node);
+  void LookUp(NodeId node, const Automaton::Index& index, uint64_t key);
+  void LookUpItems(NodeId node, const Automaton::Index& index, Label label);
   Symbol OperatorAt(NodeId node, int operand) const;
   uint64_t LiteralAt(NodeId node, int param) const;
   void Meet(NodeId node, Automaton::Extent items);
-  void Store(const Node& node);
+  Label LabelWithItems(const Node& node);
 
   const Automaton& automaton_;
   const Graph& graph_;

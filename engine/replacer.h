@@ -40,6 +40,8 @@ class Replacer {
   const absl::Status& refusal() const { return refusal_; }
   // After a rewrite: the nodes that it erased.
   const std::vector<NodeId>& erased() const { return erased_; }
+  // Likewise: the values that they used, and that stay.
+  const std::vector<ValueId>& loosened() const { return loosened_; }
   // Likewise: what it replaced. An erased node's results are replaced by none.
   const std::vector<Swap>& swaps() const { return swaps_; }
 
@@ -70,6 +72,7 @@ class Replacer {
   absl::Status RestoreRanks(ValueId value, UseId first_old_use);
   bool MayLoseEffects(NodeId node, const std::vector<Matched>& matched) const;
   void LoosenOperands(NodeId node);
+  void LoosenCaptures(NodeId node);
   void EraseUnused(const std::vector<Matched>& matched);
   void HandOnNodeNames();
 
@@ -87,6 +90,7 @@ class Replacer {
   std::vector<NodeId> erased_;
   std::vector<NodeId> stack_;
   std::vector<ValueId> loose_;
+  std::vector<ValueId> loosened_;
 };
 
 }  // namespace graft

@@ -81,6 +81,12 @@ absl::Status Replacer::RestoreRanks(ValueId value, UseId first_old_use) {
   if (!start) return absl::OkStatus();
   const RegionId region = graph_.node(start).region;
   const uint32_t rank = graph_.node(start).rank;
+  UseId low = graph_.value(value).first_use;
+  while (low != first_old_use && graph_.node(graph_.use(low).user).region == region &&
+         graph_.node(graph_.use(low).user).rank > rank) {
+    low = graph_.use(low).next;
+  }
+  if (low == first_old_use) return absl::OkStatus();
   absl::flat_hash_set<NodeId> seen;
   stack_.clear();
   const auto push_users = [&](ValueId used, UseId end) {
@@ -134,11 +140,15 @@ bool Replacer::MayLoseEffects(NodeId node, const std::vector<Matched>& matched) 
   return builder_.IsNew(node) || std::ranges::count(matched, node, &Matched::node) > 0;
 }
 
-void Replacer::LoosenOperands(NodeId node) {
-  for (uint32_t i = 0; i < graph_.node(node).num_operands; ++i) {
-    if (const ValueId operand = graph_.operand(node, i)) loose_.push_back(operand);
+inline void Replacer::LoosenOperands(NodeId node) {
+  const Node& content = graph_.node(node);
+  for (uint32_t use = content.first_use, end = use + content.num_operands; use < end; ++use) {
+    if (const ValueId operand = graph_.use(UseId(use)).value) loose_.push_back(operand);
   }
-  if (!graph_.node(node).has_subgraphs) return;
+  if (content.has_subgraphs) LoosenCaptures(node);
+}
+
+void Replacer::LoosenCaptures(NodeId node) {
   for (const RegionId subgraph : graph_.Subgraphs(node)) {
     LoosenOperands(graph_.region(subgraph).exit);
     for (const NodeId inner : graph_.region(subgraph).nodes) {
@@ -150,14 +160,20 @@ void Replacer::LoosenOperands(NodeId node) {
 void Replacer::EraseUnused(const std::vector<Matched>& matched) {
   erased_.clear();
   loose_.clear();
+  loosened_.clear();
   for (const Swap& swap : swaps_) loose_.push_back(swap.before);
-  for (uint32_t index = start_.values; index < graph_.value_limit(); ++index)
-    loose_.emplace_back(index);
+  for (uint32_t index = start_.values; index < graph_.value_limit(); ++index) {
+    if (!graph_.is_used(ValueId(index))) loose_.emplace_back(index);
+  }
 
   while (!loose_.empty()) {
     const ValueId value = loose_.back();
     loose_.pop_back();
-    if (graph_.is_used(value) || graph_.value(value).erased) continue;
+    if (graph_.is_used(value)) {
+      loosened_.push_back(value);
+      continue;
+    }
+    if (graph_.value(value).erased) continue;
     if (graph_.constant(value) != nullptr) graph_.EraseConstant(value);
     const NodeId node = graph_.value(value).producer;
     if (!node || std::ranges::count(kept_, node) > 0) continue;

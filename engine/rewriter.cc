@@ -25,7 +25,7 @@ absl::Status RunUnit(Session& session, const Plan& unit) {
 
 // The members take turns, the rules together as one, until none of them changes anything.
 absl::Status RunMembers(Session& session, const Plan::Phase& phase) {
-  const RunawayGuard guard(session);
+  RunawayGuard guard(session);
   const size_t members = 1 + phase.passes.size() + phase.units.size();
   for (size_t turn = 0, settled = 0; settled < members && !session.at_limit(); ++turn) {
     const size_t member = turn % members;

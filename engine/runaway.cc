@@ -18,22 +18,27 @@ constexpr int64_t kBytesPerNode = 1 << 14;
 }  // namespace
 
 RunawayGuard::RunawayGuard(Session& session)
-    : session_(session),
-      first_rewrite_(session.history().size()),
-      nodes_at_start_(session.graph().node_count()),
-      rewrite_limit_(kBaseRewrites + kRewritesPerNode * nodes_at_start_),
-      node_id_limit_(session.graph().node_limit() + kBaseNodes + kNodesPerNode * nodes_at_start_),
-      byte_limit_(session.bytes_computed() + kBaseBytes + kBytesPerNode * nodes_at_start_ +
-                  kBytesPerByte * ConstantBytes(session.graph())) {}
+    : session_(session), first_rewrite_(session.history().size()) {
+  Renew();
+}
 
-absl::Status RunawayGuard::Check() const {
-  const std::span<const Knob* const> rewrites =
-      std::span(session_.history()).subspan(first_rewrite_);
+void RunawayGuard::Renew() {
   const Graph& graph = session_.graph();
-  if (rewrites.size() <= rewrite_limit_ && graph.node_limit() <= node_id_limit_ &&
-      session_.bytes_computed() <= byte_limit_) {
+  nodes_at_start_ = graph.node_count();
+  rewrite_limit_ = session_.history().size() + kBaseRewrites + kRewritesPerNode * nodes_at_start_;
+  node_id_limit_ = graph.node_limit() + kBaseNodes + kNodesPerNode * nodes_at_start_;
+  byte_limit_ = session_.bytes_computed() + kBaseBytes + kBytesPerNode * nodes_at_start_ +
+                kBytesPerByte * ConstantBytes(graph);
+}
+
+absl::Status RunawayGuard::RenewOrFail() {
+  const Graph& graph = session_.graph();
+  if (graph.node_count() < nodes_at_start_ - nodes_at_start_ / 100) {
+    Renew();
     return absl::OkStatus();
   }
+  const std::span<const Knob* const> rewrites =
+      std::span(session_.history()).subspan(first_rewrite_);
   // The rules that do their job have finished long before the last tenth.
   std::map<int, const Knob*> culprits;
   for (const Knob* rule : rewrites.last(std::min(rewrites.size(), rewrites.size() / 10 + 2)))

@@ -65,6 +65,9 @@ class Session {
   // After a rewrite by a rule: the nodes that it erased.
   const std::vector<NodeId>& erased() const { return replacer_.erased(); }
 
+  // Likewise: the values that they used, and that stay.
+  const std::vector<ValueId>& loosened() const { return replacer_.loosened(); }
+
   // The knob of each rewrite that has been kept.
   const std::vector<const Knob*>& history() const { return history_; }
   // Whether there are to be no more: there are max_rewrites, or the run has been stopped.

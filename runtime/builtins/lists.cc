@@ -72,6 +72,17 @@ Datum Slice(const Call& call) {
   return Select(call, indices);
 }
 
+Datum Flattened(const Call& call) {
+  Datum::List items;
+  for (const Datum& part : call[0].list()) {
+    if (part.is_unknown()) return part;
+    const auto more = part.Is(Kind::kList) ? std::span(part.list()) : std::span(&part, 1);
+    if (!call.facts.budget().SpendItems(std::ssize(more))) return Datum::Unknown(kOverBudget);
+    items.insert(items.end(), more.begin(), more.end());
+  }
+  return Datum::Of(std::move(items));
+}
+
 Datum Joined(const Call& call) {
   if (!call.facts.budget().SpendItems(std::ssize(call[0].list()) + std::ssize(call[1].list())))
     return Datum::Unknown(kOverBudget);
@@ -164,6 +175,7 @@ void RegisterListFunctions(Registry& registry) {
   registry.AddFunction("[]", {{sequence, kInt}, kAny, Index});
   registry.AddFunction("[:]", {{sequence, bound, bound, bound}, sequence, Slice});
   registry.AddFunction("++", {{kList, kList}, kList, Joined});
+  registry.AddFunction("flatten", {{kList}, kList, Flattened});
   registry.AddFunction("in", {{kAny, kList}, kBool, Contains});
   registry.AddFunction("len", {{sequence}, kInt, Length});
   registry.AddFunction("iota", {{kInt}, kInts, Iota});
