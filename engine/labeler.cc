@@ -10,6 +10,18 @@ void SortUnique(std::vector<uint32_t>& numbers) {
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
 }
 
+// A rewrite waits mostly for memory: for values, which labeling does not read, and for the users of
+// its root, which lie ahead. Reading the tables in order is much cheaper than missing at random.
+constexpr uint32_t kLookAhead = 64;
+[[gnu::always_inline]] inline void Prefetch(const Graph& graph, uint32_t index) {
+  __builtin_prefetch(&graph.node(NodeId(index + kLookAhead)));
+  const Node& node = graph.node(NodeId(index));
+  if (node.num_outputs == 0 || node.num_operands == 0) return;
+  __builtin_prefetch(&graph.value(ValueId(node.first_output)));
+  __builtin_prefetch(&graph.use(UseId(node.first_use)));
+  __builtin_prefetch(graph.params(NodeId(index)).data());
+}
+
 }  // namespace
 
 Labeler::Labeler(const Automaton& automaton, const Graph& graph)
@@ -124,6 +136,7 @@ std::span<const uint32_t> Labeler::Candidates(NodeId node) {
 NodeId Labeler::NextWithCandidates(NodeId first, uint32_t limit) {
   if (labels_.size() < graph_.value_limit()) labels_.resize(graph_.value_limit() + 1024);
   for (NodeId node = first; node.index < limit; ++node.index) {
+    if (node.index + 2 * kLookAhead < limit) Prefetch(graph_, node.index + kLookAhead);
     if (graph_.node(node).erased) continue;
     if (Step(node)) LabelWithOperands(node);
     if (!candidates_.empty()) return node;
