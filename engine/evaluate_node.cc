@@ -1,10 +1,49 @@
 #include "engine/evaluate_node.h"
 
+#include <absl/cleanup/cleanup.h>
+
+#include "engine/file_hooks.h"
+#include "engine/node_view.h"
 #include "engine/quantized.h"
 
 namespace graft {
+namespace {
+
+absl::StatusOr<std::vector<Tensor>> RunOnce(Facts& facts, NodeId node) {
+  const NodeView view(facts, node);
+  const OpDef& op = view.op();
+  // A tensor that the file stores in a form of its own is a node without operands.
+  if (const FileHooks* file = FileHooks::Of(facts.graph());
+      file != nullptr && view.num_operands() == 0 && view.num_outputs() == 1) {
+    absl::StatusOr<Tensor> stored =
+        file->Decode(facts.graph(), facts.graph().output(node, 0), facts.budget());
+    if (stored.ok()) return std::vector<Tensor>{*std::move(stored)};
+  }
+  if (op.random || op.hooks == nullptr || !op.hooks->kernel || !view.readable())
+    return Unsupported("graft cannot evaluate ", op.QualifiedName());
+  for (int i = 0; i < view.num_operands(); ++i) {
+    if (view.has(i) && view.constant(i) == nullptr)
+      return Unsupported("an operand is not a constant");
+  }
+  std::vector<Type> types(view.num_outputs());
+  if (op.hooks->infer) GRAFT_TRY(op.hooks->infer(view, types));
+
+  // Such a kernel may run any subgraph of the model, even the one that holds its node.
+  constexpr int kMaxDepth = 32;
+  thread_local int depth = 0;
+  if (depth >= kMaxDepth) return Unsupported("subgraphs run each other over ", kMaxDepth, " deep");
+  ++depth;
+  const absl::Cleanup leave = [] { --depth; };
+  GRAFT_ASSIGN(std::vector<Tensor> results, op.hooks->kernel(view, types));
+  if (results.size() < types.size()) return absl::InternalError("the kernel gave too few results");
+  results.resize(types.size());
+  return results;
+}
+
+}  // namespace
 
 absl::StatusOr<std::vector<Tensor>> EvaluateNode(Facts& facts, NodeId node, int64_t max_bytes) {
+  if (facts.graph().op(node).effects) return RunOnce(facts, node);
   return HasQuantizedTensors(facts.graph(), node) ? ComputeQuantized(facts, node, max_bytes)
                                                   : facts.Fold(node, max_bytes);
 }

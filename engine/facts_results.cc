@@ -1,9 +1,11 @@
 // Computing results: of one node, for folding, and of a whole region.
+#include "engine/evaluate_node.h"
 #include "engine/facts.h"
 #include "engine/meaning.h"
 #include "engine/node_view.h"
 #include "engine/order.h"
 #include "engine/quantized.h"
+#include "engine/regions.h"
 
 namespace graft {
 namespace {
@@ -29,6 +31,9 @@ absl::Status TooLarge() { return absl::ResourceExhaustedError("the result would 
 absl::StatusOr<std::vector<Tensor>> Facts::Compute(NodeId node, int64_t max_bytes) {
   const NodeView view(*this, node);
   const OpDef& op = view.op();
+  // A region without a parent is never run for a fold, so there the effects are not lost.
+  if (op.effects && !graph_.region(graph_.node(node).region).parent)
+    return EvaluateNode(*this, node, max_bytes);
   const bool has_kernel = op.hooks != nullptr && op.hooks->kernel;
   if (op.random || op.effects || (!has_kernel && op.meaning == nullptr) || !view.readable()) {
     return Unsupported("graft cannot evaluate ", op.QualifiedName());
@@ -72,6 +77,8 @@ absl::StatusOr<std::vector<Tensor>> Facts::Fold(NodeId node, int64_t max_bytes) 
     const ValueId operand = graph_.operand(node, i);
     if (operand && ConstantOf(operand) == nullptr) return kNotConstant;
   }
+  if (graph_.op(node).effects)
+    return Unsupported("graft cannot evaluate ", graph_.op(node).QualifiedName());
   if (HasQuantizedTensors(graph_, node) && !QuantizedResultIsExact(graph_, node))
     return Unsupported("runtimes round quantized results differently");
   return Compute(node, max_bytes);
@@ -108,6 +115,8 @@ absl::Status Facts::RunNodes(RegionId region, std::span<const Tensor> inputs) {
 }
 
 absl::StatusOr<std::vector<Tensor>> Facts::Run(RegionId region, std::span<const Tensor> inputs) {
+  if (region.index >= graph_.region_limit() || !IsLive(graph_, region))
+    return Invalid("there is no subgraph ", region.index);
   absl::Status status = budget_->SpendItems(Budget::kStepsPerItem)
                             ? RunNodes(region, inputs)
                             : absl::ResourceExhaustedError(kOverBudget);

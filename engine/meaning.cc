@@ -12,8 +12,8 @@ Meaning::Meaning(Facts& outer, NodeId node, bool with_ranges)
 
 absl::Status Meaning::Expand(Facts& outer, NodeId node, bool with_ranges) {
   constexpr int64_t kSteps = int64_t{1} << 16;  // Bounds meanings that are made of many others.
-  if (facts_.too_deep() || !outer.budget().Spend(0, kSteps))
-    return Unsupported("the meaning is too deep");
+  if (facts_.too_deep()) return Unsupported("the meaning is too deep");
+  if (!outer.budget().Spend(0, kSteps)) return absl::ResourceExhaustedError(kOverBudget);
 
   const NodeInstance original(outer.graph(), node);
   std::vector<ValueId> operands;

@@ -20,6 +20,7 @@ CASES = Path(__file__).parent.parent / "tests/runtime/tensorflow_results.txt"
 CASE = re.compile(
     r"^(?P<targets>tfl?(?: tf)?):(?P<body>.*\n(?:  (?!=>).*\n)*)(?P<results>(?:  .*\n)*)", re.M
 )
+STATE = re.compile(r"(\w+_state) = (f32\[.*?\])\(0\)")
 
 
 def run_graphdef(path: Path) -> list[Any]:
@@ -40,6 +41,7 @@ def literal(array: Any) -> str:
 
 
 def results(graft: str, target: str, body: str) -> str:
+    body = STATE.sub(r'\1: \2 = "tfl.tensor"."variable"()', body)
     text = f"target {target} graph () {{ {'' if 'return' in body else 'return'} {body} }}"
     with tempfile.TemporaryDirectory() as folder:
         if target == "tf":

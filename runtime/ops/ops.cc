@@ -1,6 +1,7 @@
 #include "runtime/ops/ops.h"
 
 #include "runtime/ops/families.h"
+#include "runtime/ops/tfl_families.h"
 
 namespace graft {
 
@@ -32,6 +33,9 @@ void RegisterOperators(Registry& registry) {
   ops::DefineVision(registry);
   ops::DefineTfResize(registry);
   ops::DefineTfKernels(registry);
+  ops::DefineTflCalls(registry);
+  ops::DefineTflLstm(registry);
+  ops::DefineTflSignal(registry);
 }
 
 }  // namespace graft

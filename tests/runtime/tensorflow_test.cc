@@ -2,6 +2,7 @@
 #include <fstream>
 
 #include <absl/strings/str_split.h>
+#include <absl/strings/substitute.h>
 #include <gmock/gmock.h>
 
 #include "dsl/literal_printer.h"
@@ -93,6 +94,38 @@ TEST(TensorFlow, WhatRuntimesDisagreeOnIsNotEvaluated) {
   }
 }
 
+// Doubles x until it is over 10, and then takes its root or negates it.
+constexpr std::string_view kCalls = R"(target tfl
+  graph (x: f32[], root: bool[]) {
+    large = While(x, cond_subgraph_index: 1, body_subgraph_index: 2)
+    y = If(root, large, then_subgraph_index: 3, else_subgraph_index: $0)
+    return y
+  }
+  function "tfl"."subgraph_1" (x: f32[]) { y = LessEqual(x, 10) return y }
+  function "tfl"."subgraph_2" (x: f32[]) { y = Add(x, x) return y }
+  function "tfl"."subgraph_3" (x: f32[]) { y = Sqrt(x) return y }
+  function "tfl"."subgraph_4" (x: f32[]) { y = Neg(x) return y }
+  function "tfl"."subgraph_5" (x: f32[]) {
+    y = StablehloComposite(x, decomposition_subgraph_index: $1)
+    return y
+  })";
+
+std::string Called(std::string_view inputs, int otherwise, int decomposition = 4) {
+  Graph graph = GraphFrom(absl::Substitute(kCalls.data(), otherwise, decomposition));
+  const auto results = Facts(graph).Run(Graph::kMain, Must(Results("tfl", inputs)));
+  return results.ok() ? PrintTensor((*results)[0], std::nullopt, false)
+                      : std::string(results.status().message());
+}
+
+TEST(Tflite, OperatorsRunTheirSubgraphs) {
+  EXPECT_EQ(Called("f32[](2), bool[](true)", 5), "f32[](4)");
+  EXPECT_EQ(Called("f32[](3), bool[](false)", 5), "f32[](-12)");
+  EXPECT_THAT(Called("f32[](3), bool[](false)", 6), HasSubstr("there is no subgraph 6"));
+  EXPECT_THAT(Called("f32[](3), bool[](false)", 0), HasSubstr("cannot be 0"));
+  EXPECT_THAT(Called("f32[](3), bool[](false)", 5, 5), HasSubstr("run each other"));
+  EXPECT_THAT(Called("f32[](0), bool[](false)", 5), HasSubstr("budget"));
+}
+
 // The last node's result as text, or why it is not folded.
 std::string Folded(std::string_view body) {
   Graph graph =
@@ -110,6 +143,11 @@ TEST(Quantized, OnlyExactResultsAreFolded) {
                                   std::string("y = BatchMatMul(f32[1,2](1), q)")}) {
     EXPECT_THAT(Folded(body + " return y"), HasSubstr("round quantized results")) << body;
   }
+}
+
+TEST(Tflite, WhatHasEffectsIsNotFolded) {
+  EXPECT_THAT(Folded("y = While(q, cond_subgraph_index: 1, body_subgraph_index: 1) return y"),
+              HasSubstr("cannot evaluate"));
 }
 
 TEST(TensorFlow, ShapesAndRangesHoldForOpenSizes) {

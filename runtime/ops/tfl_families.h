@@ -1,0 +1,12 @@
+// The families of operators that only TFLite and Circle have, each in the file of its name.
+#pragma once
+
+#include "engine/registry.h"
+
+namespace graft::ops {
+
+void DefineTflCalls(Registry& registry);
+void DefineTflLstm(Registry& registry);
+void DefineTflSignal(Registry& registry);
+
+}  // namespace graft::ops
