@@ -3,9 +3,24 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 
 #include "cli/command.h"
 #include "cli/output.h"
+
+namespace {
+
+// Called `circle2circle`, as through a link, the program is that command.
+std::vector<char*> Arguments(int argc, char** argv) {
+  static char command[] = "circle2circle";
+  std::vector<char*> words(argv, argv + argc);
+  if (argc > 0 && std::filesystem::path(argv[0]).filename() == command &&
+      (argc == 1 || std::strcmp(argv[1], "--version") != 0))
+    words.insert(words.begin() + 1, command);
+  return words;
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   using graft::cli::PrintError;
@@ -13,7 +28,8 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    const int status = graft::cli::RunCommandLine(argc, argv);
+    std::vector<char*> words = Arguments(argc, argv);
+    const int status = graft::cli::RunCommandLine(static_cast<int>(words.size()), words.data());
     if ((std::fflush(stdout) == 0 && std::ferror(stdout) == 0) || errno == EPIPE) return status;
     PrintError(graft::Invalid("cannot write to standard output: ", std::strerror(errno)));
   } catch (const std::bad_alloc&) {

@@ -1,0 +1,144 @@
+// The command line of ONE's circle2circle. Its switches are the opt-in members of the pipeline of
+// that name, so a new one needs no C++.
+#include <cstdio>
+#include <map>
+
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_split.h>
+
+#include "cli/command.h"
+#include "cli/output.h"
+#include "driver/model.h"
+#include "driver/needs.h"
+#include "driver/rules.h"
+#include "engine/rewriter.h"
+#include "formats/tflite/tflite.h"
+
+namespace graft::cli {
+namespace {
+
+constexpr const char* kName = "circle2circle";
+
+// Flags of circle2circle, or of its older releases, that graft declines.
+constexpr struct {
+  const char* names;
+  const char* why;
+} kUncovered[] = {
+    {"--quantize_with_minmax,--quantize_dequantize_weights,--quantize_weights,--requantize,"
+     "--fake_quantize,--force_quantparam,--copy_quantparam,--fuse_bcq",
+     "graft does not quantize"},
+    {"--sparsify_tensor,--sparsify_traversal_order,--sparsify_format,--sparsify_block_size,"
+     "--sparsify_block_map",
+     "graft does not sparsify"},
+    {"--change_outputs,--dynamic_batch_to_single_batch",
+     "graft neither cuts nor resizes a Circle or TFLite model"},
+    {"--generate_profile_data", "graft writes no profiling tables"},
+};
+
+struct Switch {
+  std::string needs;  // The switch whose pipeline it is a part of, if any.
+  bool given = false;
+};
+using Switches = std::map<std::string, Switch>;
+
+void CollectSwitches(const Knob& knob, const std::string& within, Switches& switches) {
+  for (const Knob::Phase& phase : knob.phases) {
+    for (const auto& [member, opt_in] : phase.members) {
+      if (opt_in) switches.try_emplace(member->name, Switch{within});
+      CollectSwitches(*member, opt_in ? member->name : within, switches);
+    }
+  }
+}
+
+class Circle2Circle final : public Command {
+  void Declare(Flags& flags) override {
+    // A list, so that the values of an uncovered flag do not hide the error about it.
+    flags.Add("FILES", files_, "", "The Circle or TFLite file to read, then the file to write")
+        .Required();
+    flags.Add("-V,--verbose", verbose_, "Print how often each rule fired");
+    flags.Add("--mute_warnings", muted_, "Print no warnings");
+    flags.Add("--disable_validation,--exp_disable_sep_transposeconv_actfunc", ignored_,
+              "Accepted, and without effect");
+
+    loaded_ = LoadRules({}, {std::string(kTfliteDialect)});
+    if (!loaded_.ok()) return;
+    for (const Knob& knob : loaded_->program->knobs) {
+      if (knob.name == kName) CollectSwitches(knob, "", switches_);
+    }
+    for (auto& [name, entry] : switches_) {
+      flags.Add(Cat("--", name).c_str(), entry.given,
+                entry.needs.empty() ? "" : Cat("With --", entry.needs).c_str());
+    }
+    for (const auto& [names, why] : kUncovered) {
+      for (const absl::string_view name : absl::StrSplit(names, ',')) {
+        const auto entry = uncovered_.try_emplace(std::string(name), Uncovered{why}).first;
+        flags.Add(entry->first.c_str(), entry->second.given, Cat("Not covered: ", why).c_str());
+      }
+    }
+  }
+
+  absl::StatusOr<Exit> Run() override {
+    GRAFT_TRY(loaded_.status());
+    GRAFT_ASSIGN(const Selection selection, Selected());
+    if (files_.size() != 2)
+      return Invalid(kName, " takes two files, the input and the output, but got ", Join(files_));
+    const std::vector<std::string> dialects = DialectsNeeded(files_[0], {});
+    if (!dialects.empty() && dialects[0] != kTfliteDialect) return WrongDialect();
+    GRAFT_ASSIGN(Model model, ReadModel(files_[0], loaded_->program));
+    if (model.graph.dialect().name != kTfliteDialect) return WrongDialect();
+    GRAFT_ASSIGN(const Format format, OutputFormat(model, files_[1]));
+    GRAFT_ASSIGN(const Plan plan, ChoosePlan(*loaded_->program, model.graph.dialect(), selection));
+    GRAFT_ASSIGN(const RewriteReport report, Rewrite(model.graph, plan));
+    std::vector<std::string> warnings;
+    GRAFT_TRY(WriteModel(model.graph, format, files_[1], &warnings).status());
+
+    for (const RewriteReport::RuleCount& count : report.rules) {
+      if (verbose_ && count.rewrites > 0)
+        Print(absl::StrFormat("%7d  %s\n", count.rewrites, count.rule->name));
+      if (count.refusals > 0)
+        warnings.push_back(Cat(count.rule->name, " is refused at ", count.first_refusal));
+    }
+    if (muted_) warnings.clear();
+    for (const std::string& warning : warnings)
+      std::fputs(Cat("graft: warning: ", warning, '\n').c_str(), stderr);
+    return kSuccess;
+  }
+
+  absl::StatusOr<Selection> Selected() const {
+    for (const auto& [name, entry] : uncovered_) {
+      if (entry.given) return Invalid(name, " is not covered: ", entry.why);
+    }
+    Selection selection = {.pipeline = kName};
+    for (const auto& [name, entry] : switches_) {
+      if (!entry.given) continue;
+      if (!entry.needs.empty() && !switches_.at(entry.needs).given)
+        return Invalid("--", name, " needs --", entry.needs);
+      selection.enable.push_back(name);
+    }
+    return selection;
+  }
+
+  absl::Status WrongDialect() const {
+    return Invalid(files_[0], ": this is neither a Circle nor a TFLite model; use `graft apply`");
+  }
+
+  struct Uncovered {
+    const char* why;
+    bool given = false;
+  };
+
+  absl::StatusOr<Loaded> loaded_;
+  std::vector<std::string> files_;
+  Switches switches_;
+  std::map<std::string, Uncovered> uncovered_;
+  bool verbose_ = false;
+  bool muted_ = false;
+  bool ignored_ = false;
+};
+
+const Registration<Circle2Circle> kCircle2Circle(
+    140, kName, "Run just the rewrites that ONE's circle2circle has these flags for",
+    "  graft circle2circle --fuse_batchnorm_with_conv --fold_cast in.circle out.circle");
+
+}  // namespace
+}  // namespace graft::cli
