@@ -1,5 +1,7 @@
 #include "debug/verify/bench.h"
 
+#include "engine/evaluate_node.h"
+
 namespace graft::verify {
 namespace {
 
@@ -41,7 +43,8 @@ absl::Status Bench::AddNode(Sample::Node node, std::span<const Sample::Value> de
   node.first_output = static_cast<int>(sample_.values.size());
   for (int i = 0; i < node.num_outputs; ++i) {
     Type& type = sample_.values.emplace_back(Sample::Value{ValueKind::kResult}).type;
-    if (i < declared.size()) type.quantization = declared[i].type.quantization;
+    if (i < declared.size() && declared[i].type.quantization)
+      type = {.dtype = declared[i].type.dtype, .quantization = declared[i].type.quantization};
   }
   sample_.nodes.push_back(std::move(node));
   value_ids_.resize(sample_.values.size());
@@ -79,13 +82,14 @@ absl::Status Bench::Compute(int index) {
     if (type.quantization) graph_.SetDeclaredType(graph_.output(id, i), graph_.Intern(type));
   }
   if (!facts_.MeansAsDeclared(id)) return Invalid(node.op->name, " breaks its `requires` clause");
-  GRAFT_ASSIGN(std::vector<Tensor> results, facts_.Fold(id, kMaxResultBytes + 8 * bytes));
+  GRAFT_ASSIGN(std::vector<Tensor> results, EvaluateNode(facts_, id, kMaxResultBytes + 8 * bytes));
   const int version = VersionOf(*node.op);
   for (int i = 0; i < node.num_outputs; ++i) {
     const DType dtype = results[i].dtype();
     const int var = node.op->ResultAt(i)->type_var;
     if (var >= 0 && (node.op->type_vars[var].In(version) & DTypeBit(dtype)) == 0)
       return Invalid(node.op->name, " cannot give ", DTypeName(dtype));
+    if (!IsQuantizedStorage(dtype)) sample_.values[node.first_output + i].type = {};
     bytes += results[i].StoredBytes();
     Set(node.first_output + i, std::move(results[i]));
   }

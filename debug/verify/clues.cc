@@ -108,7 +108,8 @@ void Clues::AddAlternative(const Pattern& pattern, const OpDef* op) {
     return other.span.file == span.file && other.span.begin == span.begin && other.text == text;
   });
   alternative_of[{&pattern, op}] = static_cast<int>(same - alternatives.begin());
-  if (same == alternatives.end()) alternatives.push_back({span, std::move(text)});
+  if (same == alternatives.end())
+    alternatives.push_back({span, std::move(text), op != nullptr ? op->dialect : nullptr});
 }
 
 bool Clues::Calls(const Expr& expr, std::string_view function) const {

@@ -36,6 +36,7 @@ struct Hint {
 struct Alternative {
   Span span;
   std::string text;
+  const Dialect* dialect;  // An operator's; null for a branch.
 };
 
 struct Clues {

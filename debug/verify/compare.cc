@@ -68,6 +68,16 @@ Tensor Shaken(const Tensor& tensor, bool is_exact, Random& random) {
   return shaken;
 }
 
+// Runtimes round quantized results in fixed point, each to within a step.
+Tensor Stepped(const Tensor& tensor, Random& random) {
+  Tensor stepped = Tensor::Zeros(tensor.dtype(), tensor.shape());
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    const int64_t moved = tensor.GetInt(i) + random.Below(3) - 1;
+    stepped.SetInt(i, Fits(tensor.dtype(), moved) ? moved : tensor.GetInt(i));
+  }
+  return stepped;
+}
+
 // The outputs under other roundings, of the nodes and of the constants that `original` lacks.
 absl::StatusOr<std::vector<Tensor>> NoisyOutputs(const Sample& sample, const Sample& original,
                                                  Random& random) {
@@ -88,7 +98,10 @@ absl::StatusOr<std::vector<Tensor>> NoisyOutputs(const Sample& sample, const Sam
     const bool plain_operands = std::ranges::all_of(node.operands, plain);
     for (int value = node.first_output; value < node.first_output + node.num_outputs; ++value) {
       const bool is_exact = node.op->moves_data || (plain_operands && plain(value));
-      bench.Set(value, Shaken(bench.tensor(value), is_exact, random));
+      const bool is_stepped =
+          !node.op->moves_data && bench.sample().values[value].type.quantization;
+      bench.Set(value, is_stepped ? Stepped(bench.tensor(value), random)
+                                  : Shaken(bench.tensor(value), is_exact, random));
     }
   }
   return bench.sample().Outputs();
@@ -132,17 +145,34 @@ std::vector<Suspect> SuspectsOf(std::span<const Tensor> before, std::span<const 
   return suspects;
 }
 
+// An infinite constant makes NaN of whatever a regrouping multiplies by zero or subtracts.
+void ClearInfinities(const Sample& before, std::span<const Tensor> after,
+                     std::vector<Suspect>& suspects) {
+  const auto is_infinite = [](const Sample::Value& value) {
+    return AnyFloat(value.tensor, [](double x) { return std::isinf(x); });
+  };
+  if (std::ranges::none_of(before.values, is_infinite)) return;
+  std::erase_if(suspects, [&](const Suspect& suspect) {
+    const Tensor& was = before.values[before.outputs[suspect.output]].tensor;
+    return suspect.element >= 0 && (std::isnan(was.GetDouble(suspect.element)) ||
+                                    std::isnan(after[suspect.output].GetDouble(suspect.element)));
+  });
+}
+
 // Drops the suspects that the sample's rounding can explain.
 void ClearRounding(const Sample& sample, const Sample& original, Random& random,
                    std::vector<Suspect>& suspects) {
   const absl::StatusOr<std::vector<Tensor>> noisy = NoisyOutputs(sample, original, random);
   std::erase_if(suspects, [&](const Suspect& suspect) {
-    const Tensor& exact = sample.values[sample.outputs[suspect.output]].tensor;
+    const Sample::Value& output = sample.values[sample.outputs[suspect.output]];
+    const Tensor& exact = output.tensor;
     if (!noisy.ok() || (*noisy)[suspect.output].type() != exact.type()) return true;
     if (suspect.element < 0) return false;
     const double noise = Distance(exact, (*noisy)[suspect.output], suspect.element);
     // A whole number that moves at all, such as the index of a maximum, can move anywhere.
-    return IsFloat(exact.dtype()) ? kNoiseMargin * noise >= suspect.excess : noise > 0;
+    return IsFloat(exact.dtype()) || output.type.quantization
+               ? kNoiseMargin * noise >= suspect.excess
+               : noise > 0;
   });
 }
 
@@ -156,6 +186,7 @@ std::string Describe(const Suspect& suspect, const Graph& graph, const Tensor& a
   for (int axis = a.rank(); axis-- > 0; rest /= a.shape()[axis])
     index[axis] = rest % a.shape()[axis];
   const auto shown = [&](const Tensor& tensor) {
+    if (std::isnan(tensor.GetDouble(suspect.element))) return Cat("nan");
     return IsFloat(tensor.dtype()) ? Cat(static_cast<float>(tensor.GetDouble(suspect.element)))
                                    : ElementOf(tensor, suspect.element).ToString();
   };
@@ -170,6 +201,20 @@ bool IsOverflow(const absl::Status& status) {
 
 }  // namespace
 
+bool IsSteady(const Sample& sample) {
+  const std::vector<Tensor> exact = sample.Outputs();
+  Random random({});
+  for (int run = 0; run < kNoisyRuns / 4; ++run) {
+    const absl::StatusOr<std::vector<Tensor>> noisy = NoisyOutputs(sample, sample, random);
+    if (!noisy.ok()) return false;
+    for (const Suspect& suspect : SuspectsOf(exact, *noisy)) {
+      const Sample::Value& output = sample.values[sample.outputs[suspect.output]];
+      if (!output.type.quantization || suspect.excess > 2) return false;
+    }
+  }
+  return !Overflows(sample);
+}
+
 Judgement Judge(const Sample& before, Graph& after) {
   const std::vector<Tensor> inputs = before.Inputs();
   absl::StatusOr<std::vector<Tensor>> found = Facts(after).Run(Graph::kMain, inputs);
@@ -182,6 +227,7 @@ Judgement Judge(const Sample& before, Graph& after) {
   }
   const std::vector<Tensor> wanted = before.Outputs();
   std::vector<Suspect> suspects = SuspectsOf(wanted, *found);
+  ClearInfinities(before, *found, suspects);
   if (suspects.empty()) return {Judgement::kSame, "", *std::move(found)};
 
   std::optional<Sample> rewritten = FromGraph(after);

@@ -21,4 +21,7 @@ struct Judgement {
 
 Judgement Judge(const Sample& before, Graph& after);
 
+// Whether other roundings leave the results about the same, so that any runtime should give them.
+bool IsSteady(const Sample& sample);
+
 }  // namespace graft::verify

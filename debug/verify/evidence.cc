@@ -1,5 +1,6 @@
 #include "debug/verify/evidence.h"
 
+#include <cmath>
 #include <filesystem>
 
 #include <absl/strings/str_replace.h>
@@ -21,10 +22,21 @@ std::string GraphText(const Graph& graph) {
   return text.substr(start, text.size() - start - 1);
 }
 
+// Graph text has a NaN as bytes, to keep its payload.
+std::string Readable(const Tensor& tensor) {
+  std::vector<std::string> items;
+  for (int64_t i = 0; IsFloat(tensor.dtype()) && i < tensor.size(); ++i) {
+    const double x = tensor.GetDouble(i);
+    items.push_back(std::isnan(x) ? "nan" : Cat(static_cast<float>(x)));
+  }
+  return std::ranges::count(items, "nan") == 0
+             ? PrintTensor(tensor, std::nullopt, false)
+             : Cat(tensor.type().ToString(), '(', Join(items), ')');
+}
+
 Evidence::Named Printed(const std::vector<std::string>& names, const std::vector<Tensor>& tensors) {
   Evidence::Named named;
-  for (size_t i = 0; i < tensors.size(); ++i)
-    named.emplace_back(names[i], PrintTensor(tensors[i], std::nullopt, false));
+  for (size_t i = 0; i < tensors.size(); ++i) named.emplace_back(names[i], Readable(tensors[i]));
   return named;
 }
 

@@ -140,20 +140,21 @@ Miss WhyNot(const Clues& clues, const Sample& sample, int root) {
   return best;
 }
 
-void MarkAlternatives(const Clues& clues, const Sample& sample, std::vector<bool>& reached) {
-  if (std::ranges::count(reached, false) == 0) return;
+std::set<int> AlternativesIn(const Clues& clues, const Sample& sample) {
+  std::set<int> found;
   Graph graph = ToGraph(sample);
   Facts facts(graph);
   for (const auto& [place, index] : clues.alternative_of) {
     const auto [pattern, op] = place;
-    for (uint32_t node = 0; !reached[index] && node < sample.nodes.size(); ++node) {
+    if (pattern->kind == Pattern::Kind::kLiteral || pattern->kind == Pattern::Kind::kList) continue;
+    for (uint32_t node = 0; !found.contains(index) && node < sample.nodes.size(); ++node) {
       if (op != nullptr && sample.nodes[node].op != op) continue;
       Frame frame(clues.knob.rule.frame_size);
-      reached[index] = pattern->kind != Pattern::Kind::kLiteral &&
-                       pattern->kind != Pattern::Kind::kList &&
-                       Binder(facts, frame).Test(*pattern, graph.output(NodeId(node), 0)) == true;
+      if (Binder(facts, frame).Test(*pattern, graph.output(NodeId(node), 0)) == true)
+        found.insert(index);
     }
   }
+  return found;
 }
 
 }  // namespace graft::verify

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "debug/verify/clues.h"
@@ -20,7 +21,7 @@ struct Miss {
 
 Miss WhyNot(const Clues& clues, const Sample& sample, int root);
 
-// Sets the flag of each alternative that matches somewhere in the sample.
-void MarkAlternatives(const Clues& clues, const Sample& sample, std::vector<bool>& reached);
+// The indices of the alternatives that match somewhere in the sample.
+std::set<int> AlternativesIn(const Clues& clues, const Sample& sample);
 
 }  // namespace graft::verify

@@ -12,14 +12,19 @@ const Pattern& Unnamed(const Pattern& pattern) {
 
 }  // namespace
 
-Generated FromPattern(const std::shared_ptr<const Catalog>& catalog, const Clues& clues,
-                      const std::vector<bool>& reached, Lore& lore, Choices& choices) {
-  Sample setting = {catalog, choices.OneOf(Key{} / "dialect", clues.dialects)};
+Generated FromPattern(const std::shared_ptr<const Catalog>& catalog, const Clues& clues, int goal,
+                      Lore& lore, Choices& choices) {
+  const Dialect* needed = goal == kNoGoal ? nullptr : clues.alternatives[goal].dialect;
+  std::vector<double> weights;
+  for (const Dialect* dialect : clues.dialects) weights.push_back(dialect == needed ? 1 : 0);
+  if (std::ranges::max(weights) == 0) std::ranges::fill(weights, 1);
+  Sample setting = {catalog, clues.dialects[choices.Pick(Key{} / "dialect", weights)]};
   DrawVersion(choices, setting);
-  return PatternSampler(std::move(setting), clues, reached, lore, choices).Generate();
+  return PatternSampler(std::move(setting), clues, goal, lore, choices).Generate();
 }
 
 Generated PatternSampler::Generate() {
+  sampler_.MaybeQuantize();
   Generated result;
   std::vector<int> outputs;
   bool complete = true;
@@ -68,9 +73,17 @@ int PatternSampler::ProducerOf(int value) const {
   return found == nodes.end() ? -1 : static_cast<int>(found - nodes.begin());
 }
 
-double PatternSampler::WeightOf(const Pattern& pattern, const OpDef* op) const {
+bool PatternSampler::IsGoal(const Pattern& pattern, const OpDef* op) const {
+  if (goal_ == kNoGoal) return false;
   const auto found = clues_.alternative_of.find({&pattern, op});
-  return found == clues_.alternative_of.end() || reached_[found->second] ? 1 : 4;
+  return found != clues_.alternative_of.end() && found->second == goal_;
+}
+
+bool PatternSampler::HoldsGoal(const Pattern& pattern) const {
+  if (goal_ == kNoGoal) return false;
+  const auto is_goal = [&](const Pattern::Form& form) { return IsGoal(pattern, form.op); };
+  return IsGoal(pattern, nullptr) || std::ranges::any_of(pattern.forms, is_goal) ||
+         std::ranges::any_of(pattern.children, [this](const Pattern* p) { return HoldsGoal(*p); });
 }
 
 void PatternSampler::Take(const Pattern& pattern, const OpDef* op) {
@@ -80,7 +93,8 @@ void PatternSampler::Take(const Pattern& pattern, const OpDef* op) {
 
 const Pattern& PatternSampler::ChooseBranch(const Pattern& either, Key key) {
   std::vector<double> weights;
-  for (const Pattern* child : either.children) weights.push_back(WeightOf(*child, nullptr));
+  for (const Pattern* child : either.children) weights.push_back(HoldsGoal(*child) ? 1 : 0);
+  if (std::ranges::max(weights) == 0) std::ranges::fill(weights, 1);
   const Pattern& branch = *either.children[choices_.Pick(key / "branch", weights)];
   Take(branch, nullptr);
   return branch;
@@ -93,8 +107,10 @@ const Pattern::Form& PatternSampler::ChooseForm(const Pattern& call, Key key) {
   };
   const bool has_own = std::ranges::any_of(call.forms, own);
   std::vector<double> weights;
-  for (const Pattern::Form& form : call.forms)
-    weights.push_back(own(form) || !has_own ? WeightOf(call, form.op) : 0);
+  for (const Pattern::Form& form : call.forms) weights.push_back(IsGoal(call, form.op) ? 1 : 0);
+  if (std::ranges::max(weights) == 0) {
+    for (size_t i = 0; i < weights.size(); ++i) weights[i] = own(call.forms[i]) || !has_own ? 1 : 0;
+  }
   const Pattern::Form& form = call.forms[choices_.Pick(key / "op", weights)];
   Take(call, form.op);
   return form;
@@ -172,11 +188,15 @@ PatternSampler::Built PatternSampler::BuildLeaf(const Pattern& pattern, Key key)
     if (cells_[cell].value) return Operand{*cells_[cell].value};
     operand.cells = {cell};
   }
-  const double odds = clues_.asks_for_ranges ? 0.45 : clues_.tested.empty() ? 0.02 : 0.2;
-  if (pattern.constant || in_producer_ || !choices_.Maybe(key / "produced", odds)) return operand;
+  if (pattern.constant || !IsProduced(key)) return operand;
   Built built = BuildProducer(key / "producer");
   if (built && !operand.cells.empty()) cells_[operand.cells[0]].value = built->value;
   return built;
+}
+
+bool PatternSampler::IsProduced(Key key) {
+  const double odds = clues_.asks_for_ranges ? 0.45 : clues_.tested.empty() ? 0.02 : 0.2;
+  return !in_producer_ && choices_.Maybe(key / "produced", odds);
 }
 
 // A condition can ask what a value comes from, or what bounds it has.
@@ -225,7 +245,10 @@ PatternSampler::Built PatternSampler::BuildChain(const Pattern& chain, Key key) 
   const int count =
       choices_.Pick(key / "links", {chain.min_links == 0 ? 3.0 : 0, 4, 2 * several, 0.4 * several});
   depth_ += count;
+  const DTypeSet wanted = sampler_.wanted_types();
+  if (count > 0) sampler_.set_wanted_types(kAllTypes);
   Built built = Build(*chain.children[1], key / "bottom");
+  sampler_.set_wanted_types(wanted);
   depth_ -= count;
   const auto add_link = [&](int i) {
     const Operand below = *built;
@@ -261,10 +284,6 @@ PatternSampler::Built PatternSampler::BuildGroup(const Pattern& group, Key key) 
 
 bool PatternSampler::AppendOperands(const Pattern& pattern, Key key,
                                     std::vector<Operand>& operands) {
-  if (pattern.kind == Kind::kRepeat) {
-    return Repeat(pattern, choices_.Pick(key / "count", {2.5, 3, 2.5, 0.6}),
-                  [&](int i) { return AppendOperands(*pattern.children[0], key / i, operands); });
-  }
   const bool all = pattern.kind == Kind::kAllOutputs;
   Built built = Build(all ? *pattern.children[0] : pattern, key);
   if (!built || (all && ProducerOf(built->value) < 0)) return false;
@@ -273,16 +292,56 @@ bool PatternSampler::AppendOperands(const Pattern& pattern, Key key,
   return true;
 }
 
+// Those of the call's children that `operands` does not cover yet.
+bool PatternSampler::AppendChildren(const Pattern& call, const Pattern::Form& form, Key key,
+                                    std::vector<Operand>& operands) {
+  const OpDef& op = *form.op;
+  const DTypeSet wanted = sampler_.wanted_types();
+  const auto position = [&] { return static_cast<int>(operands.size()); };
+  const auto append = [&](const Pattern& child, Key own) {
+    sampler_.set_wanted_types(sampler_.OperandTypes(op, position(), wanted));
+    return AppendOperands(child, own, operands);
+  };
+  const auto repeats = [](const Pattern* child) { return child->kind == Kind::kRepeat; };
+  for (size_t i = operands.size(); i < call.children.size(); ++i) {
+    const Pattern& child = *call.children[i];
+    const Key own = key / "operand" / i;
+    if (!repeats(&child)) {
+      if (!append(child, own)) return false;
+      continue;
+    }
+    const auto later = std::span(call.children).subspan(i + 1);
+    const int64_t room =
+        op.num_operands - position() - std::ssize(later) + std::ranges::count_if(later, repeats);
+    double weights[] = {2.5, 3, 2.5, 0.6};
+    for (int count = 1; count < std::size(weights); ++count)
+      weights[count] *= op.is_variadic() || count <= room ? 1 : 0;
+    const auto round = [&](int k) { return append(*child.children[0], own / k); };
+    if (!Repeat(child, choices_.Pick(own / "count", weights), round)) return false;
+  }
+  // A condition can reach an operand that the pattern leaves open, through `operands(n)`.
+  const int next = position();
+  if (!call.open || next >= op.num_operands || op.args[next].kind != ArgKind::kAny ||
+      (form.unmentioned >> next & 1) != 0 ||
+      std::ranges::count(form.named, next, &Pattern::Form::Named::arg) > 0 ||
+      !IsProduced(key / "open")) {
+    return true;
+  }
+  sampler_.set_wanted_types(sampler_.OperandTypes(op, next, wanted));
+  const Built produced = BuildProducer(key / "open" / "producer");
+  if (produced) operands.push_back(*produced);
+  return produced.has_value();
+}
+
 PatternSampler::Built PatternSampler::BuildCall(const Pattern& call, Key key,
                                                 std::span<const Operand> given) {
   const Pattern::Form& form = ChooseForm(call, key);
   std::vector<Operand> operands(given.begin(), given.end());
-  bool complete = true;
+  const DTypeSet wanted = sampler_.wanted_types();
   ++depth_;
-  for (size_t i = given.size(); complete && call.kind == Kind::kCall && i < call.children.size();
-       ++i)
-    complete = AppendOperands(*call.children[i], key / "operand" / i, operands);
+  const bool complete = call.kind != Kind::kCall || AppendChildren(call, form, key, operands);
   --depth_;
+  sampler_.set_wanted_types(wanted);
   if (!complete) return std::nullopt;
 
   const std::vector<Cell> cells = cells_;

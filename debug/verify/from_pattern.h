@@ -13,12 +13,11 @@ namespace graft::verify {
 
 class PatternSampler {
  public:
-  PatternSampler(Sample setting, const Clues& clues, const std::vector<bool>& reached, Lore& lore,
-                 Choices& choices)
+  PatternSampler(Sample setting, const Clues& clues, int goal, Lore& lore, Choices& choices)
       : sampler_(std::move(setting), clues, lore, choices),
         bench_(sampler_.bench()),
         clues_(clues),
-        reached_(reached),
+        goal_(goal),
         choices_(choices) {}
 
   Generated Generate();
@@ -48,10 +47,13 @@ class PatternSampler {
   Built Build(const Pattern& pattern, Key key, std::span<const Operand> given = {});
   Built BuildNamed(const Pattern& pattern, Key key, std::span<const Operand> given);
   Built BuildLeaf(const Pattern& pattern, Key key);
+  bool IsProduced(Key key);
   Built BuildProducer(Key key);
   Built BuildChain(const Pattern& chain, Key key);
   Built BuildGroup(const Pattern& group, Key key);
   Built BuildCall(const Pattern& call, Key key, std::span<const Operand> given);
+  bool AppendChildren(const Pattern& call, const Pattern::Form& form, Key key,
+                      std::vector<Operand>& operands);
   bool AppendOperands(const Pattern& pattern, Key key, std::vector<Operand>& operands);
   // Calls `round` as often as an earlier list of the same name is long, or else `count` times.
   bool Repeat(const Pattern& pattern, int count, absl::FunctionRef<bool(int)> round);
@@ -60,7 +62,8 @@ class PatternSampler {
   int ProducerOf(int value) const;
   const Pattern& ChooseBranch(const Pattern& either, Key key);
   const Pattern::Form& ChooseForm(const Pattern& call, Key key);
-  double WeightOf(const Pattern& pattern, const OpDef* op) const;
+  bool IsGoal(const Pattern& pattern, const OpDef* op) const;
+  bool HoldsGoal(const Pattern& pattern) const;
   void Take(const Pattern& pattern, const OpDef* op);
 
   // One node's leaves and arguments: from_pattern_args.cc.
@@ -76,7 +79,7 @@ class PatternSampler {
   Sampler sampler_;
   Bench& bench_;
   const Clues& clues_;
-  const std::vector<bool>& reached_;
+  int goal_;
   Choices& choices_;
 
   std::vector<Cell> cells_;

@@ -56,7 +56,7 @@ class TestSampler {
   DType DTypeFor(DType dtype) {
     const Key key = Key{} / "dtype" / static_cast<uint64_t>(dtype);
     return IsFloat(dtype) && choices_.Maybe(key, kChange)
-               ? sampler_.DrawDType(key / "to", ~DTypeSet{0}, DType::kUnknown)
+               ? sampler_.DrawDType(key / "to", kAllTypes, DType::kUnknown)
                : dtype;
   }
 
@@ -104,7 +104,7 @@ class TestSampler {
         constant || (model.type.has_rank() && model.type.dtype != DType::kUnknown);
     if (!is_data && constant && position < node.op->num_operands) {
       if (!FillArg(key, ToNested(model.tensor), node, position)) return false;
-    } else if (!has_type || choices_.Maybe(key / "anew", 0.08)) {
+    } else if (!has_type || (!model.type.quantization && choices_.Maybe(key / "anew", 0.08))) {
       if (!sampler_.DrawOperand(key / "new", node, position, {.constant = constant})) return false;
     } else {
       std::optional<Sample::Value> leaf = Vary(key, model);

@@ -11,6 +11,8 @@
 
 namespace graft::verify {
 
+inline constexpr int kNoGoal = -1;
+
 struct Generated {
   std::optional<Sample> sample;   // With all its tensors, unless a node could not be made.
   absl::Status failure;           // Why not.
@@ -20,10 +22,10 @@ struct Generated {
   int64_t effort = 0;
 };
 
-// A graph in the form of the rule's pattern. Those of its alternatives that are not yet `reached`
-// are preferred.
-Generated FromPattern(const std::shared_ptr<const Catalog>& catalog, const Clues& clues,
-                      const std::vector<bool>& reached, Lore& lore, Choices& choices);
+// A graph in the form of the rule's pattern. Wherever a choice leads to the alternative `goal`,
+// which may be kNoGoal, it is made so.
+Generated FromPattern(const std::shared_ptr<const Catalog>& catalog, const Clues& clues, int goal,
+                      Lore& lore, Choices& choices);
 
 // The graph of a test, changed here and there. The simplest decisions leave it as it is.
 Generated FromTest(const Sample& test, const Clues& clues, Lore& lore, Choices& choices);

@@ -48,18 +48,27 @@ Lore::Vocabulary& Lore::Known(const OpDef& op, int index) {
   return entry->second;
 }
 
-void Lore::AskForStrings(Bench& bench, const Sample::Node& node, bool is_valid) {
+void Lore::LearnStrings(const Sample& test) {
+  for (const Sample::Node& node : test.nodes) {
+    for (int i = 0; i < node.op->num_params(); ++i) {
+      if (node.op->param(i).kind == ArgKind::kString)
+        AddSpelled(Known(*node.op, node.op->num_operands + i).strings, node.params[i]);
+    }
+  }
+}
+
+void Lore::AskForStrings(Bench& bench, const Sample::Node& node, const absl::Status& status) {
   const OpDef& op = *node.op;
   for (int i = 0; op.hooks != nullptr && i < op.num_params(); ++i) {
     if (op.param(i).kind != ArgKind::kString) continue;
     Vocabulary& known = Known(op, op.num_operands + i);
     if (known.asked || !op.param(i).versions.Has(bench.VersionOf(op))) continue;
     Sample::Node question = node;
-    question.params[i] = Datum::String("?");
-    const std::vector<std::string> accepted =
-        AcceptedFor(bench.CheckTypes(question), op.param(i).name);
+    question.params[i] = Datum::String(kNoSuchString);
+    std::vector<std::string> accepted = AcceptedFor(status, op.param(i).name);
+    if (accepted.empty()) accepted = AcceptedFor(bench.CheckTypes(question), op.param(i).name);
     for (const std::string& text : accepted) AddString(known.strings, text);
-    known.asked = is_valid || !accepted.empty();
+    known.asked = status.ok() || !accepted.empty();
   }
 }
 

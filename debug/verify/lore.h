@@ -10,6 +10,8 @@
 
 namespace graft::verify {
 
+inline constexpr char kNoSuchString[] = "?";
+
 class Lore {
  public:
   explicit Lore(const Registry& registry) : registry_(registry) {}
@@ -18,8 +20,11 @@ class Lore {
   const std::vector<std::string>& Strings(const OpDef& op, int index) {
     return Known(op, index).strings;
   }
-  // Asks the operator's type hook for more, by showing it `node` with strings that mean nothing.
-  void AskForStrings(Bench& bench, const Sample::Node& node, bool is_valid);
+  // Takes more from the parameters of a graph that someone wrote.
+  void LearnStrings(const Sample& test);
+  // Takes more from `status`, which the node's evaluation gave, and asks the operator's type hook
+  // by showing it the node with kNoSuchString.
+  void AskForStrings(Bench& bench, const Sample::Node& node, const absl::Status& status);
 
   // The operators that make a tensor of floats into another of its type, and need nothing else.
   // With `bounded`, only those whose result has a known bound.

@@ -13,11 +13,15 @@ namespace graft::verify {
 
 inline constexpr int kAbsent = -1;
 
+constexpr bool IsQuantizedStorage(DType dtype) {
+  return dtype == DType::kI8 || dtype == DType::kU8 || dtype == DType::kI16;
+}
+
 struct Sample {
   struct Value {
     ValueKind kind;
     Tensor tensor;
-    // An input's may be symbolic. Of the others only the quantization counts.
+    // An input's may be symbolic. The others have one only to say how they are quantized.
     Type type;
   };
   struct Node {

@@ -67,8 +67,11 @@ std::optional<int> Sampler::AddNode(Key key, const OpDef& op, absl::FunctionRef<
     absl::Status status = Invalid("an argument of ", op.name, " cannot have its value");
     if (fill(node)) {
       while (!node.operands.empty() && node.operands.back() == kAbsent) node.operands.pop_back();
-      status = bench_.AddNode(node, declared);
-      lore_.AskForStrings(bench_, node, status.ok());
+      status = declared.empty() ? bench_.AddNode(node, DrawResultTypes(key, node))
+                                : bench_.AddNode(node, declared);
+      lore_.AskForStrings(bench_, node, status);
+      if (status.ok() && std::ranges::count(node.params, Datum::String(kNoSuchString)) > 0)
+        status = Unsupported("nothing says which strings it takes, such as a test");
     }
     // NaN hides all that follows it, so most samples do without.
     if (status.ok() && LeavesItsDomain(bench_.sample()) && !choices_.Maybe(key / "NaN", 0.1))

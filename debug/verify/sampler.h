@@ -17,6 +17,8 @@
 
 namespace graft::verify {
 
+inline constexpr DTypeSet kAllTypes = ~DTypeSet{0};
+
 // What the rule asks of one operand or parameter.
 struct Wish {
   bool constant = false;
@@ -36,6 +38,9 @@ class Sampler {
   // Why the last node that failed did.
   const absl::Status& failure() const { return failure_; }
 
+  // Decides whether the sample's tensors are quantized, before there are any.
+  void MaybeQuantize();
+
   // Calls `fill`, with new decisions each time, until the node that it fills can be evaluated.
   // Returns the node's index.
   std::optional<int> AddNode(Key key, const OpDef& op, absl::FunctionRef<bool(Node&)> fill,
@@ -43,6 +48,12 @@ class Sampler {
   // A node of one of Lore::Unaries, on `operand`, or on a new input if that is absent.
   std::optional<int> AddUnary(Key key, bool bounded, int operand);
   void DrawOutputCount(Key key, Node& node, int at_least);
+
+  // The element types that an operand can have if the node's result is to have one of `of_result`.
+  DTypeSet OperandTypes(const OpDef& op, int position, DTypeSet of_result) const;
+  // Those that the user of the next node takes.
+  DTypeSet wanted_types() const { return wanted_types_; }
+  void set_wanted_types(DTypeSet types) { wanted_types_ = types; }
 
   // These return false if the operand or parameter cannot hold what it is given.
   // An operand that is data: sampler_tensors.cc.
@@ -73,7 +84,13 @@ class Sampler {
                                    const Wish& wish);
   bool IsIndexOperand(const Node& node, int position) const;
 
+  // Quantization: sampler_quantized.cc.
+  int AddData(Key key, const Node& node, int position, ValueKind kind, Tensor tensor);
+  std::vector<Sample::Value> DrawResultTypes(Key key, const Node& node);
+  Quantization DrawQuantization(Key key, DType dtype);
+
   Datum DrawScalar(Key key, const Node& node, int index, const Wish& wish);
+  std::string VaryFormula(Key key, std::string text);
   int64_t DrawInt(Key key, const Node& node, const Wish& wish);
   double DrawReal(Key key, const Wish& wish);
   // Lists of integers: sampler_lists.cc.
@@ -88,6 +105,8 @@ class Sampler {
   const Clues& clues_;
   Lore& lore_;
   Choices& choices_;
+  DType storage_ = DType::kUnknown;  // Of quantized tensors, if the sample has them.
+  DTypeSet wanted_types_ = kAllTypes;
   std::optional<Shape> base_shape_;
   std::vector<Shape> lists_;   // The lists of integers that the sample's nodes have.
   size_t first_own_list_ = 0;  // Of the node being filled.

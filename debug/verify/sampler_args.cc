@@ -1,6 +1,8 @@
 // Parameters, and the operands that stand for one.
 #include <cmath>
 
+#include <absl/strings/ascii.h>
+
 #include "debug/verify/sampler.h"
 
 namespace graft::verify {
@@ -56,14 +58,35 @@ Datum Sampler::DrawItem(Key key, const Node& node, int index, const Wish& wish) 
   return Datum::Int(DrawInt(key, node, wish));
 }
 
+// A string with punctuation, such as an equation, gets letters swapped or repeated. A name stays.
+std::string Sampler::VaryFormula(Key key, std::string text) {
+  std::vector<size_t> letters;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (absl::ascii_isalpha(text[i])) letters.push_back(i);
+  }
+  if (letters.empty() || text.find_first_of(",>") == std::string::npos) return text;
+  for (int edits = choices_.Pick(key, {2, 3, 2, 1}); edits > 0; --edits) {
+    char& first = text[choices_.OneOf(key / edits / "first", letters)];
+    char& second = text[choices_.OneOf(key / edits / "second", letters)];
+    if (choices_.Maybe(key / edits / "repeated", 0.2))
+      first = second;
+    else
+      std::swap(first, second);
+  }
+  return text;
+}
+
 Datum Sampler::DrawScalar(Key key, const Node& node, int index, const Wish& wish) {
   const ArgDef& arg = node.op->args[index];
   switch (arg.kind) {
     case ArgKind::kInt:
       return arg.axis_rank != nullptr ? DrawItem(key, node, index, wish)
                                       : Datum::Int(DrawInt(key, node, wish));
-    case ArgKind::kFloat:
-      return Datum::Float(DrawReal(key, wish));
+    case ArgKind::kFloat: {
+      // A bound or a fill may be infinite, but those are of the kind `number`.
+      const double number = DrawReal(key, wish);
+      return Datum::Float(std::isinf(number) ? std::copysign(100, number) : number);
+    }
     case ArgKind::kNumber: {
       const double number = DrawReal(key, wish);
       return IsSmallWhole(number) ? Datum::Int(static_cast<int64_t>(number)) : Datum::Float(number);
@@ -74,13 +97,14 @@ Datum Sampler::DrawScalar(Key key, const Node& node, int index, const Wish& wish
       return Datum::Enum(choices_.OneOf(key, arg.enumeration->values));
     case ArgKind::kString: {
       const std::vector<std::string>& strings = lore_.Strings(*node.op, index);
-      return strings.empty() ? Datum() : Datum::String(choices_.OneOf(key, strings));
+      if (strings.empty()) return arg.optional ? Datum() : Datum::String(kNoSuchString);
+      return Datum::String(VaryFormula(key / "varied", choices_.OneOf(key, strings)));
     }
     case ArgKind::kDType: {
       const bool same =
           !node.operands.empty() && node.operands[0] >= 0 && choices_.Maybe(key / "same", 0.15);
       return Datum::Of(same ? bench_.tensor(node.operands[0]).dtype()
-                            : DrawDType(key, ~DTypeSet{0}, DType::kUnknown));
+                            : DrawDType(key, kAllTypes, DType::kUnknown));
     }
     default:
       return {};
@@ -109,7 +133,7 @@ Datum Sampler::DrawArg(Key key, const Node& node, int index, const Wish& wish) {
     return Datum::Of(std::move(items));
   }
   if (arg.kind == ArgKind::kTensor) {
-    const DType dtype = DrawDType(key / "dtype", ~DTypeSet{0}, DType::kUnknown);
+    const DType dtype = DrawDType(key / "dtype", kAllTypes, DType::kUnknown);
     const Shape shape = choices_.Maybe(key / "shaped", 0.5) ? BaseShape() : Shape{1};
     return Datum::Of(DrawElements(key, dtype, shape, true, wish));
   }

@@ -57,7 +57,7 @@ Shape Sampler::DrawAxes(Key key, const Node& node, int64_t rank) {
   const int64_t last = follows ? std::ssize(lists_.back()) : 0;
   const int64_t counts[] = {last, 1, 2, 3, rank, last / 2, 0};
   const int64_t count = counts[choices_.Pick(
-      key / "count", {follows ? 6.0 : 0, 4, 3, 1, 0.7, follows ? 3.0 : 0, 0.2})];
+      key / "count", {follows ? 6.0 : 0, 4, 3, 1, rank < 0 ? 0 : 0.7, follows ? 3.0 : 0, 0.2})];
   // Where the axes are added, the rank that they count in grows with them.
   if (rank < 0) rank = std::ssize(AnchorShape(node)) + count;
   Shape axes = DrawPermutation(key, rank);

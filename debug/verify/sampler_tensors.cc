@@ -66,13 +66,14 @@ void SetNearest(Tensor& tensor, int64_t i, double value) {
 }
 
 DTypeSet AllowedFor(const OpDef& op, const ArgDef& arg, int version) {
-  return arg.type_var < 0 ? ~DTypeSet{0} : op.type_vars[arg.type_var].In(version);
+  return arg.type_var < 0 ? kAllTypes : op.type_vars[arg.type_var].In(version);
 }
 
 }  // namespace
 
 // Those in `allowed` that can be evaluated; `usual` is the likeliest.
 DType Sampler::DrawDType(Key key, DTypeSet allowed, DType usual) {
+  allowed &= ~DTypeBit(DType::kUnknown);
   if ((allowed & DTypeBit(usual)) != 0 && !choices_.Maybe(key / "unusual", 0.06)) return usual;
   double weights[std::size(kDTypes)];
   for (size_t i = 0; i < std::size(kDTypes); ++i)
@@ -81,13 +82,22 @@ DType Sampler::DrawDType(Key key, DTypeSet allowed, DType usual) {
   return kDTypes[choices_.Pick(key, weights)];
 }
 
+DTypeSet Sampler::OperandTypes(const OpDef& op, int position, DTypeSet of_result) const {
+  const ArgDef* arg = op.OperandAt(position);
+  if (arg == nullptr) return kAllTypes;
+  const DTypeSet allowed = AllowedFor(op, *arg, bench_.VersionOf(op));
+  const bool is_handed_on =
+      arg->type_var >= 0 && !op.results.empty() && arg->type_var == op.results[0].type_var;
+  return is_handed_on && (allowed & of_result) != 0 ? allowed & of_result : allowed;
+}
+
 DType Sampler::OperandDType(Key key, const Node& node, int position, const Wish& wish) {
   const OpDef& op = *node.op;
   const ArgDef& arg = *op.OperandAt(position);
   const int version = bench_.VersionOf(op);
   if (arg.StoredAsAttribute(version))
     return arg.kind == ArgKind::kInt || arg.kind == ArgKind::kInts ? DType::kI64 : DType::kF32;
-  const DTypeSet allowed = AllowedFor(op, arg, version);
+  const DTypeSet allowed = OperandTypes(op, position, wanted_types_);
   DType usual = DType::kUnknown;
   for (int i = 0; i < node.operands.size(); ++i) {
     const ArgDef& other = *op.OperandAt(i);
@@ -101,7 +111,9 @@ DType Sampler::OperandDType(Key key, const Node& node, int position, const Wish&
     const Datum& hinted = choices_.OneOf(key / "hint", wish.dtypes);
     if (hinted.Is(Datum::Kind::kDType) && IsNumeric(hinted.dtype())) return hinted.dtype();
   }
-  if (usual == DType::kUnknown) usual = DrawDType(Key{} / "dtype", ~DTypeSet{0}, DType::kUnknown);
+  if (usual == DType::kUnknown && storage_ != DType::kUnknown && !choices_.Maybe(key / "real", 0.1))
+    usual = storage_;
+  if (usual == DType::kUnknown) usual = DrawDType(Key{} / "dtype", kAllTypes, DType::kUnknown);
   return DrawDType(key / "dtype", allowed, usual);
 }
 
@@ -132,18 +144,33 @@ Shape Sampler::DrawBroadcastShape(Key key, const Shape& anchor, bool widens) {
 }
 
 Shape Sampler::DrawShape(Key key, const Node& node, int position, const Wish& wish) {
-  enum Way : uint8_t { kHint, kSame, kScalar, kNarrow, kWiden, kVector, kAlike, kAnyRank, kOneOff };
+  enum Way : uint8_t {
+    kHint,
+    kSame,
+    kScalar,
+    kNarrow,
+    kWiden,
+    kVector,
+    kAlike,
+    kAnyRank,
+    kOneOff,
+    kAsLast
+  };
   const Shape anchor = AnchorShape(node);
   const bool first = std::ranges::none_of(node.operands, [](int operand) { return operand >= 0; });
   const double hint = wish.shapes.empty() ? 0 : 14;
   const bool is_list = node.op->OperandAt(position)->variadic;
-  const int way =
-      first ? choices_.Pick(key / "first", {hint, 20, 0.2, 1, 0.3, 0.2, 0.5, 0.3, 1.5})
-      : node.op->broadcasts
-          ? choices_.Pick(key / "broadcast", {hint, 3, 2, 4, 1.5, 1, 1.5, 1.5, 0.5})
-          : choices_.Pick(key / "other", {hint, 3, 1, 1, 0.3, 3, 3, 2, is_list ? 4 : 0.5});
+  const bool follows =
+      position > 1 && position <= node.operands.size() && node.operands[position - 1] >= 0;
+  const int way = first ? choices_.Pick(key / "first", {hint, 20, 0.2, 1, 0.3, 0.2, 0.5, 0.3, 1.5})
+                  : node.op->broadcasts
+                      ? choices_.Pick(key / "broadcast", {hint, 3, 2, 4, 1.5, 1, 1.5, 1.5, 0.5})
+                      : choices_.Pick(key / "other", {hint, 3, 1, 1, 0.3, 3, 3, 2,
+                                                      is_list ? 4 : 0.5, follows ? 8.0 : 0});
   Shape shape = anchor;
-  if (way == kHint) {
+  if (way == kAsLast) {
+    shape = bench_.tensor(node.operands[position - 1]).shape();
+  } else if (way == kHint) {
     shape = choices_.OneOf(key / "hint", wish.shapes).ToInts().value_or(anchor);
   } else if (way == kScalar) {
     shape.clear();
@@ -244,9 +271,9 @@ bool Sampler::DrawOperand(Key key, Node& node, int position, const Wish& wish) {
   }
   const std::optional<Tensor> tensor = DrawTensor(key, node, position, role == kConstant, wish);
   if (!tensor) return false;
-  OperandOf(node, position) = role == kInput
-                                  ? bench_.AddLeaf({ValueKind::kInput, *tensor, tensor->type()})
-                                  : bench_.AddLeaf({ValueKind::kConstant, *tensor});
+  const ValueKind kind = role == kInput ? ValueKind::kInput : ValueKind::kConstant;
+  const int value = AddData(key, node, position, kind, *tensor);
+  OperandOf(node, position) = value;
   return true;
 }
 

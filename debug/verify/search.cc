@@ -10,23 +10,30 @@ constexpr int64_t kEffortPerInstance = 60;
 constexpr int64_t kLeastEffort = 30'000;
 constexpr int64_t kEffortPerAttempt = 4;
 constexpr size_t kWalkers = 24;
+// So many climbs aim at an alternative that has no instance, before there is any walking.
+constexpr int kClimbsPerAlternative = 4;
 
 class Searcher {
  public:
   Searcher(Subject& subject, int64_t instances, int64_t keep, Key seed)
-      : subject_(subject), wanted_(instances), keep_(keep), random_(seed) {}
+      : subject_(subject),
+        wanted_(instances),
+        keep_(keep),
+        random_(seed),
+        tallies_(subject.clues.alternatives.size()) {}
 
   Findings Run() {
+    for (const Sample& test : subject_.tests) subject_.lore.LearnStrings(test);
     const int64_t allowed = std::max(kLeastEffort, kEffortPerInstance * wanted_);
     while (effort_ < allowed && findings_.instances < wanted_ && !findings_.counterexample) {
       // Both get an equal share of the effort, and at first each test is tried as it is.
       const bool walks = !walkers_.empty() && tests_tried_ == subject_.tests.size() &&
-                         climbing_effort_ * 2 > effort_;
+                         climbing_effort_ * 2 > effort_ && !HasNeglectedAlternative();
       const int64_t start = effort_;
       walks ? Walk() : Climb();
       if (!walks) climbing_effort_ += effort_ - start;
     }
-    findings_.reached = subject_.reached;
+    for (const Tally& tally : tallies_) findings_.reached.push_back(tally.instances > 0);
     return std::move(findings_);
   }
 
@@ -35,7 +42,29 @@ class Searcher {
     Recipe recipe;
     bool fired = false;
     double progress = 0;
+    bool is_empty = false;  // Its outputs have no elements.
   };
+  // Of one alternative.
+  struct Tally {
+    int climbs = 0;
+    int instances = 0;
+  };
+
+  bool HasNeglectedAlternative() const {
+    return std::ranges::any_of(tallies_, [](const Tally& tally) {
+      return tally.instances == 0 && tally.climbs < kClimbsPerAlternative;
+    });
+  }
+
+  int NextGoal() {
+    if (tallies_.empty() || random_.Chance(0.25)) return kNoGoal;
+    const auto least = std::ranges::min_element(tallies_, {}, [](const Tally& tally) {
+      return tally.climbs + std::min(tally.instances, 2) * kClimbsPerAlternative +
+             tally.instances / 8;
+    });
+    ++least->climbs;
+    return static_cast<int>(least - tallies_.begin());
+  }
 
   void Climb() {
     const bool as_written = tests_tried_ < subject_.tests.size();
@@ -50,8 +79,14 @@ class Searcher {
       recipe = climber_->recipe;
     } else if (!promising_.empty() && random_.Chance(0.15)) {
       recipe = promising_[random_.Below(promising_.size())];
+    } else {
+      goal_ = NextGoal();
+      // What made one alternative fire is a good start for another.
+      const Recipe* walker = walkers_.empty() ? nullptr : &walkers_[random_.Below(walkers_.size())];
+      if (walker != nullptr && walker->test < 0 && goal_ != kNoGoal && random_.Chance(0.4))
+        recipe = *walker;
     }
-    Outcome outcome = Attempt(recipe, as_written, /*graded=*/true);
+    Outcome outcome = Attempt(recipe, as_written, /*climbs=*/true);
     if (as_written && (outcome.fired || outcome.progress >= 1))
       promising_.push_back(outcome.recipe);
     if (outcome.fired) {
@@ -68,18 +103,21 @@ class Searcher {
 
   void Walk() {
     Recipe& walker = walkers_[random_.Below(walkers_.size())];
-    Outcome outcome = Attempt(walker, false, /*graded=*/false);
-    if (outcome.fired) walker = std::move(outcome.recipe);
+    Outcome outcome = Attempt(walker, false, /*climbs=*/false);
+    // Empty tensors satisfy most conditions and show little, so walkers are kept from gathering
+    // there.
+    if (outcome.fired && (!outcome.is_empty || random_.Chance(0.1)))
+      walker = std::move(outcome.recipe);
   }
 
-  Outcome Attempt(const Recipe& parent, bool as_written, bool graded) {
+  Outcome Attempt(const Recipe& parent, bool as_written, bool climbs) {
     Choices choices(parent.trace, random_, experiences_[parent.test]);
     if (as_written) choices.PreferSimplest();
     const std::vector<Decision>& decisions = parent.trace.decisions;
     for (bool more = !decisions.empty(); more; more = random_.Chance(0.6))
       choices.Change(decisions[random_.Below(decisions.size())]);
 
-    Generated generated = subject_.Generate(parent.test, choices);
+    Generated generated = subject_.Generate(parent.test, choices, climbs ? goal_ : kNoGoal);
     ++findings_.attempts;
     effort_ += kEffortPerAttempt + generated.effort;
     Outcome outcome = {{parent.test, choices.trace()}};
@@ -92,9 +130,10 @@ class Searcher {
         miss.reason = Cat(lacks ? "" : "no valid graph was found: ", generated.failure.message());
     } else if (const auto judgement = subject_.Try(*generated.sample, generated.root)) {
       outcome.fired = judgement->kind != Judgement::kUndecided;
+      outcome.is_empty = std::ranges::count(judgement->after, 0, &Tensor::size) > 0;
       miss = {1000, judgement->detail};
       if (outcome.fired) Count(generated, outcome.recipe, judgement->kind);
-    } else if (graded) {
+    } else if (climbs) {
       miss = WhyNot(subject_.clues, *generated.sample, generated.root);
     }
     // An instance that cannot be judged is no place to climb from.
@@ -107,25 +146,32 @@ class Searcher {
 
   void Count(const Generated& generated, const Recipe& recipe, Judgement::Kind kind) {
     ++findings_.instances;
-    for (const int alternative : generated.alternatives) subject_.reached[alternative] = true;
-    if (recipe.test >= 0 && findings_.instances <= subject_.tests.size())
-      MarkAlternatives(subject_.clues, *generated.sample, subject_.reached);
+    for (const int alternative : generated.alternatives) ++tallies_[alternative].instances;
+    if (recipe.test >= 0 && findings_.instances <= subject_.tests.size()) {
+      for (const int alternative : AlternativesIn(subject_.clues, *generated.sample))
+        ++tallies_[alternative].instances;
+    }
     if (kind == Judgement::kDifferent) {
       findings_.counterexample = Shrink(subject_, recipe, {*generated.sample, generated.root});
     } else if (keep_ > 0) {
-      // Reservoir sampling, on a generator of its own, so that keeping changes no verdict.
-      const int64_t place = static_cast<int64_t>(keeper_.Next() % findings_.instances);
-      if (findings_.kept.size() < keep_)
-        findings_.kept.push_back({*generated.sample, generated.root});
-      else if (place < keep_)
-        findings_.kept[place] = {*generated.sample, generated.root};
+      Keep(generated);
     }
+  }
+
+  // Reservoir sampling, on a generator of its own, so that keeping changes no verdict.
+  void Keep(const Generated& generated) {
+    const int64_t place = static_cast<int64_t>(keeper_.Next() % findings_.instances);
+    const bool has_room = findings_.kept.size() < keep_;
+    if ((!has_room && place >= keep_) || !IsSteady(*generated.sample)) return;
+    (has_room ? findings_.kept.emplace_back() : findings_.kept[place]) = {*generated.sample,
+                                                                          generated.root};
   }
 
   Subject& subject_;
   int64_t wanted_;
   int64_t keep_;
   Random random_;
+  std::vector<Tally> tallies_;  // By Clues::alternatives.
   Random keeper_{{}};
   std::map<int, Experience> experiences_;  // By Recipe::test.
   Findings findings_;
@@ -135,6 +181,7 @@ class Searcher {
   size_t tests_tried_ = 0;
   std::vector<Recipe> promising_;  // The tests that the pattern matches, whether or not it fires.
   std::optional<Outcome> climber_;
+  int goal_ = kNoGoal;  // The climber's.
   int stalled_ = 0;
   std::vector<Recipe> walkers_;
 };

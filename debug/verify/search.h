@@ -24,7 +24,8 @@ struct Findings {
 };
 
 // Stops at a counterexample, after so many instances, or when the effort allowed for them is
-// spent. It keeps `keep` of them, spread over the search. The result depends only on the arguments.
+// spent. It keeps `keep` steady ones, spread over the search. The result depends only on the
+// arguments.
 Findings Search(Subject subject, int64_t instances, int64_t keep, Key seed);
 
 }  // namespace graft::verify

@@ -22,7 +22,10 @@ class Shrinker {
       if (best_.sample.Size() == size) break;
     }
     LowerEachDecision();
-    for (int value = 0; value < best_.sample.values.size(); ++value) SimplifyElements(value);
+    for (int value = 0; value < best_.sample.values.size(); ++value) {
+      MakePlainInput(value);
+      SimplifyElements(value);
+    }
     return std::move(best_);
   }
 
@@ -74,6 +77,20 @@ class Shrinker {
       while (random_.Chance(0.65)) choices.Change(trace.decisions[random_.Below(count)]);
       Accept(choices);
     }
+  }
+
+  // A reader expects a graph to have an input, and its sizes to be numbers.
+  void MakePlainInput(int index) {
+    Sample sample = best_.sample;
+    Sample::Value& value = sample.values[index];
+    if (value.kind == ValueKind::kResult ||
+        (value.kind == ValueKind::kConstant && !sample.Inputs().empty())) {
+      return;
+    }
+    value.kind = ValueKind::kInput;
+    value.type.dtype = value.tensor.dtype();
+    value.type.shape = value.tensor.type().shape;
+    if (Refutes(sample, best_.root)) best_.sample = std::move(sample);
   }
 
   bool AcceptTensor(int value, const Tensor& tensor) {

@@ -27,10 +27,9 @@ struct Subject {
   const Clues& clues;
   std::span<const Sample> tests;
   Lore lore{clues.registry};
-  std::vector<bool> reached = std::vector<bool>(clues.alternatives.size());
 
-  Generated Generate(int test, Choices& choices) {
-    return test < 0 ? FromPattern(catalog, clues, reached, lore, choices)
+  Generated Generate(int test, Choices& choices, int goal = kNoGoal) {
+    return test < 0 ? FromPattern(catalog, clues, goal, lore, choices)
                     : FromTest(tests[test], clues, lore, choices);
   }
   // Nothing unless the rule fires. A difference is only believed of a graph that a file could

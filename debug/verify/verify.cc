@@ -2,6 +2,7 @@
 // order. Their findings are merged in order, up to the first counterexample.
 #include "debug/verify/verify.h"
 
+#include <exception>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -73,9 +74,25 @@ class Scheduler {
     Report();
   }
 
+  // An exception, such as a plugin's, ends the work of all threads.
   void Work() {
+    try {
+      TakeRounds();
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      if (!failure_) failure_ = std::current_exception();
+    }
+  }
+
+  // After all threads have ended.
+  void RethrowFailure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void TakeRounds() {
     std::unique_lock lock(mutex_);
-    while (next_ < jobs_.size()) {
+    while (next_ < jobs_.size() && !failure_) {
       Job& job = jobs_[next_];
       if (job.started >= job.rounds) {
         ++next_;
@@ -96,7 +113,6 @@ class Scheduler {
     }
   }
 
- private:
   void Report() {
     for (; reported_ < jobs_.size() && jobs_[reported_].merged == jobs_[reported_].rounds;
          ++reported_)
@@ -110,6 +126,7 @@ class Scheduler {
   const Listener& listener_;
   std::deque<Job> jobs_;
   std::mutex mutex_;
+  std::exception_ptr failure_;
   size_t next_ = 0;      // The first job that may have rounds to start.
   size_t reported_ = 0;  // The first that the listener has not heard of.
 };
@@ -133,6 +150,8 @@ void Verify(const Loaded& loaded, std::span<const Knob* const> rules, const Opti
   for (int64_t i = 1; i < std::min(count, kMaxThreads); ++i)
     helpers.emplace_back([&scheduler] { scheduler.Work(); });
   scheduler.Work();
+  helpers.clear();
+  scheduler.RethrowFailure();
 }
 
 }  // namespace graft::verify

@@ -27,8 +27,7 @@ absl::StatusOr<Tensor> MirrorPad(const OpView& op, const Result& result) {
   const Tensor& pads = In(op, 1);
   GRAFT_TRY(CheckShape(op, 1, {std::ssize(shape), 2}));
   const Datum mode = op.arg("mode");
-  if (mode.text() != "REFLECT" && mode.text() != "SYMMETRIC")
-    return Invalid("there is no `mode` ", mode.ToString());
+  if (mode.Is(Datum::Kind::kString)) GRAFT_TRY(CheckChoice(op, "mode", {"REFLECT", "SYMMETRIC"}));
   const int skipped = mode.text() == "REFLECT" ? 1 : 0;  // The edge itself.
   for (int64_t i = 0; i < pads.size(); ++i) {
     if (pads.GetInt(i) < 0 || pads.GetInt(i) > shape[i / 2] - skipped)
