@@ -1,6 +1,7 @@
 #include "debug/match.h"
 
 #include "debug/why/describe.h"
+#include "debug/why/trial.h"
 #include "engine/session.h"
 
 namespace graft {
@@ -44,6 +45,8 @@ Match Record(const Graph& graph, const Query& query, const Binder& binder, const
 
 absl::StatusOr<std::vector<Match>> FindMatches(Graph& graph, const Query& query,
                                                const RewriteOptions& options) {
+  const why::Trial naming(graph);
+  why::NameTheNameless(graph);
   Facts facts(graph);
   for (const auto& [input, range] : options.input_ranges) facts.AssumeRange(input, range);
   Frame frame;
@@ -57,15 +60,13 @@ absl::StatusOr<std::vector<Match>> FindMatches(Graph& graph, const Query& query,
   for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
     if (graph.node(node).erased || graph.IsExit(node)) continue;
     const RegionId region = graph.node(node).region;
-    const Graph::Mark start = graph.Begin();
+    const why::Trial trial(graph);
     facts.budget().Renew();
     builder.Start(region, graph.node(node).rank);
     const bool found =
         binder.Search(query.knob->rule, node, graph.VersionOf(*query.knob->target, region),
                       [&] { return std::ranges::all_of(binder.matched(), is_allowed); });
-    if (found) matches.push_back(Record(graph, query, binder, frame, start));
-    graph.RollBack(start);
-    graph.Commit();
+    if (found) matches.push_back(Record(graph, query, binder, frame, trial.start()));
     if (!found && facts.budget().exhausted())
       return Invalid("at ", graph.Describe(node), ": ", kOverBudget);
   }

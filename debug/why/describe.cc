@@ -5,6 +5,7 @@
 #include <absl/strings/ascii.h>
 
 #include "debug/find_node.h"
+#include "engine/names.h"
 
 namespace graft {
 
@@ -24,6 +25,14 @@ std::string Number(double number) {
   return is_single ? Cat(static_cast<float>(number)) : Cat(number);
 }
 
+// "[0, 2]".
+std::string Position(const Tensor& tensor, int64_t element) {
+  std::vector<int64_t> index(tensor.shape().size());
+  for (size_t axis = index.size(); axis-- > 0; element /= tensor.shape()[axis])
+    index[axis] = element % tensor.shape()[axis];
+  return Cat('[', Join(index), ']');
+}
+
 std::string Elements(const Tensor& tensor) {
   if (tensor.size() <= kShownItems) {
     std::vector<std::string> items;
@@ -38,12 +47,16 @@ std::string Elements(const Tensor& tensor) {
   if (!IsNumeric(tensor.dtype())) return "";
   Range range = {INFINITY, -INFINITY};
   int64_t zeros = 0;
+  int64_t first_zero = 0;
   for (int64_t i = 0; i < tensor.size(); ++i) {
     const double element = tensor.GetDouble(i);
     range = {std::fmin(range.min, element), std::fmax(range.max, element)};
-    zeros += element == 0;
+    if (element == 0 && zeros++ == 0) first_zero = i;
   }
-  if (tensor.dtype() == DType::kBool) return Cat(" with ", zeros, " false");
+  if (tensor.dtype() == DType::kBool) {
+    return Cat(" with ", zeros, " false",
+               zeros > 0 ? Cat(", the first at ", Position(tensor, first_zero)) : "");
+  }
   if (range.min > range.max) return "(nan)";
   return range.min == range.max ? Cat('(', Number(range.min), ')')
                                 : Cat(" within ", Describe(range));
@@ -57,6 +70,18 @@ std::string DescribeTensor(const Tensor& tensor, DType dtype) {
 
 }  // namespace
 
+void NameTheNameless(Graph& graph) {
+  std::vector<ValueId> nameless;
+  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
+    if (!graph.node(node).erased && graph.node(node).num_outputs > 0 &&
+        NodeName(graph, node).empty())
+      nameless.push_back(graph.output(node, 0));
+  }
+  if (nameless.empty()) return;
+  const ValueNames printed(graph);
+  for (const ValueId value : nameless) graph.SetName(value, printed[value]);
+}
+
 Place PlaceOf(const Graph& graph, NodeId node) {
   return {node, graph.op(node).name, std::string(NodeName(graph, node))};
 }
@@ -69,7 +94,7 @@ std::string Describe(const Graph& graph, ValueId value) {
                DescribeTensor(*constant, DType::kUnknown));
   }
   const NodeId node = graph.value(value).producer;
-  if (!node) return Cat("the input", name);
+  if (!node) return name.empty() ? "an unnamed input" : Cat("the input", name);
   const uint32_t output = graph.output_index(value);
   return Cat(output > 0 ? Cat("output ", output, " of ") : "", graph.Describe(node));
 }

@@ -8,6 +8,9 @@
 
 namespace graft::why {
 
+// Gives the nodes that have no name those that `graft show` prints. For use within a Trial.
+void NameTheNameless(Graph& graph);
+
 Place PlaceOf(const Graph& graph, NodeId node);
 
 // "Relu `r`", "output 1 of Split `s`", "the input `x`", "the constant `w`, f32[2](1, 2)".

@@ -6,6 +6,7 @@
 
 #include "debug/why/describe.h"
 #include "debug/why/patterns.h"
+#include "debug/why/trial.h"
 #include "engine/session.h"
 
 namespace graft::why {
@@ -106,14 +107,13 @@ void Examiner::Try(const Knob& knob, NodeId root) {
 }
 
 void Examiner::Search(const Rule& rule, NodeId root, absl::FunctionRef<bool()> accept) {
-  start_ = graph_.Begin();
+  const Trial trial(graph_);
+  start_ = trial.start();
   facts_.budget().Renew();
   builder_.Start(graph_.node(root).region, graph_.node(root).rank);
   replacer_.Start();
   overlooked_.clear();
   binder_.Search(rule, root, version_, accept);
-  graph_.RollBack(start_);
-  graph_.Commit();
 }
 
 bool Examiner::Accept() {
@@ -122,7 +122,7 @@ bool Examiner::Accept() {
     if (overseer_ == nullptr || overseer_->Allows(match.node)) continue;
     Offer({Progress::kPrevented}, [&](const Scene&) {
       return Plain(
-          Reason::kSkipped, rule.pattern->span,
+          Reason::kSkipped, SpanOfCall(*rule.pattern),
           Cat("the pattern matches, but --skip-node spares ", graph_.Describe(match.node)));
     });
     return false;
@@ -167,7 +167,10 @@ bool Examiner::Missed(const Mismatch& mismatch) {
   const int stage = StageOf(mismatch);
   if (!mismatch.is_in_pattern()) {
     declined_ = true;
-    const int fit = mismatch.kind == Mismatch::Kind::kNoChange ? -1 : 0;
+    const int fit = mismatch.kind == Mismatch::Kind::kNoChange ? -1
+                    : mismatch.kind == Mismatch::Kind::kClause
+                        ? static_cast<int>(binder_.matched().size())
+                        : 0;
     if (!fitting_) Offer({stage, fit}, [&](const Scene& s) { return ExplainMatch(s, mismatch); });
     return false;
   }
@@ -215,7 +218,8 @@ void Examiner::Offer(Progress progress, absl::FunctionRef<Finding(const Scene&)>
   const Budget budget = facts_.budget();
   const Graph::Mark mark = graph_.Here();
   facts_.budget().Renew();
-  best_ = {explain({knob_->rule, facts_, builder_, upstream_, frame_, binder_.matched(), version_}),
+  best_ = {explain({*knob_, knob_->rule, facts_, builder_, upstream_, frame_, binder_.matched(),
+                    version_}),
            progress};
   graph_.RollBack(mark);
   facts_.budget() = budget;

@@ -22,7 +22,7 @@ struct Progress {
     kFires,
   };
   int stage = kOtherRoot;
-  int fit = 0;  // Within a pattern: it rises with each node matched, and falls with each fault.
+  int fit = 0;  // It rises with each node matched, and falls with each fault.
 
   auto operator<=>(const Progress&) const = default;
 };

@@ -44,7 +44,7 @@ class ExpressionExplainer {
  public:
   explicit ExpressionExplainer(const Scene& scene) : scene_(scene), graph_(scene.facts.graph()) {}
 
-  Finding Explain(const Expr& expr) {
+  Finding Explain(const Expr& expr, const Target* target) {
     Scope scope = {scene_.frame};
     Term term = {&expr, &scope};
     const Datum value = Evaluate(term);
@@ -63,9 +63,12 @@ class ExpressionExplainer {
       FollowKnown(term, value);
     } else {
       out_.reason = Reason::kUnknown;
-      out_.message =
-          Cat(Quote(out_.span), " is ", Describe(graph_, value), ", which does not fit here");
-      NoteParts(term, 0);
+      const bool miscounts = target != nullptr && !(value.Is(Datum::Kind::kList) &&
+                                                    value.list().size() == target->items.size());
+      Append(out_.message, Quote(out_.span), " is ", Describe(graph_, value),
+             miscounts ? Cat(", but the `let` needs ", Plural(target->items.size(), "item"))
+                       : ", which does not fit here");
+      value.is_none() ? FollowNone(term) : NoteParts(term, 0);
     }
     return std::move(out_);
   }
@@ -92,11 +95,16 @@ class ExpressionExplainer {
   }
   bool exhausted() const { return evaluations_ > kMaxEvaluations; }
 
-  void Note(std::string text, Span span = {}) {
-    if (out_.notes.size() < kMaxNotes &&
-        std::ranges::count(out_.notes, text, &Miss::Note::text) == 0)
-      out_.notes.push_back({std::move(text), span});
+  // Returns whether it is new.
+  bool Note(std::string text, Span span = {}, bool is_detail = false) {
+    if (out_.notes.size() >= kMaxNotes ||
+        std::ranges::count(out_.notes, text, &Miss::Note::text) > 0)
+      return false;
+    out_.notes.push_back({std::move(text), span, is_detail});
+    return true;
   }
+  // The values that follow are those of its operands.
+  void NoteStep(std::string text, Span span) { in_step_ = Note(std::move(text), span); }
 
   std::optional<Term> PartWhere(Term term, Test test) {
     for (const Expr* part : PartsOf(*term.expr)) {
@@ -134,6 +142,9 @@ class ExpressionExplainer {
     if (list.expr->kind != Kind::kComprehension) return PartWhere(list, test);
     const std::vector<const Expr*>& parts = list.expr->children;
     const Expr& part = *parts[clause == parts.size() ? 0 : clause];
+    // A name that is carried from round to round has its values only while the whole is evaluated.
+    if (std::ranges::any_of(parts, [](const Expr* e) { return e->kind == Kind::kFor && e->index; }))
+      return std::nullopt;
     const bool wraps = part.kind == Kind::kFor || part.kind == Kind::kSpread;
     const Term term = {wraps ? part.children[0] : &part, list.scope};
     Datum value = Evaluate(term);
@@ -147,7 +158,8 @@ class ExpressionExplainer {
          ++i) {
       if (!binder.Bind(part.target, value.list()[i])) break;
       if (const std::optional<Term> found = ItemWhere(list, test, clause + 1)) {
-        Note(Cat(Quote(part.span), " has come to ", Describe(graph_, value.list()[i])));
+        Note(
+            Cat("in the round of ", Quote(part.span), " with ", Describe(graph_, value.list()[i])));
         return found;
       }
     }
@@ -188,10 +200,27 @@ class ExpressionExplainer {
     out_.message = is_refusal ? Cat("the rewrite is refused: ", why)
                               : Cat(Quote(out_.span), " is unknown: ", why);
     if (term.scope->caller != nullptr)
-      Note(Cat("it comes down to ", Quote(term.expr->span)), term.expr->span);
-    if (is_refusal) return;
+      NoteStep(Cat("it comes down to ", Quote(term.expr->span)), term.expr->span);
+    if (is_refusal) return NoteRequirements(term, why);
     NoteParts(term, 0);
     NoteMissingFact(term);
+  }
+
+  // For a node that could not be built: what an old opset asks of its operator.
+  void NoteRequirements(Term term, std::string_view refusal) {
+    const OpDef* op = term.expr->op;
+    if (term.expr->kind == Kind::kRebuild) {
+      const Datum base = Evaluate({term.expr->children[0], term.scope});
+      op = base.Is(Datum::Kind::kNode) ? &graph_.op(base.node()) : nullptr;
+    }
+    if (op == nullptr || !refusal.ends_with(Cat("express this ", op->name))) return;
+    const int version = graph_.VersionOf(*op->dialect, graph_.node(scene_.matched[0].node).region);
+    for (const Requirement& requirement : op->requirements) {
+      if (!requirement.versions.Has(version)) continue;
+      Note(Cat("there, ", op->name, " means what rules take it to mean only if ",
+               Quote(requirement.condition->span)),
+           requirement.condition->span);
+    }
   }
 
   // `value` is the term's: a boolean, or a `none` that a function chose to give.
@@ -233,8 +262,8 @@ class ExpressionExplainer {
         return FollowKnown(*item, value);
     }
     if (expr.span.text() != out_.span.text()) {
-      Note(Cat(Quote(expr.span), " is ", Describe(graph_, value)),
-           term.scope->caller != nullptr ? expr.span : Span());
+      NoteStep(Cat(Quote(expr.span), " is ", Describe(graph_, value)),
+               term.scope->caller != nullptr ? expr.span : Span());
     }
     if (expr.kind == Kind::kNot) term.expr = expr.children[0];
     NoteParts(term, 0);
@@ -256,7 +285,8 @@ class ExpressionExplainer {
       if (!value.Is(Datum::Kind::kRange) &&
           (depth == 0 || is_fact || expr->kind == Kind::kVariable)) {
         Note(Cat(Quote(expr->span), " is ", Describe(graph_, value),
-                 is_new ? Cat(", from ", Quote(origin->expr->span)) : ""));
+                 is_new ? Cat(", from ", Quote(origin->expr->span)) : ""),
+             {}, in_step_);
       }
       if (expr->kind == Kind::kField) {
         NoteBound(part);
@@ -291,9 +321,12 @@ class ExpressionExplainer {
     while (const std::optional<Term> origin = Origin(range)) range = *origin;
     if (const ValueId value = SubjectOf(range)) {
       out_.reason = Reason::kRange;
-      scene_.upstream.TraceBound(
+      const ValueId origin = scene_.upstream.TraceBound(
           value, field.expr->name == "min" ? Upstream::Bound::kLower : Upstream::Bound::kUpper,
           out_);
+      const NodeId node = graph_.value(origin).producer;
+      out_.gist = node ? graph_.op(node).name : graph_.name(origin);
+      in_step_ = false;
     }
   }
 
@@ -312,6 +345,8 @@ class ExpressionExplainer {
   // If an operand of the term holds a symbolic dimension: where that comes from.
   void NoteSymbols(Term term) {
     for (const Expr* part : PartsOf(*term.expr)) {
+      // An index fails whatever the list's items are.
+      if (term.expr->kind == Kind::kIndex && part == term.expr->children[0]) continue;
       const Datum value = Evaluate({part, term.scope});
       const Datum* symbol = FindKind(value, Datum::Kind::kDim);
       if (symbol == nullptr || !out_.at_fault.empty()) continue;
@@ -340,9 +375,10 @@ class ExpressionExplainer {
           (term.expr->kind == Kind::kField && i != field))
         continue;
       out_.at_fault.push_back(operand);
-      return Note(Cat(
+      Note(Cat(
           Describe(graph_, graph_.operand_use(node.node(), i)), " is ", Describe(graph_, operand),
           graph_.input_default(operand) != nullptr ? ", whose default a caller can override" : ""));
+      return;
     }
   }
 
@@ -350,13 +386,14 @@ class ExpressionExplainer {
   const Graph& graph_;
   std::deque<Scope> scopes_;
   int evaluations_ = 0;
+  bool in_step_ = false;
   Finding out_;
 };
 
 }  // namespace
 
-Finding ExplainExpression(const Scene& scene, const Expr& expr) {
-  return ExpressionExplainer(scene).Explain(expr);
+Finding ExplainExpression(const Scene& scene, const Expr& expr, const Target* target) {
+  return ExpressionExplainer(scene).Explain(expr, target);
 }
 
 }  // namespace graft::why

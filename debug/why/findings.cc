@@ -28,7 +28,11 @@ void Findings::Finish(Explanation& explanation) {
   if (ranked.size() + fired_.size() > 1)
     std::erase_if(ranked,
                   [](const Sighting* s) { return s->progress.stage == Progress::kOtherRoot; });
-  std::ranges::stable_sort(ranked, std::greater(), &Sighting::progress);
+  // A node that a `let` cannot build is as near a miss as a refused replacement.
+  std::ranges::stable_sort(ranked, std::greater(), [](const Sighting* s) {
+    return s->reason == Reason::kRefused ? std::max(s->progress, {Progress::kReplacement})
+                                         : s->progress;
+  });
 
   using Key =
       std::tuple<const Knob*, Reason, const SourceFile*, uint32_t, uint32_t, std::string_view>;

@@ -64,14 +64,17 @@ Finding ExplainMatch(const Scene& scene, const Mismatch& mismatch) {
   Finding out;
   out.span = mismatch.pattern != nullptr ? mismatch.pattern->span : SpanOfReplacements(rule);
   switch (mismatch.kind) {
-    case Mismatch::Kind::kClause:
-      return ExplainExpression(scene, *rule.clauses[mismatch.index].expr);
+    case Mismatch::Kind::kClause: {
+      const Clause& clause = rule.clauses[mismatch.index];
+      return ExplainExpression(scene, *clause.expr,
+                               clause.target.unpacks ? &clause.target : nullptr);
+    }
     case Mismatch::Kind::kNoResult:
       return ExplainExpression(scene, *rule.replacements[mismatch.index].expr);
     case Mismatch::Kind::kNoFurtherRoot: {
       const Clause& clause = rule.clauses[mismatch.index];
       out.reason = Reason::kNoSibling;
-      out.span = clause.pattern->span;
+      out.span = SpanOfCall(*clause.pattern);
       out.message = Cat("no other ", NameTopOperators(*clause.pattern), " follows ",
                         Describe(graph, scene.frame[clause.anchor].value_or(Datum())));
       break;
@@ -88,7 +91,7 @@ Finding ExplainMatch(const Scene& scene, const Mismatch& mismatch) {
       break;
     case Mismatch::Kind::kOtherOutput:
       out.reason = Reason::kOtherOutput;
-      out.span = rule.pattern->span;
+      out.span = SpanOfCall(*rule.pattern);
       out.message = Cat("output ", graph.output_index(mismatch.value), " of ",
                         graph.Describe(graph.value(mismatch.value).producer), " is ",
                         DescribeUse(graph, mismatch.use, out),

@@ -30,8 +30,7 @@ class PatternExplainer {
         Operator();
         break;
       case Mismatch::Kind::kAbsent:
-        Say(Reason::kOperands, "the node does not have this operand");
-        if (pattern_.kind != Kind::kLiteral) out_.hint = "a `?` after the name makes it optional";
+        Absent();
         break;
       case Mismatch::Kind::kNotConstant:
         NotConstant(subject_, value_);
@@ -120,9 +119,33 @@ class PatternExplainer {
     }
   }
 
+  void Absent() {
+    std::string what = "the node does not have this operand";
+    ForEachPart(scene_.rule, [&](const Pattern& call) {
+      const auto child = std::ranges::find(call.children, &pattern_);
+      if (child == call.children.end() || call.has_lists) return;
+      for (const Matched& match : scene_.matched) {
+        const auto position = static_cast<int>(child - call.children.begin());
+        const ArgDef* arg = graph_.op(match.node).OperandAt(position);
+        if (!call.FormOf(graph_.op(match.node)) || graph_.operand(match.node, position)) continue;
+        what = Cat(graph_.Describe(match.node), " has no operand ",
+                   arg != nullptr && !arg->variadic ? Cat('`', arg->name, '`') : Cat(position));
+      }
+    });
+    Say(Reason::kOperands, what);
+    if (pattern_.kind != Kind::kLiteral) out_.hint = "a `?` after the name makes it optional";
+  }
+
   void NotConstant(std::string_view subject, ValueId value) {
     out_.at_fault = {value};
     if (graph_.input_default(value) == nullptr) {
+      if (scene_.upstream.FollowsFromConstants(value)) {
+        out_.gist = "foldable";
+        out_.hint = Cat("it is computed from constants alone; fold those first",
+                        scene_.rule.replacements.empty()
+                            ? " with `graft apply --only fold_constants`"
+                            : Cat(", as in --only fold_constants,", scene_.knob.name));
+      }
       return Say(Reason::kNotConstant, subject,
                  graph_.value(value).producer ? " comes from " : " is ", Describe(graph_, value),
                  ", and is not a constant");
@@ -144,7 +167,7 @@ class PatternExplainer {
     }
     Say(Reason::kLiteral, subject_, " is ", Describe(graph_, value_), ", not ",
         pattern_.span.text());
-    out_.gist = Describe(graph_, Datum::Of(*constant));
+    if (constant->size() == 1) out_.gist = Describe(graph_, Datum::Of(*constant));
     Pattern about = pattern_;
     about.approximate = true;
     if (pattern_.approximate) {

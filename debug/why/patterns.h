@@ -26,6 +26,11 @@ inline void ForEachPart(const Rule& rule, absl::FunctionRef<void(const Pattern&)
   }
 }
 
+// The text of a call, also where the pattern is the name before it.
+inline Span SpanOfCall(const Pattern& pattern) {
+  return pattern.kind == Pattern::Kind::kNamed ? pattern.children[0]->span : pattern.span;
+}
+
 // The operators of which the pattern's topmost node can be, each once.
 inline void AddTopOperators(const Pattern& pattern, std::vector<const OpDef*>& ops) {
   for (const Pattern::Form& form : pattern.forms) {

@@ -1,6 +1,7 @@
 #include "debug/why/picture.h"
 
 #include "debug/picture.h"
+#include "debug/why/describe.h"
 #include "debug/why/replay.h"
 
 namespace graft {
@@ -29,6 +30,8 @@ absl::StatusOr<std::string> DrawExplanation(Graph& graph, const WhyOptions& opti
     rewrites = firing.rewrites;
     mark(firing.matched);
   }
+  const why::Trial naming(graph);
+  why::NameTheNameless(graph);
   why::Replay replay(graph, {}, nullptr);
   if (rewrites > 0) {
     GRAFT_TRY(replay.Run(*options.plan, options.rewrite).status());

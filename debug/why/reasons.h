@@ -14,6 +14,7 @@ namespace graft::why {
 
 // An attempt, stopped where it failed.
 struct Scene {
+  const Knob& knob;
   const Rule& rule;
   Facts& facts;
   Builder& builder;
@@ -36,7 +37,8 @@ struct Finding : Miss {
 // Each fills in the reason, the span and the words. The last two may build nodes.
 Finding ExplainPattern(const Scene& scene, const Fault& fault);
 Finding ExplainMatch(const Scene& scene, const Mismatch& mismatch);
-// For a condition that is not true, or any expression that is unknown.
-Finding ExplainExpression(const Scene& scene, const Expr& expr);
+// For a condition that is not true, any expression that is unknown, or one that a `let` cannot
+// unpack into `target`.
+Finding ExplainExpression(const Scene& scene, const Expr& expr, const Target* target = nullptr);
 
 }  // namespace graft::why

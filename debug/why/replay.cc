@@ -52,12 +52,9 @@ Sighting SightingOf(const Graph& graph, Attempt attempt, int64_t rewrites) {
   return sighting;
 }
 
-Replay::Replay(Graph& graph, std::vector<const Knob*> watched, Examiner* examiner)
-    : graph_(graph), watched_(std::move(watched)), examiner_(examiner), start_(graph.Begin()) {}
-
-Replay::~Replay() {
-  graph_.RollBack(start_);
-  graph_.Commit();
+Replay::Replay(Graph& graph, std::span<const Knob* const> watched, Examiner* examiner)
+    : graph_(graph), examiner_(examiner), trial_(graph) {
+  for (const Knob* knob : watched) watched_[knob] = {};
 }
 
 absl::StatusOr<RewriteReport> Replay::Run(const Plan& plan, RewriteOptions options) {
@@ -67,15 +64,10 @@ absl::StatusOr<RewriteReport> Replay::Run(const Plan& plan, RewriteOptions optio
 
 void Replay::RollBackTo(size_t rewrites) {
   if (rewrites < steps_.size())
-    graph_.RollBack(rewrites == 0 ? start_ : steps_[rewrites - 1].after);
+    graph_.RollBack(rewrites == 0 ? trial_.start() : steps_[rewrites - 1].after);
 }
 
 std::vector<Sighting> Replay::TakeUndone() { return std::move(undone_); }
-
-bool Replay::HasWatched(const Plan::Phase& phase) const {
-  const auto watches = [this](const Knob* knob) { return Watches(knob); };
-  return std::ranges::any_of(phase.rules, watches) || std::ranges::any_of(phase.passes, watches);
-}
 
 // Of the innermost cost-guarded phase, if any.
 std::span<const OpDef* const> Replay::Costly() const {
@@ -87,17 +79,19 @@ std::span<const OpDef* const> Replay::Costly() const {
 
 void Replay::PhaseBegins(Session& /*session*/, const Plan::Phase& phase) {
   open_.push_back(&phase);
-  if (!HasWatched(phase)) return;
-  ++open_with_watched_;
-  first_chance_ = std::min(first_chance_, steps_.size());
+  for (const Knob* rule : phase.rules) {
+    if (Watches(rule)) watched_[rule].first = std::min(watched_[rule].first, steps_.size());
+  }
 }
 
 void Replay::PhaseEnds(Session& /*session*/, const Plan::Phase& phase) {
+  for (const Knob* rule : phase.rules) {
+    if (!Watches(rule)) continue;
+    watched_[rule].last = steps_.size();
+    watched_[rule].guarded = !Costly().empty();
+  }
   open_.pop_back();
   if (Costly().empty()) tentative_.clear();
-  if (!HasWatched(phase)) return;
-  --open_with_watched_;
-  last_chance_ = steps_.size();
 }
 
 void Replay::Rewrote(Session& /*session*/, const RewriteEvent& event) {
@@ -108,13 +102,13 @@ void Replay::Rewrote(Session& /*session*/, const RewriteEvent& event) {
     return std::ranges::count_if(
         nodes, [&](NodeId n) { return std::ranges::count(costly, &graph_.op(n)) > 0; });
   };
-  steps_.push_back({&event.knob, open_with_watched_ > 0, graph_.Here(), copy(event.matched),
+  steps_.push_back({&event.knob, open_.back(), graph_.Here(), copy(event.matched),
                     copy(event.built), copy(event.erased),
                     static_cast<int>(cost(event.built) - cost(event.erased))});
   if (!Watches(&event.knob)) return;
   Attempt attempt;
   attempt.rule = &event.knob;
-  attempt.root = event.root ? PlaceOf(graph_, event.root) : Place{.op = "the graph"};
+  attempt.root = event.root ? PlaceOf(graph_, event.root) : Place();
   attempt.matched = copy(event.matched);
   attempt.progress = {Progress::kFires};
   steps_.back().own = SightingOf(graph_, std::move(attempt), static_cast<int64_t>(event.index));
@@ -168,8 +162,10 @@ void Replay::TookBack(Session& /*session*/, size_t kept, TakenBack why) {
   }
   for (Sighting& sighting : undone_) Clip(sighting, kept, graph_.Here());
   steps_.resize(kept);
-  if (first_chance_ != SIZE_MAX) first_chance_ = std::min(first_chance_, kept);
-  last_chance_ = std::min(last_chance_, kept);
+  for (auto& [knob, chances] : watched_) {
+    if (chances.first != SIZE_MAX) chances.first = std::min(chances.first, kept);
+    chances.last = std::min(chances.last, kept);
+  }
 }
 
 }  // namespace graft::why

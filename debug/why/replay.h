@@ -4,7 +4,10 @@
 
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "debug/why/examiner.h"
+#include "debug/why/trial.h"
 #include "engine/observer.h"
 
 namespace graft::why {
@@ -25,30 +28,32 @@ class Replay final : private Observer {
  public:
   struct Step {
     const Knob* knob;
-    bool in_phase;  // It was made during a phase that has one of the watched knobs.
+    const Plan::Phase* phase;  // The innermost.
     Graph::Mark after;
     std::vector<NodeId> matched, built, erased;
     int growth = 0;  // In nodes of the operators that its phase wants fewer of.
     Sighting own;    // For a watched knob: what to report if it is taken back.
   };
 
-  // `watched` are rules and passes. The examiner may be null if there are none.
-  Replay(Graph& graph, std::vector<const Knob*> watched, Examiner* examiner);
-  Replay(const Replay&) = delete;
-  Replay& operator=(const Replay&) = delete;
-  // Restores the graph.
-  ~Replay() override;
+  // When a watched knob could run.
+  struct Chances {
+    size_t first = SIZE_MAX;  // How many rewrites came before its first phase,
+    size_t last = 0;          // and before the end of its last.
+    bool guarded = false;     // The last kept only what was cheaper.
+  };
+
+  // `watched` are rules and passes. The examiner may be null if there are none. The graph is
+  // restored when this ends.
+  Replay(Graph& graph, std::span<const Knob* const> watched, Examiner* examiner);
 
   absl::StatusOr<RewriteReport> Run(const Plan& plan, RewriteOptions options);
   // Leaves only so many of the rewrites.
   void RollBackTo(size_t rewrites);
 
-  bool Watches(const Knob* knob) const { return std::ranges::count(watched_, knob) > 0; }
+  bool Watches(const Knob* knob) const { return watched_.contains(knob); }
   // The rewrites that the run kept.
   const std::vector<Step>& steps() const { return steps_; }
-  // How many came before the first phase that has a watched knob, and before the last one's end.
-  size_t first_chance() const { return first_chance_; }
-  size_t last_chance() const { return last_chance_; }
+  const Chances& chances(const Knob* knob) const { return watched_.at(knob); }
   // The watched rules' rewrites that were taken back, and their misses on graphs that were.
   std::vector<Sighting> TakeUndone();
 
@@ -60,19 +65,15 @@ class Replay final : private Observer {
               const absl::Status& refusal) override;
   void TookBack(Session& session, size_t kept, TakenBack why) override;
 
-  bool HasWatched(const Plan::Phase& phase) const;
   std::span<const OpDef* const> Costly() const;
   void ExplainTakenBack(std::span<Step> steps, TakenBack why);
 
   Graph& graph_;
-  std::vector<const Knob*> watched_;
+  absl::flat_hash_map<const Knob*, Chances> watched_;
   Examiner* examiner_;
-  Graph::Mark start_;
+  Trial trial_;
   std::vector<const Plan::Phase*> open_;
-  int open_with_watched_ = 0;
   std::vector<Step> steps_;
-  size_t first_chance_ = SIZE_MAX;
-  size_t last_chance_ = 0;
   std::vector<Sighting> tentative_;  // Misses in cost-guarded phases.
   std::vector<Sighting> undone_;
 };

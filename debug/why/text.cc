@@ -13,6 +13,12 @@ std::string Line(const Parts&... parts) {
   return Printable(Cat(parts...)) + '\n';
 }
 
+// Only a node that the run built has no name.
+std::string Name(const Place& place) {
+  if (place.op.empty()) return "the graph as a whole";
+  return place.name.empty() ? Cat("a new ", place.op) : place.ToString();
+}
+
 std::string Heading(const Explanation& explanation) {
   const std::string name = Cat('`', explanation.subject->name, '`');
   if (explanation.fired.empty())
@@ -29,26 +35,25 @@ std::string MissText(const MissGroup& group, const Knob* subject) {
   const auto others = std::span(group.roots).subspan(1);
   std::string text = Line(
       miss.rule == subject ? "Missed" : Cat('`', miss.rule->name, "` missed"), " at ",
-      miss.root.ToString(),
+      Name(miss.root),
       others.empty() ? "" : Cat(", and likewise at ", Plural(others.size(), "more node")), ':');
   Append(text, Line(miss.span.Location(), ": ", miss.message), Excerpt(miss.span));
   for (const Miss::Note& note : miss.notes) {
-    text += Line("  note: ", note.text,
+    text += Line(note.is_detail ? "          " : "  note: ", note.text,
                  note.span.file != nullptr ? Cat(" (", note.span.Location(), ')') : "");
   }
   if (!miss.hint.empty()) text += Line("  hint: ", miss.hint);
   if (others.empty()) return text;
-  return text + Line("  also: ",
-                     Join(others.first(std::min(others.size(), kNamedRoots)), ", ",
-                          [](const Place& place) { return place.ToString(); }),
-                     others.size() > kNamedRoots ? ", …" : "");
+  return text +
+         Line("  also: ", Join(others.first(std::min(others.size(), kNamedRoots)), ", ", Name),
+              others.size() > kNamedRoots ? ", …" : "");
 }
 
 std::string ExplanationText(const Explanation& explanation, size_t limit) {
   std::string text = Heading(explanation);
   const std::span<const Firing> fired = explanation.fired;
   for (const Firing& firing : fired.first(std::min(fired.size(), limit))) {
-    text += Line("  at ", firing.root.ToString(),
+    text += Line("  at ", Name(firing.root),
                  firing.rule == explanation.subject ? "" : Cat(", by `", firing.rule->name, '`'));
   }
   if (fired.size() > limit) text += Line("  and at ", fired.size() - limit, " more");

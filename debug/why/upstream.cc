@@ -9,6 +9,7 @@ namespace {
 
 // Each miss makes a walk of its own, so in a deep model they must end somewhere.
 constexpr size_t kMaxBoundSteps = 100;
+constexpr size_t kMaxConstantSteps = 100;
 constexpr int kMaxShapeSteps = 5000;
 
 // Greater is tighter.
@@ -57,33 +58,53 @@ ValueId Upstream::SourceOfBound(ValueId value, Bound bound) {
   return {};
 }
 
-void Upstream::TraceBound(ValueId value, Bound bound, Miss& miss) {
+ValueId Upstream::TraceBound(ValueId value, Bound bound, Miss& miss) {
   std::vector<ValueId> path;
   for (ValueId source; path.size() < kMaxBoundSteps && (source = SourceOfBound(value, bound));)
     path.push_back(std::exchange(value, source));
   const Range range = facts_.RangeOf(value);
   const bool is_lost = std::isinf(Tightness(range, bound));
-  std::string text = Cat("the ", bound == Bound::kLower ? "lower" : "upper", " bound ",
-                         path.size() == kMaxBoundSteps ? "comes from above "
-                         : is_lost                     ? "is lost at "
-                                                       : "comes from ",
-                         Describe(graph_, value));
-  if (facts_.TypeOf(value).quantization) {
-    text += ", which is quantized";
-  } else if (std::isinf(range.min) && std::isinf(range.max)) {
-    text += ", whose elements may be anything";
+  const bool is_quantized = facts_.TypeOf(value).quantization.has_value();
+  const std::string_view side = bound == Bound::kLower ? "lower" : "upper";
+  std::string text;
+  if (is_lost && !graph_.value(value).producer) {
+    Append(text, Describe(graph_, value), " has no ", side, " bound");
   } else {
-    Append(text, ", whose elements lie in ", Describe(range));
+    Append(text, "the ", side, " bound ",
+           path.size() == kMaxBoundSteps ? "comes from above "
+           : is_lost                     ? "is lost at "
+                                         : "comes from ",
+           Describe(graph_, value),
+           is_quantized ? ", which is quantized"
+           : std::isinf(range.min) && std::isinf(range.max)
+               ? ", whose elements may be anything"
+               : Cat(", whose elements lie in ", Describe(range)));
   }
   miss.notes.push_back({std::move(text)});
   std::ranges::reverse(path);
-  if (!path.empty())
-    miss.notes.push_back({Cat("nothing after that restores it: ", NamePath(graph_, path))});
+  if (!path.empty()) {
+    miss.notes.push_back({Cat("such ", bound == Bound::kLower ? "low" : "high",
+                              " values get through ", NamePath(graph_, path))});
+  }
   miss.at_fault.push_back(value);
-  if (IsModelInput(value) && !facts_.TypeOf(value).quantization) {
+  if (IsModelInput(value) && !is_quantized) {
     miss.hint = Cat("if you know the input's bounds, promise them: --assume '", graph_.name(value),
                     " in LOW..HIGH'");
   }
+  return value;
+}
+
+bool Upstream::FollowsFromConstants(ValueId value) const {
+  std::vector<ValueId> pending = {value};
+  for (size_t i = 0; i < pending.size(); ++i) {
+    if (!pending[i] || graph_.constant(pending[i]) != nullptr) continue;
+    const NodeId node = graph_.value(pending[i]).producer;
+    if (!node || i > kMaxConstantSteps || graph_.node(node).has_subgraphs) return false;
+    const OpDef& op = graph_.op(node);
+    if (op.effects || op.random || op.stays_unfolded) return false;
+    std::ranges::copy(graph_.Operands(node), std::back_inserter(pending));
+  }
+  return true;
 }
 
 bool Upstream::HasFixedShape(ValueId value) {
@@ -126,7 +147,9 @@ void Upstream::TraceShape(ValueId value, Miss& miss) {
   }
   miss.notes.push_back({std::move(text)});
   miss.at_fault.push_back(value);
-  if (!IsModelInput(value)) return;
+  // Of the files, only ONNX's can be given another shape.
+  if (!IsModelInput(value) || (graph_.format_state() != nullptr && !graph_.dialect().domain))
+    return;
   const auto example = [](const Dim& dim) { return dim.is_number() ? dim.ToString() : "1"; };
   miss.hint = Cat("if the input's shape is fixed, say so, as in --input-shape ", graph_.name(value),
                   '=', type.has_rank() ? Join(*type.shape, ",", example) : "1,3,224,224");

@@ -14,7 +14,8 @@ class Upstream {
   explicit Upstream(Facts& facts) : facts_(facts), graph_(facts.graph()) {}
 
   enum class Bound : uint8_t { kLower, kUpper };
-  void TraceBound(ValueId value, Bound bound, Miss& miss);
+  // Returns the origin.
+  ValueId TraceBound(ValueId value, Bound bound, Miss& miss);
 
   // Whether the value's rank is known and each dimension is a number.
   bool HasFixedShape(ValueId value);
@@ -22,6 +23,8 @@ class Upstream {
   void TraceShape(ValueId value, Miss& miss);
   // The main graph's input that has this very dimension, or none.
   ValueId InputWith(const Dim& dim);
+  // Whether a few nodes that could be folded compute the value from constants.
+  bool FollowsFromConstants(ValueId value) const;
 
  private:
   ValueId SourceOfBound(ValueId value, Bound bound);

@@ -1,6 +1,9 @@
 // With a plan, a rule's miss at a node is the one at the end of its last phase, or just before the
-// node went. A match that another rewrite destroyed is found in the graph before that rewrite.
+// node went. A match that another rewrite destroyed is found in the graph before that rewrite, and
+// one that came too late in the graph at the end of the run.
 #include "debug/why/why.h"
+
+#include <map>
 
 #include "debug/why/describe.h"
 #include "debug/why/findings.h"
@@ -59,7 +62,7 @@ class Inquiry {
     if (explanation.ran) {
       GRAFT_TRY(FollowPlan());
     } else {
-      for (Sighting& sighting : Survey(0))
+      for (Sighting& sighting : Survey(rules_, 0))
         sighting.fires() ? findings_.AddFiring(sighting) : findings_.AddMiss(std::move(sighting));
     }
     findings_.Finish(explanation);
@@ -73,18 +76,18 @@ class Inquiry {
   }
 
  private:
-  Sighting Examine(NodeId root, size_t rewrites) {
-    return SightingOf(graph_, examiner_.Examine(rules_, root, LineageOf(graph_, root) == at_),
+  Sighting Examine(const Knobs& rules, NodeId root, size_t rewrites) {
+    return SightingOf(graph_, examiner_.Examine(rules, root, LineageOf(graph_, root) == at_),
                       static_cast<int64_t>(rewrites));
   }
 
   // Every node's attempt, but for a pattern's failures at the inner nodes of a better one.
-  std::vector<Sighting> Survey(size_t rewrites) {
+  std::vector<Sighting> Survey(const Knobs& rules, size_t rewrites) {
     std::vector<Sighting> all;
     absl::flat_hash_map<NodeId, Progress> covered;
     for (NodeId node(0); node.index < graph_.node_limit(); ++node.index) {
       if (graph_.node(node).erased || graph_.IsExit(node)) continue;
-      Sighting sighting = Examine(node, rewrites);
+      Sighting sighting = Examine(rules, node, rewrites);
       if (sighting.rule == nullptr) continue;
       for (const NodeId inner : sighting.matched) {
         Progress& best = covered.try_emplace(inner, sighting.progress).first->second;
@@ -109,17 +112,42 @@ class Inquiry {
       for (size_t i = 0; step.knob->rule.once && i < step.built.size(); ++i)
         built_once.insert({step.built[i], step.knob});
     }
-    replay_.RollBackTo(replay_.last_chance());
-    for (Sighting& sighting : Survey(replay_.last_chance())) {
-      if (sighting.fires()) ExplainLeftOver(sighting, built_once, report.stopped_early);
-      findings_.AddMiss(std::move(sighting));
-    }
-    for (size_t i = replay_.last_chance(); i-- > 0;) {
+    std::map<size_t, Knobs> by_last_chance;
+    for (const Knob* rule : rules_) by_last_chance[replay_.chances(rule).last].push_back(rule);
+    LookAfterTheRun();
+    Knobs live;  // Those that still had a phase ahead.
+    for (size_t i = steps.size() + 1; i-- > 0;) {
       replay_.RollBackTo(i);
-      if (steps[i].own.rule == nullptr) LookBefore(steps[i], i);
+      if (!live.empty() && steps[i].own.rule == nullptr) LookBefore(live, steps[i], i);
+      const auto ending = by_last_chance.find(i);
+      if (ending == by_last_chance.end()) continue;
+      for (Sighting& sighting : Survey(ending->second, i)) {
+        if (sighting.fires()) ExplainLeftOver(sighting, built_once, report.stopped_early);
+        findings_.AddMiss(std::move(sighting));
+      }
+      live.insert(live.end(), ending->second.begin(), ending->second.end());
     }
     for (Sighting& sighting : replay_.TakeUndone()) findings_.AddMiss(std::move(sighting));
     return absl::OkStatus();
+  }
+
+  void LookAfterTheRun() {
+    const std::vector<Replay::Step>& steps = replay_.steps();
+    Knobs done = rules_;
+    std::erase_if(done,
+                  [&](const Knob* rule) { return replay_.chances(rule).last == steps.size(); });
+    if (done.empty()) return;
+    for (Sighting& match : Survey(done, steps.size())) {
+      if (!match.fires()) continue;
+      match.reason = Reason::kTooEarly;
+      match.span = match.rule->span;
+      match.progress = {Progress::kPrevented, -2};
+      Append(match.message,
+             "it matches at the end of the run, but only since rewrites that come "
+             "after its last phase");
+      Append(match.hint, "run the rule in a later phase too");
+      findings_.AddMiss(std::move(match));
+    }
   }
 
   // A match that is still there when the rule's last phase has ended.
@@ -132,10 +160,15 @@ class Inquiry {
         match.matched, [&](NodeId n) { return built_once.contains({n, match.rule}); });
     if (own != match.matched.end()) {
       match.reason = Reason::kOnce;
-      match.message = Cat("the rule is `once`, and built ", graph_.Describe(*own), " itself");
+      Append(match.message, "the rule is `once`, and ", graph_.Describe(*own),
+             " is by now a node that it built");
     } else if (stopped) {
       match.reason = Reason::kSkipped;
       match.message = "it would fire, but the run was stopped first";
+    } else if (!replay_.chances(match.rule).guarded) {
+      match.reason = Reason::kTooEarly;
+      match.message = "it matches at the end of its last phase, but did not when it was last tried";
+      match.hint = "run the rule in a later phase too";
     } else {
       match.reason = Reason::kTakenBack;
       match.message =
@@ -164,18 +197,18 @@ class Inquiry {
   }
 
   // The graph is as it was before another knob's rewrite, which has this number.
-  void LookBefore(const Replay::Step& step, size_t index) {
+  void LookBefore(const Knobs& rules, const Replay::Step& step, size_t index) {
     const absl::flat_hash_set<NodeId> erased(step.erased.begin(), step.erased.end());
     for (const NodeId root : RootsNear(step.erased)) {
-      Sighting sighting = Examine(root, index);
+      Sighting sighting = Examine(rules, root, index);
       const auto lost =
           std::ranges::find_if(sighting.matched, [&](NodeId n) { return erased.contains(n); });
       if (sighting.fires() && lost != sighting.matched.end()) {
-        ExplainTaken(sighting, step, *lost);
+        ExplainTaken(sighting, step, *lost, index);
       } else if (sighting.rule == nullptr || !erased.contains(root) ||
                  findings_.Has(sighting.lineage)) {
         continue;
-      } else if (index < replay_.first_chance()) {
+      } else if (index < replay_.chances(sighting.rule).first) {
         ExplainRemoved(sighting, step);
       } else {
         sighting.notes.push_back({Cat("later, `", step.knob->name, "` removed the node")});
@@ -184,22 +217,24 @@ class Inquiry {
     }
   }
 
-  void ExplainTaken(Sighting& match, const Replay::Step& step, NodeId lost) const {
+  void ExplainTaken(Sighting& match, const Replay::Step& step, NodeId lost, size_t index) const {
     const Knob& other = *step.knob;
+    const bool in_phase = std::ranges::count(step.phase->rules, match.rule) > 0;
     match.reason = Reason::kTakenFirst;
     match.progress = {Progress::kPrevented};
-    match.span = match.rule->rule.pattern->span;
+    match.span = SpanOfCall(*match.rule->rule.pattern);
     match.gist = other.name;
     match.message =
         Cat("it would have fired, but `", other.name, "` took ", graph_.Describe(lost), " first");
     if (graph_.node(lost).num_outputs > 0) match.at_fault = {graph_.output(lost, 0)};
     const bool same_root = other.kind == Knob::Kind::kRule && step.matched[0] == match.root.node;
-    match.notes = {{!step.in_phase ? "that runs in an earlier phase"
+    match.notes = {{index < replay_.chances(match.rule).first ? "that runs in an earlier phase"
+                    : !in_phase ? "that runs between this rule's turns"
                     : same_root ? "at one node, rules are tried by priority, and then in file order"
                                 : "between nodes, only phases give an order",
                     other.span}};
     match.hint = Cat(
-        step.in_phase && same_root
+        in_phase && same_root
             ? Cat("give this rule the option `(priority: ", int64_t{other.rule.priority} + 1, ")`")
             : "run this rule in a phase before it",
         ", or --disable ", other.name);
@@ -245,6 +280,8 @@ absl::StatusOr<Explanation> Why(Graph& graph, const Knob& subject, const WhyOpti
   if (subject.kind == Knob::Kind::kPass)
     explanation.remarks.emplace_back(
         "it is a pass, which has no pattern whose misses could be shown");
+  const why::Trial naming(graph);
+  why::NameTheNameless(graph);
   GRAFT_TRY(why::Inquiry(graph, knobs, options).Run(explanation));
   return explanation;
 }
@@ -254,8 +291,8 @@ std::string_view ReasonName(Reason reason) {
       "operator",     "operands",  "parameter", "unmentioned", "not_constant", "overridable",
       "literal",      "broadcast", "differs",   "version",     "no_sibling",   "other_use",
       "other_output", "quantized", "false",     "range",       "unknown",      "refused",
-      "no_change",    "skipped",   "once",      "taken_back",  "taken_first"};
-  static_assert(std::size(kNames) == static_cast<size_t>(Reason::kTakenFirst) + 1);
+      "no_change",    "skipped",   "once",      "taken_back",  "taken_first",  "too_early"};
+  static_assert(std::size(kNames) == static_cast<size_t>(Reason::kTooEarly) + 1);
   return kNames[static_cast<size_t>(reason)];
 }
 

@@ -35,6 +35,7 @@ enum class Reason : uint8_t {
   kOnce,         // A `once` rule built a node of the match.
   kTakenBack,    // It fired, but the cost did not fall.
   kTakenFirst,   // Another rule or a pass removed a node first.
+  kTooEarly,     // It matches only after its last phase.
 };
 
 // As JSON spells it: "other_use".
@@ -55,7 +56,8 @@ struct Place {
 struct Miss {
   struct Note {
     std::string text;
-    Span span;  // Of source text that the note is about, or without a file.
+    Span span;               // Of source text that the note is about, or without a file.
+    bool is_detail = false;  // It gives a value for the last note that does not.
   };
 
   const Knob* rule = nullptr;
