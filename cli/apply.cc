@@ -1,9 +1,9 @@
 #include <chrono>
 #include <cstdio>
 
-#include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/apply_watch.h"
 #include "cli/common_flags.h"
 #include "cli/output.h"
 #include "driver/constraints.h"
@@ -35,103 +35,76 @@ struct Request {
   ModelFlags about_model;
   std::vector<std::string> forbidden;
   std::string report;
+  WatchFlags watch;
   int64_t max_rewrites = INT64_MAX;
   bool json = false;
 };
 
-struct Summary {
-  int64_t nodes_before, nodes_after, bytes_before, bytes_after;
-  RewriteReport report;
-  double read, rules, rewrite, write;
-  std::vector<std::string> forbidden;  // The nodes that are left.
-};
-
-Json ToJson(const Summary& s) {
-  Json rules = Json::array();
-  for (const RewriteReport::RuleCount& count : s.report.rules) {
-    rules.push_back(
-        {{"name", count.rule->name}, {"rewrites", count.rewrites}, {"refusals", count.refusals}});
-    if (count.refusals > 0) rules.back()["first_refusal"] = count.first_refusal;
-  }
-  return {{"version", 1},
-          {"nodes_before", s.nodes_before},
-          {"nodes_after", s.nodes_after},
-          {"bytes_before", s.bytes_before},
-          {"bytes_after", s.bytes_after},
-          {"rewrites", s.report.rewrites},
-          {"stopped_early", s.report.stopped_early},
-          {"rules", rules},
-          {"forbidden", s.forbidden},
-          {"seconds",
-           {{"read", s.read}, {"rules", s.rules}, {"rewrite", s.rewrite}, {"write", s.write}}}};
-}
-
-std::string ToText(const Summary& s, const Request& flags) {
-  std::string text =
-      Cat(flags.output, ": ", s.nodes_before, " -> ", Plural(s.nodes_after, "node"), ", ",
-          s.bytes_before, " -> ", s.bytes_after, " bytes, ", Plural(s.report.rewrites, "rewrite"),
-          absl::StrFormat(" in %.0f ms\n", 1000 * (s.read + s.rules + s.rewrite + s.write)));
-  for (const RewriteReport::RuleCount& count : s.report.rules) {
-    if (count.rewrites > 0) text += absl::StrFormat("%7d  %s\n", count.rewrites, count.rule->name);
-  }
-  for (const RewriteReport::RuleCount& count : s.report.rules) {
-    if (count.refusals == 0) continue;
-    Append(text, "refused: ", count.rule->name,
-           count.refusals > 1 ? Cat(" at ", count.refusals, " nodes, first") : "", " at ",
-           count.first_refusal, '\n');
-  }
-  for (const std::string& node : s.forbidden) Append(text, "forbidden: ", node, '\n');
-  return s.report.stopped_early ? text + "stopped by --max-rewrites\n" : text;
-}
-
-absl::StatusOr<RewriteReport> RewriteAsTold(Graph& graph, const Plan& plan, const Request& flags) {
+absl::Status RewriteAsTold(Model& model, const Loaded& rules, const Plan& plan,
+                           const Request& flags, RunWatch& watch, Summary& summary) {
   RewriteOptions options = {.max_rewrites = flags.max_rewrites};
-  GRAFT_ASSIGN(options.input_ranges, ParseAssumptions(graph, flags.about_model.assumptions));
+  GRAFT_ASSIGN(options.input_ranges, ParseAssumptions(model.graph, flags.about_model.assumptions));
   GRAFT_ASSIGN(SkippedNodes skipped,
-               SkippedNodes::Matching(graph, flags.about_model.skipped_nodes));
+               SkippedNodes::Matching(model.graph, flags.about_model.skipped_nodes));
   if (!flags.about_model.skipped_nodes.empty()) options.overseer = &skipped;
-  return Rewrite(graph, plan, options);
+  GRAFT_TRY(watch.Start(flags.model, rules.program, flags.about_model.interface, options));
+  if (flags.json || !flags.report.empty()) watch.AddDetails(options);
+  absl::StatusOr<RewriteReport> report = Rewrite(model.graph, plan, options);
+  GRAFT_TRY(watch.RunEnded(report.status()));
+  summary.report = *std::move(report);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Exit> Apply(const Request& flags) {
-  Summary summary = {};
-  Stopwatch watch;
+  Progress progress;
+  progress.Show("reading");
+  Summary summary;
+  Stopwatch clock;
   GRAFT_ASSIGN(const Loaded loaded,
                LoadRules(flags.rules.files, DialectsNeeded(flags.model, flags.rules.selection())));
-  summary.rules = watch.Lap();
+  summary.rules = clock.Lap();
   GRAFT_ASSIGN(Model model, ReadModel(flags.model, loaded.program));
   GRAFT_ASSIGN(const Format format, OutputFormat(model, flags.output));
-  summary.read = watch.Lap();
+  summary.read = clock.Lap();
   GRAFT_ASSIGN(const Plan plan,
                ChoosePlan(*loaded.program, model.graph.dialect(), flags.rules.selection()));
-  summary.rules += watch.Lap();
+  summary.rules += clock.Lap();
 
   summary.nodes_before = model.graph.node_count();
   summary.bytes_before = model.bytes;
   GRAFT_TRY(CheckOperatorNames(model.graph, flags.forbidden));
   GRAFT_TRY(ChangeInterface(model.graph, flags.about_model.interface, format));
-  GRAFT_ASSIGN(summary.report, RewriteAsTold(model.graph, plan, flags));
+  RunWatch watch(flags.watch, model.graph, progress);
+  GRAFT_TRY(RewriteAsTold(model, loaded, plan, flags, watch, summary));
   for (const NodeId node : NodesOfOperators(model.graph, flags.forbidden))
     summary.forbidden.push_back(model.graph.Describe(node));
   summary.nodes_after = model.graph.node_count();
-  summary.rewrite = watch.Lap();
+  summary.rewrite = clock.Lap();
 
   // Opened first, so that a report which cannot be written leaves the output as it was.
   std::unique_ptr<OutputFile> report;
   if (!flags.report.empty()) {
     GRAFT_ASSIGN(report, OutputFile::Create(flags.report));
   }
+  watch.FillDetails(summary);
+  const bool may_write = watch.Check(summary);
+  clock.Lap();
   std::vector<std::string> warnings;
-  GRAFT_ASSIGN(summary.bytes_after, WriteModel(model.graph, format, flags.output, &warnings));
+  if (may_write) {
+    progress.Show("writing");
+    GRAFT_ASSIGN(summary.bytes_after, WriteModel(model.graph, format, flags.output, &warnings));
+  }
+  summary.write = clock.Lap();
+  const std::string json = report != nullptr || flags.json ? Dump(ToJson(summary)) : "";
+  progress.Clear();
   for (const std::string& warning : warnings)
     std::fputs(Cat("graft: warning: ", warning, '\n').c_str(), stderr);
-  summary.write = watch.Lap();
   if (report != nullptr) {
-    GRAFT_TRY(report->Write(Dump(ToJson(summary))));
+    GRAFT_TRY(report->Write(json));
     GRAFT_TRY(report->Commit());
   }
-  Print(flags.json ? Dump(ToJson(summary)) : ToText(summary, flags));
-  return summary.forbidden.empty() ? kSuccess : kFinding;
+  Print(flags.json ? json : ToText(summary, flags.output));
+  return may_write && summary.forbidden.empty() ? kSuccess : kFinding;
 }
 
 class ApplyCommand final : public Command {
@@ -142,13 +115,14 @@ class ApplyCommand final : public Command {
              "Where to write; .graph and .json give text and JSON")
         .Required();
     request_.rules.Declare(flags);
-    flags.Add("--report", request_.report, "FILE", "Write counts and times as JSON");
+    flags.Add("--report", request_.report, "FILE", "Write counts, times and origins as JSON");
     flags.Add("--max-rewrites", request_.max_rewrites, "N", "Stop after so many rewrites");
     request_.about_model.Declare(flags);
     flags
         .Add("--forbid", request_.forbidden, "OP,...",
              "Name each such node that is left, and exit with 1")
         .CommaSeparated();
+    request_.watch.Declare(flags);
     AddJson(flags, request_.json);
   }
   absl::StatusOr<Exit> Run() override { return Apply(request_); }
@@ -162,6 +136,7 @@ const Registration<ApplyCommand> kApply(10, "apply", "Rewrite a model, and print
   graft apply model.onnx -o out.onnx --only fold_constants,transposes
   graft apply model.onnx -o out.onnx --disable fold_batch_norm
   graft apply model.onnx -o out.onnx --input-shape image=1,3,224,224 --forbid Shape
+  graft apply model.onnx -o out.onnx --check --input image=cat.npy --trace run.jsonl
   graft apply model.onnx -o model.graph --pipeline none)");
 
 }  // namespace

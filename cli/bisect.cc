@@ -1,0 +1,216 @@
+#include "debug/bisect.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <map>
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/str_replace.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/debug_flags.h"
+#include "cli/picture.h"
+#include "cli/progress.h"
+#include "cli/trace.h"
+
+namespace graft::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// As for `git bisect run`.
+constexpr int kCannotTell = 125;
+
+// Judges a model by the user's command, which gets it as a file in a folder that lasts one try.
+absl::StatusOr<Judgement> JudgeByCommand(std::vector<std::string> words, Model& model,
+                                         const std::string& model_path) {
+  std::error_code error;
+  std::string folder = fs::temp_directory_path(error) / "graft-bisect-XXXXXX";
+  if (error || mkdtemp(folder.data()) == nullptr)
+    return Invalid("cannot make a temporary folder: ", std::strerror(errno));
+  const absl::Cleanup remove = [&] { fs::remove_all(folder, error); };
+  const std::string path = fs::path(folder) / ("model" + fs::path(model_path).extension().string());
+  GRAFT_TRY(WriteModel(model.graph, model.format, path).status());
+
+  std::vector<char*> argv;
+  for (std::string& word : words) {
+    absl::StrReplaceAll({{"{}", path}}, &word);
+    argv.push_back(word.data());
+  }
+  argv.push_back(nullptr);
+  // What it prints is no result of ours, and the signals that we ignore it should not.
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+  pid_t child = 0;
+  const int failure = posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  int status = 0;
+  if (failure != 0 || waitpid(child, &status, 0) != child)
+    return Invalid("cannot run `", words[0], "`: ", std::strerror(failure != 0 ? failure : errno));
+
+  if (WIFSIGNALED(status))
+    return Judgement{Judgement::kBad, Cat("the command dies of signal ", WTERMSIG(status))};
+  const int exit = WEXITSTATUS(status);
+  return Judgement{exit == 0             ? Judgement::kGood
+                   : exit == kCannotTell ? Judgement::kUnknown
+                                         : Judgement::kBad,
+                   Cat("the command exits with ", exit)};
+}
+
+const RewriteRecord& Numbered(const Recording& recording, size_t number) {
+  return recording.steps[recording.kept[number - 1]];
+}
+
+Json ToJson(const Recording& recording, const std::optional<Boundary>& boundary, int runs) {
+  Json json = {{"version", 1}, {"rewrites", recording.kept.size()}, {"runs", runs}};
+  Json suspects = Json::array();
+  for (size_t number = boundary ? boundary->good + 1 : 1; boundary && number <= boundary->bad;
+       ++number)
+    suspects.push_back(cli::ToJson(Numbered(recording, number)));
+  json["suspects"] = suspects;
+  if (boundary) json["failure"] = boundary->detail;
+  return json;
+}
+
+std::string ToText(const Recording& recording, const Boundary& boundary, int runs) {
+  const RewriteRecord& last = Numbered(recording, boundary.bad);
+  const std::string count = Cat(" of ", recording.kept.size());
+  const std::string end =
+      Cat("after it, ", boundary.detail, "\nfound in ", Plural(runs, "run"), '\n');
+  if (boundary.good + 1 == boundary.bad) {
+    return Cat("rewrite ", boundary.bad, count, " is at fault: ", Headline(last), "\n  ",
+               last.knob->span.Location(), '\n', DiffText(last), end);
+  }
+  std::string text = Cat("one of rewrites ", boundary.good + 1, " to ", boundary.bad, count,
+                         " is at fault; between them, ", boundary.unknown, '\n');
+  std::map<const Knob*, size_t> counts;
+  for (size_t number = boundary.good + 1; number <= boundary.bad; ++number)
+    ++counts[Numbered(recording, number).knob];
+  for (size_t number = boundary.good + 1; number <= boundary.bad; ++number) {
+    const RewriteRecord& record = Numbered(recording, number);
+    const size_t times = std::exchange(counts[record.knob], 0);
+    if (times == 0) continue;
+    Append(text, "  ", number, ": ", Headline(record),
+           times > 1 ? Cat(", and ", times - 1, " more") : "", '\n');
+  }
+  return text + end;
+}
+
+class BisectCommand final : public Command {
+  void Declare(Flags& flags) override {
+    run_flags_.Declare(flags);
+    flags.Add("COMMAND", command_, "",
+              "After `--`: exits with 0 if the model {} is good, or 125 if it cannot tell");
+    evaluation_.Declare(flags);
+    picture_.Declare(flags);
+    AddJson(flags, json_);
+  }
+
+  absl::Status Prepare() {
+    const auto has_place = [](const std::string& word) { return word.find("{}") != word.npos; };
+    if (!command_.empty() && std::ranges::none_of(command_, has_place))
+      return Invalid("the command `", Join(command_, " "), "` needs {} for the model's path");
+    if (!command_.empty() && evaluation_.any())
+      return Invalid("--input, --dim and --tolerance have no effect on a command");
+    progress_.Show("rewriting");
+    GRAFT_ASSIGN(run_, run_flags_.Open());
+    if (command_.empty()) {
+      GRAFT_ASSIGN(CompareOptions options,
+                   evaluation_.For(run_->original->graph, run_->rerun.options));
+      options.progress = [this](std::string_view text) {
+        progress_.Show(Cat("run ", runs_, ": ", text));
+      };
+      by_results_.emplace(run_->original->graph, std::move(options));
+    }
+    GRAFT_ASSIGN(recording_, Record(run_->rerun));
+    return recording_.failure;
+  }
+
+  size_t StepsUntil(size_t rewrites) const {
+    return rewrites == 0 ? 0 : recording_.kept[rewrites - 1] + 1;
+  }
+
+  absl::StatusOr<Judgement> Judge(size_t rewrites) {
+    progress_.Show(Cat("run ", ++runs_, ": rewriting"));
+    GRAFT_ASSIGN(Moment moment, RunUntil(run_->rerun, StepsUntil(rewrites)));
+    if (by_results_) return by_results_->Judge(moment);
+    progress_.Clear();
+    return JudgeByCommand(command_, moment.model, run_flags_.model);
+  }
+
+  // Nothing if the model is good at the end.
+  absl::StatusOr<std::optional<Boundary>> Search() {
+    const size_t rewrites = recording_.kept.size();
+    if (by_results_ && rewrites == 0) return std::nullopt;
+    if (!by_results_) {
+      GRAFT_ASSIGN(const Judgement first, Judge(0));
+      if (first.kind != Judgement::kGood) return Invalid("before any rewrite, ", first.detail);
+      if (rewrites == 0) return std::nullopt;
+    }
+    GRAFT_ASSIGN(const Judgement last, Judge(rewrites));
+    if (last.kind == Judgement::kGood) return std::nullopt;
+    if (last.kind == Judgement::kUnknown) {
+      return Invalid(
+          "cannot tell whether the rewritten model is good: ", last.detail,
+          by_results_ ? "\nGive a command that runs it: graft bisect MODEL -- COMMAND {}" : "");
+    }
+    GRAFT_ASSIGN(Boundary boundary,
+                 Bisect(rewrites, last.detail, [this](size_t count) { return Judge(count); }));
+    return boundary;
+  }
+
+  absl::StatusOr<Exit> Run() override {
+    const absl::Cleanup wipe = [this] { progress_.Clear(); };
+    GRAFT_TRY(Prepare());
+    GRAFT_ASSIGN(const std::optional<Boundary> boundary, Search());
+    progress_.Clear();
+    Print(json_      ? Dump(ToJson(recording_, boundary, runs_))
+          : boundary ? ToText(recording_, *boundary, runs_)
+                     : Cat(by_results_ ? "the results agree" : "the command succeeds", " after ",
+                           Plural(recording_.kept.size(), "rewrite"), '\n'));
+    if (boundary && picture_.wanted()) {
+      GRAFT_ASSIGN(const Moment moment,
+                   RunUntil(run_->rerun, StepsUntil(boundary->bad), picture_.radius));
+      GRAFT_TRY(WritePicture(picture_.path, moment.picture));
+    }
+    return boundary ? kFinding : kSuccess;
+  }
+
+  RunFlags run_flags_;
+  std::vector<std::string> command_;
+  EvaluationFlags evaluation_;
+  PictureFlags picture_;
+  bool json_ = false;
+
+  Progress progress_;
+  std::unique_ptr<OpenRun> run_;
+  std::optional<ResultJudge> by_results_;
+  Recording recording_;
+  int runs_ = 0;
+};
+
+const Registration<BisectCommand> kBisect(
+    45, "bisect", "Find the rewrite that changes a model's results",
+    R"(  graft bisect model.onnx --rules my.graft        by graft's evaluator, on seeded inputs
+  graft bisect model.onnx --input ids=ids.npy --tolerance 1e-3
+  graft bisect model.tflite -- python3 accuracy.py {}    by a command of your own
+
+The exit status is 1 if a rewrite is at fault.)");
+
+}  // namespace
+}  // namespace graft::cli

@@ -1,0 +1,44 @@
+// A run as JSON lines, one for each event (docs/cli.md).
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "cli/output.h"
+#include "debug/recorder.h"
+#include "formats/file.h"
+
+namespace graft::cli {
+
+Json ToJson(const RewriteRecord& record);
+std::string_view NameOf(TakenBack why);
+// On one line, with its end.
+std::string DumpLine(const Json& json);
+
+class Trace final : public Recorder {
+ public:
+  Trace(std::unique_ptr<OutputFile> file, std::string model)
+      : file_(std::move(file)), model_(std::move(model)) {}
+
+  // Puts the file in place. A run that failed has a trace too, which shows how.
+  absl::Status Finish(const Graph& graph, const absl::Status& run);
+
+ private:
+  void RunBegins(Session& session) override;
+  void PhaseBegins(Session& session, const Plan::Phase& phase) override;
+  void PhaseEnds(Session& /*session*/, const Plan::Phase& /*phase*/) override { --depth_; }
+  void Recorded(Session& session, const RewriteEvent& event, RewriteRecord record) override;
+  void Missed(Session& session, const Knob& rule, NodeId root,
+              const absl::Status& refusal) override;
+  void TookBack(Session& session, size_t kept, TakenBack why) override;
+  void Write(Session& session, const Json& event);
+
+  std::unique_ptr<OutputFile> file_;
+  std::string model_;
+  int depth_ = 0;
+  int phases_ = 0;
+  size_t rewrites_ = 0;
+  absl::Status status_;
+};
+
+}  // namespace graft::cli
