@@ -135,6 +135,30 @@ TEST_F(TfliteTest, OnlyCircleHasItsOwnOperators) {
   EXPECT_THROW(Make(kText), std::runtime_error);
 }
 
+TEST_F(TfliteTest, OnlyACircleFileTakesItsOwnOperatorsAndOptionsFromARule) {
+  program_ = testing::ProgramFrom(R"(target tfl
+    rule norm { Mul(x, g) => RmsNorm(x, g, epsilon: 0.5) }
+    rule shuffle { n @ FullyConnected(_, _) => n(weights_format: SHUFFLED16x1FLOAT32) })");
+  constexpr std::string_view kText = R"(graph (x: f32[1, 2], g: f32[2]) {
+    y = FullyConnected(Mul(x, g), f32[16, 2](random))
+    return y
+  })";
+  Make(kText, {.flavor = TfliteFlavor::kCircle});
+  Record root = Rewritten();
+  EXPECT_THAT(Show("out"), HasSubstr("RmsNorm("));
+  EXPECT_THAT(Show("out"), HasSubstr("weights_format: SHUFFLED16x1FLOAT32"));
+  EXPECT_EQ(Main(root).tables(subgraph::kOperators)[1].table(operation::kOptions).number(1), 127);
+
+  Make(kText);
+  Graph graph = Must(Read("in"));
+  const RewriteReport report = Must(testing::RewriteWith(*program_, graph));
+  EXPECT_EQ(report.rewrites, 0);
+  ASSERT_EQ(report.rules.size(), 2);
+  EXPECT_THAT(report.rules[0].first_refusal + report.rules[1].first_refusal,
+              ::testing::AllOf(HasSubstr("only Circle has RmsNorm, and this is a TFLite file"),
+                               HasSubstr("only Circle has SHUFFLED16x1FLOAT32")));
+}
+
 TEST_F(TfliteTest, NewNodesGetTheirVersionsAndQuantization) {
   Make(R"(graph (x: i8[2, 3] quantized(scale: [0.5], zero_point: [1], axis: 0), f: f32[1, 2]) {
     t: i8[3, 2] quantized(scale: [0.5], zero_point: [1], axis: 0) = Transpose(x, [1, 0])
@@ -208,6 +232,43 @@ TEST_F(TfliteTest, SparseAndVariableTensorsAreNoConstants) {
   EXPECT_EQ(DataOf(root.tables(model::kBuffers)[folded]), "");
 }
 
+// A 2 x 4 matrix in blocks of 1 x 2, of which each row stores the one that `columns` names.
+Record BlockSparsity(const std::vector<int>& columns) {
+  Record sparsity;
+  sparsity.SetNumbers(0, 'I', std::vector{0, 1, 2});
+  sparsity.SetNumbers(1, 'I', std::vector{1});
+  std::vector<Record>& levels = sparsity.EditTables(2);
+  levels.resize(3);
+  levels[0].SetNumber(1, 'i', 2);
+  levels[1].SetNumber(0, 'b', 1);
+  for (const auto& [tag, items] : {std::pair{2, std::vector{0, 1, 2}}, std::pair{4, columns}}) {
+    Record vector;
+    vector.SetNumbers(0, 'I', items);
+    levels[1].SetNumber(tag, 'b', 1);
+    levels[1].SetTable(tag + 1, std::move(vector));
+  }
+  levels[2].SetNumber(1, 'i', 2);
+  return sparsity;
+}
+
+TEST_F(TfliteTest, ASparseTensorIsDecodedUnlessItsIndicesAreOutOfRange) {
+  program_ = testing::ProgramFrom("target tfl rule dense { Densify(x) => decoded(x) }");
+  const auto densified = [this](const std::vector<int>& columns) {
+    Record root =
+        Make("graph () { s = f32[4](1, 2, 3, 4) y: f32[2, 4] = Neg(Densify(s)) return y }");
+    TensorNamed(root, "s").SetNumbers(tensor::kShape, 'I', std::vector{2, 4});
+    TensorNamed(root, "s").SetTable(tensor::kSparsity, BlockSparsity(columns));
+    Store(root);
+    Rewritten();
+    return Show("out");
+  };
+  const std::string dense = densified({1, 0});
+  EXPECT_THAT(dense, HasSubstr("f32[2, 4](0, 0, 1, 2, 3, 4, 0, 0)"));
+  EXPECT_THAT(dense, Not(HasSubstr("sparse")));
+  EXPECT_THAT(densified({2, 0}), HasSubstr("Densify("));
+  EXPECT_THAT(densified({1}), HasSubstr("Densify("));
+}
+
 TEST_F(TfliteTest, AnUnknownOperatorPassesThrough) {
   Record root = Make(kTwoTransposes);
   root.EditTables(model::kOpcodes).back().SetNumber(opcode::kCode, 'i', 900);
@@ -264,6 +325,14 @@ TEST_F(TfliteTest, ACustomOperatorIsDeclaredByItsCode) {
   EXPECT_THAT(Show("out"), HasSubstr("npu.Scale(x, gain: 0.5, taps: [1, 2], fast: true)"));
   program_ = testing::BuiltIns();
   EXPECT_THAT(Show("out"), HasSubstr(R"("tfl.custom"."npu-scale"(x, custom_options: opaque)"));
+}
+
+TEST_F(TfliteTest, TensorFlowsOperatorsAreDeclaredAsCustomOnes) {
+  Make(
+      R"(graph (x: f32[2, 2]) { y = tfl_custom.MatMul(x, x, transpose_b: true, T: F32) return y })");
+  EXPECT_EQ(Tables("in").tables(model::kOpcodes)[0].bytes(opcode::kCustomCode), "MatMul");
+  EXPECT_THAT(Show("in"),
+              HasSubstr("tfl_custom.MatMul(x, x, transpose_a: false, transpose_b: true, T: F32)"));
 }
 
 TEST_F(TfliteTest, DamageIsAnErrorOrHarmless) {
