@@ -1,5 +1,6 @@
 // Convolutions.
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/ops/families.h"
 #include "runtime/ops/numbers.h"
@@ -60,11 +61,11 @@ Infer InferConv(int weights, int bias) {
 }
 
 // The result, holding only the bias so far.
-absl::StatusOr<Reals> Biased(const OpView& op, const Result& result) {
+absl::StatusOr<Reals> Biased(const OpView& op, int bias, const Result& result) {
   GRAFT_ASSIGN(Reals y, Scratch(op, result.shape));
   const Lanes lanes(result.shape, 1);
-  for (int64_t i = 0; op.has(2) && i < lanes.outer * lanes.size; ++i) {
-    std::fill_n(&y[i * lanes.inner], lanes.inner, In(op, 2).GetDouble(i % lanes.size));
+  for (int64_t i = 0; op.has(bias) && i < lanes.outer * lanes.size; ++i) {
+    std::fill_n(&y[i * lanes.inner], lanes.inner, In(op, bias).GetDouble(i % lanes.size));
   }
   return y;
 }
@@ -83,22 +84,77 @@ void ForEachTap(const Taps& taps, int64_t channels, F f) {
 }
 
 // Each group's windows become the columns of a matrix, which its filters multiply.
-absl::StatusOr<Tensor> Conv(const OpView& op, const Result& result) {
-  const ConvDims dims = **ConvDimsOf(op, 1);
+absl::Status Convolve(const OpView& op, int weights, const Reals& x, const Reals& w,
+                      const Result& result, Reals& y) {
+  const ConvDims dims = **ConvDimsOf(op, weights);
   GRAFT_ASSIGN(const Taps taps, TapsOf(op, *SlideWindow(op, dims.x, dims.kernel())));
   const int64_t channels = dims.w[1].number();
   const int64_t filters = result.shape[1] / dims.groups;
   const int64_t depth = channels * taps.cells;
   GRAFT_TRY(SpendSteps(op, {result.size(), depth}));
-  GRAFT_ASSIGN(const Reals x, Widen(op, In(op, 0)));
-  GRAFT_ASSIGN(const Reals w, Widen(op, In(op, 1)));
   GRAFT_ASSIGN(Reals columns, Scratch(op, {depth, taps.positions}));
-  GRAFT_ASSIGN(Reals y, Biased(op, result));
   for (int64_t i = 0; i < result.shape[0] * dims.groups; ++i) {
     const double* image = x.data() + i * channels * taps.channel_size;
     ForEachTap(taps, channels, [&](int64_t to, int64_t from) { columns[to] = image[from]; });
     MultiplyAdd(w.data() + i % dims.groups * filters * depth, columns.data(),
                 &y[i * filters * taps.positions], filters, depth, taps.positions);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Tensor> Conv(const OpView& op, const Result& result) {
+  GRAFT_ASSIGN(const Reals x, Widen(op, In(op, 0)));
+  GRAFT_ASSIGN(const Reals w, Widen(op, In(op, 1)));
+  GRAFT_ASSIGN(Reals y, Biased(op, 2, result));
+  GRAFT_TRY(Convolve(op, 1, x, w, result, y));
+  return Narrow(y, result);
+}
+
+// A zero point or a scale, which is one number or `count` of them, as `count` of them.
+absl::StatusOr<Reals> Spread(const OpView& op, int operand, int64_t count) {
+  if (!op.has(operand)) return Scratch(op, {count});
+  GRAFT_ASSIGN(Reals values, Widen(op, In(op, operand)));
+  if (values.size() == 1) return Reals(count, values[0]);
+  if (std::ssize(values) != count) return Invalid("a scale or zero point has the wrong size");
+  return values;
+}
+
+// The operand less its zero point, of which each of its `parts` may have its own.
+absl::StatusOr<Reals> Centered(const OpView& op, int operand, int zero_point, int64_t parts) {
+  GRAFT_ASSIGN(Reals values, Widen(op, In(op, operand)));
+  GRAFT_ASSIGN(const Reals zeros, Spread(op, zero_point, parts));
+  for (size_t i = 0; i < values.size(); ++i) values[i] -= zeros[i / (values.size() / parts)];
+  return values;
+}
+
+absl::StatusOr<Tensor> ConvInteger(const OpView& op, const Result& result) {
+  GRAFT_ASSIGN(const Reals x, Centered(op, 0, 2, 1));
+  GRAFT_ASSIGN(const Reals w, Centered(op, 1, 3, result.shape[1]));
+  GRAFT_ASSIGN(Reals y, Scratch(op, result.shape));
+  GRAFT_TRY(Convolve(op, 1, x, w, result, y));
+  return Narrow(y, result);
+}
+
+absl::StatusOr<Tensor> QLinearConv(const OpView& op, const Result& result) {
+  const Lanes lanes(result.shape, 1);
+  GRAFT_ASSIGN(const Reals x, Centered(op, 0, 2, 1));
+  GRAFT_ASSIGN(const Reals w, Centered(op, 3, 5, lanes.size));
+  GRAFT_ASSIGN(Reals y, Biased(op, 8, result));
+  GRAFT_TRY(Convolve(op, 3, x, w, result, y));
+  GRAFT_ASSIGN(const Reals x_scale, Spread(op, 1, 1));
+  GRAFT_ASSIGN(const Reals w_scale, Spread(op, 4, lanes.size));
+  GRAFT_ASSIGN(const Reals y_scale, Spread(op, 6, 1));
+  GRAFT_ASSIGN(const Reals y_zero, Spread(op, 7, 1));
+  const double lowest = IsSigned(result.dtype) ? -128 : 0;
+  for (size_t i = 0; i < y.size(); ++i) {
+    const double real = y[i] * x_scale[0] * w_scale[i / lanes.inner % lanes.size] / y_scale[0];
+    const auto level = [&](double error) {
+      return std::clamp(std::nearbyint(real * (1 + error)) + y_zero[0], lowest, lowest + 255);
+    };
+    // Runtimes rescale in floats, in different orders.
+    if (level(-1e-6) != level(1e-6) || std::abs(y[i]) >= 0x1p31)
+      return Disputed("a sum that overflows, or lies halfway between two levels");
+    y[i] = level(0);
   }
   return Narrow(y, result);
 }
@@ -174,7 +230,7 @@ absl::StatusOr<Tensor> ConvTranspose(const OpView& op, const Result& result) {
   GRAFT_ASSIGN(const Reals x, Widen(op, In(op, 0)));
   GRAFT_ASSIGN(const Reals w, TransposedWeights(op, {dims.groups, channels, rows}));
   GRAFT_ASSIGN(Reals columns, Scratch(op, {rows, taps.positions}));
-  GRAFT_ASSIGN(Reals y, Biased(op, result));
+  GRAFT_ASSIGN(Reals y, Biased(op, 2, result));
   for (int64_t i = 0; i < result.shape[0] * dims.groups; ++i) {
     std::ranges::fill(columns, 0);
     MultiplyAdd(w.data() + i % dims.groups * rows * channels,
@@ -193,8 +249,8 @@ void DefineConv(Registry& registry) {
   Define(registry, "Conv", InferConv(1, 2), Conv);
   Define(registry, "ConvTranspose", InferConvTranspose, ConvTranspose);
   Define(registry, "DeformConv", InferConv(1, 3));
-  Define(registry, "ConvInteger", InferConv(1, kNoOperand));
-  Define(registry, "QLinearConv", InferConv(3, 8));
+  Define(registry, "ConvInteger", InferConv(1, kNoOperand), ConvInteger);
+  Define(registry, "QLinearConv", InferConv(3, 8), QLinearConv);
 }
 
 }  // namespace graft::ops
