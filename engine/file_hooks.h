@@ -1,11 +1,26 @@
-// What only a model's file knows and rules need, where one dialect serves several formats.
+// What only a model's file knows, and rules and passes need.
 #pragma once
+
+#include <optional>
+#include <vector>
 
 #include "engine/budget.h"
 #include "engine/graph.h"
 #include "engine/status.h"
 
 namespace graft {
+
+// A node of a function's body, as one call runs it.
+struct ResolvedNode {
+  struct Operand {
+    ValueId value;                   // Of the body.
+    std::optional<Tensor> constant;  // In its place, for a parameter that became an operand.
+  };
+  const OpDef* op = nullptr;
+  std::vector<Operand> operands;
+  std::vector<Datum> params;
+  std::optional<Tensor> constant;  // In place of all that, if the node only holds one.
+};
 
 // A reader whose format has such things to say derives its state from this.
 struct FileHooks : FormatState {
@@ -15,10 +30,22 @@ struct FileHooks : FormatState {
   }
 
   // Fails, saying why, if the file cannot hold a node of `op` with these parameters.
-  virtual absl::Status Admit(const OpDef& op, std::span<const Datum> params) const = 0;
+  virtual absl::Status Admit(const OpDef& /*op*/, std::span<const Datum> /*params*/) const {
+    return absl::OkStatus();
+  }
   // The elements of a value that the file stores in some other form than a constant.
-  virtual absl::StatusOr<Tensor> Decode(const Graph& graph, ValueId value,
-                                        Budget& budget) const = 0;
+  virtual absl::StatusOr<Tensor> Decode(const Graph& /*graph*/, ValueId /*value*/,
+                                        Budget& /*budget*/) const {
+    return absl::NotFoundError("it is not a constant");
+  }
+  // Gives the opaque parameters of `node` that refer to those of `call`, a call of `body`, their
+  // values. Nothing if the node would then mean something else outside the function.
+  virtual std::optional<ResolvedNode> Resolve(Graph& /*graph*/, NodeId /*node*/, NodeId /*call*/,
+                                              RegionId /*body*/) const {
+    return std::nullopt;
+  }
+  // The constants that the file stores as nodes, though it could list them with the weights.
+  virtual std::vector<ValueId> ConstantsInNodes(const Graph& /*graph*/) const { return {}; }
 };
 
 }  // namespace graft

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/file_hooks.h"
 #include "engine/graph.h"
 #include "formats/file.h"
 #include "formats/onnx/external_data.h"
@@ -43,7 +44,7 @@ struct RegionSource {
   std::vector<ValueInfoSource> value_infos;
 };
 
-struct Source final : FormatState {
+struct Source final : FileHooks {
   explicit Source(std::shared_ptr<const MappedFile> model)
       : file(std::move(model)), external(file->path()) {}
 
@@ -58,6 +59,11 @@ struct Source final : FormatState {
   static const Source* Of(const Graph& graph) {
     return dynamic_cast<const Source*>(graph.format_state());
   }
+
+  // source.cc
+  std::optional<ResolvedNode> Resolve(Graph& graph, NodeId node, NodeId call,
+                                      RegionId body) const override;
+  std::vector<ValueId> ConstantsInNodes(const Graph& graph) const override;
 };
 
 }  // namespace graft::onnx

@@ -4,18 +4,9 @@
 #include <queue>
 #include <ranges>
 
-#include "engine/builder.h"
 #include "engine/regions.h"
 
 namespace graft {
-namespace {
-
-// What folding one subgraph may add to the file.
-constexpr int64_t kAllowanceBytes = 48 << 10;
-// Of the model's constants, at most one part in so many may come to be stored a second time.
-constexpr int64_t kPartsPerCopy = 16;
-
-}  // namespace
 
 std::vector<ValueId> InputsOf(const Graph& graph, NodeId node) {
   const RegionId region = graph.node(node).region;
@@ -49,10 +40,8 @@ class ConstantSubgraph::Account {
   }
 
   // Growth may be a second copy, in another form, of as much as stays of the constants read.
-  bool Affordable(int64_t model_bytes) const {
-    return growth_ <= kAllowanceBytes &&
-           std::min(growth_, staying_) <=
-               std::max(Builder::kAlwaysFoldedBytes, model_bytes / kPartsPerCopy);
+  bool Affordable(Allowance allowance) const {
+    return growth_ <= allowance.growth && std::min(growth_, staying_) <= allowance.copy;
   }
 
   void KeepNodeOfLargest() {
@@ -66,6 +55,7 @@ class ConstantSubgraph::Account {
   }
 
   const std::map<ValueId, int64_t>& stored() const { return stored_; }
+  int64_t growth() const { return growth_; }
 
  private:
   void Need(ValueId value) {
@@ -103,13 +93,13 @@ bool ConstantSubgraph::IsUsedOutside(ValueId value) const {
   return static_cast<bool>(use);
 }
 
-std::vector<ValueId> ConstantSubgraph::ChooseStored(absl::FunctionRef<int64_t(ValueId)> bytes_of,
-                                                    int64_t model_bytes) const {
+ConstantSubgraph::Choice ConstantSubgraph::Choose(absl::FunctionRef<int64_t(ValueId)> bytes_of,
+                                                  Allowance allowance) const {
   Account account(*this, bytes_of);
   // With nothing stored there is no growth, so this ends.
-  while (!account.Affordable(model_bytes)) account.KeepNodeOfLargest();
+  while (!account.Affordable(allowance)) account.KeepNodeOfLargest();
   const auto values = std::views::keys(account.stored());
-  return {values.begin(), values.end()};
+  return {{values.begin(), values.end()}, account.growth()};
 }
 
 std::vector<NodeId> ConstantSubgraph::Upstream(const std::vector<ValueId>& results) const {

@@ -26,10 +26,19 @@ class ConstantSubgraph {
   // Whether the use is by one of the nodes, or within one.
   bool Holds(UseId use) const;
 
+  // What the file can afford for one subgraph.
+  struct Allowance {
+    int64_t growth = 0;
+    int64_t copy = 0;  // Of that, for a second copy of constants that stay.
+  };
+  struct Choice {
+    std::vector<ValueId> stored;
+    int64_t growth = 0;
+  };
+
   // The results to replace by constants: all that are used outside, if the file can afford that.
   // Otherwise the node with the largest stays, its inputs are stored instead, and so on.
-  std::vector<ValueId> ChooseStored(absl::FunctionRef<int64_t(ValueId)> bytes_of,
-                                    int64_t model_bytes) const;
+  Choice Choose(absl::FunctionRef<int64_t(ValueId)> bytes_of, Allowance allowance) const;
   // The nodes that it takes to compute these results, in order.
   std::vector<NodeId> Upstream(const std::vector<ValueId>& results) const;
 

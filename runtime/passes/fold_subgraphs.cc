@@ -11,6 +11,13 @@ namespace graft {
 namespace {
 
 using Results = absl::flat_hash_map<ValueId, Tensor>;
+using Allowance = ConstantSubgraph::Allowance;
+
+// What folding may add to the file: for one subgraph, and for all together beside a share.
+constexpr int64_t kSubgraphGrowthBytes = 48 << 10;
+constexpr int64_t kTotalGrowthBytes = 256 << 10;
+// That share of the model's constants is also the most that may be stored a second time.
+constexpr int64_t kPartsPerShare = 16;
 
 bool MayFold(Session& session, NodeId node) {
   const Graph& graph = session.graph();
@@ -94,17 +101,32 @@ Results Compute(Facts& facts, const ConstantSubgraph& subgraph, const std::vecto
   return results;
 }
 
+ConstantSubgraph::Choice Foresee(Facts& facts, const ConstantSubgraph& subgraph,
+                                 Allowance allowance) {
+  return subgraph.Choose([&](ValueId value) { return LeastBytes(facts.TypeOf(value)); }, allowance);
+}
+
+// All subgraphs are treated alike, so that running again does not fold a few more.
+Allowance AllowanceFor(Facts& facts, const std::vector<ConstantSubgraph>& subgraphs) {
+  constexpr int64_t kSmall = Builder::kAlwaysFoldedBytes;
+  const int64_t share = ConstantBytes(facts.graph()) / kPartsPerShare;
+  const Allowance full = {kSubgraphGrowthBytes, std::max(kSmall, share)};
+  int64_t total = 0;
+  for (const ConstantSubgraph& subgraph : subgraphs)
+    total += std::max<int64_t>(0, Foresee(facts, subgraph, full).growth);
+  return total <= kTotalGrowthBytes + share ? full : Allowance{kSmall, kSmall};
+}
+
 // The choice is first made on inferred sizes, so that what cannot pay is not even computed.
 bool Fold(Session& session, const Knob& knob, const ConstantSubgraph& subgraph,
-          int64_t model_bytes) {
+          Allowance allowance) {
   Graph& graph = session.graph();
-  const auto foreseen = [&](ValueId value) { return LeastBytes(session.facts().TypeOf(value)); };
-  const std::vector<ValueId> hoped = subgraph.ChooseStored(foreseen, model_bytes);
+  const std::vector<ValueId> hoped = Foresee(session.facts(), subgraph, allowance).stored;
   const Results results = Compute(session.facts(), subgraph, subgraph.Upstream(hoped));
   const auto actual = [&](ValueId value) {
     return results.contains(value) ? results.at(value).StoredBytes() : ConstantSubgraph::kTooLarge;
   };
-  const std::vector<ValueId> stored = subgraph.ChooseStored(actual, model_bytes);
+  const std::vector<ValueId> stored = subgraph.Choose(actual, allowance).stored;
   return !stored.empty() && session.Replace(knob, subgraph.Upstream(stored), [&] {
     std::vector<Swap> swaps;
     swaps.reserve(stored.size());
@@ -120,10 +142,18 @@ void FoldConstantSubgraphs(Session& session, const Knob& knob) {
   const Graph& graph = session.graph();
   // A fold can free a shared weight, or part what is left into subgraphs that pay on their own.
   for (bool folded = true; std::exchange(folded, false) && !session.at_limit();) {
-    const int64_t model_bytes = ConstantBytes(graph);
+    std::vector<ConstantSubgraph> subgraphs;
     for (const RegionId region : LiveRegions(graph)) {
       for (std::vector<NodeId>& nodes : FindSubgraphs(session, region))
-        folded |= Fold(session, knob, ConstantSubgraph(graph, std::move(nodes)), model_bytes);
+        subgraphs.emplace_back(graph, std::move(nodes));
+    }
+    if (subgraphs.empty()) return;
+    const Allowance allowance = AllowanceFor(session.facts(), subgraphs);
+    for (const ConstantSubgraph& subgraph : subgraphs) {
+      // Folding a loop erases the subgraphs in its body.
+      const auto is_erased = [&](NodeId node) { return graph.node(node).erased; };
+      if (std::ranges::none_of(subgraph.nodes(), is_erased))
+        folded |= Fold(session, knob, subgraph, allowance);
     }
   }
 }

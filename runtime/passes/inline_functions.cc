@@ -14,14 +14,43 @@ constexpr int64_t kMaxNodes = 1'000'000;
 struct Function {
   std::vector<RegionId> bodies;  // Several, if it is overloaded.
   std::vector<NodeId> calls;
+  int64_t open_calls = 0;  // Those in its body that may never end, once the survey is complete.
 };
 using Functions = std::map<std::pair<std::string_view, std::string_view>, Function>;
 
 struct Survey {
   Functions functions;                  // By domain and name.
-  absl::flat_hash_set<NodeId> calls;    // Of any of them.
   std::vector<std::string> unreadable;  // What only the format understands may hide more calls.
 };
+
+RegionId TopOf(const Graph& graph, RegionId region) {
+  while (graph.region(region).parent) region = graph.region(region).parent;
+  return region;
+}
+
+// Leaves open calls only to the functions that lead into a recursion.
+void CountOpenCalls(const Graph& graph, Functions& functions) {
+  const auto caller_of = [&](NodeId call) -> Function* {
+    const RegionId top = TopOf(graph, graph.node(call).region);
+    if (top == Graph::kMain) return nullptr;
+    return &functions.at({graph.region(top).domain, graph.region(top).name});
+  };
+  for (const auto& [name, function] : functions) {
+    for (const NodeId call : function.calls) {
+      if (Function* caller = caller_of(call)) ++caller->open_calls;
+    }
+  }
+  std::vector<const Function*> ending;
+  for (const auto& [name, function] : functions) {
+    if (function.open_calls == 0) ending.push_back(&function);
+  }
+  for (size_t i = 0; i < ending.size(); ++i) {
+    for (const NodeId call : ending[i]->calls) {
+      Function* caller = caller_of(call);
+      if (caller != nullptr && --caller->open_calls == 0) ending.push_back(caller);
+    }
+  }
+}
 
 Survey TakeSurvey(const Graph& graph) {
   Survey survey;
@@ -39,27 +68,37 @@ Survey TakeSurvey(const Graph& graph) {
     const auto callee = survey.functions.find({op.domain, op.name});
     if (op.declared() || callee == survey.functions.end()) continue;
     callee->second.calls.push_back(node);
-    survey.calls.insert(node);
   }
+  CountOpenCalls(graph, survey.functions);
   return survey;
 }
 
 std::optional<int> VersionFor(const Graph& graph, const OpDef& op, RegionId region) {
   if (op.declared()) return graph.VersionOf(*op.dialect, region);
-  while (graph.region(region).parent) region = graph.region(region).parent;
-  for (const auto& [domain, version] : graph.region(region).versions) {
+  for (const auto& [domain, version] : graph.region(TopOf(graph, region)).versions) {
     if (domain == op.domain) return version;
   }
   return std::nullopt;
 }
 
-// Whether the node means the same in `region`. An opaque parameter may refer to the caller's.
-bool CanMove(const Graph& graph, NodeId node, RegionId region) {
-  const OpDef& op = graph.op(node);
-  return graph.IsExit(node) ||
-         (VersionFor(graph, op, region) == VersionFor(graph, op, graph.node(node).region) &&
-          std::ranges::none_of(graph.params(node),
-                               [](const Datum& d) { return d.Is(Datum::Kind::kOpaque); }));
+// What the body's `nodes` with opaque parameters, which may refer to the call's, become at `call`.
+// Nothing if any of the nodes would mean something else there.
+std::optional<Resolutions> ResolveFor(Graph& graph, const std::vector<NodeId>& nodes, NodeId call,
+                                      RegionId body) {
+  const FileHooks* format = FileHooks::Of(graph);
+  Resolutions resolutions;
+  for (const NodeId node : nodes) {
+    if (graph.IsExit(node)) continue;
+    const OpDef& op = graph.op(node);
+    if (VersionFor(graph, op, graph.node(call).region) != VersionFor(graph, op, body))
+      return std::nullopt;
+    const auto is_opaque = [](const Datum& param) { return param.Is(Datum::Kind::kOpaque); };
+    if (std::ranges::none_of(graph.params(node), is_opaque)) continue;
+    auto resolved = format != nullptr ? format->Resolve(graph, node, call, body) : std::nullopt;
+    if (!resolved) return std::nullopt;
+    resolutions[node] = *std::move(resolved);
+  }
+  return resolutions;
 }
 
 // Runtimes disagree on whether a function hides the operator of its name.
@@ -68,25 +107,22 @@ bool IsNamedLikeOperator(const Graph& graph, const Region& body) {
   return dialect != nullptr && dialect->FindOp(body.name) != nullptr;
 }
 
-// Only a body without calls is copied, so the innermost go first and recursion stays as it is.
-bool InlineCalls(Session& session, const Knob& knob, const Survey& survey,
-                 const Function& function) {
-  const Graph& graph = session.graph();
+// The calls that a copy brings along wait for the next survey.
+bool InlineCalls(Session& session, const Knob& knob, const Function& function) {
+  Graph& graph = session.graph();
   const RegionId body = function.bodies[0];
-  const std::vector<NodeId> nodes = NodesWithin(graph, body);
-  if (function.bodies.size() > 1 || IsNamedLikeOperator(graph, graph.region(body)) ||
-      std::ranges::any_of(nodes, [&](NodeId node) { return survey.calls.contains(node); }))
+  if (function.bodies.size() > 1 || function.open_calls > 0 ||
+      IsNamedLikeOperator(graph, graph.region(body)))
     return false;
+  const std::vector<NodeId> nodes = NodesWithin(graph, body);
   bool inlined = false;
   for (const NodeId call : function.calls) {
     const std::vector<ValueId> arguments = graph.Operands(call);
-    const auto can_move = [&](NodeId node) {
-      return CanMove(graph, node, graph.node(call).region);
-    };
     if (graph.node(call).erased || graph.node_count() + std::ssize(nodes) > kMaxNodes ||
-        std::ranges::count(arguments, ValueId()) > 0 || !std::ranges::all_of(nodes, can_move))
+        std::ranges::count(arguments, ValueId()) > 0)
       continue;
-    inlined |= Inline(session, knob, call, body, arguments);
+    if (const std::optional<Resolutions> resolutions = ResolveFor(graph, nodes, call, body))
+      inlined |= Inline(session, knob, call, body, arguments, *resolutions);
   }
   return inlined;
 }
@@ -117,8 +153,8 @@ void InlineFunctions(Session& session, const Knob& knob) {
   for (bool changed = true; std::exchange(changed, false);) {
     const Survey survey = TakeSurvey(session.graph());
     for (const auto& [name, function] : survey.functions) {
-      changed |= InlineCalls(session, knob, survey, function) ||
-                 DropIfUnused(session, knob, survey, function);
+      changed |=
+          InlineCalls(session, knob, function) || DropIfUnused(session, knob, survey, function);
     }
   }
 }

@@ -8,7 +8,8 @@ namespace {
 
 class Copier {
  public:
-  Copier(Graph& graph, bool with_types) : graph_(graph), with_types_(with_types) {}
+  Copier(Graph& graph, const Resolutions& resolutions, bool with_types)
+      : graph_(graph), resolutions_(resolutions), with_types_(with_types) {}
 
   void Map(ValueId original, ValueId copy) { copies_[original] = copy; }
 
@@ -18,20 +19,40 @@ class Copier {
       if (graph_.is_used(constant))
         Describe(constant, graph_.AddConstant(to, *graph_.constant(constant)));
     }
-    for (const NodeId node : OrderedNodes(graph_, from))
-      graph_.SetRank(CopyNode(node, to), rank.value_or(graph_.node(node).rank));
-    return OperandsFor(graph_.region(from).exit);
+    for (const NodeId node : OrderedNodes(graph_, from)) {
+      const auto resolved = resolutions_.find(node);
+      const ResolvedNode content =
+          resolved != resolutions_.end() ? resolved->second : ContentOf(node);
+      if (content.constant) {
+        Describe(graph_.output(node, 0), graph_.AddConstant(to, *content.constant));
+      } else {
+        graph_.SetRank(CopyNode(node, content, to), rank.value_or(graph_.node(node).rank));
+      }
+    }
+    std::vector<ValueId> outputs = graph_.Operands(graph_.region(from).exit);
+    for (ValueId& output : outputs) output = CopyOf(output);
+    return outputs;
   }
 
  private:
-  NodeId CopyNode(NodeId node, RegionId to) {
-    std::vector<Datum> params(graph_.params(node).begin(), graph_.params(node).end());
+  ResolvedNode ContentOf(NodeId node) const {
+    ResolvedNode content = {.op = &graph_.op(node)};
+    for (const ValueId value : graph_.Operands(node)) content.operands.push_back({value});
+    content.params.assign(graph_.params(node).begin(), graph_.params(node).end());
+    return content;
+  }
+
+  NodeId CopyNode(NodeId node, const ResolvedNode& content, RegionId to) {
+    std::vector<ValueId> operands;
+    operands.reserve(content.operands.size());
+    for (const auto& [value, constant] : content.operands)
+      operands.push_back(constant ? graph_.AddConstant(to, *constant) : CopyOf(value));
+    std::vector<Datum> params = content.params;
     for (Datum& param : params) {
       if (param.Is(Datum::Kind::kRegion)) param = Datum::Of(CopySubgraph(param.region(), to));
     }
     const Node original = graph_.node(node);
-    const NodeId copy =
-        graph_.AddNode(to, *original.op, OperandsFor(node), params, original.num_outputs);
+    const NodeId copy = graph_.AddNode(to, *content.op, operands, params, original.num_outputs);
     graph_.CopyName(node, copy);
     graph_.SetSource(copy, original.source);
     for (uint32_t i = 0; i < original.num_outputs; ++i)
@@ -62,15 +83,13 @@ class Copier {
   }
 
   // What has no copy is captured from outside.
-  std::vector<ValueId> OperandsFor(NodeId node) const {
-    std::vector<ValueId> operands = graph_.Operands(node);
-    for (ValueId& operand : operands) {
-      if (const auto copy = copies_.find(operand); copy != copies_.end()) operand = copy->second;
-    }
-    return operands;
+  ValueId CopyOf(ValueId value) const {
+    const auto copy = copies_.find(value);
+    return copy != copies_.end() ? copy->second : value;
   }
 
   Graph& graph_;
+  const Resolutions& resolutions_;
   bool with_types_;
   absl::flat_hash_map<ValueId, ValueId> copies_;
 };
@@ -94,7 +113,7 @@ bool CanCopy(const Graph& graph, const std::vector<NodeId>& nodes, int added_dep
 }  // namespace
 
 bool Inline(Session& session, const Knob& knob, NodeId node, RegionId body,
-            std::span<const ValueId> arguments) {
+            std::span<const ValueId> arguments, const Resolutions& resolutions) {
   Graph& graph = session.graph();
   const Node call = graph.node(node);
   const Region& region = graph.region(body);
@@ -105,7 +124,7 @@ bool Inline(Session& session, const Knob& knob, NodeId node, RegionId body,
   involved.insert(involved.begin(), node);
   return session.Replace(knob, involved, [&] {
     // A function serves many types, and its dimensions' names mean something else in each call.
-    Copier copier(graph, /*with_types=*/static_cast<bool>(region.parent));
+    Copier copier(graph, resolutions, /*with_types=*/static_cast<bool>(region.parent));
     for (size_t i = 0; i < arguments.size(); ++i) copier.Map(region.inputs[i], arguments[i]);
     const ValueId first_new(graph.value_limit());
     const std::vector<ValueId> results = copier.CopyContent(body, call.region, call.rank);

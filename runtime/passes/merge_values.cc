@@ -61,19 +61,6 @@ std::vector<Group> LikelyEqualConstants(const Graph& graph) {
   });
 }
 
-void MergeConstant(Session& session, const Knob& knob, ValueId copy, ValueId original) {
-  Graph& graph = session.graph();
-  std::vector<NodeId> users;
-  for (UseId use = graph.value(copy).first_use; use; use = graph.use(use).next)
-    users.push_back(graph.use(use).user);
-  const auto edit = [&](Builder&) {
-    while (const UseId use = graph.value(copy).first_use) graph.SetOperand(use, original);
-    graph.EraseConstant(copy);
-    return true;
-  };
-  session.Change(knob, graph.value(copy).region, edit, users);
-}
-
 bool HasKnownElements(const Type& type) {
   const auto all_known = [](const std::optional<Dims>& dims) {
     return dims && std::ranges::none_of(*dims, &Dim::is_unknown);
@@ -114,7 +101,7 @@ void MergeEqualConstants(Session& session, const Knob& knob) {
       if (!scope) {
         originals[graph.value(value).region] = value;
       } else if (SameValue(graph, value, originals[scope])) {
-        MergeConstant(session, knob, value, originals[scope]);
+        ReplaceConstant(session, knob, value, [&] { return originals[scope]; });
       }
     }
   }

@@ -8,6 +8,7 @@ void RegisterPasses(Registry& registry) {
   registry.AddPass("fold_constant_subgraphs", {FoldConstantSubgraphs});
   registry.AddPass("merge_equal_constants", {MergeEqualConstants});
   registry.AddPass("merge_equal_shape_values", {MergeEqualShapeValues});
+  registry.AddPass("extract_constants", {ExtractConstants});
   registry.AddPass("inline_branches", {InlineBranches, 1});
   registry.AddPass("inline_functions", {InlineFunctions});
   registry.AddPass("convert_inputs", {ConvertInputs, 2});

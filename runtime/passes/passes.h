@@ -12,6 +12,7 @@ void MergeCommonSubexpressions(Session& session, const Knob& knob);
 void FoldConstantSubgraphs(Session& session, const Knob& knob);
 void MergeEqualConstants(Session& session, const Knob& knob);
 void MergeEqualShapeValues(Session& session, const Knob& knob);
+void ExtractConstants(Session& session, const Knob& knob);
 
 // The knob's function, of a node with two subgraphs, gives the boolean that makes it run the first
 // rather than the second. Where that is a constant, the node becomes a copy of that subgraph.

@@ -1,6 +1,7 @@
 #include "runtime/passes/support.h"
 
 #include "engine/interpreter.h"
+#include "engine/session.h"
 
 namespace graft {
 
@@ -10,6 +11,21 @@ Datum Evaluate(Facts& facts, const DefinedFunction& function, const Datum& argum
   frame[0] = argument;
   const int version = facts.graph().VersionOf(facts.graph().dialect(), region);
   return Interpreter(facts, frame, version, builder).Evaluate(*function.body);
+}
+
+void ReplaceConstant(Session& session, const Knob& knob, ValueId constant,
+                     absl::FunctionRef<ValueId()> make) {
+  Graph& graph = session.graph();
+  std::vector<NodeId> users;
+  for (UseId use = graph.value(constant).first_use; use; use = graph.use(use).next)
+    users.push_back(graph.use(use).user);
+  const auto edit = [&](Builder&) {
+    const ValueId other = make();
+    while (const UseId use = graph.value(constant).first_use) graph.SetOperand(use, other);
+    graph.EraseConstant(constant);
+    return true;
+  };
+  session.Change(knob, graph.value(constant).region, edit, users);
 }
 
 uint64_t HashOfEnds(const Tensor& tensor) {

@@ -3,14 +3,21 @@
 
 #include <cstdint>
 
+#include <absl/functional/function_ref.h>
+
 #include "engine/builder.h"
 #include "engine/expr.h"
+#include "engine/registry.h"
 
 namespace graft {
 
 // The result of a rule file's function of one parameter, in the opset of `region`.
 Datum Evaluate(Facts& facts, const DefinedFunction& function, const Datum& argument,
                RegionId region, Builder* builder = nullptr);
+
+// Gives the uses of `constant` to the value that `make` returns, and erases it, as one rewrite.
+void ReplaceConstant(Session& session, const Knob& knob, ValueId constant,
+                     absl::FunctionRef<ValueId()> make);
 
 // Reads only the ends of a large tensor: equal ones are rare, and weights are many.
 uint64_t HashOfEnds(const Tensor& tensor);

@@ -1,0 +1,184 @@
+// What passes ask of an ONNX file: attributes that refer to a caller's, and Constant nodes.
+#include <absl/strings/numbers.h>
+
+#include "engine/regions.h"
+#include "formats/onnx/properties.h"
+#include "formats/onnx/reader.h"
+
+namespace graft::onnx {
+namespace {
+
+using Kind = Datum::Kind;
+
+AttributeType TypeOf(const Datum& value) {
+  switch (ArgKindOf(value)) {
+    case ArgKind::kInt:
+      return AttributeType::kInt;
+    case ArgKind::kFloat:
+      return AttributeType::kFloat;
+    case ArgKind::kString:
+      return AttributeType::kString;
+    case ArgKind::kFloats:
+      return AttributeType::kFloats;
+    case ArgKind::kStrings:
+      return AttributeType::kStrings;
+    case ArgKind::kTensor:
+      return AttributeType::kTensor;
+    case ArgKind::kGraph:
+      return AttributeType::kGraph;
+    default:
+      return AttributeType::kInts;
+  }
+}
+
+// The attribute that an undeclared operator's parameter, or an opaque one, was read from.
+Attribute AttributeOf(const Datum& param) {
+  if (!param.Is(Kind::kOpaque)) return {.type = TypeOf(param), .value = param};
+  Attribute attribute = DecodeAttribute(param.text());
+  if (attribute.value.is_none()) attribute.value = param;
+  return attribute;
+}
+
+// Such a graph names values of the place where it was written.
+bool HoldsGraphs(const Attribute& attribute) {
+  return attribute.type == AttributeType::kGraph ||
+         FindField(attribute.proto, AttributeProto::kGraphs).has_value();
+}
+
+class Resolver {
+ public:
+  Resolver(Graph& graph, const Source& source, NodeId call, RegionId body)
+      : graph_(graph), scratch_(source.file), call_(call), body_(body) {}
+
+  std::optional<ResolvedNode> Resolve(NodeId node) {
+    const OpDef& op = graph_.op(node);
+    std::vector<Attribute> attributes;
+    for (int i = 0; i < op.num_params(); ++i) {
+      const Datum& param = graph_.params(node)[i];
+      if (op.declared() && !param.Is(Kind::kOpaque)) continue;
+      Attribute attribute = AttributeOf(param);
+      if (param.Is(Kind::kOpaque) && !Follow(attribute)) return std::nullopt;
+      attribute.name = op.param(i).name;
+      if (!attribute.value.is_none()) attributes.push_back(std::move(attribute));
+    }
+    if (op.QualifiedName() == "onnx.Constant" && attributes.size() == 1) {
+      if (auto tensor = AsConstant(attributes[0])) return ResolvedNode{.constant = tensor};
+    }
+    return op.declared() ? Filled(node, attributes) : Rebound(node, std::move(attributes));
+  }
+
+ private:
+  // Replaces a reference by its target, which has no value if neither the call nor the function
+  // gives one. A call that passes on a reference of its own cannot tell yet whether it gives one.
+  bool Follow(Attribute& attribute) {
+    if (!attribute.reference) return !HoldsGraphs(attribute);
+    const AttributeType wanted = attribute.type;
+    const std::string_view name = BytesOf(attribute.proto, AttributeProto::kReference);
+    const int index = graph_.op(call_).FindArg(name) - graph_.op(call_).num_operands;
+    attribute = index >= 0 ? AttributeOf(graph_.params(call_)[index]) : DefaultOf(name);
+    return attribute.value.is_none() ||
+           (attribute.type == wanted && !attribute.reference && !HoldsGraphs(attribute));
+  }
+
+  Attribute DefaultOf(std::string_view name) {
+    for (const auto& [key, bytes] : graph_.region(body_).properties) {
+      if (key != kAttributeDefaultProperty || BytesOf(bytes, AttributeProto::kName) != name)
+        continue;
+      Attribute attribute = DecodeAttribute(bytes);
+      if (attribute.type == AttributeType::kTensor) {
+        const auto proto = std::make_shared<std::string>(BytesOf(bytes, AttributeProto::kTensor));
+        if (const auto tensor = DecodeTensor(*proto, proto, scratch_.external); tensor.ok())
+          attribute.value = Datum::Of(*tensor);
+      }
+      if (attribute.value.is_none()) attribute.value = Datum::Opaque(bytes);
+      return attribute;
+    }
+    return {};
+  }
+
+  // A node of a declared operator, with `attributes` in place of its opaque parameters.
+  std::optional<ResolvedNode> Filled(NodeId node, const std::vector<Attribute>& attributes) const {
+    const OpDef& op = graph_.op(node);
+    ResolvedNode out = {.op = &op};
+    for (const Datum& param : graph_.params(node))
+      out.params.push_back(param.Is(Kind::kOpaque) ? Datum() : param);
+    for (const Attribute& attribute : attributes) {
+      const int index = op.FindArg(attribute.name);
+      const std::optional<Datum> param = AsParam(attribute, op.args[index]);
+      if (!param) return std::nullopt;
+      out.params[index - op.num_operands] = *param;
+    }
+    const std::vector<ValueId> operands = graph_.Operands(node);
+    for (const ValueId value : operands) out.operands.push_back({value});
+    const int version = graph_.VersionOf(*op.dialect, body_);
+    if (!CheckArity(op, version, operands, out.params, graph_.node(node).num_outputs).ok())
+      return std::nullopt;
+    return out;
+  }
+
+  // A reference may be all that kept a node from fitting its declaration, so it is read anew.
+  std::optional<ResolvedNode> Rebound(NodeId node, std::vector<Attribute> attributes) {
+    const OpDef& op = graph_.op(node);
+    ParsedNode parsed = {
+        .op_type = op.name, .domain = op.domain, .attributes = std::move(attributes)};
+    std::vector<std::string> ids;  // They serve as the operands' names.
+    for (const ValueId value : graph_.Operands(node)) ids.push_back(value ? Cat(value.index) : "");
+    parsed.inputs.assign(ids.begin(), ids.end());
+    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
+      const bool absent = graph_.value(graph_.output(node, i)).kind == ValueKind::kAbsent;
+      parsed.outputs.emplace_back(absent ? "" : "present");
+    }
+    ModelReading model{graph_, scratch_};
+    for (const auto& [domain, version] : graph_.region(body_).versions)
+      model.opsets[domain] = version;
+    for (const RegionId id : TopRegions(graph_)) {
+      if (id != Graph::kMain)
+        model.functions.emplace(graph_.region(id).domain, graph_.region(id).name);
+    }
+    BoundNode bound;
+    if (!Bind(parsed, model, bound).ok()) return std::nullopt;
+    ResolvedNode out = {.op = bound.op, .params = std::move(bound.params)};
+    for (const auto& [name, constant] : bound.operands) {
+      uint32_t index = 0;
+      out.operands.push_back(
+          {absl::SimpleAtoi(Cat(name), &index) ? ValueId(index) : ValueId(), constant});
+    }
+    return out;
+  }
+
+  Graph& graph_;
+  Source scratch_;
+  NodeId call_;
+  RegionId body_;
+};
+
+bool IsInFunction(const Graph& graph, RegionId region) {
+  while (graph.region(region).parent) region = graph.region(region).parent;
+  return region != Graph::kMain;
+}
+
+}  // namespace
+
+std::optional<ResolvedNode> Source::Resolve(Graph& graph, NodeId node, NodeId call,
+                                            RegionId body) const {
+  try {
+    return Resolver(graph, *this, call, body).Resolve(node);
+  } catch (const protozero::exception&) {  // The reader did not look into a default.
+    return std::nullopt;
+  }
+}
+
+std::vector<ValueId> Source::ConstantsInNodes(const Graph& graph) const {
+  std::vector<ValueId> constants;
+  for (const RegionSource& region : regions) {
+    for (const ConstantNodeSource& each : region.constant_nodes) {
+      const Value& value = graph.value(each.value);
+      if (!value.erased && IsLive(graph, value.region) && !IsInFunction(graph, value.region) &&
+          !graph.IsOutput(each.value))
+        constants.push_back(each.value);
+    }
+  }
+  return constants;
+}
+
+}  // namespace graft::onnx
