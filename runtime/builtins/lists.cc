@@ -166,6 +166,19 @@ Datum Length(const Call& call) {
   return length ? Datum::Int(*length) : Datum::Unknown("a scalar has no length");
 }
 
+Datum Characters(const Call& call) {
+  if (!call.facts.budget().SpendItems(std::ssize(call[0].text())))
+    return Datum::Unknown(kOverBudget);
+  Datum::List items;
+  const auto continues = [](char byte) { return (byte & 0xC0) == 0x80; };  // In UTF-8.
+  for (std::string_view rest = call[0].text(); !rest.empty();) {
+    const size_t size = std::find_if_not(rest.begin() + 1, rest.end(), continues) - rest.begin();
+    items.push_back(Datum::String(std::string(rest.substr(0, size))));
+    rest.remove_prefix(size);
+  }
+  return Datum::Of(std::move(items));
+}
+
 }  // namespace
 
 void RegisterListFunctions(Registry& registry) {
@@ -178,6 +191,7 @@ void RegisterListFunctions(Registry& registry) {
   registry.AddFunction("flatten", {{kList}, kList, Flattened});
   registry.AddFunction("in", {{kAny, kList}, kBool, Contains});
   registry.AddFunction("len", {{sequence}, kInt, Length});
+  registry.AddFunction("characters", {{kString}, StaticType::ListOf(kString), Characters});
   registry.AddFunction("iota", {{kInt}, kInts, Iota});
   registry.AddFunction("sorted", {{kList}, StaticType::ListOf(kNumber), Sorted});
   registry.AddFunction("permute", {{kList, kList}, kList, Permute});

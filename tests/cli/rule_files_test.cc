@@ -74,6 +74,30 @@ TEST(BuiltInRules, PassTheirTestsAndEachFiresInOne) {
   }
 }
 
+// All but those that change a model's interface, its names or its scopes, and `nop`.
+TEST(BuiltInRules, AnswerToTheNamesOfOnnxoptimizersPasses) {
+  constexpr const char* kNames =
+      "adjust_add adjust_slice_and_matmul eliminate_common_subexpression "
+      "eliminate_consecutive_idempotent_ops eliminate_deadend eliminate_duplicate_initializer "
+      "eliminate_identity eliminate_if_with_const_cond eliminate_nop_cast eliminate_nop_concat "
+      "eliminate_nop_dropout eliminate_nop_expand eliminate_nop_flatten "
+      "eliminate_nop_monotone_argmax eliminate_nop_pad eliminate_nop_reshape eliminate_nop_split "
+      "eliminate_nop_transpose eliminate_nop_with_unit eliminate_shape_gather eliminate_shape_op "
+      "eliminate_slice_after_shape eliminate_unused_initializer extract_constant_to_initializer "
+      "fuse_add_bias_into_conv fuse_bn_into_conv fuse_concat_into_reshape fuse_consecutive_concats "
+      "fuse_consecutive_log_softmax fuse_consecutive_reduce_unsqueeze fuse_consecutive_slices "
+      "fuse_consecutive_squeeze_unsqueeze fuse_consecutive_squeezes fuse_consecutive_transposes "
+      "fuse_consecutive_unsqueezes fuse_matmul_add_bias_into_gemm fuse_pad_into_conv "
+      "fuse_pad_into_pool fuse_qkv fuse_transpose_into_gemm replace_einsum_with_matmul "
+      "rewrite_where";
+  for (const auto name : absl::StrSplit(kNames, ' ')) {
+    const auto is_it = [wanted = std::string(name)](const Knob& knob) {
+      return knob.name == wanted && knob.target != nullptr && knob.target->name == "onnx";
+    };
+    EXPECT_TRUE(std::ranges::any_of(BuiltIns()->knobs, is_it)) << name;
+  }
+}
+
 // The rules and passes that nothing would lead a user to. A knob is marked by a `///` comment that
 // starts with "Opt-in", and a group's mark covers its members.
 std::set<std::string> Orphans(const Program& program) {
