@@ -68,9 +68,14 @@ def measure_start_up(graft: Path) -> None:
 def measure_wide(graft: Path, model: Path, rounds: int) -> None:
     files = list(model.parent.glob(model.name + "*"))
     run = apply(graft, model)
-    compare(f"{model.stem} / cp", run, lambda scratch: ["cp", "--reflink=never", *files, scratch], rounds)
-    size = sum(file.stat().st_size for file in files)
-    print(f"  {anonymous_bytes(run) / MIB:.0f} MiB of anonymous memory for {size / MIB:.0f} MiB of files")
+    compare(
+        f"{model.stem} / cp",
+        run,
+        lambda scratch: ["cp", "--reflink=never", *files, scratch],
+        rounds,
+    )
+    held, size = anonymous_bytes(run) // MIB, sum(file.stat().st_size for file in files) // MIB
+    print(f"  {held} MiB of anonymous memory for {size} MiB of files")
 
 
 def main() -> None:
@@ -82,7 +87,9 @@ def main() -> None:
     measure_start_up(options.graft)
     if options.folder is None:
         return
-    deep, deeper = (apply(options.graft, options.folder / f"deep_{n}.onnx") for n in ("10k", "100k"))
+    deep, deeper = (
+        apply(options.graft, options.folder / f"deep_{n}.onnx") for n in ("10k", "100k")
+    )
     compare("deep_100k / deep_10k", deeper, deep, options.rounds)
     for model in sorted(options.folder.glob("wide_*.onnx")):
         measure_wide(options.graft, model, options.rounds)
