@@ -13,6 +13,15 @@ int VersionOf(const Record& entry) {
   return entry.has(opcode::kVersion) ? static_cast<int>(entry.number(opcode::kVersion)) : 1;
 }
 
+// An integer LSTM takes the scales of its gates from tensors that are none of its operands.
+bool NeedsIntermediates(Facts& facts, NodeId node) {
+  const std::string& name = facts.graph().op(node).name;
+  const ValueId input = facts.graph().operand(node, 0);
+  if (!input || (name != "LSTM" && name != "UnidirectionalSequenceLSTM")) return false;
+  const DType dtype = facts.TypeOf(input).dtype;
+  return dtype == DType::kI8 || dtype == DType::kI16;
+}
+
 // The indices of tensors after some have been left out.
 class Renumbering {
  public:
@@ -157,6 +166,9 @@ class SubgraphWriter {
     const Builtin* builtin =
         op.dialect == &graph_.dialect() ? FindBuiltin(op.name, flavor()) : nullptr;
     if (builtin == nullptr) return Invalid("the format has no operator ", op.QualifiedName());
+    if (NeedsIntermediates(out_.facts, node) && !entry.has(operation::kIntermediates))
+      return Invalid(
+          "only the file that it came from holds the scales of its intermediate tensors");
     version = std::max(version, VersionNeeded(out_.facts, node));
     entry.SetNumber(operation::kOpcode, 'i', Opcode(builtin->code, "", version));
     return WriteOptions(params, *builtin, op, flavor(), entry);

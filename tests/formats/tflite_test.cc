@@ -187,7 +187,7 @@ TEST_F(TfliteTest, AnOutputThatBecomesAnInputIsCopied) {
   };
   EXPECT_THAT(operators("[?, ?]"), ElementsAre("Shape 1", "Reshape 1"));
   EXPECT_THAT(operators("[?, 3]"), ElementsAre("Reshape 1"));
-  EXPECT_THAT(Show("out"), HasSubstr("y: f32[?, 3] = Reshape(x, shape: i32[2](-1, 3))"));
+  EXPECT_THAT(Show("out"), HasSubstr("y: f32[?, 3] = Reshape(x, i32[2](-1, 3))"));
 }
 
 TEST_F(TfliteTest, RenumbersWhatRefersToTensorsAndOperators) {
@@ -267,6 +267,18 @@ TEST_F(TfliteTest, ASparseTensorIsDecodedUnlessItsIndicesAreOutOfRange) {
   EXPECT_THAT(dense, Not(HasSubstr("sparse")));
   EXPECT_THAT(densified({2, 0}), HasSubstr("Densify("));
   EXPECT_THAT(densified({1}), HasSubstr("Densify("));
+}
+
+TEST_F(TfliteTest, AnIntegerLstmCannotBeWrittenWithoutItsIntermediateTensors) {
+  const auto write = [this](std::string_view type) {
+    Graph graph = testing::GraphFrom(Cat("target tfl graph (x: ", type, "[1, 2, 2]) { y: ", type,
+                                         "[1, 2, 2] = UnidirectionalSequenceLSTM(x, "
+                                         "fused_activation_function: TANH) return y }"),
+                                     program_);
+    return WriteTflite(graph, folder_.Path("out"), {}).status();
+  };
+  EXPECT_THAT(std::string(write("i8").message()), HasSubstr("its intermediate tensors"));
+  EXPECT_EQ(write("f32"), absl::OkStatus());
 }
 
 TEST_F(TfliteTest, AnUnknownOperatorPassesThrough) {
