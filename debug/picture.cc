@@ -15,11 +15,26 @@ namespace {
 constexpr size_t kMaxUsers = 8;
 constexpr size_t kMaxLines = 10;
 
+// In the order of their ids, which does not depend on the history of the graph.
+std::set<UseId> UsesOf(const Graph& graph, ValueId value) {
+  std::set<UseId> uses;
+  for (UseId use = graph.value(value).first_use; use; use = graph.use(use).next) uses.insert(use);
+  return uses;
+}
+
+std::set<UseId> UsesOf(const Graph& graph, NodeId node) {
+  std::set<UseId> uses;
+  for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i)
+    uses.merge(UsesOf(graph, graph.output(node, i)));
+  return uses;
+}
+
 class Painter {
  public:
-  Painter(Graph& graph, const Picture& picture) : graph_(graph), facts_(graph), picture_(picture) {}
+  Painter(Graph& graph, const Picture& picture, Dot& dot)
+      : graph_(graph), facts_(graph), picture_(picture), dot_(dot) {}
 
-  std::string Draw() {
+  void Draw() {
     Choose();
     for (auto& [node, drawn] : nodes_) drawn.box = dot_.AddBox(NodeBox(node, drawn));
     for (const auto& [value, drawn] : values_) SourceOf(value);
@@ -35,7 +50,40 @@ class Painter {
           graph_.IsExit(use.user) ? PortBox(use.user, use.operand) : nodes_.at(use.user).box;
       dot_.AddArrow(SourceOf(use.value), user, "", Highlight::kRemoved);
     }
-    return dot_.ToString(picture_.title);
+  }
+
+  // For an earlier graph, once `later` has drawn the neighbours that stayed.
+  void DrawRemoved(const EarlierGraph& earlier, Painter& later) {
+    for (const NodeId node : earlier.removed) {
+      Drawn& drawn = nodes_[node] = {Highlight::kRemoved};
+      drawn.box = dot_.AddBox(NodeBox(node, drawn));
+    }
+    for (const NodeId node : earlier.removed) {
+      for (const ValueId operand : graph_.Operands(node)) {
+        if (!operand) continue;
+        if (earlier.inputs.contains(operand))
+          sources_[operand] = later.SourceOf(earlier.inputs.at(operand));
+        if (const NodeId producer = graph_.value(operand).producer;
+            earlier.nodes.contains(producer))
+          sources_[operand] = later.nodes_.at(earlier.nodes.at(producer)).box;
+      }
+      DrawOperands(node, nodes_[node]);
+      for (const UseId use : UsesOf(graph_, node)) {
+        const NodeId user = graph_.use(use).user;
+        const uint32_t port = use.index - graph_.node(user).first_use;
+        const Region& main = later.graph_.region(Graph::kMain);
+        if (earlier.nodes.contains(user)) {
+          dot_.AddArrow(nodes_[node].box, later.nodes_.at(earlier.nodes.at(user)).box, "",
+                        Highlight::kRemoved);
+        } else if (graph_.IsExit(user)) {
+          const bool stays = user == graph_.region(Graph::kMain).exit &&
+                             main.ports.size() == graph_.node(user).num_operands;
+          dot_.AddArrow(nodes_[node].box,
+                        stays ? later.PortBox(main.exit, port) : PortBox(user, port), "",
+                        Highlight::kRemoved);
+        }
+      }
+    }
   }
 
  private:
@@ -49,14 +97,6 @@ class Painter {
       if (!more.empty()) Append(note, note.empty() ? "" : "\n", more);
     }
   };
-
-  // In the order of their ids, which does not depend on the history of the graph.
-  std::set<UseId> UsesOf(ValueId value) const {
-    std::set<UseId> uses;
-    for (UseId use = graph_.value(value).first_use; use; use = graph_.use(use).next)
-      uses.insert(use);
-    return uses;
-  }
 
   void Choose() {
     for (const auto& [node, highlight, note] : picture_.nodes) {
@@ -94,7 +134,7 @@ class Painter {
     }
     for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
       size_t count = 0;
-      for (const UseId use : UsesOf(graph_.output(node, i))) {
+      for (const UseId use : UsesOf(graph_, graph_.output(node, i))) {
         if (++count > kMaxUsers) break;
         const NodeId user = graph_.use(use).user;
         found.push_back(graph_.IsExit(user) ? graph_.region(graph_.node(user).region).owner : user);
@@ -239,7 +279,7 @@ class Painter {
   // The uses that are not operands of a drawn node.
   void DrawOtherUses(ValueId value, int box) {
     std::set<NodeId> hidden;
-    for (const UseId use : UsesOf(value)) {
+    for (const UseId use : UsesOf(graph_, value)) {
       const NodeId user = graph_.use(use).user;
       if (graph_.IsExit(user)) {
         dot_.AddArrow(box, PortBox(user, use.index - graph_.node(user).first_use),
@@ -273,7 +313,7 @@ class Painter {
   const Graph& graph_;
   Facts facts_;
   const Picture& picture_;
-  Dot dot_;
+  Dot& dot_;
   std::map<NodeId, Drawn> nodes_;
   std::map<ValueId, Drawn> values_;  // Those that are marked.
   std::map<ValueId, int> sources_;
@@ -284,7 +324,29 @@ class Painter {
 }  // namespace
 
 std::string DrawPicture(Graph& graph, const Picture& picture) {
-  return Painter(graph, picture).Draw();
+  Dot dot;
+  Painter(graph, picture, dot).Draw();
+  return dot.ToString(picture.title);
+}
+
+std::string DrawPicture(Graph& graph, Picture picture, const EarlierGraph& earlier) {
+  std::vector<Picture::MarkedNode> around;
+  const auto keep = [&](NodeId node) {
+    if (earlier.nodes.contains(node)) around.push_back({earlier.nodes.at(node), Highlight::kNone});
+  };
+  for (const NodeId node : earlier.removed) {
+    for (const UseId use : UsesOf(earlier.graph, node)) keep(earlier.graph.use(use).user);
+    for (const ValueId operand : earlier.graph.Operands(node)) {
+      if (operand) keep(earlier.graph.value(operand).producer);
+    }
+  }
+  picture.nodes.insert(picture.nodes.begin(), around.begin(), around.end());
+  Dot dot;
+  Painter later(graph, picture, dot);
+  later.Draw();
+  const Picture none;
+  Painter(earlier.graph, none, dot).DrawRemoved(earlier, later);
+  return dot.ToString(picture.title);
 }
 
 }  // namespace graft

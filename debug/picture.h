@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -39,5 +40,16 @@ struct Picture {
 
 // It may be called in the middle of a run, and leaves the graph as it is.
 std::string DrawPicture(Graph& graph, const Picture& picture);
+
+// Another graph, of which some nodes are drawn as removed from the first.
+struct EarlierGraph {
+  Graph& graph;
+  std::vector<NodeId> removed;
+  // What its other nodes and its inputs have become.
+  const std::map<NodeId, NodeId>& nodes;
+  const std::map<ValueId, ValueId>& inputs;
+};
+
+std::string DrawPicture(Graph& graph, Picture picture, const EarlierGraph& earlier);
 
 }  // namespace graft

@@ -1,0 +1,43 @@
+// Copies nodes, with their subgraphs, within a graph or into another of the same catalog.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/graph.h"
+
+namespace graft {
+
+// Copies keep their names. A value that has no copy stands for itself, so between two graphs each
+// must have one before it is used.
+class Copier {
+ public:
+  // Without `with_types`, only quantized values keep their declared types.
+  Copier(const Graph& from, Graph& to, bool with_types)
+      : from_(from), to_(to), with_types_(with_types) {}
+
+  void Map(ValueId original, ValueId copy) { copies_[original] = copy; }
+  ValueId CopyOf(ValueId original) const;
+
+  ValueId CopyConstant(ValueId constant, RegionId to);
+  NodeId CopyNode(NodeId node, RegionId to);
+  // The constants and nodes of a region. Returns the copies of its outputs. Without a `rank`, each
+  // node has that of its original.
+  std::vector<ValueId> CopyContent(RegionId from, RegionId to, std::optional<uint32_t> rank);
+  // Without a `parent`, the copy is a function.
+  RegionId CopyRegion(RegionId from, RegionId parent);
+
+ private:
+  void Describe(ValueId original, ValueId copy);
+  std::vector<ValueId> OperandsFor(NodeId node) const;
+  bool within_one_graph() const { return &from_ == &to_; }
+
+  const Graph& from_;
+  Graph& to_;
+  bool with_types_;
+  absl::flat_hash_map<ValueId, ValueId> copies_;
+};
+
+}  // namespace graft
