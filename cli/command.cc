@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/flag_list.h"
 #include "cli/output.h"
 
 namespace graft::cli {
@@ -39,6 +40,23 @@ Flags::Flag Flags::Add(const char* name, std::vector<std::string>& values, const
 std::vector<CommandInfo>& AllCommands() {
   static std::vector<CommandInfo> commands;
   return commands;
+}
+
+std::vector<FlagInfo> FlagsOf(const CommandInfo& command) {
+  CLI::App app;
+  Flags flags(app);
+  const std::unique_ptr<Command> declarer = command.make();
+  declarer->Declare(flags);
+  std::vector<FlagInfo> list;
+  for (const CLI::Option* option : app.get_options()) {
+    FlagInfo& flag = list.emplace_back();
+    for (const std::string& name : option->get_snames()) flag.names.push_back('-' + name);
+    for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
+    if (option->get_expected_min() > 0)
+      flag.placeholder = flag.names.empty() ? option->get_name() : option->get_type_name();
+    flag.repeats = option->get_expected_max() > 1;
+  }
+  return list;
 }
 
 int RunCommandLine(int argc, char** argv) {

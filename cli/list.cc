@@ -1,10 +1,10 @@
 #include <map>
 
-#include <absl/strings/str_replace.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/common_flags.h"
 #include "cli/output.h"
+#include "debug/declarations.h"
 #include "driver/rules.h"
 #include "formats/json/dialect_json.h"
 
@@ -12,6 +12,7 @@ namespace graft::cli {
 namespace {
 
 struct Request {
+  std::string name;
   std::vector<std::string> rules;
   std::string operators;
   bool json = false;
@@ -72,24 +73,66 @@ absl::StatusOr<Exit> ListOperators(const Catalog& catalog, const Request& flags)
     Print(DialectToJson(*dialect));
     return kSuccess;
   }
-  for (const OpDef* op : dialect->ops) {
-    Print(Cat(
-        op->doc.empty() ? "" : "  /// " + absl::StrReplaceAll(op->doc, {{"\n", "\n  /// "}}) + "\n",
-        "  ", op->declaration, '\n'));
+  for (const OpDef* op : dialect->ops) Print(DeclarationText(*op));
+  return kSuccess;
+}
+
+std::vector<Entry> EntriesOf(const Program& program) {
+  std::map<int, Entry> by_order;
+  for (const Knob& knob : program.knobs) {
+    by_order.try_emplace(knob.order, Entry{&knob})
+        .first->second.targets.push_back(knob.target != nullptr ? knob.target->name : "any");
   }
+  std::vector<Entry> entries;
+  for (auto& [order, entry] : by_order) entries.push_back(std::move(entry));
+  return entries;
+}
+
+Json ToJson(const Program& program, const OpDef& op) {
+  const auto index = std::ranges::find(op.dialect->ops, &op) - op.dialect->ops.begin();
+  Json json = {{"name", op.name}, {"kind", "operator"}, {"dialect", op.dialect->name}};
+  json.update(Json::parse(DialectToJson(*op.dialect))["ops"][index]);
+  json["declaration"] = op.declaration;
+  json["matched_by"] = RulesThatMatch(program, op);
+  return json;
+}
+
+// Every operator, rule, group and pipeline of that name, in full.
+absl::StatusOr<Exit> ListNamed(const Program& program, const Request& flags) {
+  Json json = Json::array();
+  std::vector<std::string> texts;
+  std::vector<std::string> names;
+  for (const OpDef& op : program.catalog.ops()) {
+    names.insert(names.end(), {op.name, op.QualifiedName()});
+    if (flags.name != op.name && flags.name != op.QualifiedName()) continue;
+    if (flags.json) json.push_back(ToJson(program, op));
+    texts.push_back(DescribeOperator(program, op));
+  }
+  for (const Entry& entry : EntriesOf(program)) {
+    names.push_back(entry.knob->name);
+    if (flags.name != entry.knob->name) continue;
+    json.push_back(ToJson(entry));
+    json.back()["source"] = SourceOf(*entry.knob);
+    texts.push_back(Cat("// ", entry.knob->span.Location(), ", for ", Join(entry.targets), '\n',
+                        DocText(entry.knob->doc, ""), SourceOf(*entry.knob), '\n'));
+  }
+  if (texts.empty()) {
+    const std::vector<std::string_view> candidates(names.begin(), names.end());
+    return Invalid("no operator, rule, group or pipeline is called `", flags.name, '`',
+                   program.catalog.FindDialect(flags.name) != nullptr
+                       ? Cat("; for the dialect, use `--operators ", flags.name, '`')
+                       : Suggestion(flags.name, candidates));
+  }
+  Print(flags.json ? Dump(json) : Join(texts, "\n"));
   return kSuccess;
 }
 
 absl::StatusOr<Exit> List(const Request& flags) {
   GRAFT_ASSIGN(const Loaded loaded, LoadRules(flags.rules));
   if (!flags.operators.empty()) return ListOperators(loaded.program->catalog, flags);
-  std::map<int, Entry> entries;
-  for (const Knob& knob : loaded.program->knobs) {
-    entries.try_emplace(knob.order, Entry{&knob})
-        .first->second.targets.push_back(knob.target != nullptr ? knob.target->name : "any");
-  }
+  if (!flags.name.empty()) return ListNamed(*loaded.program, flags);
   Json json = Json::array();
-  for (const auto& [order, entry] : entries) {
+  for (const Entry& entry : EntriesOf(*loaded.program)) {
     if (flags.json)
       json.push_back(ToJson(entry));
     else
@@ -101,8 +144,11 @@ absl::StatusOr<Exit> List(const Request& flags) {
 
 class ListCommand final : public Command {
   void Declare(Flags& flags) override {
+    flags.Add("NAME", request_.name, "",
+              "An operator, a rule, a group or a pipeline to print in full");
     flags.Add("--rules", request_.rules, "FILE_OR_DIR", "Include these files");
-    flags.Add("--operators", request_.operators, "DIALECT", "Print this dialect's declarations");
+    flags.Add("--operators", request_.operators, "DIALECT", "Print this dialect's declarations")
+        .Excludes("NAME");
     AddJson(flags, request_.json);
   }
   absl::StatusOr<Exit> Run() override { return List(request_); }
@@ -111,8 +157,12 @@ class ListCommand final : public Command {
 };
 
 const Registration<ListCommand> kList(
-    130, "list", "List the rules, groups and pipelines, or a dialect's operators",
-    "  graft list\n  graft list --rules my.graft\n  graft list --operators onnx");
+    130, "list", "List the rules, groups and pipelines, or print an operator's declaration",
+    R"(  graft list
+  graft list --rules my.graft
+  graft list onnx.Conv
+  graft list merge_transposes
+  graft list --operators onnx)");
 
 }  // namespace
 }  // namespace graft::cli
