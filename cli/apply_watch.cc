@@ -1,5 +1,7 @@
 #include "cli/apply_watch.h"
 
+#include <filesystem>
+
 #include "debug/find_node.h"
 #include "engine/names.h"
 #include "engine/order.h"
@@ -25,6 +27,8 @@ absl::Status RunWatch::Start(const std::string& path, const std::shared_ptr<cons
     return Invalid("--input, --dim and --tolerance are for --check");
   }
   if (!flags_.trace.empty()) {
+    if (std::error_code ignored; std::filesystem::equivalent(flags_.trace, path, ignored))
+      return Invalid("--trace ", flags_.trace, " would replace the model");
     GRAFT_ASSIGN(std::unique_ptr<OutputFile> file, OutputFile::Create(flags_.trace));
     trace_ = std::make_unique<Trace>(std::move(file), path);
     options.observers.push_back(trace_.get());

@@ -26,9 +26,14 @@ namespace fs = std::filesystem;
 // As for `git bisect run`.
 constexpr int kCannotTell = 125;
 
+// Ctrl-C reaches the command too. It must neither count as a failure nor leave a model behind.
+volatile std::sig_atomic_t interrupted = 0;
+
 // Judges a model by the user's command, which gets it as a file in a folder that lasts one try.
 absl::StatusOr<Judgement> JudgeByCommand(std::vector<std::string> words, Model& model,
                                          const std::string& model_path) {
+  const auto handler = std::signal(SIGINT, [](int /*signal*/) { interrupted = 1; });
+  const absl::Cleanup restore = [handler] { std::signal(SIGINT, handler); };
   std::error_code error;
   std::string folder = fs::temp_directory_path(error) / "graft-bisect-XXXXXX";
   if (error || mkdtemp(folder.data()) == nullptr)
@@ -63,6 +68,7 @@ absl::StatusOr<Judgement> JudgeByCommand(std::vector<std::string> words, Model& 
   if (failure != 0 || waitpid(child, &status, 0) != child)
     return Invalid("cannot run `", words[0], "`: ", std::strerror(failure != 0 ? failure : errno));
 
+  if (interrupted != 0) return absl::CancelledError("interrupted");
   if (WIFSIGNALED(status))
     return Judgement{Judgement::kBad, Cat("the command dies of signal ", WTERMSIG(status))};
   const int exit = WEXITSTATUS(status);

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <iostream>
+#include <sstream>
 
 #include <nlohmann/json.hpp>
 
@@ -34,6 +35,7 @@ class StepCommand final : public Command {
   void Declare(Flags& flags) override {
     run_flags_.Declare(flags);
     flags.Add("--break", breakpoints_, "NAME", "Start with a breakpoint on this rule or node");
+    flags.Add("--do", commands_, "COMMAND", "Run this command, and read none from the input");
     flags.Add("--taken-back", taken_back_, "Also stop at the rewrites that the run takes back");
     picture_.Declare(flags);
     AddJson(flags, json_);
@@ -51,10 +53,10 @@ class StepCommand final : public Command {
 
   // Commands from a pipe are shown, so that the output reads like a session at a terminal. There,
   // empty lines and comments are left out.
-  bool ReadCommand(std::string& line) const {
+  bool ReadCommand(std::istream& in, std::string& line) const {
     if (at_terminal_ && !json_) Print(kPrompt);
     if (std::fflush(stdout) != 0) return false;
-    while (std::getline(std::cin, line)) {
+    while (std::getline(in, line)) {
       if (at_terminal_) return true;
       const size_t start = line.find_first_not_of(" \t\r");
       if (start == std::string::npos || line[start] == '#') continue;
@@ -66,6 +68,9 @@ class StepCommand final : public Command {
   }
 
   absl::StatusOr<Exit> Run() override {
+    std::istringstream given(Join(commands_, "\n"));
+    std::istream& in = commands_.empty() ? std::cin : given;
+    at_terminal_ = commands_.empty() && isatty(STDIN_FILENO) != 0;
     Progress progress;
     progress.Show("rewriting");
     GRAFT_ASSIGN(const std::unique_ptr<OpenRun> run, run_flags_.Open());
@@ -77,7 +82,7 @@ class StepCommand final : public Command {
 
     StepShell shell(stepper, recording, picture_);
     bool failed = false;
-    for (std::string line; !shell.has_quit() && ReadCommand(line);) {
+    for (std::string line; !shell.has_quit() && ReadCommand(in, line);) {
       const absl::StatusOr<StepShell::Reply> reply = shell.Execute(line);
       failed |= !reply.ok();
       if (json_) {
@@ -91,15 +96,17 @@ class StepCommand final : public Command {
 
   RunFlags run_flags_;
   std::vector<std::string> breakpoints_;
+  std::vector<std::string> commands_;
   bool taken_back_ = false;
   PictureFlags picture_;
   bool json_ = false;
-  bool at_terminal_ = isatty(STDIN_FILENO) != 0;
+  bool at_terminal_ = false;
 };
 
 const Registration<StepCommand> kStep(40, "step", "Walk through a run, one rewrite at a time",
                                       R"(  graft step model.onnx --rules my.graft
   graft step model.onnx --break fold_batch_norm --picture now.svg    drawn again at each stop
+  graft step model.onnx --do 'goto 57' --do 'write halfway.onnx'
   printf 'break at conv1\ncontinue\nprint conv1\n' | graft step model.onnx
 
 Commands: next, back, continue, reverse, goto, list, break, delete, print, why, show, picture,

@@ -33,6 +33,8 @@ std::string Uses(const Graph& graph, ValueId value) {
   const auto shown = std::span(uses).first(std::min(uses.size(), kShownUses));
   const std::string list = Join(shown, ", ", [&](UseId use) {
     const NodeId user = graph.use(use).user;
+    if (NodeName(graph, user).empty() && graph.node(user).num_outputs > 0)
+      return Cat(graph.op(user).name, ' ', ValueLabels(graph).Label(graph.output(user, 0)));
     if (!graph.IsExit(user)) return graph.Describe(user);
     const Node& exit = graph.node(user);
     return Cat("the output `", graph.region(exit.region).ports[use.index - exit.first_use].name,

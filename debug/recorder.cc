@@ -154,7 +154,12 @@ void Recorder::AddBindings(const RewriteEvent& event, RewriteRecord& record) {
   const auto [entry, is_new] = slots_.try_emplace(&event.knob);
   if (is_new) entry->second = BoundNames(event.knob);
   for (const auto& [name, slot] : entry->second) {
-    const Datum datum = (*event.bindings)[slot].value_or(Datum());
+    Datum datum = (*event.bindings)[slot].value_or(Datum());
+    // A rule sees its root without a fused activation, as a node that was built for it.
+    if (const Node* node = datum.Is(Datum::Kind::kNode) ? &graph_->node(datum.node()) : nullptr;
+        node != nullptr && node->erased && node->first_output >= names_.size() &&
+        node->op == &graph_->op(event.root))
+      datum = Datum::Of(event.root);
     record.bindings.push_back(
         {name, ValueLabels(*graph_, names_).Binding(datum), ValueOf(*graph_, datum)});
   }

@@ -4,6 +4,7 @@
 
 #include "debug/find_node.h"
 #include "debug/inspect.h"
+#include "driver/constraints.h"
 #include "driver/selection.h"
 
 namespace graft {
@@ -57,7 +58,8 @@ absl::StatusOr<Stepper::Breakpoint> Stepper::Break(const std::string& name, bool
     if (breakpoint.on_node ? std::ranges::any_of(step.names, is_named) : knobs.contains(step.knob))
       breakpoint.positions.push_back(position);
   }
-  if (breakpoint.on_node && breakpoint.positions.empty()) {
+  if (breakpoint.on_node && breakpoint.positions.empty() &&
+      !SkippedNodes::Matching(original_, {breakpoint.name}).ok()) {
     const absl::Status node = FindNode(original_, breakpoint.name).status();
     if (!node.ok()) return on_node ? node : Invalid(knob.status().message(), '\n', node.message());
   }

@@ -126,6 +126,7 @@ TEST_F(Debugger, TheTraceTellsAllThatHappened) {
   EXPECT_EQ(lines[6]["removed"][1]["text"], "d = Neg(c)");
   EXPECT_EQ(lines[7]["node"], Json({{"op", "Exp"}, {"name", "e"}}));
   EXPECT_EQ(lines.back()["rewrites"], 3);
+  EXPECT_THAT(Apply({"--trace", "./in.graph"}).err, HasSubstr("would replace the model"));
 }
 
 TEST_F(Debugger, RulesThatNeverStopCanBeTracedAndSteppedThrough) {
@@ -254,6 +255,7 @@ rewrite 1 of 3: drop at Identity `a`
   2: twice at Neg `d`
   3: drop at Identity `y`
 )");
+  EXPECT_THAT(Step("break at block*\n").out, HasSubstr("at `block*`: 0 rewrites"));
   EXPECT_THAT(Step("why twice at d\n").out, HasSubstr("`twice` would fire"));
   EXPECT_THAT(Step("goto 2\nwhy twice\n").out, HasSubstr("comes from Sin `s`, not from Neg"));
 }
@@ -270,6 +272,13 @@ TEST_F(Debugger, StepShowsWhatIsTakenBackAndStopsAtNodes) {
   EXPECT_EQ(replies[5]["rewrites"][0]["rule"], "wrong");
   EXPECT_THAT(replies[6]["text"].get<std::string>(), HasSubstr("b = Relu(t)"));
   EXPECT_THAT(folder_.Read("now.dot"), HasSubstr("rewrite 2: wrong"));
+}
+
+TEST_F(Debugger, StepNamesARootWithAFusedActivation) {
+  folder_.Write("in.graph", R"(target tfl graph (x: f32[2]) {
+    y = Add(Neg(x), x, fused_activation_function: RELU) return y })");
+  folder_.Write("my.graft", "target tfl rule r { sum @ Add(Neg(a), b) => Sub(b, a) }");
+  EXPECT_THAT(Step("next\n").out, HasSubstr("with sum = Add `y`, a = x, b = x"));
 }
 
 TEST_F(Debugger, StepGoesOnAfterAMistake) {
