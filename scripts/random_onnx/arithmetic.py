@@ -42,7 +42,9 @@ def binary(g: Builder) -> str:
 
 def unary(g: Builder) -> str:
     names = "Relu Abs Neg Floor Ceil Round Sign Sigmoid Tanh LeakyRelu Identity Dropout Sum Max"
-    return g.op(g.one_of(*names.split()), g.pick(kinds="fi"))
+    op = g.one_of(*names.split())
+    y = g.op(op, g.pick(kinds="fi"))
+    return g.op(op, y) if g.chance(0.3) else y
 
 
 def clamp(g: Builder) -> str:
@@ -50,9 +52,11 @@ def clamp(g: Builder) -> str:
     y = x.name
     for _ in range(g.one_of(1, 2, 2)):
         low, high = g.one_of(None, -2.0, 0.0, 1.0), g.one_of(None, -1.0, 1.0, 2.0, 6.0)
-        op = g.one_of("Clip", "Relu", "Min", "Max")
+        op = g.one_of("Clip", "Relu", "Min", "Max", "Min", "Max")
         if op in ("Min", "Max"):
-            y = g.either_way(op, y, g.constant(np.full(broadcastable(g, x), g.one_of(-1, 0, 2))))
+            dims = g.one_of([], broadcastable(g, x))
+            bounds = [g.constant(g.random_array(dims, x.dtype)) for _ in range(g.usually(1, 2))]
+            y = g.op(op, *g.rng.sample([y, *bounds], len(bounds) + 1))
         else:
             y = g.op(op, y, min=low, max=high) if op == "Clip" else g.op(op, y)
     return y
@@ -109,7 +113,7 @@ def choose(g: Builder) -> str:
     condition = g.op(g.one_of("Less", "Greater"), x, g.constant(0.5))
     if g.chance(0.3):
         fixed = g.constant(np.full(broadcastable(g, x), g.chance(0.5)), np.bool_)
-        condition = g.either_way(g.one_of("And", "Or"), condition, fixed)
+        condition = g.one_of(fixed, g.either_way(g.one_of("And", "Or"), condition, fixed))
     condition = g.op("Not", condition) if g.chance(0.7) else condition
     return g.op("Where", condition, g.like(x), g.weights(*broadcastable(g, x)))
 
@@ -120,7 +124,9 @@ def reduce(g: Builder) -> str:
     axes = g.axes(x.rank) if all(run.size for run in x.runs) else [g.rng.randrange(x.rank)]
     op = g.one_of("ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceL2")
     y = g.op(op, x, axes=g.usually(axes, None), keepdims=g.one_of(0, 0, 1, None))
-    return g.op("Unsqueeze", y, axes=g.usually(axes, [0])) if g.chance(0.4) else y
+    if g.chance(0.4):
+        return y
+    return g.op(g.one_of("Unsqueeze", "Squeeze"), y, axes=g.usually(axes, [0]))
 
 
 def along_axis(g: Builder) -> str:

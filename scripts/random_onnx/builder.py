@@ -111,6 +111,8 @@ def unsized_info(value: Value) -> onnx.ValueInfoProto:
 
 
 def is_tame(run: Array) -> bool:
+    if not isinstance(run, np.ndarray):  # A sequence.
+        return False
     small = run.dtype.kind != "f" or bool(np.all(np.abs(run) <= MAX_MAGNITUDE))
     return small and run.size <= MAX_ELEMENTS and run.ndim <= 6
 
@@ -219,7 +221,7 @@ class Builder:
             inputs.pop()
         if any(given == [] for given in params.values()):
             raise Rejected
-        error = max(self.errors.get(name, Error.NONE) for name in inputs)
+        error = max((self.errors.get(name, Error.NONE) for name in inputs), default=Error.NONE)
         if op in ("Shape", "Size"):
             error = Error.NONE
         elif error and (op in JUMPING or (op == "Cast" and params["to"] not in (1, 10, 11))):

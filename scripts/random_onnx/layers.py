@@ -62,7 +62,7 @@ def conv(g: Builder) -> str:
     y = padded(g, x, y) if g.chance(0.4) else y
     channels = x.dims[1]
     group = g.one_of(1, 1, channels, 2 if channels % 2 == 0 else 1)
-    filters = group * g.one_of(1, 2, 3)
+    filters = g.one_of(channels, group * g.one_of(1, 2, 3))
     kernel = [g.one_of(1, 1, 2, 3) for _ in x.dims[2:]]
     if g.chance(0.75):
         op, w = "Conv", g.weights(filters, channels // group, *kernel)
@@ -70,7 +70,20 @@ def conv(g: Builder) -> str:
         op, w = "ConvTranspose", g.weights(channels, filters // group, *kernel)
     params = window(g, kernel) | {"kernel_shape": g.one_of(None, kernel)}
     y = g.op(op, y, w, bias(g, filters), group=group, **params)
-    return batch_norm(g, y, filters) if g.chance(0.3) else y
+    return batch_norm(g, y, filters) if g.chance(0.3) else scaled(g, x, y)
+
+
+def scaled(g: Builder, x: Value, operand: str) -> str:
+    """Factors and terms after a layer, where they happen to fit its result."""
+    for _ in range(g.one_of(0, 1, 2)):
+        operand = with_constant(g, x, operand)
+    return operand
+
+
+def norms(g: Builder) -> str:
+    x = g.pick(2, 3, 4)
+    y = scaled(g, x, batch_norm(g, x.name, x.dims[1]))
+    return batch_norm(g, y, x.dims[1]) if g.chance(0.3) else y
 
 
 def quantized_conv(g: Builder) -> str:
@@ -88,7 +101,7 @@ def pool(g: Builder) -> str:
     x = image(g)
     y = g.op(g.one_of("Relu", "Abs", "Sigmoid", "Neg"), x) if g.chance(0.6) else x.name
     y = padded(g, x, y) if g.chance(0.8) else y
-    kernel = [g.one_of(2, 2, 3) for _ in x.dims[2:]]
+    kernel = [g.one_of(1, 2, 2, 3) for _ in x.dims[2:]]
     if any(run.shape[2 + i] < k for run in x.runs for i, k in enumerate(kernel)):
         kernel = [min(2, *(run.shape[2 + i] for run in x.runs)) for i in range(len(kernel))]
     params = window(g, kernel, dilate=False) | {"ceil_mode": g.usually(None, 1)}
@@ -108,7 +121,12 @@ def dense(g: Builder) -> str:
     y = g.op("Reshape", y, g.ints([*g.usually(x.dims[:-1], x.dims[-2::-1]), -1])) if flat else y
     if g.chance(0.7):
         y = g.either_way("Add", y, g.weights(*g.usually([columns], [], [2, 1, columns])))
-    return y
+    if g.chance(0.15):
+        return batch_norm(g, y, columns)
+    y = g.op("Transpose", y) if g.chance(0.3) else y
+    if g.chance(0.2):
+        return g.op("Div", g.op("MatMul", y, g.op("Transpose", x)), g.constant(2.5))
+    return scaled(g, x, y)
 
 
 def gemm(g: Builder) -> str:
@@ -120,7 +138,7 @@ def gemm(g: Builder) -> str:
     c = bias(g, *g.one_of([columns], [1, columns], [], [x.dims[turned ^ trans_a], 1]))
     scales = {"alpha": g.one_of(None, 0.5), "beta": g.one_of(None, 2.0, 0.0)}
     y = g.op("Gemm", a, w, c, transA=trans_a, transB=trans_b, **scales)
-    return batch_norm(g, y, columns) if g.chance(0.3) else y
+    return batch_norm(g, y, columns) if g.chance(0.3) else scaled(g, x, y)
 
 
 def product(g: Builder) -> str:
@@ -205,6 +223,6 @@ def attention(g: Builder) -> str:
 
 
 STEPS: list[Step] = [
-    *(conv, conv, quantized_conv, pool, dense, dense, gemm, product, einsum),
+    *(conv, conv, norms, quantized_conv, pool, dense, dense, gemm, product, einsum),
     *(norm, rotary, attention),
 ]

@@ -46,7 +46,11 @@ def reshape(g: Builder) -> str:
             target.append(-1)
         else:
             target += [2, size // 2] if size % 2 == 0 and g.chance(0.3) else [size]
-    return g.op("Reshape", x, g.ints(target))
+    y = g.op("Reshape", x, g.ints(target))
+    if g.chance(0.8):
+        return y
+    back = [d if x.is_static(axis) else -1 for axis, d in enumerate(x.dims)]
+    return g.op("Reshape", g.op("Abs", y), g.ints(g.usually(back, back[::-1])))
 
 
 def size_of_axis(g: Builder, x: Value, shape: str, axis: int) -> str:
@@ -146,6 +150,29 @@ def concat(g: Builder) -> str:
     return g.op("Concat", g.like(x), inner, axis=axis) if g.chance(0.5) else inner
 
 
+def join_and_cut(g: Builder) -> str:
+    x = anything(g)
+    axis = g.axis(x.rank)
+    joined, size = g.op("Concat", x, g.op("Neg", g.like(x)), axis=axis), x.dims[axis]
+    sizes = g.usually([size, size], [size - 1, size + 1])
+    return g.op("Sub", *g.outputs_of("Split", 2, joined, axis=axis, split=sizes))
+
+
+def sequence(g: Builder) -> str:
+    x = g.pick()
+    axis = g.axis(x.rank)
+    if g.chance(0.5):
+        split = g.ints(g.one_of(1, 2, 3, [1, x.dims[axis] - 1]))
+        items = g.op("SplitToSequence", x, split, axis=axis, keepdims=g.usually(None, 0))
+    else:
+        items = g.op("SequenceConstruct", x) if g.chance(0.5) else g.op("SequenceEmpty")
+        for _ in range(g.one_of(1, 2)):
+            items = g.op("SequenceInsert", items, g.like(x), g.usually("", g.ints(0)))
+    if g.chance(0.4):
+        return g.op("ConcatFromSequence", items, axis=axis, new_axis=g.usually(None, 1))
+    return g.op("SequenceAt", items, g.ints(g.one_of(0, 1, -1)))
+
+
 def repeat(g: Builder) -> str:
     x = g.pick()
     if g.chance(0.25):
@@ -173,6 +200,8 @@ def gather(g: Builder) -> str:
     axis = g.axis(x.rank)
     if g.chance(0.5):
         return g.op("Unsqueeze", g.op("Gather", x, g.ints(0), axis=axis), axes=[g.usually(axis, 0)])
+    if g.chance(0.3):
+        return g.op("Gather", x, g.ints(range(x.dims[axis])[:: g.usually(1, -1)]), axis=axis)
     picks = [g.op("Gather", x, g.ints([g.one_of(0, -1)]), axis=axis) for _ in range(2)]
     return g.op("Concat", *picks, axis=g.usually(axis, g.axis(x.rank)))
 
@@ -189,5 +218,6 @@ def scatter(g: Builder) -> str:
 
 STEPS: list[Step] = [
     *(transpose, transpose, transpose, reshape, reshape, computed_reshape, size_arithmetic),
-    *(unit_axes, slice_of, cut_and_join, concat, repeat, pad, gather, scatter),
+    *(unit_axes, slice_of, cut_and_join, join_and_cut, concat, sequence),
+    *(repeat, pad, gather, scatter),
 ]
