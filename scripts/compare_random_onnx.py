@@ -154,7 +154,7 @@ def main() -> int:
         seeds = range(options.seed, options.seed + options.count)
         while seeds:
             seeds = until_crash(options, seeds, tally)
-    rules = sorted(key for key in tally if key.startswith("rule "))
+    rules = sorted(key for key in +tally if key.startswith("rule "))
     for rule in rules if options.by_rule else []:
         print(f"{tally[rule]:8} {rule.removeprefix('rule ')}")
     print(

@@ -122,7 +122,8 @@ def slice_of(g: Builder) -> str:
         starts = [g.one_of(0, 0, 1, -1, -2) for _ in axes]
         ends = [g.one_of(END, END, 2, 3, -1, x.dims[axis]) for axis in axes]
         steps = [g.usually(1, 2) for _ in axes] if g.opset >= 10 and g.chance(0.5) else None
-        if steps and g.chance(0.25):
+        # ONNX's inference gives an empty axis one element when it is read backwards.
+        if steps and y == x.name and all(run.size for run in x.runs) and g.chance(0.3):
             starts[0], ends[0], steps[0] = g.one_of(-1, 1, END), g.one_of(-END, 0), -1
         y = g.op("Slice", y, starts=starts, ends=ends, axes=axes, steps=steps)
     return y
@@ -162,7 +163,7 @@ def sequence(g: Builder) -> str:
     x = g.pick()
     axis = g.axis(x.rank)
     if g.chance(0.5):
-        split = g.ints(g.one_of(1, 2, 3, [1, x.dims[axis] - 1]))
+        split = g.ints(g.one_of(1, 2, 3, [1, max(1, x.dims[axis] - 1)]))
         items = g.op("SplitToSequence", x, split, axis=axis, keepdims=g.usually(None, 0))
     else:
         items = g.op("SequenceConstruct", x) if g.chance(0.5) else g.op("SequenceEmpty")
