@@ -34,12 +34,20 @@ void Findings::Finish(Explanation& explanation) {
                                          : s->progress;
   });
 
+  // Beside a nearer miss or a firing, it hardly matters which other operator a bare root has above
+  // it.
+  const auto is_far = [](const Sighting* s) {
+    return s->reason == Reason::kOperator && s->matched.size() == 1 && s->hint.empty();
+  };
+  const bool has_nearer = !fired_.empty() || !std::ranges::all_of(ranked, is_far);
+
   using Key =
       std::tuple<const Knob*, Reason, const SourceFile*, uint32_t, uint32_t, std::string_view>;
   absl::flat_hash_map<Key, size_t> groups;
   for (const Sighting* miss : ranked) {
+    const auto gist = has_nearer && is_far(miss) ? std::string_view() : miss->gist;
     const Key key = {miss->rule,       miss->reason,   miss->span.file,
-                     miss->span.begin, miss->span.end, miss->gist};
+                     miss->span.begin, miss->span.end, gist};
     const auto [group, is_new] = groups.try_emplace(key, explanation.misses.size());
     if (is_new) explanation.misses.push_back({*miss});
     explanation.misses[group->second].roots.push_back(miss->root);

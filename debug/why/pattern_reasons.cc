@@ -98,6 +98,10 @@ class PatternExplainer {
     const std::string wanted =
         pattern_.kind == Kind::kOutputOf ? "a node" : NameTopOperators(whole);
     out_.span = whole.span;
+    if (pattern_.kind == Kind::kGroup && !is_root) {
+      out_.notes.push_back({Cat("so the nodes join fewer than the pattern's ",
+                                pattern_.children.size(), " operands")});
+    }
     if (!node_)
       return Say(Reason::kOperator, subject_, " is ", found, ", not a result of ", wanted);
 
