@@ -6,23 +6,27 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "engine/file_hooks.h"
 #include "engine/graph.h"
 
 namespace graft {
+
+// What to copy in place of some nodes.
+using Resolutions = absl::flat_hash_map<NodeId, ResolvedNode>;
 
 // Copies keep their names. A value that has no copy stands for itself, so between two graphs each
 // must have one before it is used.
 class Copier {
  public:
   // Without `with_types`, only quantized values keep their declared types.
-  Copier(const Graph& from, Graph& to, bool with_types)
-      : from_(from), to_(to), with_types_(with_types) {}
+  Copier(const Graph& from, Graph& to, bool with_types, const Resolutions* resolutions = nullptr)
+      : from_(from), to_(to), with_types_(with_types), resolutions_(resolutions) {}
 
   void Map(ValueId original, ValueId copy) { copies_[original] = copy; }
   ValueId CopyOf(ValueId original) const;
 
   ValueId CopyConstant(ValueId constant, RegionId to);
-  NodeId CopyNode(NodeId node, RegionId to);
+  NodeId CopyNode(NodeId node, RegionId to) { return CopyNode(node, ContentOf(node), to); }
   // The constants and nodes of a region. Returns the copies of its outputs. Without a `rank`, each
   // node has that of its original.
   std::vector<ValueId> CopyContent(RegionId from, RegionId to, std::optional<uint32_t> rank);
@@ -30,13 +34,17 @@ class Copier {
   RegionId CopyRegion(RegionId from, RegionId parent);
 
  private:
+  ResolvedNode ContentOf(NodeId node) const;
+  NodeId CopyNode(NodeId node, ResolvedNode content, RegionId to);
+  template <typename Id>
+  void CopyName(Id original, Id copy);
   void Describe(ValueId original, ValueId copy);
-  std::vector<ValueId> OperandsFor(NodeId node) const;
   bool within_one_graph() const { return &from_ == &to_; }
 
   const Graph& from_;
   Graph& to_;
   bool with_types_;
+  const Resolutions* resolutions_;
   absl::flat_hash_map<ValueId, ValueId> copies_;
 };
 

@@ -3,15 +3,10 @@
 
 #include <span>
 
-#include <absl/container/flat_hash_map.h>
-
-#include "engine/file_hooks.h"
+#include "engine/copier.h"
 #include "engine/session.h"
 
 namespace graft {
-
-// What to copy in place of some nodes.
-using Resolutions = absl::flat_hash_map<NodeId, ResolvedNode>;
 
 // Replaces `node`, as one rewrite, by a copy of `body` that has `arguments` for its inputs.
 // Returns false if they do not fit each other, or the copy could not be written.
