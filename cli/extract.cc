@@ -1,5 +1,7 @@
 #include "debug/extract.h"
 
+#include <filesystem>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/common_flags.h"
@@ -60,6 +62,13 @@ class Extract final : public Command {
 
   // These two return what to print.
   absl::StatusOr<std::string> AsRuleFile(Graph& graph, const std::vector<NodeId>& piece) const {
+    std::error_code absent;
+    if (std::filesystem::file_size(output_, absent) > 0 && !absent) {
+      return Invalid(
+          output_,
+          " exists, and may hold your rules; remove it, or add a test to it with `--test >> ",
+          output_, '`');
+    }
     std::vector<std::string> items;
     // A test alone is printed so that it can be appended to a file.
     if (rule_ || !output_.empty()) items.push_back(Cat("target ", graph.dialect().name, '\n'));

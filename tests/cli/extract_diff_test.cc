@@ -105,6 +105,9 @@ TEST_F(Extract, SaysWhatIsWrongAndWritesNothing) {
   EXPECT_THAT(error({"--at", "conv", "--depth", "0"}), HasSubstr("at least one node"));
   EXPECT_THAT(error({"--at", "conv", "--at", "t"}), HasSubstr("different graphs"));
   EXPECT_THAT(folder_.Names(), ElementsAre("m.graph"));
+  folder_.Write("my.graft", "mine");
+  EXPECT_THAT(Run({"--at", "conv", "--test", "-o", "my.graft"}).err, HasSubstr("exists"));
+  EXPECT_EQ(folder_.Read("my.graft"), "mine");
 }
 
 // Each line's sign and operator, and its details.
