@@ -42,7 +42,8 @@ absl::Status RunWatch::Start(const std::string& path, const std::shared_ptr<cons
 void RunWatch::OperandChanged(NodeId /*user*/, ValueId /*before*/, ValueId /*after*/) {
   // A run with few changes is long only if they are slow, and then each is worth showing.
   constexpr int64_t kStride = 1024;
-  if (++changes_ < kStride || changes_ % kStride == 0)
+  ++changes_;
+  if (changes_ < kStride || changes_ % kStride == 0)
     progress_.Show(Cat("rewriting, at ", Plural(graph_.node_count(), "node")));
 }
 

@@ -45,7 +45,7 @@ class Search {
   }
 
   // Each of `moves` is a list of symbols that change together.
-  Sizes From(Sizes start, const std::vector<std::vector<std::string>>& moves) {
+  Sizes From(const Sizes& start, const std::vector<std::vector<std::string>>& moves) {
     Try(start);
     for (Sizes from; !Done() && from != best_;) {
       from = best_;

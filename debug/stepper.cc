@@ -119,7 +119,7 @@ absl::StatusOr<std::string> Stepper::Print(std::string_view name) {
   for (const RewriteRecord::Binding& binding :
        step != nullptr ? std::span(step->bindings) : std::span<const RewriteRecord::Binding>()) {
     if (binding.name != name) continue;
-    const std::string text = Cat(name, " = ", binding.text, '\n');
+    std::string text = Cat(name, " = ", binding.text, '\n');
     if (!binding.value) return text;
     for (const size_t steps : {StepsBefore(), StepsMade()}) {
       GRAFT_ASSIGN(Graph * graph, GraphAfter(steps));
