@@ -1,16 +1,14 @@
+#include "api/apply.h"
+
 #include <chrono>
 #include <cstdio>
 
 #include <nlohmann/json.hpp>
 
 #include "cli/apply_watch.h"
-#include "cli/common_flags.h"
+#include "cli/library.h"
 #include "cli/output.h"
 #include "driver/constraints.h"
-#include "driver/model.h"
-#include "driver/needs.h"
-#include "driver/rules.h"
-#include "engine/rewriter.h"
 #include "formats/file.h"
 
 namespace graft::cli {
@@ -40,18 +38,23 @@ struct Request {
   bool json = false;
 };
 
-absl::Status RewriteAsTold(Model& model, const Loaded& rules, const Plan& plan,
-                           const Request& flags, RunWatch& watch, Summary& summary) {
-  RewriteOptions options = {.max_rewrites = flags.max_rewrites};
-  GRAFT_ASSIGN(options.input_ranges, ParseAssumptions(model.graph, flags.about_model.assumptions));
-  GRAFT_ASSIGN(SkippedNodes skipped,
-               SkippedNodes::Matching(model.graph, flags.about_model.skipped_nodes));
-  if (!flags.about_model.skipped_nodes.empty()) options.overseer = &skipped;
-  GRAFT_TRY(watch.Start(flags.model, rules.program, flags.about_model.interface, options));
-  if (flags.json || !flags.report.empty()) watch.AddDetails(options);
-  absl::StatusOr<RewriteReport> report = Rewrite(model.graph, plan, options);
-  GRAFT_TRY(watch.RunEnded(report.status()));
-  summary.report = *std::move(report);
+// The library's run, with what the debugging flags add to it.
+absl::Status RewriteAsTold(api::Model& model, const api::ApplyOptions& options,
+                           const Request& flags, RunWatch& watch, Stopwatch& clock,
+                           Summary& summary) {
+  const auto& program = api::Bridge::Private(api::Bridge::Private(model).rules).program;
+  const auto run = [&](Graph& graph, const Plan& plan,
+                       RewriteOptions engine) -> absl::StatusOr<RewriteReport> {
+    summary.rules += clock.Lap();
+    GRAFT_TRY(watch.Start(flags.model, program, flags.about_model.interface, engine));
+    if (flags.json || !flags.report.empty()) watch.AddDetails(engine);
+    absl::StatusOr<RewriteReport> report = Rewrite(graph, plan, engine);
+    GRAFT_TRY(watch.RunEnded(report.status()));
+    summary.report = *report;
+    return report;
+  };
+  GRAFT_ASSIGN(const api::Report report, api::Apply(model, options, run));
+  summary.nodes_after = report.nodes_after;
   return absl::OkStatus();
 }
 
@@ -60,26 +63,25 @@ absl::StatusOr<Exit> Apply(const Request& flags) {
   progress.Show("reading");
   Summary summary;
   Stopwatch clock;
-  GRAFT_ASSIGN(const Loaded loaded,
-               LoadRules(flags.rules.files, DialectsNeeded(flags.model, flags.rules.selection())));
+  const Selection selection = flags.rules.selection();
+  GRAFT_ASSIGN(const api::RuleSet rules, CompileFor(flags.model, flags.rules.files, selection));
   summary.rules = clock.Lap();
-  GRAFT_ASSIGN(Model model, ReadModel(flags.model, loaded.program));
-  GRAFT_ASSIGN(const Format format, OutputFormat(model, flags.output));
+  GRAFT_ASSIGN(api::Model model, api::Model::Load(rules, flags.model));
+  GRAFT_ASSIGN(const Format format, OutputFormat(Inside(model), flags.output));
   summary.read = clock.Lap();
-  GRAFT_ASSIGN(const Plan plan,
-               ChoosePlan(*loaded.program, model.graph.dialect(), flags.rules.selection()));
-  summary.rules += clock.Lap();
 
-  summary.nodes_before = model.graph.node_count();
-  summary.bytes_before = model.bytes;
-  GRAFT_TRY(CheckOperatorNames(model.graph, flags.forbidden));
-  GRAFT_TRY(ChangeInterface(model.graph, flags.about_model.interface, format));
-  RunWatch watch(flags.watch, model.graph, progress);
-  GRAFT_TRY(RewriteAsTold(model, loaded, plan, flags, watch, summary));
-  for (const NodeId node : NodesOfOperators(model.graph, flags.forbidden))
-    summary.forbidden.push_back(model.graph.Describe(node));
-  summary.nodes_after = model.graph.node_count();
+  Graph& graph = Inside(model).graph;
+  summary.nodes_before = graph.node_count();
+  summary.bytes_before = Inside(model).bytes;
+  GRAFT_TRY(CheckOperatorNames(graph, flags.forbidden));
+  GRAFT_ASSIGN(api::ApplyOptions options, Prepare(model, flags.about_model, selection, format));
+  options.max_rewrites = flags.max_rewrites;
   summary.rewrite = clock.Lap();
+  RunWatch watch(flags.watch, graph, progress);
+  GRAFT_TRY(RewriteAsTold(model, options, flags, watch, clock, summary));
+  for (const NodeId node : NodesOfOperators(graph, flags.forbidden))
+    summary.forbidden.push_back(graph.Describe(node));
+  summary.rewrite += clock.Lap();
 
   // Opened first, so that a report which cannot be written leaves the output as it was.
   std::unique_ptr<OutputFile> report;
@@ -92,7 +94,7 @@ absl::StatusOr<Exit> Apply(const Request& flags) {
   std::vector<std::string> warnings;
   if (may_write) {
     progress.Show("writing");
-    GRAFT_ASSIGN(summary.bytes_after, WriteModel(model.graph, format, flags.output, &warnings));
+    GRAFT_ASSIGN(summary.bytes_after, api::Bridge::Write(model, format, flags.output, &warnings));
   }
   summary.write = clock.Lap();
   const std::string json = report != nullptr || flags.json ? Dump(ToJson(summary)) : "";

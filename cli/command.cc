@@ -3,10 +3,19 @@
 
 #include <CLI/CLI.hpp>
 
+#include "api/plugins.h"
 #include "cli/flag_list.h"
 #include "cli/output.h"
 
 namespace graft::cli {
+namespace {
+
+// Every command has it.
+void AddPlugins(Flags& flags, std::vector<std::string>& paths) {
+  flags.Add("--plugin", paths, "LIB.so", "Load this library's C++ hooks, for rules to use");
+}
+
+}  // namespace
 
 Flags::Flag Flags::Flag::Required() { return Flag(option_->required()); }
 Flags::Flag Flags::Flag::CommaSeparated() { return Flag(option_->delimiter(',')); }
@@ -47,6 +56,8 @@ std::vector<FlagInfo> FlagsOf(const CommandInfo& command) {
   Flags flags(app);
   const std::unique_ptr<Command> declarer = command.make();
   declarer->Declare(flags);
+  std::vector<std::string> plugins;
+  AddPlugins(flags, plugins);
   std::vector<FlagInfo> list;
   for (const CLI::Option* option : app.get_options()) {
     FlagInfo& flag = list.emplace_back();
@@ -61,7 +72,7 @@ std::vector<FlagInfo> FlagsOf(const CommandInfo& command) {
 
 int RunCommandLine(int argc, char** argv) {
   CLI::App app("Rewrites machine-learning graphs by rules.", "graft");
-  app.set_version_flag("--version", "graft " GRAFT_VERSION);
+  app.set_version_flag("--version", Cat("graft ", graft_v1::Version()));
   app.require_subcommand(0, 1);
   app.footer(R"(Examples:
   graft apply model.onnx -o out.onnx                    the built-in default pipeline
@@ -72,15 +83,17 @@ int RunCommandLine(int argc, char** argv) {
 (a failed test, runaway rules) and 2 for bad input or usage.)");
 
   std::unique_ptr<Command> command;
+  std::vector<std::string> plugins;
   std::ranges::sort(AllCommands(), {}, &CommandInfo::place);
   for (const CommandInfo& info : AllCommands()) {
     CLI::App* sub = app.add_subcommand(info.name, info.description);
     sub->footer(Cat("Examples:\n", info.examples));
     // Only the command that was named declares its flags.
-    sub->preparse_callback([&command, &info, sub](size_t /*arguments*/) {
+    sub->preparse_callback([&command, &plugins, &info, sub](size_t /*arguments*/) {
       command = info.make();
       Flags flags(*sub);
       command->Declare(flags);
+      AddPlugins(flags, plugins);
     });
   }
 
@@ -98,7 +111,8 @@ int RunCommandLine(int argc, char** argv) {
     std::fputs(app.help().c_str(), stderr);
     return kBadInput;
   }
-  const absl::StatusOr<Exit> exit = command->Run();
+  const absl::Status loaded = graft_v1::LoadPlugins(plugins);
+  const absl::StatusOr<Exit> exit = loaded.ok() ? command->Run() : loaded;
   if (exit.ok()) return *exit;
   PrintError(exit.status());
   return absl::IsAborted(exit.status()) ? kFinding : kBadInput;

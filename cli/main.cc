@@ -7,6 +7,7 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
+#include "engine/host_hooks.h"
 
 namespace {
 
@@ -34,6 +35,8 @@ int main(int argc, char** argv) {
     PrintError(graft::Invalid("cannot write to standard output: ", std::strerror(errno)));
   } catch (const std::bad_alloc&) {
     PrintError(graft::Invalid("out of memory"));
+  } catch (const graft::HookFailure& failure) {
+    PrintError(graft::Invalid(failure.what()));
   } catch (const std::exception& error) {
     PrintError(graft::Invalid("internal error: ", error.what()));
   }

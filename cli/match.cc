@@ -1,21 +1,20 @@
-#include "debug/match.h"
-
 #include <cstdio>
 
 #include <nlohmann/json.hpp>
 
-#include "cli/common_flags.h"
+#include "cli/library.h"
 #include "cli/output.h"
 #include "cli/picture.h"
 #include "debug/why/describe.h"
-#include "debug/why/text.h"
-#include "driver/constraints.h"
-#include "driver/needs.h"
-#include "driver/rules.h"
+#include "debug/why/trial.h"
 #include "dsl/excerpt.h"
+#include "graft/query.h"
 
 namespace graft::cli {
 namespace {
+
+using api::Bridge;
+using api::Match;
 
 Json ToJson(const Place& place) { return {{"op", place.op}, {"name", place.name}}; }
 
@@ -56,16 +55,18 @@ Json ToJson(const Graph& graph, const Datum& datum) {
 
 Json ToJson(const Graph& graph, const Match& match) {
   Json nodes = Json::array();
-  for (const NodeId node : match.nodes) nodes.push_back(ToJson(why::PlaceOf(graph, node)));
+  for (const api::Node node : match.nodes)
+    nodes.push_back(ToJson(why::PlaceOf(graph, Bridge::Private(node))));
   Json bindings = Json::object();
-  for (const Binding& binding : match.bindings)
-    bindings[binding.name] = ToJson(graph, binding.value);
+  for (const Match::Binding& binding : match.bindings)
+    bindings[binding.name] = ToJson(graph, Bridge::Private(binding.value));
   return {{"nodes", nodes}, {"bindings", bindings}};
 }
 
-std::string ToText(const Match& match) {
-  std::string text = Printable(match.root.ToString()) + '\n';
-  for (const Binding& binding : match.bindings)
+std::string ToText(const Graph& graph, const Match& match) {
+  const Place root = why::PlaceOf(graph, Bridge::Private(match.nodes[0]));
+  std::string text = Printable(root.ToString()) + '\n';
+  for (const Match::Binding& binding : match.bindings)
     Append(text, "  ", binding.name, ": ", Printable(binding.text), '\n');
   return text;
 }
@@ -73,7 +74,8 @@ std::string ToText(const Match& match) {
 Picture PictureOf(const std::vector<Match>& matches) {
   Picture picture = {.title = Cat(matches.size(), matches.size() == 1 ? " match" : " matches")};
   for (const Match& match : matches) {
-    for (const NodeId node : match.nodes) picture.nodes.push_back({node, Highlight::kMatched});
+    for (const api::Node node : match.nodes)
+      picture.nodes.push_back({Bridge::Private(node), Highlight::kMatched});
   }
   return picture;
 }
@@ -95,32 +97,24 @@ class MatchCommand final : public Command {
   }
 
   absl::StatusOr<Exit> Run() override {
-    GRAFT_ASSIGN(const Loaded loaded, LoadRules(rules_, DialectsNeeded(model_, {})));
-    GRAFT_ASSIGN(Model model, ReadModel(model_, loaded.program));
-    Graph& graph = model.graph;
-    GRAFT_ASSIGN(const Query query,
-                 CompileQuery(*loaded.program, graph.dialect(), pattern_, {"-e", shared_}));
-    GRAFT_TRY(ChangeInterface(graph, about_model_.interface, Format::kText));
-    RewriteOptions options;
-    GRAFT_ASSIGN(options.input_ranges, ParseAssumptions(graph, about_model_.assumptions));
-    GRAFT_ASSIGN(SkippedNodes skipped, SkippedNodes::Matching(graph, about_model_.skipped_nodes));
-    if (!about_model_.skipped_nodes.empty()) options.overseer = &skipped;
-
-    GRAFT_ASSIGN(const std::vector<Match> matches, FindMatches(graph, query, options));
-    GRAFT_TRY(picture_.Write(graph, PictureOf(matches)));
-    Report(graph, matches);
-    if (!matches.empty()) return kSuccess;
-    if (count_ || json_) return kFinding;
-    GRAFT_ASSIGN(const Explanation why, Why(graph, *query.knob, {.rewrite = options}));
-    const std::string nearest = why.misses.empty()
-                                    ? Cat(": ", Join(why.remarks), ".\n")
-                                    : Cat(".\n\n", MissText(why.misses[0], query.knob));
-    std::fputs(Cat("No match", nearest).c_str(), stderr);
-    return kFinding;
+    GRAFT_ASSIGN(const api::RuleSet rules, CompileFor(model_, rules_, {}));
+    GRAFT_ASSIGN(api::Model model, api::Model::Load(rules, model_));
+    GRAFT_ASSIGN(const api::ApplyOptions run, Prepare(model, about_model_, {}));
+    std::string why_none;
+    GRAFT_ASSIGN(const std::vector<Match> matches,
+                 api::FindMatches(model, pattern_, {shared_, run.skip_nodes, run.assumptions, "-e"},
+                                  count_ || json_ ? nullptr : &why_none));
+    GRAFT_TRY(picture_.Write(Inside(model).graph, PictureOf(matches)));
+    Report(Inside(model).graph, matches);
+    std::fputs(why_none.c_str(), stderr);
+    return matches.empty() ? kFinding : kSuccess;
   }
 
-  void Report(const Graph& graph, const std::vector<Match>& matches) const {
-    if (!json_) return Print(count_ ? Cat(matches.size(), '\n') : Join(matches, "", ToText));
+  void Report(Graph& graph, const std::vector<Match>& matches) const {
+    const why::Trial naming(graph);
+    why::NameTheNameless(graph);
+    const auto to_text = [&graph](const Match& match) { return ToText(graph, match); };
+    if (!json_) return Print(count_ ? Cat(matches.size(), '\n') : Join(matches, "", to_text));
     Json json = {{"version", 1}, {"count", matches.size()}};
     if (!count_) {
       json["matches"] = Json::array();

@@ -1,53 +1,46 @@
 #include <nlohmann/json.hpp>
 
-#include "cli/common_flags.h"
+#include "cli/library.h"
 #include "cli/output.h"
 #include "cli/picture.h"
 #include "debug/find_node.h"
-#include "debug/why/picture.h"
-#include "debug/why/text.h"
-#include "driver/constraints.h"
-#include "driver/rules.h"
+#include "graft/query.h"
 
 namespace graft::cli {
 namespace {
 
-Json ToJson(const Place& place) { return {{"op", place.op}, {"name", place.name}}; }
+using api::Explanation;
 
-Json ToJson(Span span) {
-  return {{"file", span.file->path},
-          {"line", span.line()},
-          {"column", span.column()},
-          {"text", span.text()}};
+Json ToJson(const Explanation::Place& place) { return {{"op", place.op}, {"name", place.name}}; }
+
+Json ToJson(const Explanation::Source& source) {
+  return {{"file", source.file},
+          {"line", source.line},
+          {"column", source.column},
+          {"text", source.text}};
 }
 
-Json ToJson(const MissGroup& group) {
-  const Miss& miss = group.first;
+Json ToJson(const Explanation::Miss& miss) {
   Json notes = Json::array();
-  for (const Miss::Note& note : miss.notes) {
+  for (const Explanation::Note& note : miss.notes) {
     notes.push_back({{"text", note.text}});
-    if (note.span.file != nullptr) notes.back()["source"] = ToJson(note.span);
+    if (note.source) notes.back()["source"] = ToJson(*note.source);
   }
   Json nodes = Json::array();
-  for (const Place& root : group.roots) nodes.push_back(ToJson(root));
-  return {{"rule", miss.rule->name},
-          {"reason", ReasonName(miss.reason)},
-          {"source", ToJson(miss.span)},
-          {"message", miss.message},
-          {"notes", notes},
-          {"hint", miss.hint},
+  for (const Explanation::Place& root : miss.roots) nodes.push_back(ToJson(root));
+  return {{"rule", miss.rule},       {"reason", miss.reason}, {"source", ToJson(miss.source)},
+          {"message", miss.message}, {"notes", notes},        {"hint", miss.hint},
           {"nodes", nodes}};
 }
 
-Json ToJson(const Explanation& explanation) {
+Json ToJson(const std::string& rule, const Explanation& explanation) {
   Json fired = Json::array();
-  for (const Firing& firing : explanation.fired)
-    fired.push_back({{"rule", firing.rule->name}, {"node", ToJson(firing.root)}});
+  for (const Explanation::Firing& firing : explanation.fired)
+    fired.push_back({{"rule", firing.rule}, {"node", ToJson(firing.root)}});
   Json misses = Json::array();
-  for (const MissGroup& group : explanation.misses) misses.push_back(ToJson(group));
-  return {{"version", 1},           {"rule", explanation.subject->name},
-          {"ran", explanation.ran}, {"fired", fired},
-          {"misses", misses},       {"notes", explanation.remarks}};
+  for (const Explanation::Miss& miss : explanation.misses) misses.push_back(ToJson(miss));
+  return {{"version", 1},   {"rule", rule},     {"ran", explanation.ran},
+          {"fired", fired}, {"misses", misses}, {"notes", explanation.notes}};
 }
 
 class WhyCommand final : public Command {
@@ -63,27 +56,19 @@ class WhyCommand final : public Command {
   }
 
   absl::StatusOr<Exit> Run() override {
-    GRAFT_ASSIGN(const Loaded loaded, LoadRules(rules_.files));
-    GRAFT_ASSIGN(Model model, ReadModel(model_, loaded.program));
-    Graph& graph = model.graph;
-    GRAFT_ASSIGN(const Knob* rule, FindKnob(*loaded.program, graph.dialect(), rule_));
-    GRAFT_ASSIGN(const Plan plan, ChoosePlan(*loaded.program, graph.dialect(), rules_.selection()));
-    GRAFT_TRY(ChangeInterface(graph, about_model_.interface, Format::kText));
-
-    WhyOptions options = {&plan};
-    GRAFT_ASSIGN(options.rewrite.input_ranges, ParseAssumptions(graph, about_model_.assumptions));
-    GRAFT_ASSIGN(SkippedNodes skipped, SkippedNodes::Matching(graph, about_model_.skipped_nodes));
-    if (!about_model_.skipped_nodes.empty()) options.rewrite.overseer = &skipped;
+    GRAFT_ASSIGN(const api::RuleSet rules, api::RuleSet::Compile({.files = rules_.files}));
+    GRAFT_ASSIGN(api::Model model, api::Model::Load(rules, model_));
+    api::WhyOptions options = {.limit = limit_};
+    GRAFT_ASSIGN(options.run, Prepare(model, about_model_, rules_.selection()));
     if (!at_.empty()) {
-      GRAFT_ASSIGN(options.at, FindNode(graph, at_));
+      GRAFT_ASSIGN(const NodeId at, FindNode(Inside(model).graph, at_));
+      options.at = api::Bridge::Public(&api::Bridge::Private(model).context, at);
     }
-    GRAFT_ASSIGN(const Explanation explanation, Why(graph, *rule, options));
-    if (picture_.wanted()) {
-      GRAFT_ASSIGN(const std::string dot,
-                   DrawExplanation(graph, options, explanation, picture_.radius));
-      GRAFT_TRY(WritePicture(picture_.path, dot));
-    }
-    Print(json_ ? Dump(ToJson(explanation)) : ExplanationText(explanation, limit_));
+    if (picture_.wanted()) options.picture_radius = picture_.radius;
+
+    GRAFT_ASSIGN(const Explanation explanation, api::Why(model, rule_, options));
+    if (picture_.wanted()) GRAFT_TRY(WritePicture(picture_.path, explanation.picture));
+    Print(json_ ? Dump(ToJson(rule_, explanation)) : explanation.text);
     return explanation.fired.empty() ? kFinding : kSuccess;
   }
 

@@ -8,6 +8,7 @@ set(GRAFT_COMMON_HEADERS <algorithm> <charconv> <cmath> <deque> <functional> <ma
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/empty.cc CONTENT "")
 add_library(graft_common_headers OBJECT ${PROJECT_BINARY_DIR}/generated/empty.cc)
 target_precompile_headers(graft_common_headers PRIVATE ${GRAFT_COMMON_HEADERS})
+target_link_libraries(graft_common_headers PRIVATE absl::statusor)
 
 # graft_folder(FOLDER USES libraries... [PRIVATE libraries...]) defines the library graft_FOLDER.
 function(graft_folder folder)
@@ -36,7 +37,10 @@ function(graft_program folder)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
   add_executable(graft_${folder} ${sources})
   target_link_libraries(graft_${folder} PRIVATE ${ARG_USES})
-  target_precompile_headers(graft_${folder} REUSE_FROM graft_common_headers)
+  # That would give the libraries -fPIC and the program -fPIE, which cannot share those headers.
+  if(NOT CMAKE_POSITION_INDEPENDENT_CODE)
+    target_precompile_headers(graft_${folder} REUSE_FROM graft_common_headers)
+  endif()
   set_target_properties(graft_${folder} PROPERTIES OUTPUT_NAME ${ARG_NAME})
 endfunction()
 

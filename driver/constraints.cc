@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include <cmath>
+
 #include "driver/interface.h"
 #include "dsl/diagnostics.h"
 
@@ -36,14 +38,20 @@ absl::StatusOr<std::pair<ValueId, Range>> ParseAssumption(const Graph& graph,
   GRAFT_ASSIGN(const ValueId input, FindInput(graph, text.substr(0, in)));
   const std::optional<double> low = ParseNumber(text.substr(0, dots).substr(in + kIn.size()));
   const std::optional<double> high = ParseNumber(text.substr(dots + 2));
-  if (!low || !high || !(*low <= *high))
-    return Invalid("the bounds must be two numbers, the lower one first");
-  if (graph.declared_type(input).quantization)
-    return Unsupported("the input is quantized, and rules know no ranges of such tensors");
-  return std::pair(input, Range{*low, *high});
+  const Range range = {low.value_or(NAN), high.value_or(NAN)};
+  GRAFT_TRY(CheckAssumption(graph, input, range));
+  return std::pair(input, range);
 }
 
 }  // namespace
+
+absl::Status CheckAssumption(const Graph& graph, ValueId input, Range range) {
+  if (!(range.min <= range.max))
+    return Invalid("the bounds must be two numbers, the lower one first");
+  if (graph.declared_type(input).quantization)
+    return Unsupported("the input is quantized, and rules know no ranges of such tensors");
+  return absl::OkStatus();
+}
 
 absl::StatusOr<SkippedNodes> SkippedNodes::Matching(const Graph& graph,
                                                     const std::vector<std::string>& globs) {

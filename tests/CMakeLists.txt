@@ -20,3 +20,6 @@ foreach(folder engine dsl runtime formats debug api cli)
     add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   endif()
 endforeach()
+
+target_link_libraries(api_test graft_api)
+add_subdirectory(library)

@@ -118,7 +118,7 @@ void AddMembers(const Knob& knob, Args& members) {
 
 TEST_F(Circle2Circle, TheManualHasEachFlagWithItsRules) {
   std::ifstream page(SourcePath("docs/circle2circle.md"));
-  std::set<std::string> listed = {"--help"};
+  std::set<std::string> listed = {"--help", "--plugin"};
   Args covered;
   for (std::string line; std::getline(page, line);) {
     if (!line.starts_with("| `--")) continue;

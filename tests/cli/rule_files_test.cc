@@ -1,4 +1,5 @@
-// Every `.graft` file in tests/rules/ and examples/ is a test, and so are the built-in rules.
+// Every `.graft` file in tests/rules/ and examples/transposes/ is a test, and so are the built-in
+// rules.
 //
 // A file whose name starts with `fail_` must make `graft test` fail, and ends in the output that it
 // expects, each line after `//! `. GRAFT_UPDATE=1 rewrites those lines; it cannot make any other
@@ -49,7 +50,7 @@ TEST_P(RuleFile, DoesWhatItSays) {
 
 INSTANTIATE_TEST_SUITE_P(Files, RuleFile,
                          ::testing::ValuesIn(Must(RuleFilesIn(std::vector{
-                             SourcePath("tests/rules"), SourcePath("examples")}))),
+                             SourcePath("tests/rules"), SourcePath("examples/transposes")}))),
                          [](const auto& info) {
                            return Cat(fs::path(info.param).stem().string(), '_', info.index);
                          });

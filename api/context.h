@@ -1,0 +1,90 @@
+// What the public handles of one graph share.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/facts.h"
+#include "engine/host_hooks.h"
+#include "graft/graph.h"
+
+namespace graft_v1 {
+
+class Context {
+ public:
+  explicit Context(graft::Graph& graph) : graph_(graph) {}
+
+  graft::Graph& graph() const { return graph_; }
+
+  // `question(facts)`. Within a hook the facts are its caller's, and another hook's failure goes on
+  // to that caller. Elsewhere nobody could be told, so the answer is an empty one.
+  template <typename Question>
+  auto Ask(Question question) -> decltype(question(std::declval<graft::Facts&>())) {
+    if (lent_ != nullptr) return question(*lent_);
+    try {
+      return question(facts());
+    } catch (const graft::HookFailure&) {
+      ForgetFacts();
+      return {};
+    }
+  }
+  graft::Facts& facts();
+  // For changes that facts do not hear of, and so that a run need not keep them up to date.
+  void ForgetFacts() { own_.reset(); }
+
+  // While one lives, the model is busy, and hooks that this thread calls on its graph get handles
+  // of this context.
+  class Run {
+   public:
+    explicit Run(Context& context);
+    Run(const Run&) = delete;
+    Run& operator=(const Run&) = delete;
+    ~Run();
+
+   private:
+    Context& context_;
+    Context* outer_;
+  };
+  // Fails if a run is under way, as it is for a listener.
+  absl::Status CheckIdle() const;
+
+  // The context for the arguments of one call of a hook, which answers from the caller's facts.
+  class HookCall {
+   public:
+    explicit HookCall(graft::Facts& facts);
+    HookCall(const HookCall&) = delete;
+    HookCall& operator=(const HookCall&) = delete;
+    ~HookCall() { context_->lent_ = outer_; }
+    Context& context() const { return *context_; }
+
+   private:
+    std::unique_ptr<Context> own_;  // For a graph that is no model's, such as a test's.
+    Context* context_;
+    graft::Facts* outer_;
+  };
+
+  // ---- Where nodes came from.
+
+  absl::flat_hash_map<graft::NodeId, int64_t> host_ids;
+
+  std::vector<graft::NodeId> OriginsOf(graft::NodeId node) const;
+  // Takes in a run: by node, those that it stands for in the graph as the run found it.
+  void AddOrigins(std::vector<std::vector<graft::NodeId>> of_run);
+  void LoseOrigins() { num_original_ = 0, origins_.clear(); }
+  // The graph is complete, and no rule has run.
+  void MarkOriginal() { num_original_ = graph_.node_limit(); }
+
+ private:
+  graft::Graph& graph_;
+  std::unique_ptr<graft::Facts> own_;
+  graft::Facts* lent_ = nullptr;
+  bool busy_ = false;
+
+  uint32_t num_original_ = UINT32_MAX;               // Zero once the origins are lost.
+  std::vector<std::vector<graft::NodeId>> origins_;  // By node. Empty before the first run.
+};
+
+}  // namespace graft_v1

@@ -1,0 +1,109 @@
+#include "graft/query.h"
+
+#include "api/bridge.h"
+#include "api/run_options.h"
+#include "debug/match.h"
+#include "debug/why/picture.h"
+#include "debug/why/text.h"
+#include "driver/selection.h"
+
+namespace graft_v1 {
+namespace {
+
+// `work()` on an idle model. `subject` is what the error of a hook is said to be in.
+template <typename Work>
+auto Inquire(Context& context, std::string_view subject, Work work) -> decltype(work()) {
+  GRAFT_TRY(context.CheckIdle());
+  const Context::Run busy(context);
+  try {
+    return work();
+  } catch (const graft::HookFailure& failure) {
+    return absl::InternalError(Cat("in ", subject, ": ", failure.what()));
+  }
+}
+
+Match Public(Context& context, const graft::Match& found) {
+  Match match = {Bridge::PublicAll(&context, found.nodes)};
+  for (const graft::Binding& binding : found.bindings)
+    match.bindings.push_back({binding.name, Bridge::Public(&context, binding.value), binding.text});
+  return match;
+}
+
+Explanation::Place Public(const graft::Place& place) { return {place.op, place.name}; }
+
+Explanation::Source Public(graft::Span span) {
+  return {span.file->path, span.line(), span.column(), std::string(span.text())};
+}
+
+Explanation::Miss Public(const graft::MissGroup& group) {
+  const graft::Miss& first = group.first;
+  Explanation::Miss miss = {.rule = first.rule->name,
+                            .reason = std::string(graft::ReasonName(first.reason)),
+                            .source = Public(first.span),
+                            .message = first.message,
+                            .hint = first.hint};
+  for (const graft::Miss::Note& note : first.notes) {
+    miss.notes.push_back({note.text});
+    if (note.span.file != nullptr) miss.notes.back().source = Public(note.span);
+  }
+  for (const graft::Place& root : group.roots) miss.roots.push_back(Public(root));
+  return miss;
+}
+
+Explanation Public(const graft::Explanation& found) {
+  Explanation explanation = {.ran = found.ran, .notes = found.remarks};
+  for (const graft::Firing& firing : found.fired)
+    explanation.fired.push_back({firing.rule->name, Public(firing.root)});
+  for (const graft::MissGroup& group : found.misses) explanation.misses.push_back(Public(group));
+  return explanation;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Match>> FindMatches(Model& model, std::string_view pattern,
+                                               const MatchOptions& options, std::string* why_none) {
+  auto& rep = Bridge::Private(model);
+  graft::Graph& graph = rep.model.graph;
+  GRAFT_ASSIGN(const graft::Query query,
+               graft::CompileQuery(*Bridge::Private(rep.rules).program, graph.dialect(), pattern,
+                                   {options.source_name, options.shared}));
+  const ApplyOptions run = {.skip_nodes = options.skip_nodes, .assumptions = options.assumptions};
+  GRAFT_ASSIGN(const EngineOptions engine, EngineOptions::For(model, run));
+  return Inquire(rep.context, "the pattern", [&]() -> absl::StatusOr<std::vector<Match>> {
+    GRAFT_ASSIGN(const auto found, graft::FindMatches(graph, query, engine.rewrite));
+    std::vector<Match> matches;
+    for (const graft::Match& match : found) matches.push_back(Public(rep.context, match));
+    if (matches.empty() && why_none != nullptr) {
+      GRAFT_ASSIGN(const auto why, graft::Why(graph, *query.knob, {.rewrite = engine.rewrite}));
+      *why_none = why.misses.empty() ? Cat("No match: ", graft::Join(why.remarks), ".\n")
+                                     : Cat("No match.\n\n", MissText(why.misses[0], query.knob));
+    }
+    return matches;
+  });
+}
+
+absl::StatusOr<Explanation> Why(Model& model, std::string_view rule, const WhyOptions& options) {
+  auto& rep = Bridge::Private(model);
+  graft::Graph& graph = rep.model.graph;
+  if (options.at && (Bridge::ContextOf(options.at) != &rep.context || options.at.removed()))
+    return Invalid("the node `at` is not in this model");
+  if (options.limit < 0 || options.picture_radius.value_or(0) < 0)
+    return Invalid("`limit` and `picture_radius` cannot be negative");
+  GRAFT_ASSIGN(const graft::Knob* knob, graft::FindKnob(*Bridge::Private(rep.rules).program,
+                                                        graph.dialect(), std::string(rule)));
+  GRAFT_ASSIGN(const graft::Plan plan, PlanFor(model, options.run));
+  GRAFT_ASSIGN(const EngineOptions engine, EngineOptions::For(model, options.run));
+  const graft::WhyOptions asked = {&plan, engine.rewrite, Bridge::Private(options.at)};
+  return Inquire(rep.context, Cat('`', rule, '`'), [&]() -> absl::StatusOr<Explanation> {
+    GRAFT_ASSIGN(const graft::Explanation found, graft::Why(graph, *knob, asked));
+    Explanation explanation = Public(found);
+    explanation.text = ExplanationText(found, options.limit);
+    if (options.picture_radius) {
+      GRAFT_ASSIGN(explanation.picture,
+                   DrawExplanation(graph, asked, found, *options.picture_radius));
+    }
+    return explanation;
+  });
+}
+
+}  // namespace graft_v1

@@ -1,0 +1,5 @@
+#include "graft/plugin.h"
+
+#include "acme_hooks.h"
+
+GRAFT_PLUGIN(hooks) { AddAcmeHooks(hooks); }
