@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "engine/random_tensor.h"
+#include "formats/tflite/tflite.h"
 
 namespace graft {
 namespace {
@@ -77,7 +78,10 @@ absl::StatusOr<Tensor> SeededInput(Facts& facts, ValueId input, int seed, size_t
   const Graph& graph = facts.graph();
   if (given.tensors.contains(input)) return given.tensors.at(input);
   if (const Tensor* fallback = graph.input_default(input)) return *fallback;
-  const Type& type = graph.declared_type(input);
+  Type type = graph.declared_type(input);
+  // A TFLite file may spell a scalar as it does an unknown rank, and the interpreter runs it so.
+  if (!type.has_rank() && graph.dialect().name == kTfliteDialect && graph.format_state() != nullptr)
+    type.shape.emplace();
   if (!IsNumeric(type.dtype) || !type.has_rank())
     return Unsupported("the input `", graph.name(input), "` has no numeric type of a known rank");
   Shape shape = *Numbers(*type.shape);

@@ -90,6 +90,13 @@ TEST_F(Debugger, CheckSaysWhatItCouldNotEvaluate) {
   EXPECT_THAT(Run("bisect", {}).err, HasSubstr("cannot tell"));
 }
 
+TEST_F(Debugger, CheckGivesAScalarToATfliteInputWithoutAShape) {
+  folder_.Write("in.graph", "target tfl graph (x: f32) { y = Abs(x) return y }");
+  folder_.Write("my.graft", "target tfl rule wrong { Abs(x) => Exp(x) }");
+  ASSERT_EQ(Run("apply", {"--pipeline", "none", "-o", "in.tflite"}).exit, 0);
+  EXPECT_EQ(folder_.Run({"bisect", "in.tflite", "--rules", "my.graft"}).exit, 1);
+}
+
 TEST_F(Debugger, CheckTakesTheUsersInputsAndTolerance) {
   Given("graph (x: f32[n]) { y = Cos(x) return y }");
   folder_.Write("my.graft", "target onnx rule clamp (once) { Cos(x) => Cos(Min(x, 100)) }");
