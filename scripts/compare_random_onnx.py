@@ -34,7 +34,7 @@ def apply(options: argparse.Namespace, model: Path, out: Path) -> Any:
     command = [options.graft, "apply", model, "-o", out, "--report", report, *options.flags]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
     if done.returncode != 0:
-        raise Fault(f"exit {done.returncode}: {done.stderr.strip()}")
+        raise Fault(f"exit {done.returncode}: {(done.stderr or done.stdout)[-300:].strip()}")
     return json.loads(report.read_text())
 
 

@@ -164,7 +164,7 @@ def sequence(g: Builder) -> str:
     axis = g.axis(x.rank)
     if g.chance(0.5):
         split = g.ints(g.one_of(1, 2, 3, [1, max(1, x.dims[axis] - 1)]))
-        items = g.op("SplitToSequence", x, split, axis=axis, keepdims=g.usually(None, 0))
+        items = g.op("SplitToSequence", x, split, axis=axis)
     else:
         items = g.op("SequenceConstruct", x) if g.chance(0.5) else g.op("SequenceEmpty")
         for _ in range(g.one_of(1, 2)):
