@@ -20,7 +20,7 @@ OpDef OpaqueOp(std::string_view domain, std::string_view name) {
 }  // namespace
 
 Graph::Graph(std::shared_ptr<const Catalog> catalog, const Dialect* dialect)
-    : catalog_(std::move(catalog)), dialect_(dialect), names_(1) {
+    : catalog_(std::move(catalog)), dialect_(dialect) {
   regions_.emplace_back();
   Intern(Type());
 }
@@ -141,19 +141,6 @@ ValueId Graph::AddValue(ValueKind kind, RegionId region, NodeId producer) {
   values_.push_back(
       {.kind = kind, .region = region, .producer = producer, .declared_type = TypeId(0)});
   return ValueId(values_.size() - 1);
-}
-
-uint32_t Graph::AddName(std::string_view name) {
-  constexpr size_t kBlockBytes = 1 << 14;
-  if (name.empty()) return 0;
-  if (name_blocks_.empty() ||
-      name_blocks_.back().capacity() - name_blocks_.back().size() < name.size()) {
-    name_blocks_.emplace_back().reserve(std::max(kBlockBytes, name.size()));
-  }
-  std::string& block = name_blocks_.back();
-  block += name;
-  names_.push_back(std::string_view(block).substr(block.size() - name.size()));
-  return names_.size() - 1;
 }
 
 }  // namespace graft

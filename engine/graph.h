@@ -20,6 +20,7 @@
 #include "engine/datum.h"
 #include "engine/dialect.h"
 #include "engine/ids.h"
+#include "engine/name_pool.h"
 #include "engine/tensor.h"
 #include "engine/type.h"
 
@@ -62,7 +63,6 @@ struct Node {
   NodeId source;
   // No node has a lower rank than a node of its region that it depends on.
   uint32_t rank;
-  uint32_t name = 0;
   uint32_t first_use;
   uint32_t num_operands;
   uint32_t first_output;
@@ -166,8 +166,8 @@ class Graph {
   std::vector<ValueId> Outputs(RegionId id) const { return Operands(region(id).exit); }
 
   // Empty if it has none. Names need not be unique; see ValueNames.
-  std::string_view name(ValueId id) const { return names_[value(id).name]; }
-  std::string_view name(NodeId id) const { return names_[node(id).name]; }
+  std::string_view name(ValueId id) const { return names_.Get(value(id).name); }
+  std::string_view name(NodeId id) const { return names_.Get(NameOf(id)); }
   // How messages refer to a node: "Conv `conv1`".
   std::string Describe(NodeId id) const;
 
@@ -289,7 +289,10 @@ class Graph {
   void Undo(const Entry& entry);
   void RemoveLastNode();
   ValueId AddValue(ValueKind kind, RegionId region, NodeId producer);
-  uint32_t AddName(std::string_view name);
+  uint32_t NameOf(NodeId id) const {
+    return id.index < node_names_.size() ? node_names_[id.index] : 0;
+  }
+  void Rename(NodeId id, uint32_t name);
   void Link(UseId id, UseId after);
   void Unlink(UseId id);
   void Redirect(UseId id, ValueId value, UseId after);
@@ -307,8 +310,8 @@ class Graph {
   std::deque<Region> regions_;
   int64_t node_count_ = 0;
 
-  std::vector<std::string_view> names_;
-  std::deque<std::string> name_blocks_;
+  NamePool names_;
+  std::vector<uint32_t> node_names_;  // By node, as far as any has a name.
 
   // A cache, which analyses of a constant graph add to.
   mutable std::deque<Type> types_;

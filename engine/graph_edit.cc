@@ -115,20 +115,22 @@ void Graph::EraseConstant(ValueId id) {
 }
 
 void Graph::SetName(ValueId id, std::string_view name) {
-  Record({Entry::kValueName, id.index, std::exchange(values_[id.index].name, AddName(name))});
+  Record({Entry::kValueName, id.index, std::exchange(values_[id.index].name, names_.Add(name))});
 }
 
-void Graph::SetName(NodeId id, std::string_view name) {
-  Record({Entry::kNodeName, id.index, std::exchange(nodes_[id.index].name, AddName(name))});
+void Graph::Rename(NodeId id, uint32_t name) {
+  if (name == NameOf(id)) return;
+  if (id.index >= node_names_.size()) node_names_.resize(id.index + 1);
+  Record({Entry::kNodeName, id.index, std::exchange(node_names_[id.index], name)});
 }
+
+void Graph::SetName(NodeId id, std::string_view name) { Rename(id, names_.Add(name)); }
 
 void Graph::CopyName(ValueId from, ValueId to) {
   Record({Entry::kValueName, to.index, std::exchange(values_[to.index].name, value(from).name)});
 }
 
-void Graph::CopyName(NodeId from, NodeId to) {
-  Record({Entry::kNodeName, to.index, std::exchange(nodes_[to.index].name, node(from).name)});
-}
+void Graph::CopyName(NodeId from, NodeId to) { Rename(to, NameOf(from)); }
 
 void Graph::SetDeclaredType(ValueId id, TypeId declared) {
   has_quantization_ |= declared.index != 0 && type(declared).quantization.has_value();
@@ -172,7 +174,7 @@ void Graph::Undo(const Entry& entry) {
       values_[entry.id].name = entry.before;
       return;
     case Entry::kNodeName:
-      nodes_[entry.id].name = entry.before;
+      node_names_[entry.id] = entry.before;
       return;
     case Entry::kDeclaredType:
       values_[entry.id].declared_type = TypeId(entry.before);
