@@ -1,4 +1,6 @@
 // Turns whatever can end the process into a message and an exit status.
+#include <unistd.h>
+
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -21,6 +23,13 @@ std::vector<char*> Arguments(int argc, char** argv) {
   return words;
 }
 
+// Models are mapped, so this is how a failure to read one shows.
+void FileShrank(int /*signal*/) {
+  static constexpr char kMessage[] = "graft: error: an input file shrank or became unreadable\n";
+  [[maybe_unused]] const ssize_t count = write(STDERR_FILENO, kMessage, sizeof kMessage - 1);
+  _exit(graft::cli::kBadInput);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -28,6 +37,7 @@ int main(int argc, char** argv) {
   // A closed pipe and a limit on file size become errors of the call that writes.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGBUS, FileShrank);
   try {
     std::vector<char*> words = Arguments(argc, argv);
     const int status = graft::cli::RunCommandLine(static_cast<int>(words.size()), words.data());

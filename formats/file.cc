@@ -28,6 +28,8 @@ bool NamesDescriptor(std::string_view path) {
          path.starts_with("/proc/self/fd/");
 }
 
+std::string PathOf(int descriptor) { return Cat("/proc/self/fd/", descriptor); }
+
 // Mapping pages in one call is much faster than letting `write` fault on each. It is only a hint.
 void Prefault([[maybe_unused]] std::string_view bytes) {
 #ifdef MADV_POPULATE_READ
@@ -85,6 +87,7 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const Destination
   std::unique_ptr<OutputFile> file(new OutputFile(path));
   file->memory_ = to.memory;
   if (to.memory != nullptr) return file;
+  if (path.empty()) return Invalid("cannot write to a file without a name");
   struct stat info{};
   const bool exists = stat(path.c_str(), &info) == 0;
   if (exists && (!S_ISREG(info.st_mode) || NamesDescriptor(path))) {
@@ -100,13 +103,12 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const Destination
   return file;
 }
 
-// Unlike mkstemp, this lets the umask decide a new file's mode.
-absl::Status OutputFile::OpenTemporary() {
+// `make` creates a file of the given name, unless there is one.
+absl::Status OutputFile::NameTemporary(absl::FunctionRef<bool(const char*)> make) {
   const fs::path folder = fs::path(target_).parent_path();
   for (int attempt = 0;; ++attempt) {
     std::string name = folder / Cat(".graft-", getpid(), '-', attempt, ".tmp");
-    descriptor_ = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor_ >= 0) {
+    if (make(name.c_str())) {
       temporary_ = std::move(name);
       return absl::OkStatus();
     }
@@ -114,8 +116,26 @@ absl::Status OutputFile::OpenTemporary() {
   }
 }
 
+// Unlike mkstemp, this lets the umask decide a new file's mode.
+absl::Status OutputFile::OpenTemporary() {
+#ifdef O_TMPFILE
+  const fs::path folder = fs::path(target_).parent_path() / ".";
+  unnamed_ = open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+  if (unnamed_ >= 0 && access(PathOf(unnamed_).c_str(), F_OK) == 0) {
+    descriptor_ = fcntl(unnamed_, F_DUPFD_CLOEXEC, 0);
+    return descriptor_ >= 0 ? absl::OkStatus() : Failed("write", path_);
+  }
+  if (unnamed_ >= 0) close(std::exchange(unnamed_, -1));
+#endif
+  return NameTemporary([this](const char* name) {
+    descriptor_ = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return descriptor_ >= 0;
+  });
+}
+
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
+  if (unnamed_ >= 0) close(unnamed_);
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
@@ -153,7 +173,13 @@ absl::Status OutputFile::Close() {
 
 absl::Status OutputFile::Commit() {
   GRAFT_TRY(Close());
-  if (!in_place() && rename(temporary_.c_str(), target_.c_str()) != 0) {
+  if (unnamed_ >= 0) {
+    GRAFT_TRY(NameTemporary([this](const char* name) {
+      return linkat(AT_FDCWD, PathOf(unnamed_).c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    }));
+    close(std::exchange(unnamed_, -1));
+  }
+  if (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0) {
     return Failed("write", path_);
   }
   temporary_.clear();

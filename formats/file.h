@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include <absl/functional/function_ref.h>
+
 #include "engine/status.h"
 
 namespace graft {
@@ -47,7 +49,9 @@ struct Destination {
 
 // A file that appears only when it is complete: it is written beside its target and renamed, and
 // removed if it is never committed. An existing target keeps its mode, and a symbolic link keeps
-// pointing at it. A target that is not a regular file, such as /dev/stdout, is written in place.
+// pointing at it. Where the file system allows, it has no name until then, so that not even a
+// killed process leaves it behind. A target that is not a regular file, such as /dev/stdout, is
+// written in place.
 class OutputFile {
  public:
   static absl::StatusOr<std::unique_ptr<OutputFile>> Create(const Destination& to);
@@ -58,7 +62,7 @@ class OutputFile {
   // Small pieces are gathered; large ones go straight from `bytes` to the file.
   absl::Status Write(std::string_view bytes);
   int64_t size() const { return size_; }
-  bool in_place() const { return temporary_.empty(); }
+  bool in_place() const { return target_.empty(); }
 
   // Ends the writing. After it only the renaming can fail, which matters for a set of files.
   absl::Status Close();
@@ -68,12 +72,14 @@ class OutputFile {
  private:
   explicit OutputFile(std::string path) : path_(std::move(path)) {}
   absl::Status OpenTemporary();
+  absl::Status NameTemporary(absl::FunctionRef<bool(const char*)> make);
   absl::Status WriteThrough(std::string_view bytes);
 
   std::string path_;    // As the user gave it.
   std::string target_;  // With links resolved.
   std::string temporary_;
   int descriptor_ = -1;
+  int unnamed_ = -1;  // Keeps a temporary file without a name alive.
   std::string* memory_ = nullptr;
   std::string pending_;
   int64_t size_ = 0;

@@ -23,3 +23,8 @@ endforeach()
 
 target_link_libraries(api_test graft_api)
 add_subdirectory(library)
+
+add_library(inject_faults MODULE faults/inject.cc)
+add_dependencies(formats_test inject_faults)
+set_source_files_properties(formats/faults_test.cc PROPERTIES COMPILE_DEFINITIONS
+  "GRAFT_FAULT_LIBRARY=\"$<TARGET_FILE:inject_faults>\"")

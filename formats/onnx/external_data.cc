@@ -130,18 +130,17 @@ Message DataFile::Add(std::string_view bytes) {
       .Nested(TensorProto::kExternalData, Entry("length", Cat(bytes.size())));
 }
 
-absl::StatusOr<fs::path> ChooseDataPath(const fs::path& model_path, const ExternalFiles* inputs) {
+absl::StatusOr<fs::path> ChooseDataPath(const fs::path& model_path,
+                                        absl::FunctionRef<bool(const fs::path&)> taken) {
   if (RealPath(model_path).parent_path() != FolderOf(model_path)) {
     return Invalid("it is a link into another folder, and external data cannot lie beside both");
   }
-  const bool protect = inputs != nullptr && !inputs->IsModel(model_path);
   for (int attempt = 0;; ++attempt) {
     fs::path path = Cat(model_path.string(), attempt == 0 ? "" : Cat('.', attempt), ".data");
     // Runtimes refuse data behind a link.
     std::error_code ignored;
     const fs::file_status status = fs::symlink_status(path, ignored);
-    if (fs::exists(status) && !fs::is_regular_file(status)) continue;
-    if (!protect || !(inputs->Includes(path) || inputs->IsModel(path))) return path;
+    if (!fs::exists(status) || (fs::is_regular_file(status) && !taken(path))) return path;
   }
 }
 

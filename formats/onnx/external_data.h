@@ -58,9 +58,10 @@ class DataFile {
   absl::flat_hash_map<std::pair<const void*, size_t>, int64_t> offsets_;
 };
 
-// Where the data of a model written to `model_path` goes: beside it, in no file that the model
-// read with `inputs` will still need. `inputs` may be null.
-absl::StatusOr<std::filesystem::path> ChooseDataPath(const std::filesystem::path& model_path,
-                                                     const ExternalFiles* inputs);
+// Where the data of a model written to `model_path` goes: beside it, in the first of a series of
+// names that is not `taken`.
+absl::StatusOr<std::filesystem::path> ChooseDataPath(
+    const std::filesystem::path& model_path,
+    absl::FunctionRef<bool(const std::filesystem::path&)> taken);
 
 }  // namespace graft::onnx
