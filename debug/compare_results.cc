@@ -11,7 +11,10 @@ namespace {
 constexpr int kTrials = 3;
 // How far disturbed rounding moves a result is a matter of chance, and so is how far a rewrite
 // does.
-constexpr int kJitterSamples = 2;
+constexpr int kJitterSamples = 8;
+// Small tensors may be sizes, with which a disturbed model fails, so some samples spare them.
+constexpr int kSparingSamples = 2;
+constexpr int64_t kSmallTensor = 64;
 constexpr double kNoiseMargin = 16;
 constexpr double kMaxRoundingError = 0.05;
 
@@ -118,6 +121,7 @@ bool Reference::IsRounding(int seed, Place place, const Tensor& found) {
     if (sample == trial.jittered.size()) {
       EvaluateOptions how = Telling(seed, "disturbed");
       how.jitter = sample;
+      how.least_jittered = sample < kSparingSamples ? kSmallTensor : 0;
       for (const auto& [node, gap] : trial.wanted->gaps) how.known_gaps[node] = gap.stand_ins;
       trial.jittered.push_back(Evaluate(original_, trial.inputs, how));
     }

@@ -19,12 +19,11 @@ constexpr int64_t kLeastBudgetedConstant = int64_t{32} << 20;
 // Functions may call themselves, or each call the next twice.
 constexpr int kMaxCallDepth = 32;
 constexpr int64_t kMaxCalledNodes = 2'000'000;
-constexpr int64_t kLeastJitteredElements = 64;
 
 using Tensors = std::vector<Tensor>;
 
-Tensor Jittered(const Tensor& tensor, std::string_view seed) {
-  if (!IsFloat(tensor.dtype()) || tensor.size() < kLeastJitteredElements) return tensor;
+Tensor Jittered(const Tensor& tensor, int64_t least_size, std::string_view seed) {
+  if (!IsFloat(tensor.dtype()) || tensor.size() < least_size) return tensor;
   const double epsilon = Epsilon(tensor.dtype());
   const Tensor errors = RandomTensor(DType::kF32, tensor.shape(), seed, {-epsilon, epsilon});
   Tensor result = Tensor::Zeros(tensor.dtype(), tensor.shape());
@@ -140,7 +139,8 @@ class Evaluator {
     if (is_gap) return add_gap(Cat(results.status().message()), stand_ins);
     GRAFT_TRY(InContext(graph_.Describe(node), results.status()));
     for (size_t i = 0; options_.jitter && !graph_.op(node).moves_data && i < results->size(); ++i)
-      (*results)[i] = Jittered((*results)[i], Cat(*options_.jitter, ' ', node.index));
+      (*results)[i] =
+          Jittered((*results)[i], options_.least_jittered, Cat(*options_.jitter, ' ', node.index));
     return results;
   }
 

@@ -37,9 +37,10 @@ struct EvaluateOptions {
   bool undefined_is_gap = false;
   // These nodes are taken for gaps with these results.
   std::map<NodeId, std::vector<Tensor>> known_gaps;
-  // With a seed, large float results are rounded up or down by chance, as another order of
-  // operations might. Small ones are spared, since they are often sizes.
+  // With a seed, float results are rounded up or down by chance, as another order of operations
+  // might. Those with fewer elements than `least_jittered` are spared.
   std::optional<int> jitter;
+  int64_t least_jittered = 0;
   // Hears how many of the main graph's nodes are done, and how many there are.
   std::function<void(size_t, size_t)> progress;
 };

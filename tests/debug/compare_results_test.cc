@@ -123,6 +123,13 @@ TEST(CompareResults, TellsAmplifiedRoundingFromAFault) {
   EXPECT_EQ(AfterRule("Div(x, 3) => Mul(x, 0.3333)", text).verdict, Comparison::kDifferent);
 }
 
+TEST(CompareResults, AllowsForTheRoundingOfHalfFloatsOnTheWay) {
+  const std::string_view text = R"(graph (x: f16[8]) {
+    y = Cast(Div(Sin(x), f16[](3)), to: F32) return y })";
+  EXPECT_NE(AfterRule("Div(x, 3) => Mul(x, 0.3333)", text).verdict, Comparison::kDifferent);
+  EXPECT_EQ(AfterRule("Div(x, 3) => Mul(x, 0.31)", text).verdict, Comparison::kDifferent);
+}
+
 TEST(CompareResults, FollowsCallsAndCaptures) {
   const std::string_view text = R"(graph (x: f32[8], go: bool[]) {
     a = "my"."F"(x)
