@@ -12,13 +12,6 @@ namespace {
 absl::StatusOr<std::vector<Tensor>> RunOnce(Facts& facts, NodeId node) {
   const NodeView view(facts, node);
   const OpDef& op = view.op();
-  // A tensor that the file stores in a form of its own is a node without operands.
-  if (const FileHooks* file = FileHooks::Of(facts.graph());
-      file != nullptr && view.num_operands() == 0 && view.num_outputs() == 1) {
-    absl::StatusOr<Tensor> stored =
-        file->Decode(facts.graph(), facts.graph().output(node, 0), facts.budget());
-    if (stored.ok()) return std::vector<Tensor>{*std::move(stored)};
-  }
   if (op.random || op.hooks == nullptr || !op.hooks->kernel || !view.readable())
     return Unsupported("graft cannot evaluate ", op.QualifiedName());
   for (int i = 0; i < view.num_operands(); ++i) {
@@ -43,9 +36,16 @@ absl::StatusOr<std::vector<Tensor>> RunOnce(Facts& facts, NodeId node) {
 }  // namespace
 
 absl::StatusOr<std::vector<Tensor>> EvaluateNode(Facts& facts, NodeId node, int64_t max_bytes) {
-  if (facts.graph().op(node).effects) return RunOnce(facts, node);
-  return HasQuantizedTensors(facts.graph(), node) ? ComputeQuantized(facts, node, max_bytes)
-                                                  : facts.Fold(node, max_bytes);
+  const Graph& graph = facts.graph();
+  // A tensor that the file stores in a form of its own is an undeclared node without operands.
+  if (const FileHooks* file = FileHooks::Of(graph);
+      file != nullptr && graph.node(node).num_operands == 0 && graph.node(node).num_outputs == 1) {
+    absl::StatusOr<Tensor> stored = file->Decode(graph, graph.output(node, 0), facts.budget());
+    if (stored.ok()) return std::vector<Tensor>{*std::move(stored)};
+  }
+  if (graph.op(node).effects || !graph.op(node).declared()) return RunOnce(facts, node);
+  return HasQuantizedTensors(graph, node) ? ComputeQuantized(facts, node, max_bytes)
+                                          : facts.Fold(node, max_bytes);
 }
 
 }  // namespace graft

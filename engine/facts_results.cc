@@ -32,7 +32,7 @@ absl::StatusOr<std::vector<Tensor>> Facts::Compute(NodeId node, int64_t max_byte
   const NodeView view(*this, node);
   const OpDef& op = view.op();
   // A region without a parent is never run for a fold, so there the effects are not lost.
-  if (op.effects && !graph_.region(graph_.node(node).region).parent)
+  if ((op.effects || !op.declared()) && !graph_.region(graph_.node(node).region).parent)
     return EvaluateNode(*this, node, max_bytes);
   const bool has_kernel = op.hooks != nullptr && op.hooks->kernel;
   if (op.random || op.effects || (!has_kernel && op.meaning == nullptr) || !view.readable()) {

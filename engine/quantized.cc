@@ -17,13 +17,15 @@ bool HasQuantizedResult(const Graph& graph, NodeId node) {
 template <typename F>
 absl::Status ForEachStep(const Tensor& tensor, const Quantization& given, F f) {
   const int64_t count = std::ssize(given.scales);
-  const bool has_axis = given.axis >= 0 && given.axis < tensor.rank();
+  // Early converters gave a bias the axis of its weights.
+  const int64_t along = tensor.rank() == 1 ? 0 : given.axis;
+  const bool has_axis = along >= 0 && along < tensor.rank();
   if (count == 0 || std::ssize(given.zero_points) != count ||
-      (count > 1 && (!has_axis || tensor.shape()[given.axis] != count))) {
+      (count > 1 && (!has_axis || tensor.shape()[along] != count))) {
     return Unsupported("the quantization does not fit ", tensor.type().ToString());
   }
   int64_t run = 1;
-  for (int64_t axis = tensor.rank() - 1; count > 1 && axis > given.axis; --axis)
+  for (int64_t axis = tensor.rank() - 1; count > 1 && axis > along; --axis)
     run *= tensor.shape()[axis];
   for (int64_t i = 0; i < tensor.size(); ++i) {
     const int64_t k = count == 1 ? 0 : i / run % count;

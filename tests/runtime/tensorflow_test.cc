@@ -135,6 +135,12 @@ std::string Folded(std::string_view body) {
                       : std::string(results.status().message());
 }
 
+TEST(Quantized, AVectorsScalesAreAlongItsOnlyAxis) {
+  ExpectResults("tfl",
+                "Dequantize(i8[2] quantized(scale: [0.5, 2], zero_point: [0, 0], axis: 3)(3, 4))",
+                "f32[2](1.5, 8)");
+}
+
 TEST(Quantized, OnlyExactResultsAreFolded) {
   const std::string y = "y: i8[2] quantized(scale: [0.5], zero_point: [1]) = ";
   EXPECT_EQ(Folded(y + "ReverseV2(q, [0]) return y"), "i8[2](7, 3)");
