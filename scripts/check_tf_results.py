@@ -35,8 +35,8 @@ def literal(array: Any) -> str:
     """As graph text, in few enough digits for every processor to agree."""
     kind = array.dtype.kind
     name = "bool" if kind == "b" else f"{kind}{8 * array.dtype.itemsize}"
-    spell = "{:.5g}".format if kind == "f" else str
-    elements = ", ".join(spell(element).lower() for element in array.flatten().tolist())
+    digits = ".5g" if kind == "f" else ""
+    elements = ", ".join(format(element, digits).lower() for element in array.flatten().tolist())
     return f"{name}{list(array.shape)}({elements})"
 
 

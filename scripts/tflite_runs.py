@@ -50,18 +50,21 @@ def seeded_input(rng: Any, detail: Any, shape: list[int]) -> Any:
     return rng.integers(0, 2, shape).astype(dtype)  # These may be indices.
 
 
-def interpret_here(model: Path, open_sizes: tuple[int, ...]) -> list[Arrays]:
+def interpret_here(model: Path, open_sizes: tuple[int, ...], in_place: bool) -> list[Arrays]:
     runs = []
     for seed, size in enumerate(open_sizes):
         with warnings.catch_warnings(action="ignore"):
             interpreter = Interpreter(
                 str(model),
                 experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+                experimental_preserve_all_tensors=not in_place,
                 num_threads=1,
             )
-        rng, feeds = np.random.default_rng(seed), {}
+        feeds = {}
         for detail in interpreter.get_input_details():
             shape = [size if n < 0 else n for n in detail["shape_signature"]]
+            # By its name, so that an input has the same values in a part of the model.
+            rng = np.random.default_rng([seed, *detail["name"].encode()])
             feeds[detail["index"]] = seeded_input(rng, detail, shape)
             interpreter.resize_tensor_input(detail["index"], np.array(shape, np.int32))
         interpreter.allocate_tensors()
@@ -69,23 +72,28 @@ def interpret_here(model: Path, open_sizes: tuple[int, ...]) -> list[Arrays]:
             if array.size > 0:
                 interpreter.set_tensor(index, array)
         interpreter.invoke()
-        runs.append([
-            interpreter.get_tensor(detail["index"])
-            if all(detail["shape"])
-            else np.zeros(detail["shape"], detail["dtype"])
-            for detail in interpreter.get_output_details()
-        ])
+        runs.append(
+            [
+                interpreter.get_tensor(detail["index"])
+                if all(detail["shape"])
+                else np.zeros(detail["shape"], detail["dtype"])
+                for detail in interpreter.get_output_details()
+            ]
+        )
     return runs
 
 
-def interpret(model: Path, open_sizes: tuple[int, ...] = (1, 3)) -> list[Arrays]:
+def interpret(
+    model: Path, open_sizes: tuple[int, ...] = (1, 3), in_place: bool = True
+) -> list[Arrays]:
     """The outputs for seeded inputs: a run for each size that open dimensions are given.
 
-    It forks, since kernels abort on some of what they do not support.
+    Without `in_place`, no two tensors share memory. It forks, since kernels abort on some of what
+    they do not support.
     """
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         try:
-            return pool.submit(interpret_here, model, open_sizes).result()
+            return pool.submit(interpret_here, model, open_sizes, in_place).result()
         except (BrokenProcessPool, RuntimeError, ValueError) as error:
             raise Refused(f"the interpreter fails: {error}") from error
 
