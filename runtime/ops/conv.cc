@@ -1,8 +1,8 @@
 // Convolutions.
 #include <algorithm>
-#include <cmath>
 
 #include "runtime/ops/families.h"
+#include "runtime/ops/integer_products.h"
 #include "runtime/ops/numbers.h"
 #include "runtime/ops/shapes.h"
 #include "runtime/ops/window.h"
@@ -110,53 +110,20 @@ absl::StatusOr<Tensor> Conv(const OpView& op, const Result& result) {
   return Narrow(y, result);
 }
 
-// A zero point or a scale, which is one number or `count` of them, as `count` of them.
-absl::StatusOr<Reals> Spread(const OpView& op, int operand, int64_t count) {
-  if (!op.has(operand)) return Scratch(op, {count});
-  GRAFT_ASSIGN(Reals values, Widen(op, In(op, operand)));
-  if (values.size() == 1) return Reals(count, values[0]);
-  if (std::ssize(values) != count) return Invalid("a scale or zero point has the wrong size");
-  return values;
-}
-
-// The operand less its zero point, of which each of its `parts` may have its own.
-absl::StatusOr<Reals> Centered(const OpView& op, int operand, int zero_point, int64_t parts) {
-  GRAFT_ASSIGN(Reals values, Widen(op, In(op, operand)));
-  GRAFT_ASSIGN(const Reals zeros, Spread(op, zero_point, parts));
-  for (size_t i = 0; i < values.size(); ++i) values[i] -= zeros[i / (values.size() / parts)];
-  return values;
-}
-
 absl::StatusOr<Tensor> ConvInteger(const OpView& op, const Result& result) {
-  GRAFT_ASSIGN(const Reals x, Centered(op, 0, 2, 1));
-  GRAFT_ASSIGN(const Reals w, Centered(op, 1, 3, result.shape[1]));
+  GRAFT_ASSIGN(const Reals x, Centered(op, 0, 2));
+  GRAFT_ASSIGN(const Reals w, Centered(op, 1, 3, 0));
   GRAFT_ASSIGN(Reals y, Scratch(op, result.shape));
   GRAFT_TRY(Convolve(op, 1, x, w, result, y));
   return Narrow(y, result);
 }
 
 absl::StatusOr<Tensor> QLinearConv(const OpView& op, const Result& result) {
-  const Lanes lanes(result.shape, 1);
-  GRAFT_ASSIGN(const Reals x, Centered(op, 0, 2, 1));
-  GRAFT_ASSIGN(const Reals w, Centered(op, 3, 5, lanes.size));
+  GRAFT_ASSIGN(const Reals x, Centered(op, 0, 2));
+  GRAFT_ASSIGN(const Reals w, Centered(op, 3, 5, 0));
   GRAFT_ASSIGN(Reals y, Biased(op, 8, result));
   GRAFT_TRY(Convolve(op, 3, x, w, result, y));
-  GRAFT_ASSIGN(const Reals x_scale, Spread(op, 1, 1));
-  GRAFT_ASSIGN(const Reals w_scale, Spread(op, 4, lanes.size));
-  GRAFT_ASSIGN(const Reals y_scale, Spread(op, 6, 1));
-  GRAFT_ASSIGN(const Reals y_zero, Spread(op, 7, 1));
-  const double lowest = IsSigned(result.dtype) ? -128 : 0;
-  for (size_t i = 0; i < y.size(); ++i) {
-    const double real = y[i] * x_scale[0] * w_scale[i / lanes.inner % lanes.size] / y_scale[0];
-    const auto level = [&](double error) {
-      return std::clamp(std::nearbyint(real * (1 + error)) + y_zero[0], lowest, lowest + 255);
-    };
-    // Runtimes rescale in floats, in different orders.
-    if (level(-1e-6) != level(1e-6) || std::abs(y[i]) >= 0x1p31)
-      return Disputed("a sum that overflows, or lies halfway between two levels");
-    y[i] = level(0);
-  }
-  return Narrow(y, result);
+  return Requantized(op, std::move(y), result, 1);
 }
 
 // Sets the size of a transposed convolution's result along one axis, given the size that it has

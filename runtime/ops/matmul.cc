@@ -4,6 +4,7 @@
 
 #include "runtime/ops/bounds.h"
 #include "runtime/ops/families.h"
+#include "runtime/ops/integer_products.h"
 #include "runtime/ops/numbers.h"
 #include "runtime/ops/shapes.h"
 #include "runtime/tensor/layout.h"
@@ -51,13 +52,41 @@ absl::StatusOr<Reals> Multiply(const OpView& op, const Tensor& left, const Tenso
   return c;
 }
 
+// The same, where either may be a vector.
+absl::StatusOr<Reals> MultiplyAnyRank(const OpView& op, const Tensor& a, const Tensor& b,
+                                      int64_t count) {
+  return Multiply(op, a.rank() == 1 ? a.Reshaped({1, a.size()}) : a,
+                  b.rank() == 1 ? b.Reshaped({b.size(), 1}) : b, count);
+}
+
 absl::StatusOr<Tensor> MatMul(const OpView& op, const Result& result) {
-  const Tensor& a = In(op, 0);
-  const Tensor& b = In(op, 1);
-  GRAFT_ASSIGN(const Reals c,
-               Multiply(op, a.rank() == 1 ? a.Reshaped({1, a.size()}) : a,
-                        b.rank() == 1 ? b.Reshaped({b.size(), 1}) : b, result.size()));
+  GRAFT_ASSIGN(const Reals c, MultiplyAnyRank(op, In(op, 0), In(op, 1), result.size()));
   return Narrow(c, result);
+}
+
+// The last axis of `shape`, unless the operand `right` is a vector and so has no columns.
+std::optional<int64_t> ColumnAxis(const OpView& op, int right, const Shape& shape) {
+  return In(op, right).rank() > 1 ? std::optional(std::ssize(shape) - 1) : std::nullopt;
+}
+
+// The product of the first operand and the operand `right`, each less its zero point.
+absl::StatusOr<Reals> MultiplyCentered(const OpView& op, int right, int right_zero, int64_t count) {
+  const Shape& shape = In(op, right).shape();
+  GRAFT_ASSIGN(const Reals left_values, Centered(op, 0, 2));
+  GRAFT_ASSIGN(const Reals values, Centered(op, right, right_zero, ColumnAxis(op, right, shape)));
+  GRAFT_ASSIGN(const Tensor a, Narrow(left_values, {DType::kI16, In(op, 0).shape()}));
+  GRAFT_ASSIGN(const Tensor b, Narrow(values, {DType::kI16, shape}));
+  return MultiplyAnyRank(op, a, b, count);
+}
+
+absl::StatusOr<Tensor> MatMulInteger(const OpView& op, const Result& result) {
+  GRAFT_ASSIGN(const Reals sums, MultiplyCentered(op, 1, 3, result.size()));
+  return Narrow(sums, result);
+}
+
+absl::StatusOr<Tensor> QLinearMatMul(const OpView& op, const Result& result) {
+  GRAFT_ASSIGN(Reals sums, MultiplyCentered(op, 3, 5, result.size()));
+  return Requantized(op, std::move(sums), result, ColumnAxis(op, 3, result.shape));
 }
 
 Range MatMulBounds(const OpView& op) {
@@ -110,9 +139,8 @@ void DefineMatMul(Registry& registry) {
   Define(registry, "MatMul", InferProduct(1), MatMul, MatMulBounds);
   Define(registry, "Gemm", InferGemm, Gemm);
   Define(registry, "Det", InferDet);
-  // Runtimes saturate and round these in ways of their own, so they have no kernels.
-  Define(registry, "MatMulInteger", InferProduct(1));
-  Define(registry, "QLinearMatMul", InferProduct(3));
+  Define(registry, "MatMulInteger", InferProduct(1), MatMulInteger);
+  Define(registry, "QLinearMatMul", InferProduct(3), QLinearMatMul);
 }
 
 }  // namespace graft::ops

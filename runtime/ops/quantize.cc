@@ -115,12 +115,34 @@ absl::Status InferDynamicQuantize(const OpView& op, Types& types) {
   return InferSameShape(op, types[0]);
 }
 
+// The specification spells out each step, in floats.
+absl::StatusOr<Tensors> DynamicQuantize(const OpView& op, std::span<const Type> types) {
+  GRAFT_TRY(CheckFinite(In(op, 0)));
+  GRAFT_ASSIGN(Reals values, Widen(op, In(op, 0)));
+  float low = 0;
+  float high = 0;
+  for (const double x : values) {
+    low = std::min(low, static_cast<float>(x));
+    high = std::max(high, static_cast<float>(x));
+  }
+  const float step = (high - low) / 255;
+  if (!std::isnormal(step)) return Disputed("the scale of data that is all zeros, tiny or huge");
+  const auto level = [step](double x, float zero) {
+    return std::clamp(std::nearbyint(static_cast<float>(x) / step) + zero, 0.0F, 255.0F);
+  };
+  const float zero = level(-low, 0);
+  for (double& x : values) x = level(x, zero);
+  const Reals scale = {step};
+  const Reals zero_point = {zero};
+  return NarrowAll({&values, &scale, &zero_point}, types);
+}
+
 }  // namespace
 
 void DefineQuantize(Registry& registry) {
   Define(registry, "QuantizeLinear", InferQuantize, Quantize);
   Define(registry, "DequantizeLinear", InferDequantize, Dequantize, DequantizeBounds);
-  DefineGeneral(registry, "DynamicQuantizeLinear", InferDynamicQuantize);
+  DefineGeneral(registry, "DynamicQuantizeLinear", InferDynamicQuantize, DynamicQuantize);
 }
 
 }  // namespace graft::ops
