@@ -1,6 +1,7 @@
 #include "cli/common_flags.h"
 #include "cli/output.h"
 #include "cli/picture.h"
+#include "cli/trace_text.h"
 #include "debug/find_node.h"
 #include "driver/model.h"
 #include "driver/rules.h"
@@ -24,6 +25,7 @@ class Show final : public Command {
   }
 
   absl::StatusOr<Exit> Run() override {
+    if (IsTrace(model_)) return ShowTrace();
     GRAFT_ASSIGN(const Loaded loaded, LoadRules(rules_));
     GRAFT_ASSIGN(Model model, ReadModel(model_, loaded.program));
     if (dot_ || picture_.wanted()) return Draw(model.graph);
@@ -32,6 +34,14 @@ class Show final : public Command {
     }
     if (types_) DeclareInferredTypes(model.graph);
     Print(json_ ? WriteGraphJson(model.graph) : PrintGraph(model.graph, {.brief = brief_}));
+    return kSuccess;
+  }
+
+  absl::StatusOr<Exit> ShowTrace() const {
+    if (json_ || brief_ || types_ || dot_ || picture_.wanted() || !at_.empty())
+      return Invalid(model_, ": this is a trace, and those flags are for models");
+    GRAFT_ASSIGN(const std::string text, TraceText(model_));
+    Print(text);
     return kSuccess;
   }
 
@@ -63,7 +73,8 @@ const Registration<Show> kShow(110, "show",
   graft show model.onnx > model.graph
   graft show model.onnx --json
   graft show model.onnx --picture model.svg
-  graft show model.onnx --at conv1 --radius 3 --picture conv1.svg)");
+  graft show model.onnx --at conv1 --radius 3 --picture conv1.svg
+  graft show run.jsonl      # a trace from `apply --trace`, as diffs)");
 
 }  // namespace
 }  // namespace graft::cli

@@ -90,7 +90,8 @@ absl::StatusOr<Exit> Test(const Request& flags) {
   }));
   const int passed = static_cast<int>(tests.size()) - failed;
   if (flags.json) {
-    Print(Dump({{"passed", passed},
+    Print(Dump({{"version", 1},
+                {"passed", passed},
                 {"failed", failed},
                 {"tests", tests},
                 {"errors", errors},
@@ -127,7 +128,11 @@ absl::StatusOr<Exit> Check(const Request& flags) {
     std::fputs(text.c_str(), stderr);
   }
   if (flags.json) {
-    Print(Dump({{"rules", rules}, {"tests", tests}, {"errors", errors}, {"warnings", warnings}}));
+    Print(Dump({{"version", 1},
+                {"rules", rules},
+                {"tests", tests},
+                {"errors", errors},
+                {"warnings", warnings}}));
   } else if (errors.empty()) {
     Print(Cat("no errors in ", Plural(rules, "rule"), " and ", Plural(tests, "test"),
               warnings.empty() ? "" : ", but " + Plural(warnings.size(), "warning"), '\n'));

@@ -59,7 +59,7 @@ void Trace::Write(Session& session, const Json& event) {
 void Trace::RunBegins(Session& session) {
   Recorder::RunBegins(session);
   Write(session, {{"event", "begin"},
-                  {"version", 1},
+                  {"version", kTraceVersion},
                   {"model", model_},
                   {"nodes", session.graph().node_count()}});
 }

@@ -10,6 +10,8 @@
 
 namespace graft::cli {
 
+inline constexpr int kTraceVersion = 1;
+
 Json ToJson(const RewriteRecord& record);
 std::string_view NameOf(TakenBack why);
 // On one line, with its end.

@@ -94,7 +94,7 @@ class VerifyCommand final : public Command {
         .CommaSeparated();
     flags.Add("--target", targets_, "DIALECT,...", "Verify the rules for just these targets")
         .CommaSeparated();
-    flags.Add("--instances", options_.instances, "N", "Try so many graphs for each rule (1000)");
+    flags.Add("--instances", options_.instances, "N", "Try so many graphs for each rule (2000)");
     flags.Add("--seed", options_.seed, "N", "Search other graphs (0)");
     flags.Add("--jobs", options_.threads, "N", "Use so many threads (one for each core)");
     flags.Add("--save", folder_, "DIR", "Write each counterexample as a model with its inputs");

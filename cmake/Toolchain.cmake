@@ -1,4 +1,4 @@
-# Compiler settings: optimised by default, with ccache and mold where they are installed.
+# Compiler settings: optimised by default, with ccache and mold 2 where they are installed.
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
@@ -14,9 +14,11 @@ if(PROJECT_IS_TOP_LEVEL)
         CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${GRAFT_CCACHE})
   endif()
 
+  # Debian 12's mold 1.10 can lay out thread-local data so that a program does not start.
+  execute_process(COMMAND mold --version OUTPUT_VARIABLE mold_version ERROR_QUIET)
   include(CheckLinkerFlag)
   check_linker_flag(CXX -fuse-ld=mold GRAFT_HAVE_MOLD)
-  if(GRAFT_HAVE_MOLD)
+  if(GRAFT_HAVE_MOLD AND NOT mold_version MATCHES "^mold 1\\.")
     add_link_options(-fuse-ld=mold)
   endif()
   add_link_options(-Wl,--as-needed)

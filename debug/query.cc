@@ -3,11 +3,10 @@
 #include "debug/query.h"
 
 #include <filesystem>
-#include <map>
 
 #include <absl/strings/str_replace.h>
 
-#include "debug/why/patterns.h"
+#include "debug/rule_names.h"
 #include "driver/rules.h"
 #include "dsl/literal_printer.h"
 #include "dsl/syntax.h"
@@ -61,38 +60,6 @@ absl::Status CheckHasNoReplacement(const Syntax* rule, uint32_t start, const Sou
   diagnostics.Error({&file, replacement->span.begin - start, replacement->span.end - start},
                     "a pattern to search for has no replacement");
   return diagnostics.ToStatus();
-}
-
-using Name = std::pair<std::string, int>;
-
-void AddTarget(const Syntax& syntax, const Target& target, std::map<uint32_t, Name>& names) {
-  if (target.slot >= 0) names[syntax.span.begin] = {std::string(syntax.text()), target.slot};
-  for (size_t i = 0; i < target.items.size(); ++i) AddTarget(syntax[i], target.items[i], names);
-}
-
-// Names that are private to a `pattern` definition lie in another file.
-std::vector<Name> NamesOf(const Knob& knob, const Syntax& syntax) {
-  std::map<uint32_t, Name> by_place;
-  std::map<int, int> lists;  // The slot that gathers each slot of a repetition.
-  why::ForEachPart(knob.rule, [&](const Pattern& part) {
-    for (const auto& [inner, outer] : part.gathered) lists[inner] = outer;
-    if (part.slot < 0 || part.span.file != knob.span.file) return;
-    int slot = part.slot;
-    while (lists.contains(slot)) slot = lists[slot];
-    const std::string_view text = part.span.text();
-    by_place[part.span.begin] = {std::string(text.substr(0, text.find_first_of("?[ \t\r\n/"))),
-                                 slot};
-  });
-  const Clause* clause = knob.rule.clauses.data();
-  for (const Syntax& part : syntax.children) {
-    if (part.tag == Tag::kLet) AddTarget(part[0], clause->target, by_place);
-    if (part.tag == Tag::kLet || part.tag == Tag::kWhere || part.tag == Tag::kAlso) ++clause;
-  }
-  std::vector<Name> names;
-  for (auto& [place, name] : by_place) {
-    if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
-  }
-  return names;
 }
 
 // The operator of `to` that was declared by the same text, or null.
@@ -171,7 +138,7 @@ absl::StatusOr<Query> CompileQuery(const Program& program, const Dialect& dialec
   // No one else has seen this program.
   Program& own = *std::const_pointer_cast<Program>(loaded->program);
   Knob& knob = *std::ranges::find(own.knobs, kRuleName, &Knob::name);
-  Query query = {&knob, loaded->program, NamesOf(knob, *syntax)};
+  Query query = {&knob, loaded->program, BoundNames(knob)};
   const SourceFile* loaded_file = knob.span.file;
   Unwrap(own, loaded_file, start,
          own.files.emplace_back(

@@ -9,7 +9,7 @@ set_source_files_properties(support/support.cc support/folder.cc PROPERTIES COMP
   "GRAFT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";GRAFT_PROGRAM=\"$<TARGET_FILE:graft_cli>\"")
 target_precompile_headers(test_support PRIVATE ${GRAFT_COMMON_HEADERS} <gmock/gmock.h> <random>)
 
-foreach(folder engine dsl runtime formats debug api cli)
+foreach(folder engine dsl runtime formats debug api cli compat)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
   if(sources)
     add_executable(${folder}_test ${sources})
@@ -22,6 +22,7 @@ foreach(folder engine dsl runtime formats debug api cli)
 endforeach()
 
 target_link_libraries(api_test graft_api)
+add_subdirectory(fuzz)
 add_subdirectory(library)
 
 add_library(inject_faults MODULE faults/inject.cc)

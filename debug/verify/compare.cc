@@ -187,8 +187,9 @@ std::string Describe(const Suspect& suspect, const Graph& graph, const Tensor& a
     index[axis] = rest % a.shape()[axis];
   const auto shown = [&](const Tensor& tensor) {
     if (std::isnan(tensor.GetDouble(suspect.element))) return Cat("nan");
-    return IsFloat(tensor.dtype()) ? Cat(static_cast<float>(tensor.GetDouble(suspect.element)))
-                                   : ElementOf(tensor, suspect.element).ToString();
+    return IsFloat(tensor.dtype())
+               ? Cat(static_cast<float>(tensor.GetDouble(suspect.element) + 0.0))
+               : ElementOf(tensor, suspect.element).ToString();
   };
   return Cat('`', name, index.empty() ? "" : Cat('[', Join(index), ']'), "` was ", shown(a),
              " and becomes ", shown(b));
@@ -205,7 +206,12 @@ bool IsSteady(const Sample& sample) {
   const std::vector<Tensor> exact = sample.Outputs();
   Random random({});
   for (int run = 0; run < kNoisyRuns / 4; ++run) {
-    const absl::StatusOr<std::vector<Tensor>> noisy = NoisyOutputs(sample, sample, random);
+    // An operator can have a step inside, which only other inputs show.
+    Sample shaken = sample;
+    for (Sample::Value& value : shaken.values) {
+      if (value.kind == ValueKind::kInput) value.tensor = Shaken(value.tensor, false, random);
+    }
+    const absl::StatusOr<std::vector<Tensor>> noisy = NoisyOutputs(shaken, sample, random);
     if (!noisy.ok()) return false;
     for (const Suspect& suspect : SuspectsOf(exact, *noisy)) {
       const Sample::Value& output = sample.values[sample.outputs[suspect.output]];

@@ -42,11 +42,15 @@ Evidence::Named Printed(const std::vector<std::string>& names, const std::vector
 
 absl::Status SaveModel(Graph graph, const std::string& stem) {
   Model model = {std::move(graph), Format::kText};
-  for (const char* extension : {".onnx", ".tflite", ".pb"}) {
+  constexpr const char* kExtensions[] = {".onnx", ".tflite", ".circle", ".pb"};
+  std::error_code ignored;  // An earlier run may have left the model in another format.
+  for (const char* extension : kExtensions) std::filesystem::remove(stem + extension, ignored);
+  std::filesystem::remove(stem + ".graph", ignored);
+  for (const char* extension : kExtensions) {
     const absl::StatusOr<Format> format = OutputFormat(model, stem + extension);
     if (!format.ok()) continue;
     DeclareInferredTypes(model.graph);
-    // Not every graph fits a file: one may need ranks, say, or an operator of Circle alone.
+    // Not every graph fits a file: one may need ranks, say, or have an operator of Circle alone.
     if (WriteModel(model.graph, *format, stem + extension).ok()) return absl::OkStatus();
   }
   return WriteModel(model.graph, Format::kText, stem + ".graph").status();
@@ -54,6 +58,9 @@ absl::Status SaveModel(Graph graph, const std::string& stem) {
 
 absl::Status SaveTensors(const std::vector<Tensor>& tensors, const std::string& stem) {
   for (size_t i = 0; i < tensors.size(); ++i) GRAFT_TRY(WriteNpy(tensors[i], Cat(stem, i, ".npy")));
+  std::error_code ignored;  // An earlier run may have left more.
+  size_t stale = tensors.size();
+  while (std::filesystem::remove(Cat(stem, stale, ".npy"), ignored)) ++stale;
   return absl::OkStatus();
 }
 

@@ -1,5 +1,6 @@
 #include "debug/verify/fire.h"
 
+#include "debug/verify/cut.h"
 #include "engine/equality.h"
 #include "engine/interpreter.h"
 #include "engine/session.h"
@@ -8,11 +9,6 @@ namespace graft::verify {
 namespace {
 
 using Kind = Expr::Kind;
-
-std::pair<int, int> RootsOf(const Sample& sample, int root) {
-  return root >= 0 ? std::pair(root, root + 1)
-                   : std::pair(0, static_cast<int>(sample.nodes.size()));
-}
 
 void Abandon(const Target& target, Frame& frame) {
   if (target.slot >= 0) frame[target.slot] = Datum::Unknown("its `let` failed");
@@ -100,12 +96,7 @@ std::string WhyRefused(const Knob& rule, const Sample& sample, int root) {
 
 std::optional<Graph> Rewritten(const Knob& rule, const Sample& sample, int root) {
   Graph graph = ToGraph(sample);
-  bool fired = false;
-  {
-    Session session(graph, {});
-    for (auto [node, end] = RootsOf(sample, root); !fired && node < end; ++node)
-      fired = session.Try(rule, NodeId(node));
-  }
+  const bool fired = Session(graph, {}).Try(rule, NodeId(root));
   return fired ? std::optional(std::move(graph)) : std::nullopt;
 }
 
@@ -122,22 +113,37 @@ Miss WhyNot(const Clues& clues, const Sample& sample, int root) {
   const int version = graph.VersionOf(*sample.dialect, Graph::kMain);
   Miss best = {0, "no graph that was built matched the pattern"};
   graph.Begin();
-  for (auto [node, end] = RootsOf(sample, root); node < end; ++node) {
-    builder.Start(Graph::kMain, node);
-    int matches = 0;
-    binder.Search(patterns, NodeId(node), version, [&, at = node] {
-      Grader grader = {clues.registry, facts, builder, version};
-      const double progress = grader.Grade(rest, frame);
-      if (progress > best.progress) {
-        const Expr* failure = grader.first_failure;
-        best = {progress, failure == nullptr ? WhyRefused(clues.knob, sample, at)
-                                             : Cat("no graph was found that satisfies `",
-                                                   failure->span.text(), '`')};
-      }
-      return ++matches == 4;
-    });
-  }
+  builder.Start(Graph::kMain, root);
+  int matches = 0;
+  binder.Search(patterns, NodeId(root), version, [&] {
+    Grader grader = {clues.registry, facts, builder, version};
+    const double progress = grader.Grade(rest, frame);
+    if (progress > best.progress) {
+      const Expr* failure = grader.first_failure;
+      best = {progress, failure == nullptr ? WhyRefused(clues.knob, sample, root)
+                                           : Cat("no graph was found that satisfies `",
+                                                 failure->span.text(), '`')};
+    }
+    return ++matches == 4;
+  });
   return best;
+}
+
+std::vector<Case> SitesIn(const Clues& clues, std::span<const Sample> tests) {
+  std::vector<Case> sites;
+  for (const Sample& test : tests) {
+    for (Case whole = {test}; whole.root < test.nodes.size(); ++whole.root) {
+      const double progress = WhyNot(clues, test, whole.root).progress;
+      if (progress == 0) continue;
+      // Further roots and conditions on users may need the rest.
+      const Case part = *WithOutputs(whole, RootResults(whole));
+      const bool suffices = WhyNot(clues, part.sample, part.root).progress == progress &&
+                            Rewritten(clues.knob, part.sample, part.root).has_value() ==
+                                Rewritten(clues.knob, test, whole.root).has_value();
+      sites.push_back(suffices ? part : whole);
+    }
+  }
+  return sites;
 }
 
 std::set<int> AlternativesIn(const Clues& clues, const Sample& sample) {

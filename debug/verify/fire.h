@@ -10,7 +10,7 @@
 
 namespace graft::verify {
 
-// The sample's graph after the rewrite, if the rule fires at node `root`, or at any if that is -1.
+// The sample's graph after the rewrite, if the rule fires at node `root`.
 std::optional<Graph> Rewritten(const Knob& rule, const Sample& sample, int root);
 
 struct Miss {
@@ -20,6 +20,9 @@ struct Miss {
 };
 
 Miss WhyNot(const Clues& clues, const Sample& sample, int root);
+
+// The places in the graphs of tests at which the rule's pattern matches, whether or not it fires.
+std::vector<Case> SitesIn(const Clues& clues, std::span<const Sample> tests);
 
 // The indices of the alternatives that match somewhere in the sample.
 std::set<int> AlternativesIn(const Clues& clues, const Sample& sample);

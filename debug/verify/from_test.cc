@@ -10,14 +10,16 @@ constexpr double kChange = 0.15;
 
 class TestSampler {
  public:
-  TestSampler(const Sample& test, Sample setting, const Clues& clues, Lore& lore, Choices& choices)
-      : test_(test),
+  TestSampler(const Case& test, Sample setting, const Clues& clues, Lore& lore, Choices& choices)
+      : test_(test.sample),
+        root_(test.root),
         sampler_(std::move(setting), clues, lore, choices),
         bench_(sampler_.bench()),
         choices_(choices),
-        values_(test.values.size(), kAbsent) {}
+        values_(test_.values.size(), kAbsent) {}
 
   Generated Generate() {
+    int root = -1;
     for (size_t i = 0; i < test_.nodes.size(); ++i) {
       const Sample::Node& model = test_.nodes[i];
       const std::vector<int> values = values_;
@@ -27,8 +29,9 @@ class TestSampler {
         return Fill(key, model, node);
       };
       const auto results = std::span(test_.values).subspan(model.first_output, model.num_outputs);
-      if (!sampler_.AddNode(key, *model.op, fill, results))
-        return {{}, sampler_.failure(), static_cast<int>(i), -1, {}, bench_.effort()};
+      const std::optional<int> added = sampler_.AddNode(key, *model.op, fill, results);
+      if (!added) return {{}, sampler_.failure(), static_cast<int>(i), -1, {}, bench_.effort()};
+      if (i == root_) root = *added;
       for (int k = 0; k < model.num_outputs; ++k)
         values_[model.first_output + k] = bench_.sample().nodes.back().first_output + k;
     }
@@ -40,7 +43,7 @@ class TestSampler {
     return {sampler_.Finish(std::move(outputs)),
             {},
             static_cast<int>(test_.nodes.size()),
-            -1,
+            root,
             {},
             effort};
   }
@@ -153,6 +156,7 @@ class TestSampler {
   }
 
   const Sample& test_;
+  int root_;
   Sampler sampler_;
   Bench& bench_;
   Choices& choices_;
@@ -161,8 +165,8 @@ class TestSampler {
 
 }  // namespace
 
-Generated FromTest(const Sample& test, const Clues& clues, Lore& lore, Choices& choices) {
-  Sample setting = {test.catalog, test.dialect, test.versions};
+Generated FromTest(const Case& test, const Clues& clues, Lore& lore, Choices& choices) {
+  Sample setting = {test.sample.catalog, test.sample.dialect, test.sample.versions};
   DrawVersion(choices, setting);
   return TestSampler(test, std::move(setting), clues, lore, choices).Generate();
 }

@@ -17,7 +17,7 @@ struct Generated {
   std::optional<Sample> sample;   // With all its tensors, unless a node could not be made.
   absl::Status failure;           // Why not.
   int nodes = 0;                  // That were made.
-  int root = -1;                  // The node at which the rule should fire; -1 for any.
+  int root = -1;                  // The node at which the rule should fire.
   std::vector<int> alternatives;  // Into Clues::alternatives: those that it was built from.
   int64_t effort = 0;
 };
@@ -28,6 +28,6 @@ Generated FromPattern(const std::shared_ptr<const Catalog>& catalog, const Clues
                       Lore& lore, Choices& choices);
 
 // The graph of a test, changed here and there. The simplest decisions leave it as it is.
-Generated FromTest(const Sample& test, const Clues& clues, Lore& lore, Choices& choices);
+Generated FromTest(const Case& test, const Clues& clues, Lore& lore, Choices& choices);
 
 }  // namespace graft::verify

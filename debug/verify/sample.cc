@@ -2,8 +2,11 @@
 
 #include "engine/node_view.h"
 #include "engine/order.h"
+#include "formats/tflite/tflite.h"
 
 namespace graft::verify {
+
+bool HasQuantization(const Dialect& dialect) { return dialect.name == kTfliteDialect; }
 
 std::vector<Tensor> Sample::Inputs() const {
   std::vector<Tensor> tensors;
@@ -22,17 +25,25 @@ std::vector<Tensor> Sample::Outputs() const {
 
 int64_t Sample::Size() const {
   int64_t size = 100 * std::ssize(nodes) + 4 * std::ssize(outputs) + std::ssize(versions);
-  for (const Value& value : values) {
-    size += 4 * value.tensor.size() + 2 * int64_t{value.tensor.rank()} + 1;
-    size += value.tensor.dtype() != DType::kF32;
-    // An empty tensor is small, but shows nothing.
-    if (value.tensor.size() == 0) size += 200;
-    if (value.kind == ValueKind::kInput) size += value.type.shape != value.tensor.type().shape;
-  }
+  std::vector<int64_t> uses(values.size());
   for (const Node& node : nodes) {
     size += std::ranges::count_if(node.params, [](const Datum& d) { return !d.is_none(); });
+    for (const int operand : node.operands) {
+      if (operand != kAbsent) ++uses[operand];
+    }
   }
-  return size;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Value& value = values[i];
+    int64_t own = 4 * value.tensor.size() + 2 * int64_t{value.tensor.rank()} + 1;
+    own += value.tensor.dtype() != DType::kF32;
+    // An empty tensor is small, but shows nothing.
+    if (value.tensor.size() == 0) own += 200;
+    if (value.kind == ValueKind::kInput) own += value.type.shape != value.tensor.type().shape;
+    // One leaf in two roles is harder to read than two.
+    size += value.kind != ValueKind::kResult && uses[i] > 1 ? (own + 1) * uses[i] : own;
+  }
+  // So is a graph that a rule can fold away.
+  return size + (std::ranges::count(values, ValueKind::kInput, &Value::kind) == 0 ? 30 : 0);
 }
 
 Graph ToGraph(const Sample& sample, bool defaults) {
@@ -66,7 +77,9 @@ Graph ToGraph(const Sample& sample, bool defaults) {
   for (size_t i = 0; i < ids.size(); ++i) {
     const Sample::Value& value = sample.values[i];
     if (value.type.quantization && value.kind != ValueKind::kInput) {
-      const Type type = {.dtype = value.tensor.dtype(), .quantization = value.type.quantization};
+      const DType held = value.tensor.dtype();
+      const Type type = {.dtype = held == DType::kUnknown ? value.type.dtype : held,
+                         .quantization = value.type.quantization};
       graph.SetDeclaredType(ids[i], graph.Intern(type));
     }
   }
@@ -74,7 +87,9 @@ Graph ToGraph(const Sample& sample, bool defaults) {
   std::vector<ValueId> outputs;
   for (const int output : sample.outputs) {
     outputs.push_back(ids[output]);
-    ports.push_back({std::string(graph.name(ids[output]))});
+    const Type& declared = graph.declared_type(ids[output]);
+    ports.push_back(
+        {std::string(graph.name(ids[output])), declared.quantization ? declared : Type()});
   }
   graph.SetOutputs(Graph::kMain, std::move(ports), outputs);
   return graph;

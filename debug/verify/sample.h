@@ -13,6 +13,9 @@ namespace graft::verify {
 
 inline constexpr int kAbsent = -1;
 
+// Whether the dialect's files have a place for a tensor's scale.
+bool HasQuantization(const Dialect& dialect);
+
 constexpr bool IsQuantizedStorage(DType dtype) {
   return dtype == DType::kI8 || dtype == DType::kU8 || dtype == DType::kI16;
 }
@@ -44,6 +47,12 @@ struct Sample {
   std::vector<Tensor> Outputs() const;
   // What shrinking minimises.
   int64_t Size() const;
+};
+
+// A sample, with the node at which a rule is tried.
+struct Case {
+  Sample sample;
+  int root = 0;
 };
 
 // Node i of the sample is NodeId(i). With `defaults`, each input has its tensor as its default.

@@ -16,6 +16,21 @@ bool IsFinite(const Tensor& tensor) {
   return true;
 }
 
+// Inference may assume that dimensions of one name are equal, so those that are not lose theirs.
+void KeepSymbolsTrue(Sample& sample) {
+  std::map<std::string, int64_t> sizes;
+  for (Sample::Value& value : sample.values) {
+    if (value.kind != ValueKind::kInput || !value.type.has_rank()) continue;
+    for (int axis = 0; axis < value.type.rank(); ++axis) {
+      Dim& dim = (*value.type.shape)[axis];
+      const int64_t size = value.tensor.shape()[axis];
+      if (dim.is_unknown()) continue;
+      if (dim.symbol() == nullptr || sizes.try_emplace(*dim.symbol(), size).first->second != size)
+        dim = size;
+    }
+  }
+}
+
 // Whether the last node made an infinity or NaN out of numbers.
 bool LeavesItsDomain(const Sample& sample) {
   const Sample::Node& node = sample.nodes.back();
@@ -63,6 +78,7 @@ std::optional<int> Sampler::AddNode(Key key, const OpDef& op, absl::FunctionRef<
   const size_t first_decision = choices_.Here();
   first_own_list_ = lists_.size();
   for (int failures = 1;; ++failures) {
+    caution_ = std::max(failures - 2, 0);
     Node node = {&op, {}, std::vector<Datum>(op.num_params())};
     absl::Status status = Invalid("an argument of ", op.name, " cannot have its value");
     if (fill(node)) {
@@ -151,6 +167,7 @@ Sample Sampler::Finish(std::vector<int> outputs) {
     }
     if (style == kRanks && choices_.Maybe(own, 0.5)) value.type.shape.reset();
   }
+  KeepSymbolsTrue(sample);
   return sample;
 }
 

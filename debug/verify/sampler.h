@@ -110,6 +110,7 @@ class Sampler {
   std::optional<Shape> base_shape_;
   std::vector<Shape> lists_;   // The lists of integers that the sample's nodes have.
   size_t first_own_list_ = 0;  // Of the node being filled.
+  int caution_ = 0;  // Grows as the node keeps failing, and makes it leave out what it may.
   absl::Status failure_;
 };
 

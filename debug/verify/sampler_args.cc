@@ -116,8 +116,8 @@ Datum Sampler::DrawArg(Key key, const Node& node, int index, const Wish& wish) {
   if (!arg.versions.Has(bench_.VersionOf(*node.op))) return {};
   enum Way : uint8_t { kLeftOut, kDefault, kDrawn, kHinted };
   const int way = choices_.Pick(
-      key / "way", {arg.optional && !wish.present ? 4.0 : 0, arg.default_value != nullptr ? 0.6 : 0,
-                    5, wish.values.empty() ? 0 : 3.0});
+      key / "way", {arg.optional && !wish.present ? std::ldexp(4, caution_) : 0,
+                    arg.default_value != nullptr ? 0.6 : 0, 5, wish.values.empty() ? 0 : 3.0});
   if (way == kLeftOut) return {};
   if (way == kHinted) return choices_.OneOf(key / "hint", wish.values);
   if (way == kDefault) {

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "debug/verify/sampler.h"
-#include "formats/tflite/tflite.h"
 
 namespace graft::verify {
 namespace {
@@ -12,8 +11,7 @@ constexpr Key kQuantized = {2};
 }  // namespace
 
 void Sampler::MaybeQuantize() {
-  // No other format has a place for a tensor's scale.
-  if (!clues_.knob.rule.quantized || bench_.sample().dialect->name != kTfliteDialect) return;
+  if (!clues_.knob.rule.quantized || !HasQuantization(*bench_.sample().dialect)) return;
   constexpr DType kStorages[] = {DType::kUnknown, DType::kI8, DType::kU8, DType::kI16};
   storage_ = kStorages[choices_.Pick(kQuantized, {7, 2, 0.7, 0.3})];
 }

@@ -196,8 +196,9 @@ Tensor Sampler::DrawElements(Key key, DType dtype, Shape shape, bool constant, c
   Tensor tensor = Tensor::Zeros(dtype, std::move(shape));
   const double filled = !constant ? 0.3 : tensor.size() == 1 ? 20 : 2.5;
   const double each = constant && tensor.size() > 1 && tensor.size() <= 8 ? 2 : 0;
+  const double huge = IsFloat(dtype) ? 0.5 : 2.5;
   const int style =
-      choices_.Pick(key / "style", {2, 2, 3, 3, 2, 0.7, 0.6, 0.6, 0.5, 0.3, filled, each});
+      choices_.Pick(key / "style", {2, 2, 3, 3, 2, 0.7, 0.6, 0.6, huge, 0.3, filled, each});
   const Key seed =
       constant ? key / choices_.Below(key / "seed", 32) : key / choices_.trace().salt.hash;
   Random random(seed);

@@ -1,6 +1,9 @@
 #include "debug/verify/search.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include "debug/verify/shrink.h"
+#include "debug/verify/traits.h"
 
 namespace graft::verify {
 namespace {
@@ -23,7 +26,7 @@ class Searcher {
         tallies_(subject.clues.alternatives.size()) {}
 
   Findings Run() {
-    for (const Sample& test : subject_.tests) subject_.lore.LearnStrings(test);
+    for (const Case& test : subject_.tests) subject_.lore.LearnStrings(test.sample);
     const int64_t allowed = std::max(kLeastEffort, kEffortPerInstance * wanted_);
     while (effort_ < allowed && findings_.instances < wanted_ && !findings_.counterexample) {
       // Both get an equal share of the effort, and at first each test is tried as it is.
@@ -102,6 +105,12 @@ class Searcher {
   }
 
   void Walk() {
+    if (!firsts_.empty() && random_.Chance(0.5)) {
+      // The later a trait was found, the rarer it is.
+      const int index = std::max(random_.Below(firsts_.size()), random_.Below(firsts_.size()));
+      Attempt(Recipe(firsts_[index]), false, /*climbs=*/false);
+      return;
+    }
     Recipe& walker = walkers_[random_.Below(walkers_.size())];
     Outcome outcome = Attempt(walker, false, /*climbs=*/false);
     // Empty tensors satisfy most conditions and show little, so walkers are kept from gathering
@@ -146,6 +155,9 @@ class Searcher {
 
   void Count(const Generated& generated, const Recipe& recipe, Judgement::Kind kind) {
     ++findings_.instances;
+    const size_t known = traits_.size();
+    for (const uint64_t trait : TraitsOf(*generated.sample)) traits_.insert(trait);
+    if (traits_.size() > known) firsts_.push_back(recipe);
     for (const int alternative : generated.alternatives) ++tallies_[alternative].instances;
     if (recipe.test >= 0 && findings_.instances <= subject_.tests.size()) {
       for (const int alternative : AlternativesIn(subject_.clues, *generated.sample))
@@ -162,9 +174,9 @@ class Searcher {
   void Keep(const Generated& generated) {
     const int64_t place = static_cast<int64_t>(keeper_.Next() % findings_.instances);
     const bool has_room = findings_.kept.size() < keep_;
-    if ((!has_room && place >= keep_) || !IsSteady(*generated.sample)) return;
-    (has_room ? findings_.kept.emplace_back() : findings_.kept[place]) = {*generated.sample,
-                                                                          generated.root};
+    if (!has_room && place >= keep_) return;
+    if (std::optional<Case> kept = subject_.ForRuntimes({*generated.sample, generated.root}))
+      (has_room ? findings_.kept.emplace_back() : findings_.kept[place]) = *std::move(kept);
   }
 
   Subject& subject_;
@@ -184,6 +196,8 @@ class Searcher {
   int goal_ = kNoGoal;  // The climber's.
   int stalled_ = 0;
   std::vector<Recipe> walkers_;
+  absl::flat_hash_set<uint64_t> traits_;
+  std::vector<Recipe> firsts_;  // The instances that had a trait before any other.
 };
 
 }  // namespace

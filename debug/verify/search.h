@@ -3,6 +3,7 @@
 // Conditions are seldom met by chance, so a *climber* starts from a new sample and keeps each
 // change that brings it no further from firing. Once it fires it becomes a *walker*, which keeps
 // each change after which the rule still fires. Every sample on which it does is an instance.
+// Those that show a new trait are kept and varied too.
 #pragma once
 
 #include <optional>
@@ -24,7 +25,7 @@ struct Findings {
 };
 
 // Stops at a counterexample, after so many instances, or when the effort allowed for them is
-// spent. It keeps `keep` steady ones, spread over the search. The result depends only on the
+// spent. It keeps `keep` that suit runtimes, spread over the search. The result depends only on the
 // arguments.
 Findings Search(Subject subject, int64_t instances, int64_t keep, Key seed);
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "debug/verify/cut.h"
+
 namespace graft::verify {
 namespace {
 
@@ -22,6 +24,8 @@ class Shrinker {
       if (best_.sample.Size() == size) break;
     }
     LowerEachDecision();
+    while (CutOnce()) {
+    }
     for (int value = 0; value < best_.sample.values.size(); ++value) {
       MakePlainInput(value);
       SimplifyElements(value);
@@ -77,6 +81,28 @@ class Shrinker {
       while (random_.Chance(0.65)) choices.Change(trace.decisions[random_.Below(count)]);
       Accept(choices);
     }
+  }
+
+  // Drops nodes that the difference does not need, which no decision does for the graph of a test.
+  bool CutOnce() {
+    const auto accept = [this](std::optional<Case> part) {
+      if (!part || part->sample.nodes.size() >= best_.sample.nodes.size() ||
+          !Refutes(part->sample, part->root)) {
+        return false;
+      }
+      best_ = *std::move(part);
+      return true;
+    };
+    for (size_t i = 0; i < best_.sample.outputs.size(); ++i) {
+      std::vector<int> others = best_.sample.outputs;
+      others.erase(others.begin() + i);
+      if (accept(WithOutputs(best_, others))) return true;
+    }
+    for (int value = 0; value < best_.sample.values.size(); ++value) {
+      if (best_.sample.values[value].kind != ValueKind::kResult) continue;
+      if (accept(WithOutputs(best_, {value})) || accept(WithInputFor(best_, value))) return true;
+    }
+    return false;
   }
 
   // A reader expects a graph to have an input, and its sizes to be numbers.

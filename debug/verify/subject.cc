@@ -35,7 +35,25 @@ bool MakeFlagsPlain(Sample& sample) {
   return changed;
 }
 
+// TFLite's kernels compute on narrow integers in fixed point, each in its own way.
+bool UsesFixedPoint(const Sample& sample) {
+  const auto is_narrow = [&](int value) {
+    return value != kAbsent && IsQuantizedStorage(sample.values[value].tensor.dtype());
+  };
+  return HasQuantization(*sample.dialect) &&
+         std::ranges::any_of(sample.nodes, [&](const Sample::Node& node) {
+           return !node.op->moves_data && !node.op->stays_unfolded &&
+                  std::ranges::any_of(node.operands, is_narrow);
+         });
+}
+
 }  // namespace
+
+std::optional<Case> Subject::ForRuntimes(Case instance) const {
+  if (UsesFixedPoint(instance.sample) || !IsSteady(instance.sample)) return std::nullopt;
+  if (MakeFlagsPlain(instance.sample) && !Try(instance.sample, instance.root)) return std::nullopt;
+  return instance;
+}
 
 std::optional<Judgement> Subject::Try(Sample& sample, int root) const {
   std::optional<Graph> after = Rewritten(clues.knob, sample, root);

@@ -12,20 +12,14 @@ namespace graft::verify {
 
 // Where a sample comes from.
 struct Recipe {
-  int test = -1;  // An index into the rule's tests, or -1 for its pattern.
+  int test = -1;  // An index into Subject::tests, or -1 for its pattern.
   Trace trace;
-};
-
-// A sample on which the rule fires, and where.
-struct Case {
-  Sample sample;
-  int root;
 };
 
 struct Subject {
   std::shared_ptr<const Catalog> catalog;
   const Clues& clues;
-  std::span<const Sample> tests;
+  std::span<const Case> tests;
   Lore lore{clues.registry};
 
   Generated Generate(int test, Choices& choices, int goal = kNoGoal) {
@@ -35,6 +29,8 @@ struct Subject {
   // Nothing unless the rule fires. A difference is only believed of a graph that a file could
   // plausibly hold, and `sample` may be changed to become one.
   std::optional<Judgement> Try(Sample& sample, int root) const;
+  // The instance as a runtime can be held to it, unless runtimes are free to give other results.
+  std::optional<Case> ForRuntimes(Case instance) const;
 };
 
 }  // namespace graft::verify

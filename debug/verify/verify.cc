@@ -13,7 +13,7 @@
 namespace graft::verify {
 namespace {
 
-constexpr int64_t kInstancesPerRound = 1000;
+constexpr int64_t kInstancesPerRound = 2000;
 
 struct Job {
   Clues clues;
@@ -102,7 +102,8 @@ class Scheduler {
       lock.unlock();
       const int64_t instances =
           std::min(kInstancesPerRound, options_.instances - round * kInstancesPerRound);
-      Findings findings = Search({catalog_, job.clues, job.tests}, instances,
+      const std::vector<Case> sites = SitesIn(job.clues, job.tests);
+      Findings findings = Search({catalog_, job.clues, sites}, instances,
                                  round == 0 ? options_.keep : 0, Key{} / options_.seed / round);
       lock.lock();
       if (findings.counterexample) job.rounds = std::min(job.rounds, round + 1);

@@ -17,7 +17,7 @@
 namespace graft::verify {
 
 struct Options {
-  int64_t instances = 1000;  // For each rule and target; fewer if they are very hard to find.
+  int64_t instances = 2000;  // For each rule and target; fewer if they are very hard to find.
   int64_t seed = 0;
   int64_t threads = 0;  // 0 for one a core.
   int64_t keep = 0;     // How many of the instances that passed to hand back.

@@ -91,9 +91,9 @@ absl::StatusOr<Tensors> Attention(const OpView& op, std::span<const Type> types)
   GRAFT_ASSIGN(const Tensor values, HeadsOf(op, 2, "kv_num_heads", 5));
   const Shape& qs = queries.shape();
   const Shape& vs = values.shape();
-  if (queries.size() == 0 || values.size() == 0 || qs[0] != vs[0] || qs[1] % vs[1] != 0 ||
-      keys.shape() != Shape{vs[0], vs[1], vs[2], qs[3]})
-    return Invalid("the queries, keys and values are empty, or do not fit each other");
+  if (queries.size() == 0 || values.size() == 0) return Disputed("attention among no elements");
+  if (qs[0] != vs[0] || qs[1] % vs[1] != 0 || keys.shape() != Shape{vs[0], vs[1], vs[2], qs[3]})
+    return Invalid("the queries, keys and values do not fit each other");
   const int64_t width = qs[3];
   const int64_t count = vs[2];
   const double scale = op.arg("scale").is_none() ? 1 / std::sqrt(width) : FloatArg(op, "scale");

@@ -1,10 +1,15 @@
-// The rules and graphs in the manual load, and its tests pass.
+// The rules and graphs in the manual load, and its tests pass. transcripts_test.cc runs its
+// `console` blocks.
 #include <filesystem>
 
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <gmock/gmock.h>
 
 #include "debug/run_test.h"
+#include "driver/model.h"
 #include "formats/file.h"
+#include "tests/support/folder.h"
 #include "tests/support/support.h"
 
 namespace graft::testing {
@@ -34,7 +39,42 @@ TEST(Manual, RulesLoadAndPassTheirTests) {
 }
 
 TEST(Manual, GraphsLoad) {
-  for (const auto& block : Blocks("graph")) EXPECT_NO_THROW(GraphFrom(block.second)) << block.first;
+  for (const char* language : {"graph", "json"}) {
+    for (const auto& [page, text] : Blocks(language))
+      EXPECT_EQ(ParseModel(text, BuiltIns()).status().message(), "") << page;
+  }
+}
+
+// Those of the `sh` blocks that start with `graft` and have no placeholders, without redirections.
+std::vector<std::vector<std::string>> Commands() {
+  std::vector<std::vector<std::string>> commands;
+  for (const auto& block : Blocks("sh")) {
+    const std::string text = absl::StrReplaceAll(block.second, {{"\\\n", ""}});
+    for (const std::string& line : std::vector<std::string>(absl::StrSplit(text, '\n'))) {
+      if (!line.starts_with("graft ") || line.find("MODEL") != std::string::npos) continue;
+      const std::string words = line.substr(0, line.find_first_of("#>")).substr(6);
+      commands.emplace_back() = absl::StrSplit(words, ' ', absl::SkipEmpty());
+    }
+  }
+  return commands;
+}
+
+TEST(Manual, CommandsRun) {
+  const Folder folder;
+  for (const auto& [name, target] :
+       {std::pair("model.onnx", "onnx"), std::pair("frozen.pb", "tf"),
+        std::pair("model.tflite", "tfl"), std::pair("model.circle", "tfl"),
+        std::pair("in.circle", "tfl")}) {
+    folder.Write("m.graph", Cat("target ", target, R"( graph (x: f32[1, 2, 3, 4]) {
+        relu4 = Relu(x)  relu7 = Relu(Tanh(relu4))  return relu7 })"));
+    ASSERT_EQ(folder.Run({"apply", "m.graph", "--pipeline", "none", "-o", name}).exit, 0);
+  }
+  const auto commands = Commands();
+  EXPECT_GT(commands.size(), 10);
+  for (const std::vector<std::string>& words : commands) {
+    const RunResult run = folder.Run(words);
+    EXPECT_THAT(run.exit, ::testing::AnyOf(0, 1)) << Join(words, " ") << '\n' << run.err;
+  }
 }
 
 }  // namespace

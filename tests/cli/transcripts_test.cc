@@ -1,4 +1,4 @@
-// The debugging guide and the pages in tests/why/ are run, from top to bottom, in an empty folder.
+// The manual's guides and the pages in tests/why/ are run, from top to bottom, in an empty folder.
 //
 // A fenced block with a name after its language is written to that file. In a `console` block, each
 // line after `$ ` is a command, and what follows is its output and then, unless that is 0, its exit
@@ -186,8 +186,13 @@ TEST(Why, DrawsTheGraphThatTheRuleMet) {
               ::testing::AllOf(with("Neg", "matched"), ::testing::Not(with("Tanh", "matched"))));
 }
 
-TEST(Manual, TheDebuggingGuidePrintsWhatItShows) {
-  EXPECT_GT(Transcript(SourcePath("docs/debugging.md")).commands(), 0);
+TEST(Manual, PrintsWhatItShows) {
+  int commands = 0;
+  for (const auto& page : fs::directory_iterator(SourcePath("docs"))) {
+    SCOPED_TRACE(page.path().string());
+    commands += Transcript(page.path()).commands();
+  }
+  EXPECT_GT(commands, 0);
 }
 
 }  // namespace
