@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <deque>
 
 #include <nlohmann/json.hpp>
 
@@ -25,6 +26,12 @@ class Stopwatch {
  private:
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
+
+// Freeing a model and its rules takes a tenth of a short run, and the process is about to end.
+api::Model& NeverFreed(api::Model model) {
+  static auto* const models = new std::deque<api::Model>;
+  return models->emplace_back(std::move(model));
+}
 
 struct Request {
   std::string model;
@@ -66,7 +73,8 @@ absl::StatusOr<Exit> Apply(const Request& flags) {
   const Selection selection = flags.rules.selection();
   GRAFT_ASSIGN(const api::RuleSet rules, CompileFor(flags.model, flags.rules.files, selection));
   summary.rules = clock.Lap();
-  GRAFT_ASSIGN(api::Model model, api::Model::Load(rules, flags.model));
+  GRAFT_ASSIGN(api::Model loaded, api::Model::Load(rules, flags.model));
+  api::Model& model = NeverFreed(std::move(loaded));
   GRAFT_ASSIGN(const Format format, OutputFormat(Inside(model), flags.output));
   summary.read = clock.Lap();
 

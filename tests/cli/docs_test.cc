@@ -19,11 +19,14 @@ namespace {
 std::vector<std::pair<std::string, std::string>> Blocks(std::string_view language) {
   const std::string fence = Cat("```", language, '\n');
   std::vector<std::pair<std::string, std::string>> blocks;
-  for (const auto& page : std::filesystem::directory_iterator(SourcePath("docs"))) {
-    const std::string text(Must(MappedFile::Open(page.path()))->bytes());
+  std::vector<std::filesystem::path> pages(std::filesystem::directory_iterator(SourcePath("docs")),
+                                           {});
+  pages.emplace_back(SourcePath("README.md"));
+  for (const auto& page : pages) {
+    const std::string text(Must(MappedFile::Open(page))->bytes());
     for (size_t at = text.find(fence); at != std::string::npos; at = text.find(fence, at)) {
       at += fence.size();
-      blocks.emplace_back(page.path().filename(), text.substr(at, text.find("```", at) - at));
+      blocks.emplace_back(page.filename(), text.substr(at, text.find("```", at) - at));
     }
   }
   EXPECT_FALSE(blocks.empty());
