@@ -107,6 +107,25 @@ absl::StatusOr<std::vector<Tensor>> NoisyOutputs(const Sample& sample, const Sam
   return bench.sample().Outputs();
 }
 
+// A replacement is computed at once where its operands are constant, which hides how it rounds. So
+// each operand of a node on constants is moved instead, even if two of them are one value.
+Sample WithShakenFolds(Sample sample, Random& random) {
+  const auto is_constant = [&](int value) {
+    return value == kAbsent || sample.values[value].kind == ValueKind::kConstant;
+  };
+  for (Sample::Node& node : sample.nodes) {
+    if (node.op->moves_data || !std::ranges::all_of(node.operands, is_constant)) continue;
+    for (int& operand : node.operands) {
+      if (operand == kAbsent || IsPlain(sample.values[operand].tensor)) continue;
+      Sample::Value copy = sample.values[operand];
+      copy.tensor = Shaken(copy.tensor, false, random);
+      operand = static_cast<int>(sample.values.size());
+      sample.values.push_back(std::move(copy));
+    }
+  }
+  return sample;
+}
+
 bool Overflows(const Sample& sample) {
   const auto infinite = [&](int value) {
     return value != kAbsent &&
@@ -244,7 +263,7 @@ Judgement Judge(const Sample& before, Graph& after) {
     return {Judgement::kUndecided, "the results overflow"};
   Random random({});
   for (int run = 0; run < kNoisyRuns && !suspects.empty(); ++run) {
-    ClearRounding(before, before, random, suspects);
+    ClearRounding(WithShakenFolds(before, random), before, random, suspects);
     ClearRounding(bench.sample(), before, random, suspects);
   }
   if (suspects.empty()) return {Judgement::kSame, "", *std::move(found)};

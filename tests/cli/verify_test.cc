@@ -59,7 +59,7 @@ TEST(Verify, RefutesWeakenedRulesWithTestsThatFailWhenPasted) {
 
 TEST(Verify, TakesNeitherRoundingNorOverflowForAFault) {
   const std::vector<Json> verdicts = VerdictsOn(SourceText("tests/verify/sound.graft"), 0);
-  ASSERT_THAT(verdicts, SizeIs(7));
+  ASSERT_THAT(verdicts, SizeIs(8));
   for (const Json& verdict : verdicts) EXPECT_EQ(verdict["verdict"], "passed") << verdict;
 }
 
