@@ -113,7 +113,7 @@ class Layout {
                                                                        : Hanging(bracket.opener)};
     // Only a further alternative of a rule's pattern may stand under the start of its statement.
     const bool is_alternative = tokens_[i].text == "|" && bracket.item == bracket.opener + 1 &&
-                                bracket.opener != Token::kNone &&
+                                in_block && bracket.opener != Token::kNone &&
                                 tokens_[tokens_[bracket.opener].block_of].text == "rule";
     for (const int anchor : tokens_[i].anchors) {
       if (anchor < bracket.item || (anchor == bracket.item && in_block && !is_alternative))

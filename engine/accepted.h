@@ -14,7 +14,9 @@ namespace graft {
 
 template <typename Strings>
 absl::Status WithAccepted(absl::Status status, std::string_view name, const Strings& accepted) {
-  status.SetPayload(Cat("graft/accepted/", name), absl::Cord(Join(accepted, "\n")));
+  // Not Cord(std::string&&): clang 18 and later mangle it unlike the g++ that built Abseil.
+  const std::string lines = Join(accepted, "\n");
+  status.SetPayload(Cat("graft/accepted/", name), absl::Cord(absl::string_view(lines)));
   return status;
 }
 

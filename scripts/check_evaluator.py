@@ -87,7 +87,11 @@ def tf_runner() -> Runner:
     return run
 
 
-RUNTIMES = {"onnx": (".onnx", onnx_runner), "tfl": (".tflite", tfl_runner), "tf": (".pb", tf_runner)}
+RUNTIMES = {
+    "onnx": (".onnx", onnx_runner),
+    "tfl": (".tflite", tfl_runner),
+    "tf": (".pb", tf_runner),
+}
 
 
 def difference(ours: Any, theirs: Any, text: str) -> str | None:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LIST = ROOT / "tests/verify/untested.txt"
-HEADER = "# The built-in rules that `graft verify` does not test. By `scripts/verify_rules.py --update`."
+HEADER = "# The rules that `graft verify` does not test. By `scripts/verify_rules.py --update`."
 
 
 def main() -> int:

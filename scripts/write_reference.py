@@ -66,7 +66,7 @@ def signature(op: Any) -> str:
 
 def operators_page(graft: str) -> list[str]:
     lines = ["# Every built-in operator", "", NOTICE]
-    lines += ["Operands stand before the `;` and parameters after it. `?` marks what may be absent."]
+    lines += ["Operands stand before the `;`, parameters after it. `?` marks what may be absent."]
     lines += ["`graft list NAME` prints a whole declaration, with types, defaults and versions."]
     for dialect in DIALECTS:
         lines += ["", f"## {dialect}", ""]
