@@ -70,7 +70,7 @@ def operators_page(graft: str) -> list[str]:
     lines += ["`graft list NAME` prints a whole declaration, with types, defaults and versions."]
     for dialect in DIALECTS:
         lines += ["", f"## {dialect}", ""]
-        ops = sorted(listed(graft, "--operators", dialect)["ops"], key=lambda op: op["name"])
+        ops = sorted(listed(graft, "--operators", dialect)["ops"], key=lambda op: str(op["name"]))
         lines += [" ".join(["-", signature(op), *op["doc"].split()]) for op in ops]
     return lines
 
