@@ -155,6 +155,14 @@ struct Build<Special> : peg::maybe_nothing {
   }
 };
 
+// In a file whose lines end so, the first comment would hide all the rest.
+bool HasLoneCarriageReturn(std::string_view text) {
+  for (size_t at = text.find('\r'); at < text.size() - 1; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n' && text[at + 1] != '\r') return true;
+  }
+  return false;
+}
+
 template <typename Grammar>
 SyntaxTree Parse(const SourceFile& file, Diagnostics& diagnostics) {
   TreeBuilder tree(file, diagnostics);
@@ -163,6 +171,9 @@ SyntaxTree Parse(const SourceFile& file, Diagnostics& diagnostics) {
   } else if (file.text.find('\0') != std::string_view::npos) {
     diagnostics.Error(
         {&file}, "this is not UTF-8 text: it holds a zero byte, as binary and UTF-16 files do");
+  } else if (HasLoneCarriageReturn(file.text)) {
+    diagnostics.Error({&file},
+                      "a line ends in a carriage return alone; save the file with LF or CRLF");
   } else {
     Input in(file.text.data(), file.text.size(), "");
     peg::parse<Grammar, Build>(in, tree);

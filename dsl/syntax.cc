@@ -35,7 +35,7 @@ std::string_view WithoutBom(std::string_view text) {
 
 bool LooksLikeGraphText(std::string_view text) {
   for (text = TrimStart(WithoutBom(text)); text.starts_with("//");) {
-    text = TrimStart(text.substr(std::min(text.size(), text.find('\n'))));
+    text = TrimStart(text.substr(std::min(text.size(), text.find_first_of("\r\n"))));
   }
   return text.starts_with("target") || text.starts_with("graph");
 }

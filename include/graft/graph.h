@@ -22,7 +22,7 @@ class Context;
 
 // What the three handles share. The order is arbitrary, and lets them be the keys of a std::map.
 template <typename Self>
-class Handle {
+class Handle {  // NOLINT(bugprone-crtp-constructor-accessibility): `Value{}` must compile.
  public:
   explicit operator bool() const { return context_ != nullptr; }
   friend auto operator<=>(const Handle&, const Handle&) = default;

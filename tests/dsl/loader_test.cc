@@ -65,6 +65,7 @@ TEST(Loader, RefusesWhatWouldExhaustTheStackOrTheMemory) {
       {"target onnx rule r { " + Repeated("shared ", 50'000), "nested too deep"},
       {doubling, "too large"},
       {calls, "nested too deep"},
+      {"// Rules.\rtarget onnx\rrule r { Relu(x) => x }\r", "carriage return alone"},
       {std::string("t\0a\0r\0", 6), "UTF-16"}};
   for (const auto& [text, message] : cases)
     EXPECT_THAT(ErrorOf({{"main.graft", text}}), HasSubstr(message));
