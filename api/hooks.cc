@@ -148,7 +148,9 @@ Hooks& Hooks::AddKernel(std::string op, Kernel kernel) {
     }
     return results;
   };
-  return Add({op, [op, run](graft::Registry& registry) { registry.ForOp(op).kernel = run; }});
+  return Add({op, [op = std::move(op), run](graft::Registry& registry) {
+                registry.ForOp(op).kernel = run;
+              }});
 }
 
 Hooks& Hooks::AddShape(std::string op, ShapeFunction function) {
@@ -171,7 +173,9 @@ Hooks& Hooks::AddShape(std::string op, ShapeFunction function) {
     }
     return absl::OkStatus();
   };
-  return Add({op, [op, infer](graft::Registry& registry) { registry.ForOp(op).infer = infer; }});
+  return Add({op, [op = std::move(op), infer](graft::Registry& registry) {
+                registry.ForOp(op).infer = infer;
+              }});
 }
 
 Hooks& Hooks::AddRange(std::string op, RangeFunction function) {
@@ -183,7 +187,9 @@ Hooks& Hooks::AddRange(std::string op, RangeFunction function) {
           throw HookFailure(Cat(who, " gave the empty range ", range.min, "..", range.max));
         return graft::Range{range.min, range.max};
       };
-  return Add({op, [op, bound](graft::Registry& registry) { registry.ForOp(op).range = bound; }});
+  return Add({op, [op = std::move(op), bound](graft::Registry& registry) {
+                registry.ForOp(op).range = bound;
+              }});
 }
 
 Hooks& Hooks::Add(Entry entry) {

@@ -29,7 +29,7 @@ absl::Status Load(const std::string& path, Hooks& hooks) {
   if (library == nullptr) {
     std::string_view why = dlerror();
     if (why.starts_with(file + ": ")) why.remove_prefix(file.size() + 2);
-    const absl::Status error = Invalid("cannot load the plugin: ", why);
+    absl::Status error = Invalid("cannot load the plugin: ", why);
     // One for another version may call functions that this one lacks. Its version says more.
     if (void* lazy = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL)) GRAFT_TRY(CheckVersion(lazy));
     return error;

@@ -79,7 +79,7 @@ class Extract final : public Command {
       GRAFT_ASSIGN(Graph extracted, ExtractGraph(graph, piece));
       items.push_back(TestBlock(std::move(extracted), Join(at_)));
     }
-    const std::string text = Cat(items.size() == 1 ? "\n" : "", Join(items, "\n"));
+    std::string text = Cat(items.size() == 1 ? "\n" : "", Join(items, "\n"));
     if (output_.empty()) return text;
     GRAFT_TRY(WriteFile(output_, text));
     return Cat(output_, ": ", rule_ ? "a rule" : "", rule_ && test_ ? " and " : "",

@@ -22,8 +22,8 @@ class Interner {
 
  private:
   template <typename Map, typename Key>
-  int Number(Map& map, Key key) {
-    const auto [entry, added] = map.try_emplace(std::move(key), count_);
+  int Number(Map& map, Key&& key) {
+    const auto [entry, added] = map.try_emplace(std::forward<Key>(key), count_);
     count_ += added;
     return entry->second;
   }

@@ -7,7 +7,9 @@ namespace {
 using Kind = Pattern::Kind;
 
 const Pattern& Unnamed(const Pattern& pattern) {
-  return pattern.kind == Kind::kNamed ? Unnamed(*pattern.children[0]) : pattern;
+  const Pattern* inner = &pattern;
+  while (inner->kind == Kind::kNamed) inner = inner->children[0];
+  return *inner;
 }
 
 }  // namespace
