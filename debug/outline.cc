@@ -164,7 +164,7 @@ class Outliner {
       else
         resolve(op.num_operands + i);
     }
-    vertex.op = interner_.OfText(std::move(what));
+    vertex.op = interner_.OfText(what);
     std::vector<int> extras = {depth};
     for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
       const ValueId output = graph_.output(node, i);

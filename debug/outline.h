@@ -15,7 +15,7 @@ namespace graft {
 // Numbers things, so that equal ones, and only those, get one number. Two outlines share it.
 class Interner {
  public:
-  int OfText(std::string text) { return Number(texts_, std::move(text)); }
+  int OfText(const std::string& text) { return Number(texts_, text); }
   int OfList(std::vector<int> list) { return Number(lists_, std::move(list)); }
   int OfTensor(const Tensor& tensor);
   int OfDatum(const Datum& datum);

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Run the instances that `graft verify` saves in a real runtime, and compare the results.
 
-Both the graph and its rewritten form are run. `onnx` needs the onnxruntime package; `tfl` and `tf`
-need tensorflow. A graph that the runtime refuses is counted, and is a fault only if it is a
-rewritten one whose original ran.
+Both the graph and its rewritten form are run. `onnx` needs the packages onnx and onnxruntime; `tfl`
+and `tf` need tensorflow. A graph that the runtime refuses is counted, and is a fault only if it is
+a rewritten one whose original ran.
 """
 
 from __future__ import annotations
@@ -34,17 +34,30 @@ Runner = Callable[[Path, dict[str, Any], list[str]], Arrays]
 
 
 def onnx_runner() -> Runner:
-    os.environ["ALLOW_RELEASED_ONNX_OPSET_ONLY"] = "0"  # graft's newest opset may be newer.
+    import onnx
     import onnxruntime as ort
 
     ort.set_default_logger_severity(4)
+
+    def last_change(graph: Any, opset: int) -> int:
+        inner = [a.g for node in graph.node for a in node.attribute if a.HasField("g")]
+        own = [onnx.defs.get_schema(node.op_type, opset).since_version for node in graph.node]
+        return int(max([min(opset, 7), *own, *(last_change(g, opset) for g in inner)]))
+
+    def in_oldest_opset(path: Path) -> bytes:
+        """The same operators, so that a runtime older than graft's newest opset takes them."""
+        model = onnx.load(path)
+        for opset in model.opset_import:
+            if opset.domain == "":
+                opset.version = last_change(model.graph, opset.version)
+        return bytes(model.SerializeToString())
 
     def run(model: Path, inputs: dict[str, Any], outputs: list[str]) -> Arrays:
         options = ort.SessionOptions()
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
-        session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        session = ort.InferenceSession(in_oldest_opset(model), options, ["CPUExecutionProvider"])
         return list(session.run(outputs, inputs))
 
     return run

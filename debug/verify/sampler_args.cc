@@ -164,8 +164,9 @@ bool Sampler::SetArg(Key key, Node& node, int index, Datum datum, const Wish& wi
   }
   if (index >= op.num_operands) {
     absl::StatusOr<Datum> param = CoerceArg(arg, datum);
-    if (param.ok()) node.params[index - op.num_operands] = *std::move(param);
-    return param.ok();
+    if (!param.ok()) return false;
+    node.params[index - op.num_operands] = *std::move(param);
+    return true;
   }
 
   absl::StatusOr<Tensor> tensor = ToTensor(arg.vector ? Datum::Of(Datum::List{datum}) : datum);

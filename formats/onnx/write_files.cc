@@ -73,7 +73,7 @@ absl::StatusOr<std::optional<int64_t>> TryWritingBoth(const Graph& graph, Placem
     GRAFT_TRY(data.content().WriteTo(*file));
     GRAFT_TRY(file->Commit());
   }
-  if (const absl::Status committed = out.Commit(); !committed.ok()) {
+  if (absl::Status committed = out.Commit(); !committed.ok()) {
     std::error_code ignored;
     fs::remove(unused, ignored);
     return committed;

@@ -55,7 +55,7 @@ absl::StatusOr<Tensor> HeadsOf(const OpView& op, int operand, std::string_view h
 
 // The reverse, for a result with the layout of the first operand.
 absl::StatusOr<Tensor> FromHeads(const Reals& values, const Shape& heads, const Result& result) {
-  GRAFT_ASSIGN(const Tensor tensor, Narrow(values, {result.dtype, heads}));
+  GRAFT_ASSIGN(Tensor tensor, Narrow(values, {result.dtype, heads}));
   if (result.shape.size() == 4) return tensor;
   GRAFT_ASSIGN(const Tensor rows, Transpose(tensor, Shape{0, 2, 1, 3}));
   return rows.Reshaped(result.shape);

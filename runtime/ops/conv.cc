@@ -123,7 +123,7 @@ absl::StatusOr<Tensor> QLinearConv(const OpView& op, const Result& result) {
   GRAFT_ASSIGN(const Reals w, Centered(op, 3, 5, 0));
   GRAFT_ASSIGN(Reals y, Biased(op, 8, result));
   GRAFT_TRY(Convolve(op, 3, x, w, result, y));
-  return Requantized(op, std::move(y), result, 1);
+  return Requantized(op, std::move(y), result, 1, Overflow::kSaturates);
 }
 
 // Sets the size of a transposed convolution's result along one axis, given the size that it has

@@ -35,7 +35,7 @@ absl::StatusOr<Reals> Centered(const OpView& op, int operand, int zero_point,
 }
 
 absl::StatusOr<Tensor> Requantized(const OpView& op, Reals sums, const Result& result,
-                                   std::optional<int64_t> axis) {
+                                   std::optional<int64_t> axis, Overflow overflow) {
   if (In(op, 1).dtype() != DType::kF32) return Disputed("the precision of scales that are halves");
   const Lanes lanes = LanesAlong(result.shape, axis);
   GRAFT_ASSIGN(const Reals first, Spread(op, 1, 1));
@@ -45,9 +45,12 @@ absl::StatusOr<Tensor> Requantized(const OpView& op, Reals sums, const Result& r
   const double lowest = IsSigned(result.dtype) ? -128 : 0;
   for (size_t i = 0; i < sums.size(); ++i) {
     const double real = sums[i] * first[0] * second[i / lanes.inner % lanes.size] / scale[0];
+    const auto rounded = [&](double error) { return std::nearbyint(real * (1 + error)) + zero[0]; };
     const auto level = [&](double error) {
-      return std::clamp(std::nearbyint(real * (1 + error)) + zero[0], lowest, lowest + 255);
+      return std::clamp(rounded(error), lowest, lowest + 255);
     };
+    if (overflow == Overflow::kDisputed && level(0) != rounded(0))
+      return Disputed("a product beyond the range of its type");
     // Runtimes rescale in floats, in different orders.
     if (level(-1e-6) != level(1e-6) || std::abs(sums[i]) >= 0x1p31)
       return Disputed("a sum that overflows, or lies halfway between two levels");

@@ -11,9 +11,12 @@ namespace graft::ops {
 absl::StatusOr<Reals> Centered(const OpView& op, int operand, int zero_point,
                                std::optional<int64_t> axis = std::nullopt);
 
+// Of a result beyond its type's range. ONNX's reference runtime wraps that of QLinearMatMul around.
+enum class Overflow : uint8_t { kSaturates, kDisputed };
+
 // The result of a QLinear operator from its integer `sums`. The scale of the second factor may vary
 // along the result's `axis`, if there is one.
 absl::StatusOr<Tensor> Requantized(const OpView& op, Reals sums, const Result& result,
-                                   std::optional<int64_t> axis);
+                                   std::optional<int64_t> axis, Overflow overflow);
 
 }  // namespace graft::ops

@@ -86,7 +86,8 @@ absl::StatusOr<Tensor> MatMulInteger(const OpView& op, const Result& result) {
 
 absl::StatusOr<Tensor> QLinearMatMul(const OpView& op, const Result& result) {
   GRAFT_ASSIGN(Reals sums, MultiplyCentered(op, 3, 5, result.size()));
-  return Requantized(op, std::move(sums), result, ColumnAxis(op, 3, result.shape));
+  return Requantized(op, std::move(sums), result, ColumnAxis(op, 3, result.shape),
+                     Overflow::kDisputed);
 }
 
 Range MatMulBounds(const OpView& op) {

@@ -49,6 +49,7 @@ TEST(Refusals, DisputedResults) {
       {"Max(f32[1](nan), f32[1](1))", "disagree"},
       {"Attention(f32[1, 1, 1, 1](1), f32[1, 1, 1, 1](1), f32[1, 1, 1, 1](1), bool[1, 1](false))", "disagree"},
       {"QLinearConv(u8[1, 1, 1](1), f32[](1), u8[](0), u8[1, 1, 1](1), f32[](1), u8[](0), f32[](2), u8[](0))", "disagree"},
+      {"QLinearMatMul(u8[1](16), f32[](1), u8[](0), u8[1](16), f32[](1), u8[](0), f32[](1), u8[](0))", "disagree"},
       {"DynamicQuantizeLinear(f32[2](0))", "disagree"},
       {"Sign(f32[1](nan))", "disagree"},
       {"Clip(f32[1](inf), f32[](0))", "disagree"},
