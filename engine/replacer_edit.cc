@@ -4,6 +4,13 @@
 #include "engine/replacer.h"
 
 namespace graft {
+namespace {
+
+bool AddsRank(const Type& type, const Type& known) {
+  return type.has_rank() && !known.has_rank() && !type.quantization && !known.quantization;
+}
+
+}  // namespace
 
 absl::Status Replacer::Edit(const std::vector<Matched>& matched) {
   kept_.clear();
@@ -62,11 +69,15 @@ absl::StatusOr<ValueId> Replacer::CarrierOfPort(const Swap& swap) {
 
 void Replacer::TakeOver(ValueId before, ValueId after) {
   graph_.CopyName(before, after);
-  if (!builder_.IsNew(after)) return;
-  if (const TypeId declared = graph_.value(before).declared_type; declared != TypeId(0)) {
+  const bool is_new = builder_.IsNew(after);
+  // An old value that becomes an output learns from the port what it would on reading the file.
+  const TypeId declared = graph_.value(before).declared_type;
+  if (is_new ? declared != TypeId(0)
+             : AddsRank(graph_.type(declared), graph_.declared_type(after))) {
     graph_.SetDeclaredType(after, declared);
     facts_.Forget(after);
   }
+  if (!is_new) return;
   const NodeId old = graph_.value(before).producer;
   const NodeId heir = graph_.value(after).producer;
   if (!heir || !graph_.name(heir).empty()) return;

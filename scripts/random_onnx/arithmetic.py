@@ -93,6 +93,8 @@ def cast(g: Builder) -> str:
     x = g.pick(kinds=g.one_of("f", "iub", "uib", "bui"))
     floats = [TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16]
     whole = [TensorProto.BOOL, TensorProto.INT8, TensorProto.INT32, TensorProto.INT64]
+    if any(node.op_type == "Cast" and x.name in node.output for node in g.whole.nodes):
+        whole.remove(TensorProto.BOOL)  # ONNX Runtime would skip the truncation before it.
     y = g.op("Cast", x, to=g.one_of(*floats, *whole))
     if g.chance(0.2):
         return g.op("CastLike", y, x)

@@ -28,6 +28,9 @@ def padded(g: Builder, x: Value, operand: str) -> str:
     amounts = [[g.usually(g.one_of(0, 1, 1), 2, -1) for _ in x.dims[2:]] for _ in range(2)]
     value = g.usually(g.one_of(None, 0.0), 3.0, -50.0 if x.dtype.kind == "f" else 1.0)
     mode = g.usually(None, "edge", "reflect")
+    if mode == "reflect":  # Too long a reflection makes ONNX Runtime read outside the tensor.
+        shortest = min(min(run.shape) for run in x.runs)
+        mode = mode if max(1, *amounts[0], *amounts[1]) < shortest else "edge"
     if g.opset >= 18 and g.chance(0.3):
         axes = [axis - x.rank for axis in reversed(range(2, x.rank))]
         return g.op("Pad", operand, pads=sum(amounts, []), value=value, mode=mode, axes=axes)
@@ -124,13 +127,13 @@ def dense(g: Builder) -> str:
     if g.chance(0.15):
         return batch_norm(g, y, columns)
     y = g.op("Transpose", y) if g.chance(0.3) else y
-    if g.chance(0.2):
+    if g.chance(0.2) and x.rank > 1:  # ONNX Runtime multiplies vectors of any two lengths.
         return g.op("Div", g.op("MatMul", y, g.op("Transpose", x)), g.constant(2.5))
     return scaled(g, x, y)
 
 
 def gemm(g: Builder) -> str:
-    x = g.pick(2)
+    x = filled(g.pick(2))
     turned, trans_a, trans_b = (g.one_of(0, 1) for _ in range(3))
     a = g.op("Transpose", x, perm=g.one_of(None, [1, 0])) if turned else x.name
     depth, columns = x.dims[1 - (turned ^ trans_a)], g.one_of(1, 2, 3)
