@@ -90,9 +90,9 @@ TEST(Rewriter, ConvertsInputsAndOutputsOnlyWhenAsked) {
   const Selection selection = {.only = {"convert_nchw_to_nhwc"},
                                .enable = {"nchw_to_nhwc_input_shape", "nchw_to_nhwc_output_shape"}};
   Must(Rewrite(graph, Must(ChoosePlan(*BuiltIns(), graph.dialect(), selection))));
-  EXPECT_THAT(PrintGraph(graph),
-              AllOf(HasSubstr("(x: f32[batch, 3, 4, 2], row: f32[4])"), HasSubstr("y = Relu(x)"),
-                    HasSubstr("return y: f32[batch, 3, 4, 2], z"), Not(HasSubstr("Transpose"))));
+  EXPECT_THAT(PrintGraph(graph), AllOf(HasSubstr("(x: f32[batch, 3, 4, 2], row: f32[4])"),
+                                       HasSubstr("y: f32[batch, 3, 4, 2] = Relu(x)"),
+                                       HasSubstr("return y, z"), Not(HasSubstr("Transpose"))));
 }
 
 absl::StatusOr<Loaded> LoadWithHook(const std::string& text) {
