@@ -74,7 +74,11 @@ absl::StatusOr<Tensor> FakeQuant(const OpView& op, const Result& result) {
   GRAFT_ASSIGN(Reals values, Widen(op, In(op, 0)));
   for (double& value : values) {
     const float shifted = std::fmin(std::fmax(static_cast<float>(value), low), high) - low;
-    value = std::round(shifted * (1 / step)) * step + low;
+    const float level = shifted * (1 / step);
+    // Runtimes round before or after the shift, and multiply by reciprocals of their own.
+    if (std::abs(level - std::floor(level) - 0.5F) <= 4e-7F * last)
+      return Disputed("a value that lies halfway between two levels");
+    value = std::round(level) * step + low;
   }
   return Narrow(values, result);
 }

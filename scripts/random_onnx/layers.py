@@ -115,6 +115,8 @@ def pool(g: Builder) -> str:
 
 def dense(g: Builder) -> str:
     x = g.pick(1, 2, 2, 3, 3, 4)
+    if x.rank == 1 and not x.is_static(0):  # ONNX Runtime multiplies vectors of any two lengths.
+        raise Rejected
     y = with_constant(g, x, x.name) if g.chance(0.4) else x.name
     columns = g.one_of(1, 2, 3, x.dims[-1])
     flat = g.chance(0.25)
@@ -127,7 +129,7 @@ def dense(g: Builder) -> str:
     if g.chance(0.15):
         return batch_norm(g, y, columns)
     y = g.op("Transpose", y) if g.chance(0.3) else y
-    if g.chance(0.2) and x.rank > 1:  # ONNX Runtime multiplies vectors of any two lengths.
+    if g.chance(0.2) and x.rank > 1:
         return g.op("Div", g.op("MatMul", y, g.op("Transpose", x)), g.constant(2.5))
     return scaled(g, x, y)
 
