@@ -66,6 +66,7 @@ absl::StatusOr<Reals> ScoreBias(const OpView& op, const Shape& shape) {
   GRAFT_ASSIGN(Reals bias, Scratch(op, shape));
   const bool causal = IntArg(op, "is_causal") != 0;
   if (causal && op.has(4)) return Disputed("where the diagonal lies after a cache");
+  if (causal && shape[2] == 1 && shape[3] > 1) return Disputed("which keys a lone query sees");
   if (op.has(3)) {
     const Tensor& given = In(op, 3);
     if (given.rank() == 0 || given.shape().back() != shape[3] || IsInteger(given.dtype()))

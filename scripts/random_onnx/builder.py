@@ -98,6 +98,7 @@ def session_of(model: bytes) -> ort.InferenceSession:
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False
+    options.enable_mem_reuse = False  # It trusts ONNX's shapes, which can be wrong after a Slice.
     options.log_severity_level = 4
     return ort.InferenceSession(model, options, ["CPUExecutionProvider"])
 

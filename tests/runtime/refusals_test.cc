@@ -48,6 +48,7 @@ TEST(Refusals, DisputedResults) {
   ExpectRefusals({
       {"Max(f32[1](nan), f32[1](1))", "disagree"},
       {"Attention(f32[1, 1, 1, 1](1), f32[1, 1, 1, 1](1), f32[1, 1, 1, 1](1), bool[1, 1](false))", "disagree"},
+      {"Attention(f32[1, 1, 1, 1](1), f32[1, 1, 2, 1](1), f32[1, 1, 2, 1](2, 4), is_causal: 1)", "disagree"},
       {"QLinearConv(u8[1, 1, 1](1), f32[](1), u8[](0), u8[1, 1, 1](1), f32[](1), u8[](0), f32[](2), u8[](0))", "disagree"},
       {"QLinearMatMul(u8[1](16), f32[](1), u8[](0), u8[1](16), f32[](1), u8[](0), f32[](1), u8[](0))", "disagree"},
       {"DynamicQuantizeLinear(f32[2](0))", "disagree"},
