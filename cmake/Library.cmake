@@ -11,12 +11,17 @@ foreach(folder engine dsl runtime formats rules driver debug api)
   list(APPEND needed ${libraries})
 endforeach()
 list(FILTER needed INCLUDE REGEX "^absl::")  # But for FlatBuffers, the others are headers alone.
+# Debian's static FlatBuffers cannot go into a host's shared library.
+set(graft_flatbuffers flatbuffers::flatbuffers)
+if(TARGET flatbuffers::flatbuffers_shared)
+  set(graft_flatbuffers flatbuffers::flatbuffers_shared)
+endif()
 add_library(graft_library STATIC ${objects})
 target_sources(graft_library PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/include
                FILES ${headers})
 target_compile_features(graft_library PUBLIC cxx_std_20)
 target_link_libraries(graft_library PUBLIC absl::statusor
-                      PRIVATE ${needed} flatbuffers::flatbuffers ${CMAKE_DL_LIBS})
+                      PRIVATE ${needed} ${graft_flatbuffers} ${CMAKE_DL_LIBS})
 set_target_properties(graft_library PROPERTIES OUTPUT_NAME graft EXPORT_NAME graft
                       LINKER_LANGUAGE CXX VERIFY_INTERFACE_HEADER_SETS ${GRAFT_BUILD_TESTS})
 add_library(graft::graft ALIAS graft_library)

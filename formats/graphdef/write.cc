@@ -51,6 +51,7 @@ class Writer {
     for (uint32_t i = 0; i < region.ports.size(); ++i)
       GRAFT_TRY(InContext(region.ports[i].name, WritePort(i)));
     AnchorUnusedNodes();
+    if (written_.empty()) return Invalid("the graph has no outputs, so no node would be left");
     // The file's own order need not be one that can run.
     if (source_ != nullptr && !graph_.modified())
       std::ranges::stable_sort(written_, std::less(), &Written::place);

@@ -96,10 +96,11 @@ std::optional<std::string_view> CustomCodeOf(const OpDef& op) {
 std::optional<std::vector<Datum>> ReadCustomOptions(std::string_view bytes, const OpDef& op) {
   std::vector<Datum> params(op.num_params());
   if (bytes.empty()) return params;
-  const std::vector<uint8_t> aligned(bytes.begin(), bytes.end());
+  std::vector<uint8_t> aligned(bytes.begin(), bytes.end());
+  aligned.push_back(0);  // The verifier of FlatBuffers 2 passes a key that has no end.
   std::vector<uint8_t> seen;  // Keeps the check linear where values are shared.
-  if (!flexbuffers::VerifyBuffer(aligned.data(), aligned.size(), &seen)) return std::nullopt;
-  const flexbuffers::Reference root = flexbuffers::GetRoot(aligned);
+  if (!flexbuffers::VerifyBuffer(aligned.data(), bytes.size(), &seen)) return std::nullopt;
+  const flexbuffers::Reference root = flexbuffers::GetRoot(aligned.data(), bytes.size());
   if (!root.IsMap()) return std::nullopt;
   const flexbuffers::Map map = root.AsMap();
   if (map.Keys().size() != map.size()) return std::nullopt;
