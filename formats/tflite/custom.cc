@@ -97,7 +97,7 @@ std::optional<std::vector<Datum>> ReadCustomOptions(std::string_view bytes, cons
   std::vector<Datum> params(op.num_params());
   if (bytes.empty()) return params;
   std::vector<uint8_t> aligned(bytes.begin(), bytes.end());
-  aligned.push_back(0);  // The verifier of FlatBuffers 2 passes a key that has no end.
+  aligned.push_back(0);       // The verifier of FlatBuffers 2 passes a key that has no end.
   std::vector<uint8_t> seen;  // Keeps the check linear where values are shared.
   if (!flexbuffers::VerifyBuffer(aligned.data(), bytes.size(), &seen)) return std::nullopt;
   const flexbuffers::Reference root = flexbuffers::GetRoot(aligned.data(), bytes.size());
