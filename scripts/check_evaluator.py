@@ -36,6 +36,7 @@ Runner = Callable[[Path, dict[str, Any], list[str]], Arrays]
 def onnx_runner() -> Runner:
     import onnx
     import onnxruntime as ort
+    from random_onnx.builder import session_of
 
     ort.set_default_logger_severity(4)
 
@@ -53,12 +54,7 @@ def onnx_runner() -> Runner:
         return bytes(model.SerializeToString())
 
     def run(model: Path, inputs: dict[str, Any], outputs: list[str]) -> Arrays:
-        options = ort.SessionOptions()
-        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        session = ort.InferenceSession(in_oldest_opset(model), options, ["CPUExecutionProvider"])
-        return list(session.run(outputs, inputs))
+        return list(session_of(in_oldest_opset(model)).run(outputs, inputs))
 
     return run
 
