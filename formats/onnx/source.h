@@ -61,7 +61,7 @@ struct Source final : FileHooks {
   }
 
   // source.cc
-  std::optional<ResolvedNode> Resolve(Graph& graph, NodeId node, NodeId call,
+  std::optional<ResolvedNode> Resolve(Graph& graph, NodeId node, const CallSite& call,
                                       RegionId body) const override;
   std::vector<ValueId> ConstantsInNodes(const Graph& graph) const override;
 };
