@@ -164,7 +164,8 @@ def specified_default(op: Json, arg: Json, attribute: Any) -> Any:
 
 def check_attributes(op: Json, schema: Any, opset: int) -> Iterator[str]:
     args = {param["name"]: param for param in op["params"] if holds(param, opset)}
-    args |= {o["attribute"]["name"]: o for o in op["operands"] if is_attribute(o, opset)}
+    stored = [o for o in op["operands"] if holds(o, opset) and is_attribute(o, opset)]
+    args |= {o["attribute"]["name"]: o for o in stored}
     if difference := set(args) ^ set(schema.attributes):
         yield f"differs in the attributes {sorted(difference)}"
     for name in sorted(set(args) & set(schema.attributes)):

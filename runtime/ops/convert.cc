@@ -43,7 +43,8 @@ absl::Status InferCast(const OpView& op, Type& out) {
 }
 
 absl::StatusOr<Tensor> CastKernel(const OpView& op, const Result& result) {
-  return Cast(In(op, 0), result.dtype);
+  // Models such as T5 cast an infinity, and then select another value in its place.
+  return Cast(In(op, 0), result.dtype, op.only_compared() ? Unfit::kLowest : Unfit::kFails);
 }
 
 Range CastBounds(const OpView& op) {
@@ -76,8 +77,9 @@ bool IsInference(const OpView& op) { return !op.has(2) || ScalarOf(op, 2).Is(0);
 absl::StatusOr<Tensors> Dropout(const OpView& op, std::span<const Type> types) {
   if (!IsInference(op)) return Unsupported("Dropout is random in training");
   if (types.size() == 1) return Tensors{In(op, 0)};
-  if (op.version() < 12) return Disputed("the mask of Dropout before opset 12");
-  Tensor mask = Tensor::Zeros(DType::kBool, In(op, 0).shape());
+  if (op.version() < 12)
+    GRAFT_TRY(DisputedUnlessCompared(op, "the mask of Dropout before opset 12"));
+  Tensor mask = Tensor::Zeros(types[1].dtype, In(op, 0).shape());
   for (int64_t i = 0; i < mask.size(); ++i) mask.SetInt(i, 1);
   return Tensors{In(op, 0), mask};
 }

@@ -34,7 +34,7 @@ absl::Status LogSoftmax(const OpView& op, Reals& values) {
     ForLane(values, lanes, lane, [&](double x) { largest = std::max(largest, x); });
     double sum = 0;
     ForLane(values, lanes, lane, [&](double& x) { sum += std::exp(x -= largest); });
-    if (std::isnan(sum)) return Disputed("Softmax of an infinity or NaN");
+    if (std::isnan(sum)) GRAFT_TRY(DisputedUnlessCompared(op, "Softmax of an infinity or NaN"));
     ForLane(values, lanes, lane, [offset = std::log(sum)](double& x) { x -= offset; });
   }
   return absl::OkStatus();

@@ -63,7 +63,8 @@ absl::StatusOr<Tensor> Write(const OpView& op, absl::StatusOr<Places> places) {
     out.Copy(offsets[i], In(op, 2), i * places->length, places->length);
   }
   std::ranges::sort(offsets);
-  if (std::ranges::adjacent_find(offsets) != offsets.end()) return Disputed("repeated indices");
+  if (std::ranges::adjacent_find(offsets) != offsets.end())
+    GRAFT_TRY(DisputedUnlessCompared(op, "repeated indices"));
   return out.Finish();
 }
 

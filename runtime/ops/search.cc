@@ -87,7 +87,8 @@ absl::StatusOr<Tensors> TopK(const OpView& op, std::span<const Type> types) {
   GRAFT_ASSIGN(const Result result, ResultOf(types[0]));
   const Lanes from(x.shape(), CheckedAxis(op));
   const Lanes to(result.shape, CheckedAxis(op));
-  if (IntArg(op, "sorted") == 0 && to.size > 1) return Disputed("the order of an unsorted TopK");
+  if (IntArg(op, "sorted") == 0 && to.size > 1)
+    GRAFT_TRY(DisputedUnlessCompared(op, "the order of an unsorted TopK"));
   GRAFT_TRY(SpendScratch(op, {from.size}));
   GRAFT_TRY(SpendSteps(op, {x.size(), 64 - std::countl_zero<uint64_t>(from.size)}));
   const bool largest = IntArg(op, "largest") != 0;

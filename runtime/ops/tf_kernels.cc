@@ -77,7 +77,7 @@ absl::StatusOr<Tensor> FakeQuant(const OpView& op, const Result& result) {
     const float level = shifted * (1 / step);
     // Runtimes round before or after the shift, and multiply by reciprocals of their own.
     if (std::abs(level - std::floor(level) - 0.5F) <= 4e-7F * last)
-      return Disputed("a value that lies halfway between two levels");
+      GRAFT_TRY(DisputedUnlessCompared(op, "a value that lies halfway between two levels"));
     value = std::round(level) * step + low;
   }
   return Narrow(values, result);

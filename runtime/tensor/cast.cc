@@ -36,13 +36,16 @@ void ToFloat(const Tensor& tensor, Tensor& out) {
   for (int64_t i = 0; i < tensor.size(); ++i) out.SetDouble(i, tensor.GetDouble(i));
 }
 
-absl::Status Truncate(const Tensor& tensor, Tensor& out) {
+absl::Status Truncate(const Tensor& tensor, Unfit unfit, Tensor& out) {
   const bool is_signed = IsSigned(out.dtype());
   const double limit = std::ldexp(1, BitWidth(out.dtype()) - is_signed);
   for (int64_t i = 0; i < tensor.size(); ++i) {
-    const double value = std::trunc(tensor.GetDouble(i));
-    if (!(value >= (is_signed ? -limit : 0) && value < limit)) {
-      return Invalid(tensor.GetDouble(i), " has no value in ", DTypeName(out.dtype()));
+    const double lowest = is_signed ? -limit : 0;
+    double value = std::trunc(tensor.GetDouble(i));
+    if (!(value >= lowest && value < limit)) {
+      if (unfit == Unfit::kFails)
+        return Invalid(tensor.GetDouble(i), " has no value in ", DTypeName(out.dtype()));
+      value = lowest;
     }
     out.SetInt(i, is_signed ? static_cast<int64_t>(value) : static_cast<uint64_t>(value));
   }
@@ -51,7 +54,7 @@ absl::Status Truncate(const Tensor& tensor, Tensor& out) {
 
 }  // namespace
 
-absl::StatusOr<Tensor> Cast(const Tensor& tensor, DType dtype) {
+absl::StatusOr<Tensor> Cast(const Tensor& tensor, DType dtype, Unfit unfit) {
   const DType from = tensor.dtype();
   if (from == dtype) return tensor;
   if (IsPackedInteger(from) && IsNumeric(dtype)) return Cast(Unpacked(tensor), dtype);
@@ -66,7 +69,7 @@ absl::StatusOr<Tensor> Cast(const Tensor& tensor, DType dtype) {
   } else if (dtype == DType::kBool) {
     for (int64_t i = 0; i < tensor.size(); ++i) out.SetInt(i, tensor.GetDouble(i) != 0);
   } else {
-    GRAFT_TRY(Truncate(tensor, out));
+    GRAFT_TRY(Truncate(tensor, unfit, out));
   }
   return out;
 }

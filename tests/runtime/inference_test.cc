@@ -58,10 +58,73 @@ TEST(Shapes, FollowChainsOfShapeOperators) {
   });
 }
 
+TEST(Shapes, BroadcastToOneSymbolInAnyOrder) {
+  ExpectTypes({
+      {"x: f32[n], y: f32[m]", "Add(Mul(y, x), Add(x, Add(x, y)))", "f32[broadcast(m, n)]"},
+      // A 0 in the shape copies a size that is then 0 too.
+      {"x: f32[n, 4], y: f32[m, 4]", "Reshape(Add(x, y), Shape(x))", "f32[n, 4]"},
+  });
+}
+
+TEST(Shapes, FollowSequences) {
+  ExpectTypes({
+      {"x: f32[n, 5]", "SequenceAt(SplitToSequence(x, i64[](2), axis: 1), i64[](-1))", "f32[n, 1]"},
+      {"x: f32[n, 5], i: i64[]", "SequenceAt(SplitToSequence(x, i64[](2), axis: 1), i)", "f32[n, ?]"},
+      {"x: f32[n, 5], i: i64[]", "SequenceAt(SplitToSequence(x, keepdims: 0), i)", "f32[5]"},
+      {"x: f32[n, 5]", "ConcatFromSequence(SplitToSequence(x, keepdims: 0), axis: 1, new_axis: 1)", "f32[5, n]"},
+      {"x: f32[n], y: f32[m]", "ConcatFromSequence(SequenceInsert(SequenceConstruct(x, x), y, i64[](1)), axis: 0)", "f32[m + 2*n]"},
+      {"x: f32[n], y: f32[m]", "SequenceAt(SequenceErase(SequenceConstruct(x, y), i64[](0)), i64[](0))", "f32[m]"},
+      {"x: f32[n], y: f32[m], i: i64[]", "SequenceAt(SequenceInsert(SequenceConstruct(x), y, i), i64[](0))", "f32[?]"},
+      {"x: f32[n, 2]", "ConstantOfShape(Unsqueeze(SequenceLength(SplitToSequence(x)), [0]))", "f32[n]"},
+  });
+}
+
+TEST(Shapes, FollowSignalsAndOnnxRuntimesOperators) {
+  ExpectTypes({
+      {"x: f32[n, s, 1]", "DFT(x, onesided: 1)", "f32[n, floor((s)/2) + 1, 2]"},
+      {"x: f32[n, s, 2]", "DFT(x, i64[](16), inverse: 1)", "f32[n, 16, 2]"},
+      {"x: f32[n, 128, 1]", "STFT(x, i64[](8), HannWindow(i64[](16)))", "f32[n, 15, 9, 2]"},
+      {"x: f32[n, s, 8]", "ms.FastGelu(x, f32[8](random))", "f32[n, s, 8]"},
+      {"x: f32[n, s, 8], y: f32[m, s, 8]", "a, _, _, b = ms.SkipLayerNormalization(x, y, f32[8](random)) return b", "f32[n, s, 8]"},
+      {"x: f32[n, s, 8]", "ms.Attention(x, f32[8, 12](random), num_heads: 2)", "f32[n, s, 4]"},
+      {"x: f32[n, 8, s]", "ms.FusedMatMul(x, f32[8, 3](random), transA: 1)", "f32[n, s, 3]"},
+  });
+}
+
+TEST(Shapes, FollowEachCallOfAFunction) {
+  Graph graph = GraphFrom(R"(target onnx
+    graph (x: f32[n, 2], y: f32[5]) opset 21 {
+      a: f32[1, 4] = "local"."outer"(x)
+      b = "local"."outer"(y)
+      c = "local"."endless"(y)
+      return a, b, c
+    }
+    function "local"."twice" (v: f32[1, 2]) opset 21 { return Concat(v, v, axis: -1) }
+    function "local"."outer" (v) opset 21 { return Neg("local"."twice"(v)) }
+    function "local"."endless" (v) opset 21 { return Add("local"."endless"(v), "local"."endless"(v)) })");
+  Facts facts(graph);
+  EXPECT_EQ(facts.TypeOf(graph.Outputs(Graph::kMain)[0]).ToString(), "f32[n, 4]");
+  EXPECT_EQ(facts.TypeOf(graph.Outputs(Graph::kMain)[1]).ToString(), "f32[10]");
+  EXPECT_FALSE(facts.TypeOf(graph.Outputs(Graph::kMain)[2]).has_rank());
+  EXPECT_FALSE(facts.TypeOf(graph.region(RegionId(1)).inputs[0]).has_rank());
+}
+
+TEST(Shapes, FollowAResizeOfOpset10) {
+  Graph graph = GraphOf("x: f32[n, 3]", "Resize(x, scales: f32[2](1, 2))", 10);
+  EXPECT_EQ(Facts(graph).TypeOf(graph.Outputs(Graph::kMain)[0]).ToString(), "f32[n, 6]");
+}
+
 TEST(Shapes, ClaimNothingUncertain) {
   ExpectTypes({
       // Either may be 1.
-      {"x: f32[n], y: f32[m]", "Add(x, y)", "f32[?]"},
+      {"x: f32[n], y: f32[m]", "Add(x, y)", "f32[broadcast(m, n)]"},
+      // No runtime holds two dimensions to their one name, or a result to its declaration.
+      {"x: f32[n], y: f32[n]", "Concat(x, y, axis: 0)", "f32[n + n#2]"},
+      {"x: f32[n]", R"(y: f32[1] = "com.example"."Op"(x) return y)", "f32"},
+      {"x: f32[n, 4]", "y: f32[4] = Squeeze(x) return y", "f32"},
+      // An empty part may have any width.
+      {"x: f32[n, a], y: f32[m, b]", "Concat(x, y, axis: 0)", "f32[m + n, ?]"},
+      {"x: f32[n, a], y: f32[1, b]", "Concat(x, y, axis: 0)", "f32[n + 1, b]"},
       {"x: f32[n, 1]", "Squeeze(x)", "f32"},
       // An entry that is 0 copies a dimension.
       {"x: f32[n, m]", "Reshape(x, Gather(Shape(x), i64[2](1, 0)))", "f32[?, ?]"},
