@@ -38,7 +38,7 @@ EXAMPLES = [
     f"y = ms.FastGelu({X}, {ROW})",
     f"y = ms.QuickGelu({X})",
     f"y = ms.FusedMatMul({X}, f32[5, 8](random), transB: 1, alpha: 0.5)",
-    f"y = ms.FusedMatMul({X}, f32[3](random), transA: 1, transB: 1)",
+    f"y = ms.FusedMatMul({X}, f32[2, 3, 5](random), transA: 1)",
     'y = ms.FusedGemm(f32[8, 3](random), f32[8, 5](random), transA: 1, activation: "Relu")',
     f'y = ms.FusedConv({HEADS}, f32[3, 2, 3, 3](random), pads: [1, 1, 1, 1], activation: "Clip",'
     " activation_params: [-0.1, 0.2])",
