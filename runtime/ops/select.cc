@@ -41,24 +41,27 @@ absl::Status InferClip(const OpView& op, Type& out) {
   return InferSameShape(op, out);
 }
 
-// The specification puts an absent bound at the largest finite number, and only some runtimes do.
-absl::Status CheckUnbounded(const OpView& op, const Tensor& x, int sign) {
-  const double largest = op.version() < 11 ? FLT_MAX : DBL_MAX;
-  for (int64_t i = 0; i < x.size(); ++i) {
-    if (sign * x.GetDouble(i) > largest) return Disputed("an infinity beyond an absent bound");
+// An absent bound is the largest finite number of x's type, with that sign. Before opset 12 ONNX
+// Runtime clips only floats, and other types have no such bound that runtimes agree on.
+absl::StatusOr<Tensor> AbsentBound(const OpView& op, const Tensor& x, int sign) {
+  const DType dtype = x.dtype();
+  const int max_exponent = dtype == DType::kF16 ? 15 : dtype == DType::kF64 ? 1023 : 127;
+  const double largest = std::ldexp(2 - Epsilon(dtype), max_exponent);
+  for (int64_t i = 0; op.version() < 12 && dtype != DType::kF32 && i < x.size(); ++i) {
+    if (sign * x.GetDouble(i) > FLT_MAX) return Disputed("an infinity beyond an absent bound");
   }
-  return absl::OkStatus();
+  Tensor bound = Tensor::Zeros(dtype, {});
+  bound.SetDouble(0, sign * largest);
+  return bound;
 }
 
 // Where the bounds cross, the upper one wins.
 absl::StatusOr<Tensor> Clip(const OpView& op, const Result& result) {
   Tensor x = In(op, 0);
   for (const int side : {1, 2}) {
-    if (!op.has(side)) {
-      GRAFT_TRY(CheckUnbounded(op, x, side == 1 ? -1 : 1));
-      continue;
-    }
-    GRAFT_ASSIGN(const Tensor bound, Cast(In(op, side), result.dtype));
+    if (!op.has(side) && !IsFloat(result.dtype)) continue;
+    GRAFT_ASSIGN(const Tensor bound, op.has(side) ? Cast(In(op, side), result.dtype)
+                                                  : AbsentBound(op, x, side == 1 ? -1 : 1));
     GRAFT_TRY(CheckNoNan(bound));
     GRAFT_TRY(op.Spend(x.StoredBytes(), x.size()));
     const Operation& pick = side == 1 ? kMaximum : kMinimum;

@@ -47,6 +47,8 @@ TEST(Kernels, Elementwise) {
       {"Equal(string[2](\"a\", \"b\"), string[](\"b\"))", "bool[2](false, true)"},
       {"Where(bool[2](true, false), string[](\"a\"), string[](\"b\"))", "string[2](\"a\", \"b\")"},
       {"Clip(f32[2](0, 9), f32[](5), f32[](3))", "f32[2](3, 3)"},
+      {"Equal(Clip(f32[1](inf), f32[](0)), f32[1](3.4028235e38))", "bool[1](true)"},
+      {"Clip(f16[3](-inf, 1, inf))", "f16[3](-65504, 1, 65504)"},
       {"Clip(f64[2](-4, 9), min: 0.0, max: 6.0)", "f64[2](0, 6)", 6},
       {"Cast(f32[2](-1.9, 1.9), to: I8), Cast(i32[1](300), to: U8)", "i8[2](-1, 1), u8[1](44)"},
       {"Cast(f32[3](0, 0.1, nan), to: BOOL)", "bool[3](false, true, true)"},

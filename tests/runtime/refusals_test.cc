@@ -53,7 +53,6 @@ TEST(Refusals, DisputedResults) {
       {"QLinearMatMul(u8[1](16), f32[](1), u8[](0), u8[1](16), f32[](1), u8[](0), f32[](1), u8[](0))", "disagree"},
       {"DynamicQuantizeLinear(f32[2](0))", "disagree"},
       {"Sign(f32[1](nan))", "disagree"},
-      {"Clip(f32[1](inf), f32[](0))", "disagree"},
       {"Softmax(f32[2](-inf, -inf))", "disagree"},
       {"NonZero(f32[](1))", "disagree"},
       {"ReduceSum(f32[2, 0](), [-1])", "not certain"},
