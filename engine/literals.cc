@@ -7,7 +7,8 @@
 namespace graft {
 
 bool IsLiteral(const Pattern& pattern, const Datum& number, DType dtype) {
-  constexpr double kTolerance = 1e-4;
+  // This takes 0.7071 for the root of a half and 0.166667 for a sixth, but not 0.16667.
+  constexpr double kTolerance = 1e-5;
   if (!number.Is(Datum::Kind::kFloat) && !pattern.approximate) {
     return EqualByValue(pattern.literal, number).value_or(false);
   }

@@ -175,7 +175,7 @@ class PatternExplainer {
     Pattern about = pattern_;
     about.approximate = true;
     if (pattern_.approximate) {
-      out_.notes.push_back({"`~` allows a relative 1e-4, or one rounding step of the type"});
+      out_.notes.push_back({"`~` allows a relative 1e-5, or one rounding step of the type"});
     } else if (IsFilledWith(about, *constant)) {
       out_.hint = Cat("`~", pattern_.span.text(), "` would match it");
     }
