@@ -1,6 +1,7 @@
 // Turning compile-time values into constants, of the element type that their operator needs.
 #include "engine/builder.h"
 #include "engine/builder_draft.h"
+#include "engine/underflow.h"
 
 namespace graft {
 namespace {
@@ -39,8 +40,10 @@ absl::StatusOr<ValueId> Builder::Materialize(const Datum& datum, DType dtype) {
       !facts_.budget().Spend(PackedBytes(dtype, tensor.size()), tensor.size())) {
     return absl::ResourceExhaustedError(kOverBudget);
   }
-  GRAFT_ASSIGN(tensor, ConvertExactly(tensor, dtype));
-  return graph_.AddConstant(region_, std::move(tensor));
+  GRAFT_ASSIGN(Tensor stored, ConvertExactly(tensor, dtype));
+  // A number that a rule spells, such as an epsilon, is just rounded, as are those of `means`.
+  if (datum.Is(Kind::kTensor) && scope_ == kStorable) GRAFT_TRY(CheckUnderflow(tensor, stored));
+  return graph_.AddConstant(region_, std::move(stored));
 }
 
 absl::StatusOr<DType> Builder::OperandType(const Request& request, const Draft& draft,

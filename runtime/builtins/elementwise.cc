@@ -1,5 +1,6 @@
 #include "runtime/builtins/elementwise.h"
 
+#include <cfloat>
 #include <cmath>
 
 #include "engine/equality.h"
@@ -12,7 +13,7 @@ namespace {
 using Kind = Datum::Kind;
 using enum BinaryOp;
 
-constexpr const char* kOverflow = "the arithmetic overflows";
+constexpr const char* kOverflow = "the arithmetic overflows or underflows";
 constexpr const char* kSymbolic = "a dimension is not a known number";
 
 bool IsComparison(BinaryOp op) { return op >= kLess; }
@@ -33,6 +34,11 @@ bool Compare(BinaryOp op, T a, T b) {
     default:
       return a != b;
   }
+}
+
+// Whether the product or the quotient of a and b is too small for a double to hold its digits.
+bool Underflows(double a, double b, double result) {
+  return std::abs(result) < DBL_MIN && a != 0 && b != 0 && !std::isinf(b);
 }
 
 // These two return false where there is no exact result of the same type.
@@ -69,9 +75,11 @@ inline bool Compute(BinaryOp op, double a, double b, double& out) {
       break;
     case kMultiply:
       out = a * b;
+      if (Underflows(a, b, out)) return false;
       break;
     case kDivide:
       out = a / b;
+      if (Underflows(a, b, out)) return false;
       break;
     case kMin:
       out = a < b || std::isnan(a) ? a : b;

@@ -1,7 +1,7 @@
 // Arithmetic and comparisons on numbers, dimensions, lists and tensors, element by element.
 //
 // Integers are exact, and overflow is unknown. Floats are computed in 64 bits, and take their
-// element type only on becoming a constant, where an overflow can still be seen.
+// element type only on becoming a constant, where an overflow or an underflow can still be seen.
 #pragma once
 
 #include "engine/budget.h"

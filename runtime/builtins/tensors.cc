@@ -1,7 +1,8 @@
-// Making and rearranging constant tensors.
+// Making, measuring and rearranging constant tensors.
 #include "engine/facts.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/elementwise.h"
+#include "runtime/tensor/arithmetic.h"
 #include "runtime/tensor/cast.h"
 #include "runtime/tensor/layout.h"
 
@@ -98,6 +99,13 @@ Result Zeros(const Call& call) {
   return Datum::Of(Tensor::Zeros(call[1].dtype(), std::move(shape)));
 }
 
+Result MagnitudeOf(const Call& call) {
+  const Tensor& tensor = call[0].tensor();
+  if (!IsNumeric(tensor.dtype())) return Invalid("the element type has no arithmetic");
+  if (!call.facts.budget().Spend(0, tensor.size())) return Invalid(kOverBudget);
+  return Datum::Float(Magnitude(tensor));
+}
+
 Result PerChannel(const Call& call) {
   const Tensor& tensor = call[0].tensor();
   const Datum::List& shape = call[2].list();
@@ -134,6 +142,7 @@ void RegisterTensorFunctions(Registry& registry) {
   add("concat", {kList, kInt}, Concatenated);
   add("cast", {kTensor, kDType}, Converted);
   add("zeros", {kList, kDType}, Zeros);
+  add("magnitude", {kTensor}, MagnitudeOf, kNumber);
   add("per_channel", {kTensor, kInt, kList}, PerChannel, kTensor | kNone);
 }
 

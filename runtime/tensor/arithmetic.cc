@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cfloat>
 #include <cmath>
 #include <future>
 #include <thread>
@@ -67,16 +69,18 @@ class Combiner {
     if (op_ == BasicOp::kDivide) Compute(std::divides());
     if (dtype_ == DType::kF64) return Store(x_);
     std::array<float, kBlock> narrow;
-    int infinite = 0;
+    int abnormal = 0;
     for (int64_t i = 0; i < kBlock; ++i) {
       narrow[i] = static_cast<float>(x_[i]);
-      infinite |= std::abs(narrow[i]) == INFINITY;
+      const float size = std::abs(narrow[i]);
+      abnormal |= static_cast<int>(size == INFINITY) |
+                  (static_cast<int>(size < FLT_MIN) & static_cast<int>(x_[i] != 0));
     }
-    finite_ &= infinite == 0;
+    in_range_ &= abnormal == 0;
     Store(narrow);
   }
 
-  bool finite() const { return finite_; }
+  bool in_range() const { return in_range_; }
 
  private:
   template <typename F>
@@ -97,7 +101,7 @@ class Combiner {
   Block x_ = {};
   Block y_ = {};
   int64_t held_ = 0;
-  bool finite_ = true;
+  bool in_range_ = true;
 };
 
 }  // namespace
@@ -108,6 +112,20 @@ bool IsModerate(const Tensor& tensor) {
     if (size > 1e150 || (size < 1e-150 && size != 0)) return false;
   }
   return true;
+}
+
+double Magnitude(const Tensor& tensor) {
+  if (tensor.dtype() == DType::kF32) {
+    // Without their signs, floats are in the order of their bits, and NaN comes last.
+    const Elements<uint32_t> bits = tensor.elements<uint32_t>();
+    uint32_t largest = 0;
+    for (int64_t i = 0; i < tensor.size(); ++i) largest = std::max(largest, bits[i] & INT32_MAX);
+    return std::bit_cast<float>(largest);
+  }
+  double largest = 0;
+  for (int64_t i = 0; i < tensor.size() && !std::isnan(largest); ++i)
+    largest = std::max(std::abs(tensor.GetDouble(i)), largest);
+  return largest;
 }
 
 std::optional<Tensor> Combine(BasicOp op, const Tensor& a, const Tensor& b, const Shape& shape,
@@ -138,13 +156,13 @@ std::optional<Tensor> Combine(BasicOp op, const Tensor& a, const Tensor& b, cons
                       walk.row());
     } while (walk.Next());
     combiner.Flush();
-    return combiner.finite();
+    return combiner.in_range();
   };
   std::vector<std::future<bool>> others;
   for (int64_t part = 1; part < parts; ++part) others.push_back(std::async(combine_part, part));
-  bool finite = combine_part(0);
-  for (std::future<bool>& other : others) finite &= other.get();
-  return finite ? std::optional(std::move(result)) : std::nullopt;
+  bool in_range = combine_part(0);
+  for (std::future<bool>& other : others) in_range &= other.get();
+  return in_range ? std::optional(std::move(result)) : std::nullopt;
 }
 
 }  // namespace graft
