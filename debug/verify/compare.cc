@@ -15,7 +15,7 @@ constexpr double kNoiseMargin = 4;
 // Parameters and literals have single precision even in a graph of doubles.
 double PrecisionOf(DType dtype) { return std::max(Epsilon(dtype), Epsilon(DType::kF32)); }
 
-// What is allowed without looking further. A `~` literal may be off by 1e-4.
+// What is allowed without looking further. A `~` literal may be off by 1e-5.
 double Tolerance(DType dtype, double a, double b) {
   if (!IsFloat(dtype)) return 0;
   const double steps = 4 * PrecisionOf(dtype);
