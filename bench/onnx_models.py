@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Print the nodes, bytes and inference time of ONNX models, before and after `graft apply`.
 
-ONNX Runtime runs them on one thread with its own optimiser off. Each round runs the original, the
-rewritten model and the original in a second session, in shuffled order, and takes each one's CPU
-time. A ratio is the median over the rounds; that of the two originals shows the noise. The last
-row has sums and geometric means. Needs the packages onnx and onnxruntime.
+ONNX Runtime runs them on one thread, with its own optimiser on as it is by default. Each round runs
+the original, the rewritten model and the original in a second session, in shuffled order, and takes
+each one's CPU time. A ratio is the median over the rounds; that of the two originals shows the
+noise. The last row has sums and geometric means. Needs the packages onnx and onnxruntime.
 """
 
 from __future__ import annotations
@@ -41,7 +41,6 @@ class Row:
 
 def session_of(model: Path) -> ort.InferenceSession:
     options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     return ort.InferenceSession(str(model), options, ["CPUExecutionProvider"])
