@@ -6,6 +6,16 @@ namespace graft {
 
 using Kind = Pattern::Kind;
 
+namespace {
+
+// Whether the pattern is a list other than `_...`: one that names or tests its operands.
+bool IsSelectiveList(const Pattern* pattern) {
+  return pattern->kind == Kind::kRepeat &&
+         (pattern->children[0]->kind != Kind::kAny || pattern->children[0]->constant);
+}
+
+}  // namespace
+
 struct PatternChecker::Call {
   struct Choice {
     const OpDef* op;
@@ -132,7 +142,6 @@ std::optional<std::string> PatternChecker::MakeForm(const OpDef& op, const Call&
 // A null operand matches anything.
 Pattern* PatternChecker::LowerCall(const Syntax& syntax, Call& call, const Place& place) {
   Pattern& pattern = library_.NewPattern(Kind::kCall, syntax);
-  pattern.open = call.open;
   pattern.has_lists = call.has_lists;
   pattern.shared = place.shared;
   pattern.output = place.output;
@@ -157,6 +166,8 @@ Pattern* PatternChecker::LowerCall(const Syntax& syntax, Call& call, const Place
     pattern.children.push_back(operand != nullptr ? LowerOperand(*operand, inside)
                                                   : &library_.NewPattern(Kind::kAny, syntax));
   }
+  // With further operands allowed, a list could stop short of any that does not suit it.
+  pattern.open = call.open && std::ranges::none_of(pattern.children, IsSelectiveList);
   static const ArgDef kAnyArg;
   for (size_t i = 0; i < call.named.size(); ++i) {
     // The operators of a set may disagree on what a parameter is.

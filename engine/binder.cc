@@ -32,6 +32,7 @@ bool Binder::Solve(const Goal& first, absl::FunctionRef<bool()> accept) {
   spelled_.clear();
   log_.clear();
   candidates_.clear();
+  if (std::exchange(in_long_list_, false)) failed_bindings_.clear();
   agenda_ = -1;
   const Graph::Mark start = graph_.Here();
   Push(first);

@@ -118,6 +118,9 @@ class Binder {
   // The first root, conditions and uses: binder_clauses.cc.
   bool MeetRoot(const Pattern& pattern, NodeId node, uint32_t output);
   bool MeetClause(const Goal& goal, uint32_t way);
+  using Bindings = std::vector<std::pair<int, Datum>>;
+  Bindings BindingsSoFar() const;
+  bool HaveFailedBefore(const Bindings& bindings) const;
   bool UsesAreSpelledOut();
   bool TouchesQuantized();
 
@@ -153,6 +156,11 @@ class Binder {
   std::vector<std::pair<const Pattern*, Datum>> log_;  // What each round of a repetition bound.
   std::vector<ValueId> candidates_;                    // For further roots.
   std::vector<UseId> sorted_uses_;
+
+  // A pattern may match at each place of a long list, binding its names alike, and a clause may
+  // read the whole list. So the search remembers the last few bindings for which a clause failed.
+  bool in_long_list_ = false;
+  std::vector<Bindings> failed_bindings_;
 
   // What DistantRoots found at that revision of the graph.
   absl::flat_hash_map<std::tuple<const Clause*, ValueId, bool, RegionId>, std::vector<ValueId>>

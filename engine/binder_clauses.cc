@@ -7,7 +7,21 @@ namespace graft {
 
 using Miss = Mismatch::Kind;
 
+namespace {
+
 constexpr size_t kManyUses = 16;
+constexpr size_t kMaxFailuresKept = 32;
+
+// Whether no expression can tell the two apart, as it can two constants that are merely equal.
+bool Identical(const Datum& a, const Datum& b) {
+  if (a.Is(Datum::Kind::kList) && b.Is(Datum::Kind::kList))
+    return std::ranges::equal(a.list(), b.list(), Identical);
+  if (a.Is(Datum::Kind::kTensor) && b.Is(Datum::Kind::kTensor) && a.value() != b.value())
+    return false;
+  return a == b && a.unresolved() == b.unresolved();
+}
+
+}  // namespace
 
 bool Binder::MeetRoot(const Pattern& pattern, NodeId node, uint32_t output) {
   if (output >= graph_.node(node).num_outputs) return false;
@@ -27,13 +41,38 @@ bool Binder::MeetClause(const Goal& goal, uint32_t way) {
   const Clause& clause = clauses[goal.i];
   if (clause.kind == Clause::Kind::kAlso) return MeetAlso(goal, way);
 
+  // With `also`, a later failure may depend on which nodes are matched, and not just on the names.
+  const bool remembers = in_long_list_ && rule_->clauses_before_use_check == 0;
+  if (remembers && HaveFailedBefore(BindingsSoFar())) return false;
+
   Push({.step = Goal::kClause, .i = goal.i + 1});
   Interpreter interpreter(facts_, frame_, version_, builder_);
   const Datum result = interpreter.Evaluate(*clause.expr);
   const bool holds = clause.kind == Clause::Kind::kWhere
                          ? result.is_true()
                          : !result.is_unknown() && interpreter.Bind(clause.target, result);
-  return holds || Missed(Miss::kClause, goal, static_cast<int>(goal.i));
+  if (holds) return true;
+  if (remembers) {
+    if (failed_bindings_.size() == kMaxFailuresKept) failed_bindings_.pop_back();
+    failed_bindings_.push_back(BindingsSoFar());
+  }
+  return Missed(Miss::kClause, goal, static_cast<int>(goal.i));
+}
+
+Binder::Bindings Binder::BindingsSoFar() const {
+  Bindings bindings;
+  for (const auto& [slot, earlier] : trail_) {
+    if (!earlier && frame_[slot]) bindings.emplace_back(slot, *frame_[slot]);
+  }
+  return bindings;
+}
+
+bool Binder::HaveFailedBefore(const Bindings& bindings) const {
+  return std::ranges::any_of(failed_bindings_, [&](const Bindings& failed) {
+    return std::ranges::equal(failed, bindings, [](const auto& a, const auto& b) {
+      return a.first == b.first && Identical(a.second, b.second);
+    });
+  });
 }
 
 bool Binder::UsesAreSpelledOut() {

@@ -10,6 +10,8 @@ namespace graft {
 using Kind = Pattern::Kind;
 using Miss = Mismatch::Kind;
 
+constexpr uint32_t kLongList = 16;
+
 // The named argument that a pattern is matched against.
 struct Binder::ArgSite {
   NodeId node;
@@ -224,8 +226,11 @@ bool Binder::MeetOperands(const Goal& goal, uint32_t way) {
 bool Binder::MeetOperandList(const Goal& goal, uint32_t way) {
   const std::span<const Pattern* const> rest = std::span(goal.pattern->children).subspan(goal.i);
   const uint32_t total = graph_.node(goal.node).num_operands;
+  // Absent operands at the end are as good as none.
+  uint32_t present = total;
+  while (present > 0 && !graph_.operand(goal.node, present - 1)) --present;
   if (rest.empty())
-    return goal.j >= total || goal.pattern->open || Missed(Miss::kOperandCount, goal);
+    return goal.j >= present || goal.pattern->open || Missed(Miss::kOperandCount, goal);
   const uint32_t left = total - std::min(total, goal.j);
   const auto then_from = [&](uint32_t position) {
     Push({.step = Goal::kOperands,
@@ -237,18 +242,21 @@ bool Binder::MeetOperandList(const Goal& goal, uint32_t way) {
   const Pattern& first = *rest[0];
 
   if (first.kind == Kind::kRepeat) {
+    // An open call has no other list than `_...`, which adds nothing at its end.
+    if (rest.size() == 1 && goal.pattern->open) return true;
     // Longest first, skipping the lengths after which the next operand plainly cannot match.
     const auto next_fits = [&](uint32_t length) {
-      if (rest.size() == 1) return length == left || goal.pattern->open;
+      if (rest.size() == 1) return goal.j + length >= present;
       return rest[1]->kind != Kind::kCall ||
              FormAt(*rest[1], graph_.operand(goal.node, goal.j + length)) != nullptr;
     };
     while (way <= left && !next_fits(left - way)) ++way;
     if (way > left) return Missed(Miss::kNoOperandFits, goal, static_cast<int>(goal.i) + 1);
-    if (way < left && (rest.size() > 1 || goal.pattern->open)) OfferWay(way + 1);
     const uint32_t end = goal.j + left - way;
+    if (way < left && (rest.size() > 1 || end > present)) OfferWay(way + 1);
+    in_long_list_ |= total > kLongList;
     // A long run of operands that only get a name waits until what follows it has matched.
-    const bool waits = left - way > 16 && first.children[0]->kind == Kind::kVariable;
+    const bool waits = left - way > kLongList && first.children[0]->kind == Kind::kVariable;
     if (!waits) then_from(end);
     Push({.step = Goal::kRepeat,
           .pattern = &first,
@@ -282,12 +290,17 @@ bool Binder::MeetOperandList(const Goal& goal, uint32_t way) {
 }
 
 bool Binder::MeetRepeat(const Goal& goal) {
-  if (goal.j == goal.i) return BindLists(goal, /*reversed=*/false);
+  // All that `_` asks of an operand is that it is there.
+  const Pattern& item = *goal.pattern->children[0];
+  const bool is_blank = item.kind == Kind::kAny && !item.constant;
   Goal rest = goal;
-  ++rest.j;
+  while (is_blank && rest.j < goal.i && graph_.operand(goal.node, rest.j)) ++rest.j;
+  if (!facts_.budget().Spend(0, rest.j - goal.j)) return false;
+  if (rest.j == goal.i) return BindLists(goal, /*reversed=*/false);
+  const uint32_t position = rest.j++;
   Push(rest);
   Push({.step = Goal::kGather, .pattern = goal.pattern});
-  PushOperand(*goal.pattern->children[0], goal.node, goal.j);
+  PushOperand(item, goal.node, position);
   return true;
 }
 
