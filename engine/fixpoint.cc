@@ -105,7 +105,7 @@ class Fixpoint final : private GraphListener {
       const NodeId node = changed_.back();
       changed_.pop_back();
       if (graph_.node(node).erased || !labeler_.IsLabeled(node)) continue;
-      Enqueue(node);
+      Retry(node);
       if (!labeler_.Relabel(node)) continue;
       for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
         for (UseId use = graph_.value(graph_.output(node, i)).first_use; use;
@@ -118,8 +118,15 @@ class Fixpoint final : private GraphListener {
     for (const ValueId value : session_.loosened()) {
       const UseId use = graph_.value(value).first_use;
       if (use && !graph_.use(use).next && labeler_.IsLabeled(graph_.use(use).user))
-        Enqueue(graph_.use(use).user);
+        Retry(graph_.use(use).user);
     }
+  }
+
+  // A wide node waits with the misses, or it would be tried again for each operand that changes.
+  void Retry(NodeId node) {
+    constexpr uint32_t kManyOperands = 32;
+    if (graph_.node(node).num_operands <= kManyOperands) return Enqueue(node);
+    misses_.push_back({node, session_.history().size() - 1});
   }
 
   void Enqueue(NodeId node) {
