@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "engine/budget.h"
@@ -46,6 +47,8 @@ struct FileHooks : FormatState {
   }
   // The constants that the file stores as nodes, though it could list them with the weights.
   virtual std::vector<ValueId> ConstantsInNodes(const Graph& /*graph*/) const { return {}; }
+  // The bytes in the file of each constant that it may hold in fewer than its elements take.
+  virtual std::vector<std::pair<ValueId, int64_t>> EncodedSizes() const { return {}; }
 };
 
 }  // namespace graft

@@ -7,6 +7,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "engine/file_hooks.h"
 #include "engine/graph.h"
 #include "formats/file.h"
 
@@ -21,7 +22,7 @@ inline constexpr std::string_view kLoopParam = "^loop";
 inline constexpr std::string_view kRestProperty = "graphdef";
 
 // Each string_view is a NodeDef within the file.
-struct Source : FormatState {
+struct Source : FileHooks {
   static const Source* Of(const Graph& graph) {
     return dynamic_cast<const Source*>(graph.format_state());
   }
@@ -35,6 +36,14 @@ struct Source : FormatState {
   std::vector<std::string_view> nodes;        // By NodeId.
   absl::flat_hash_map<ValueId, Leaf> leaves;  // Inputs and constants.
   absl::flat_hash_map<NodeId, ValueId> axes;  // The constants that became ConcatV2's parameter.
+
+  // A file may leave out the repeats of a constant's last element.
+  std::vector<std::pair<ValueId, int64_t>> EncodedSizes() const override {
+    std::vector<std::pair<ValueId, int64_t>> sizes;
+    sizes.reserve(leaves.size());
+    for (const auto& [value, leaf] : leaves) sizes.emplace_back(value, leaf.bytes.size());
+    return sizes;
+  }
 };
 
 }  // namespace graft::graphdef

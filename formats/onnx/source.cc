@@ -181,4 +181,19 @@ std::vector<ValueId> Source::ConstantsInNodes(const Graph& graph) const {
   return constants;
 }
 
+// Lists of integers are stored with as few bytes as each number needs.
+std::vector<std::pair<ValueId, int64_t>> Source::EncodedSizes() const {
+  std::vector<std::pair<ValueId, int64_t>> sizes;
+  const auto add = [&sizes](ValueId value, std::string_view proto, std::string_view tensor) {
+    if (IntegerOf(tensor, TensorProto::kDataLocation) != TensorProto::kExternal)
+      sizes.emplace_back(value, proto.size());
+  };
+  for (const RegionSource& region : regions) {
+    for (const auto& [value, proto] : region.initializers) add(value, proto, proto);
+    for (const auto& [value, proto, next] : region.constant_nodes)
+      add(value, proto, BytesOf(BytesOf(proto, NodeProto::kAttribute), AttributeProto::kTensor));
+  }
+  return sizes;
+}
+
 }  // namespace graft::onnx

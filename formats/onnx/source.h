@@ -64,6 +64,7 @@ struct Source final : FileHooks {
   std::optional<ResolvedNode> Resolve(Graph& graph, NodeId node, NodeId call,
                                       RegionId body) const override;
   std::vector<ValueId> ConstantsInNodes(const Graph& graph) const override;
+  std::vector<std::pair<ValueId, int64_t>> EncodedSizes() const override;
 };
 
 }  // namespace graft::onnx
