@@ -100,6 +100,7 @@ absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
   if (pipeline != nullptr) {
     phases = pipeline->kind == Knob::Kind::kPipeline ? pipeline->phases : Phases{{{{pipeline}}}};
     switches.exact_only = pipeline->built_in && pipeline->name == "default";
+    switches.limit_growth = switches.exact_only;
   }
   return MakePlan(phases, switches);
 }

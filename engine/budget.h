@@ -44,6 +44,7 @@ class Budget {
   int64_t bytes_spent() const { return bytes_; }
   int64_t steps_spent() const { return steps_; }
   int64_t byte_limit() const { return byte_limit_; }
+  int64_t step_limit() const { return step_limit_; }
 
  private:
   int64_t byte_limit_;

@@ -55,6 +55,7 @@ class Observer {
 
   virtual void Rewrote(Session& /*session*/, const RewriteEvent& /*event*/) {}
   // A rule was tried at `root` and did not fire. `refusal` is OK unless it matched and was refused.
+  // A pass misses only where a limit of the run refuses it.
   virtual void Missed(Session& /*session*/, const Knob& /*rule*/, NodeId /*root*/,
                       const absl::Status& /*refusal*/) {}
   // A pass has had its turn, whether or not it changed anything.

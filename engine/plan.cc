@@ -26,6 +26,16 @@ class Planner {
 
   bool Placed(const Knob* knob) const { return placed_.contains(knob); }
 
+  // The passes that have a place so far, and such rules as were not asked for by name.
+  std::vector<const Knob*> GrowthLimited() const {
+    std::vector<const Knob*> knobs;
+    std::ranges::copy_if(placed_, std::back_inserter(knobs), [this](const Knob* knob) {
+      return knob->kind == Knob::Kind::kPass ||
+             (knob->kind == Knob::Kind::kRule && !enabled_.contains(knob));
+    });
+    return knobs;
+  }
+
   void Append(const Phases& phases, Plan& plan) {
     for (const auto& [members, costly] : phases) {
       Plan::Phase phase = {.costly = costly};
@@ -78,6 +88,7 @@ Plan MakePlan(const Phases& phases, const Switches& switches) {
   Planner planner(switches);
   Plan plan;
   planner.Append(phases, plan);
+  if (switches.limit_growth) plan.growth_limited = planner.GrowthLimited();
   Phases last(1);
   for (const Knob* knob : switches.enabled) {
     if (!planner.Placed(knob)) last[0].members.push_back({knob});

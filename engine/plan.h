@@ -24,6 +24,8 @@ struct Plan {
     std::vector<const OpDef*> costly;
   };
   std::vector<Phase> phases;
+  // The rules and passes that may not take the file over its limit; see GrowthAccount.
+  std::vector<const Knob*> growth_limited;
 };
 
 using Phases = std::vector<Knob::Phase>;
@@ -35,6 +37,8 @@ struct Switches {
   std::vector<const Knob*> enabled;
   std::vector<const Knob*> disabled;
   bool exact_only = false;  // Leave out `approximate` rules, unless they are enabled.
+  // Limit how much the phases grow the file. The rules that are enabled are not limited.
+  bool limit_growth = false;
 };
 
 // The program must outlive the plan.

@@ -2,7 +2,7 @@
 
 #include "engine/cost_guard.h"
 #include "engine/fixpoint.h"
-#include "engine/structure.h"
+#include "engine/snapshot.h"
 
 namespace graft {
 namespace {
@@ -11,11 +11,14 @@ absl::Status RunPlan(Session& session, const Plan& plan);
 
 // A pipeline's phases may undo each other by design, so only its net effect counts as a change.
 absl::Status RunUnit(Session& session, const Plan& unit) {
-  const uint64_t before = Fingerprint(session.graph());
+  const Snapshot before(session.graph());
   const Session::Checkpoint checkpoint = session.Begin();
   const absl::Status status = RunPlan(session, unit);
-  const bool fired = session.history().size() > checkpoint.rewrites;
-  if (status.ok() && fired && !session.at_limit() && Fingerprint(session.graph()) == before) {
+  // What passes alone do need not show in the structure, as when they move a constant in the file.
+  const bool by_rule =
+      std::ranges::any_of(std::span(session.history()).subspan(checkpoint.rewrites),
+                          [](const Knob* knob) { return knob->kind == Knob::Kind::kRule; });
+  if (status.ok() && by_rule && !session.at_limit() && before.StillHolds()) {
     session.TakeBack(checkpoint, TakenBack::kNoNetChange);
   } else {
     session.Keep();
@@ -67,6 +70,7 @@ absl::Status RunPlan(Session& session, const Plan& plan) {
 absl::StatusOr<RewriteReport> Rewrite(Graph& graph, const Plan& plan,
                                       const RewriteOptions& options) {
   Session session(graph, options);
+  if (!plan.growth_limited.empty()) session.LimitGrowth(plan.growth_limited);
   for (Observer* observer : options.observers) observer->RunBegins(session);
   const absl::Status status = RunPlan(session, plan);
   GRAFT_TRY(session.stopped().value_or(status));

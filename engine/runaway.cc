@@ -12,7 +12,7 @@ constexpr int64_t kRewritesPerNode = 25;
 constexpr int64_t kBaseNodes = 2'000'000;
 constexpr int64_t kNodesPerNode = 50;
 constexpr int64_t kBaseBytes = int64_t{512} << 20;
-constexpr int64_t kBytesPerByte = 256;
+constexpr int64_t kBytesPerByte = 128;
 constexpr int64_t kBytesPerNode = 1 << 14;
 
 }  // namespace

@@ -13,6 +13,7 @@ Session::Session(Graph& graph, const RewriteOptions& options)
       binder_(facts_, frame_, &builder_),
       shortcuts_(facts_, builder_),
       replacer_(facts_, builder_),
+      work_(graph, facts_.budget()),
       limit_(options.max_rewrites),
       watched_(!options.observers.empty() || options.profile != nullptr ||
                options.origins != nullptr) {
@@ -27,19 +28,27 @@ Session::Session(Graph& graph, const RewriteOptions& options)
 
 void Session::Open(RegionId region, uint32_t rank) {
   start_ = graph_.Begin();
-  facts_.budget().Renew();
+  work_.Begin();
   builder_.Start(region, rank);
   replacer_.Start();
   involved_.clear();
 }
 
 bool Session::Close(const Knob& knob, bool fired) {
+  work_.End();
+  if (growth_) {
+    over_growth_ = fired ? growth_->Enter(knob, start_, erased()) : absl::OkStatus();
+    fired = fired && over_growth_.ok();
+  }
   if (watched_) fired = CloseWatched(knob, fired);
   if (!fired) graph_.RollBack(start_);
   graph_.Commit();
-  if (!fired) return false;
+  if (!fired) {
+    if (!over_growth_.ok()) growth_->Withdraw();
+    return false;
+  }
   history_.push_back(&knob);
-  bytes_computed_ += facts_.budget().bytes_spent();
+  if (facts_.budget().bytes_spent() > 0) CountComputed();
   for (uint32_t node = start_.nodes; node < graph_.node_limit(); ++node) {
     if (knob.rule.once) built_once_.insert({NodeId(node), &knob});
     if (!overseers_.empty()) involved_.emplace_back(node);
@@ -47,6 +56,34 @@ bool Session::Close(const Knob& knob, bool fired) {
   if (!overseers_.empty()) involved_.insert(involved_.end(), erased().begin(), erased().end());
   for (Overseer* overseer : overseers_) overseer->Rewrote(involved_);
   return true;
+}
+
+// What a condition allocates on the way does not count: a list of a value's many users is no sign
+// of a runaway.
+void Session::CountComputed() {
+  for (ValueId value(start_.values); value.index < graph_.value_limit(); ++value.index) {
+    const Tensor* constant = graph_.constant(value);
+    if (constant != nullptr && !graph_.value(value).erased)
+      bytes_computed_ += std::ssize(constant->bytes());
+  }
+}
+
+bool Session::ClosePass(const Knob& pass, NodeId node, bool fired) {
+  if (Close(pass, fired)) return true;
+  if (!over_growth_.ok()) TellMiss(pass, node, over_growth_);
+  return false;
+}
+
+void Session::TellMiss(const Knob& knob, NodeId node, const absl::Status& refusal) {
+  if (!refusal.ok()) refusals_[{node, knob.order}] = {&knob, std::string(refusal.message())};
+  for (Observer* observer : options_.observers) observer->Missed(*this, knob, node, refusal);
+}
+
+absl::Status Session::Evaluate(absl::FunctionRef<void()> work) {
+  work_.Begin();
+  work();
+  work_.End();
+  return work_.Refusal();
 }
 
 bool Session::MayInvolve(const Knob& knob, NodeId node) {
@@ -95,7 +132,9 @@ bool Session::Search(const Knob& knob, NodeId root) {
   const int version =
       graph_.VersionOf(knob.target != nullptr ? *knob.target : graph_.dialect(), region);
   Open(region, graph_.node(root).rank);
-  const bool fired = UnlessHookFails(*this, knob, [&] {
+  // Every match involves the root, and a wide node can have very many.
+  const bool is_barred = (knob.rule.once || !overseers_.empty()) && !MayInvolve(knob, root);
+  const bool fired = !is_barred && UnlessHookFails(*this, knob, [&] {
     return binder_.Search(knob.rule, root, version, [&] {
       return MayInvolve(knob, binder_.matched()) &&
              replacer_.Replace(knob.rule, binder_.matched(), frame_, version);
@@ -106,9 +145,8 @@ bool Session::Search(const Knob& knob, NodeId root) {
 
   absl::Status refusal = replacer_.refusal();
   refusal.Update(builder_.refusal());
-  if (facts_.budget().exhausted()) refusal = absl::ResourceExhaustedError(kOverBudget);
-  if (!refusal.ok()) refusals_[{root, knob.order}] = {&knob, std::string(refusal.message())};
-  for (Observer* observer : options_.observers) observer->Missed(*this, knob, root, refusal);
+  if (facts_.budget().exhausted()) refusal = work_.Refusal();
+  TellMiss(knob, root, over_growth_.ok() ? refusal : over_growth_);
   return false;
 }
 
@@ -116,8 +154,10 @@ bool Session::Change(const Knob& pass, RegionId region, absl::FunctionRef<bool(B
                      std::span<const NodeId> involved) {
   if (at_limit()) return false;
   Open(region, 0);
-  return Close(pass, MayInvolve(pass, involved) &&
-                         UnlessHookFails(*this, pass, [&] { return edit(builder_); }));
+  if (growth_) growth_->Doubt();
+  return ClosePass(
+      pass, involved.empty() ? graph_.region(region).exit : involved[0],
+      MayInvolve(pass, involved) && UnlessHookFails(*this, pass, [&] { return edit(builder_); }));
 }
 
 bool Session::Replace(const Knob& pass, std::span<const NodeId> nodes,
@@ -125,7 +165,8 @@ bool Session::Replace(const Knob& pass, std::span<const NodeId> nodes,
   if (at_limit()) return false;
   Open(graph_.node(nodes[0]).region, graph_.node(nodes[0]).rank);
   const auto replace = [&] { return replacer_.ReplaceValues(nodes[0], make()); };
-  return Close(pass, MayInvolve(pass, nodes) && UnlessHookFails(*this, pass, replace));
+  return ClosePass(pass, nodes[0],
+                   MayInvolve(pass, nodes) && UnlessHookFails(*this, pass, replace));
 }
 
 bool Session::ReplaceNode(const Knob& pass, NodeId node, NodeId twin) {
@@ -135,8 +176,9 @@ bool Session::ReplaceNode(const Knob& pass, NodeId node, NodeId twin) {
     values.push_back(graph_.output(twin, i));
   Open(graph_.node(node).region, graph_.node(node).rank);
   const auto replace = [&] { return replacer_.ReplaceNode(node, values); };
-  return Close(pass, MayInvolve(pass, node) && (!twin || MayInvolve(pass, twin)) &&
-                         UnlessHookFails(*this, pass, replace));
+  return ClosePass(pass, node,
+                   MayInvolve(pass, node) && (!twin || MayInvolve(pass, twin)) &&
+                       UnlessHookFails(*this, pass, replace));
 }
 
 bool Session::Merge(const Knob& pass, NodeId node, NodeId twin) {
@@ -148,6 +190,7 @@ bool Session::Erase(const Knob& pass, NodeId node) { return ReplaceNode(pass, no
 void Session::TakeBack(const Checkpoint& checkpoint, TakenBack why) {
   graph_.RollBack(checkpoint.mark);
   graph_.Commit();
+  if (growth_) growth_->Recount();
   const NodeId first_gone(checkpoint.mark.nodes);
   absl::erase_if(built_once_,
                  [first_gone](const auto& entry) { return entry.first >= first_gone; });

@@ -8,10 +8,12 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "engine/binder.h"
+#include "engine/growth.h"
 #include "engine/observer.h"
 #include "engine/replacer.h"
 #include "engine/rewriter.h"
 #include "engine/shortcut.h"
+#include "engine/work_budget.h"
 
 namespace graft {
 
@@ -49,6 +51,20 @@ class Session {
   bool Change(const Knob& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit,
               std::span<const NodeId> involved = {});
 
+  // Lets a pass evaluate something ahead of a rewrite, within the budgets of one attempt and of the
+  // run. Fails if `work` exhausted them.
+  absl::Status Evaluate(absl::FunctionRef<void()> work);
+  // Tells observers that the knob did not fire at `node`, and reports `refusal` unless it is OK.
+  void TellMiss(const Knob& knob, NodeId node, const absl::Status& refusal);
+
+  // From now on, refuses those rewrites by these knobs that would grow the file too much.
+  void LimitGrowth(std::span<const Knob* const> knobs) { growth_.emplace(graph_, knobs); }
+  // Raises that limit, if there is one, for a pass that frees as much in some other way. Negative
+  // `bytes` lower it again.
+  void AllowGrowth(int64_t bytes) {
+    if (growth_) growth_->Allow(bytes);
+  }
+
   // Gives a pass its turn.
   void RunPass(const Knob& pass);
 
@@ -72,7 +88,7 @@ class Session {
   const std::vector<const Knob*>& history() const { return history_; }
   // Whether there are to be no more: there are max_rewrites, or the run has been stopped.
   bool at_limit() const { return history_.size() >= limit_; }
-  // The bytes that those rewrites computed.
+  // The bytes of the constants that rules computed for those rewrites.
   int64_t bytes_computed() const { return bytes_computed_; }
 
   // A run of rewrites that can be taken back as a whole. Begin is ended by Keep or TakeBack.
@@ -96,6 +112,8 @@ class Session {
   bool MayInvolve(const Knob& knob, const std::vector<Matched>& matched);
   void Open(RegionId region, uint32_t rank);
   bool Close(const Knob& knob, bool fired);
+  bool ClosePass(const Knob& pass, NodeId node, bool fired);
+  void CountComputed();
   bool MayInvolve(const Knob& knob, NodeId node);
   bool MayInvolve(const Knob& knob, std::span<const NodeId> nodes);
   bool ReplaceNode(const Knob& pass, NodeId node, NodeId twin);
@@ -114,6 +132,9 @@ class Session {
   Binder binder_;
   ShortcutRunner shortcuts_;
   Replacer replacer_;
+  WorkBudget work_;
+  std::optional<GrowthAccount> growth_;
+  absl::Status over_growth_;  // Why the account refused the last transaction, if it did.
 
   size_t limit_;
   bool watched_;  // By an observer, a profile or a log of origins.

@@ -1,16 +1,12 @@
 // Comparing graphs by structure: names and the order of nodes do not count.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 
 #include "engine/graph.h"
 
 namespace graft {
-
-// Equal for graphs of equal structure. It reads only the start of a large constant.
-uint64_t Fingerprint(const Graph& graph);
 
 // The first difference between `found` and `wanted`, or nothing if they have the same structure.
 // Inputs and outputs pair up by position. Parameters compare with their defaults filled in, the

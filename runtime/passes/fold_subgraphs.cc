@@ -13,11 +13,8 @@ namespace {
 using Results = absl::flat_hash_map<ValueId, Tensor>;
 using Allowance = ConstantSubgraph::Allowance;
 
-// What folding may add to the file: for one subgraph, and for all together beside a share.
+// What folding one subgraph may add to the file.
 constexpr int64_t kSubgraphGrowthBytes = 48 << 10;
-constexpr int64_t kTotalGrowthBytes = 256 << 10;
-// That share of the model's constants is also the most that may be stored a second time.
-constexpr int64_t kPartsPerShare = 16;
 
 bool MayFold(Session& session, NodeId node) {
   const Graph& graph = session.graph();
@@ -85,7 +82,6 @@ Results Compute(Facts& facts, const ConstantSubgraph& subgraph, const std::vecto
     graph.RollBack(start);
     graph.Commit();
   };
-  facts.budget().Renew();
   for (const NodeId node : nodes) {
     const absl::StatusOr<std::vector<Tensor>> tensors = facts.Fold(node, INT64_MAX);
     for (uint32_t i = 0; tensors.ok() && i < tensors->size(); ++i) {
@@ -109,12 +105,13 @@ ConstantSubgraph::Choice Foresee(Facts& facts, const ConstantSubgraph& subgraph,
 // All subgraphs are treated alike, so that running again does not fold a few more.
 Allowance AllowanceFor(Facts& facts, const std::vector<ConstantSubgraph>& subgraphs) {
   constexpr int64_t kSmall = Builder::kAlwaysFoldedBytes;
-  const int64_t share = ConstantBytes(facts.graph()) / kPartsPerShare;
+  // This share of the model's constants is also the most that may be stored a second time.
+  const int64_t share = ConstantBytes(facts.graph()) / GrowthAccount::kPartsPerShare;
   const Allowance full = {kSubgraphGrowthBytes, std::max(kSmall, share)};
   int64_t total = 0;
   for (const ConstantSubgraph& subgraph : subgraphs)
     total += std::max<int64_t>(0, Foresee(facts, subgraph, full).growth);
-  return total <= kTotalGrowthBytes + share ? full : Allowance{kSmall, kSmall};
+  return total <= GrowthAccount::kBaseBytes + share ? full : Allowance{kSmall, kSmall};
 }
 
 // The choice is first made on inferred sizes, so that what cannot pay is not even computed.
@@ -122,7 +119,13 @@ bool Fold(Session& session, const Knob& knob, const ConstantSubgraph& subgraph,
           Allowance allowance) {
   Graph& graph = session.graph();
   const std::vector<ValueId> hoped = Foresee(session.facts(), subgraph, allowance).stored;
-  const Results results = Compute(session.facts(), subgraph, subgraph.Upstream(hoped));
+  const std::vector<NodeId> nodes = subgraph.Upstream(hoped);
+  Results results;
+  const absl::Status within_budget =
+      session.Evaluate([&] { results = Compute(session.facts(), subgraph, nodes); });
+  const auto left = std::ranges::find_if(
+      nodes, [&](NodeId node) { return !results.contains(graph.output(node, 0)); });
+  if (!within_budget.ok() && left != nodes.end()) session.TellMiss(knob, *left, within_budget);
   const auto actual = [&](ValueId value) {
     return results.contains(value) ? results.at(value).StoredBytes() : ConstantSubgraph::kTooLarge;
   };

@@ -23,11 +23,6 @@ struct Survey {
   std::vector<std::string> unreadable;  // What only the format understands may hide more calls.
 };
 
-RegionId TopOf(const Graph& graph, RegionId region) {
-  while (graph.region(region).parent) region = graph.region(region).parent;
-  return region;
-}
-
 // Leaves open calls only to the functions that lead into a recursion.
 void CountOpenCalls(const Graph& graph, Functions& functions) {
   const auto caller_of = [&](NodeId call) -> Function* {
@@ -107,56 +102,122 @@ bool IsNamedLikeOperator(const Graph& graph, const Region& body) {
   return dialect != nullptr && dialect->FindOp(body.name) != nullptr;
 }
 
-// The calls that a copy brings along wait for the next survey.
-bool InlineCalls(Session& session, const Knob& knob, const Function& function) {
-  Graph& graph = session.graph();
-  const RegionId body = function.bodies[0];
-  if (function.bodies.size() > 1 || function.open_calls > 0 ||
-      IsNamedLikeOperator(graph, graph.region(body)))
-    return false;
-  const std::vector<NodeId> nodes = NodesWithin(graph, body);
-  bool inlined = false;
-  for (const NodeId call : function.calls) {
-    const std::vector<ValueId> arguments = graph.Operands(call);
-    if (graph.node(call).erased || graph.node_count() + std::ssize(nodes) > kMaxNodes ||
-        std::ranges::count(arguments, ValueId()) > 0)
-      continue;
-    if (const std::optional<Resolutions> resolutions = ResolveFor(graph, nodes, call, body))
-      inlined |= Inline(session, knob, call, body, arguments, *resolutions);
+// The bytes of the node's parameters that a copy of the function may turn into constants.
+int64_t ParameterBytes(const Graph& graph, NodeId node) {
+  int64_t bytes = 0;
+  for (const Datum& param : graph.params(node)) {
+    if (param.Is(Datum::Kind::kTensor)) bytes += param.tensor().StoredBytes();
   }
-  return inlined;
+  return bytes;
 }
 
-bool DropIfUnused(Session& session, const Knob& knob, const Survey& survey,
-                  const Function& function) {
-  Graph& graph = session.graph();
-  const RegionId body = function.bodies[0];
-  const auto mentions_it = [&](const std::string& bytes) {
-    return bytes.find(graph.region(body).name) != std::string::npos;
-  };
-  if (!function.calls.empty() || std::ranges::any_of(survey.unreadable, mentions_it)) return false;
-  const std::vector<NodeId> nodes = NodesWithin(graph, body);
-  const auto erase = [&](Builder&) {
-    for (const NodeId node : nodes) {
-      if (!graph.node(node).erased) graph.EraseNode(node);
-    }
-    return true;
-  };
-  return session.Change(knob, body, erase, nodes);
+std::vector<ValueId> ConstantsOf(const Graph& graph, const std::vector<NodeId>& nodes) {
+  std::vector<ValueId> constants;
+  for (const NodeId node : nodes) {
+    if (!graph.IsExit(node)) continue;
+    std::ranges::copy_if(graph.region(graph.node(node).region).constants,
+                         std::back_inserter(constants),
+                         [&](ValueId constant) { return !graph.value(constant).erased; });
+  }
+  return constants;
 }
+
+// One survey, and what it lets be inlined and dropped. The calls that a copy brings along wait for
+// the next round.
+class Round {
+ public:
+  Round(Session& session, const Knob& knob, SharedWeights& shared)
+      : session_(session),
+        graph_(session.graph()),
+        knob_(knob),
+        shared_(shared),
+        survey_(TakeSurvey(graph_)) {}
+
+  // Tells whether anything changed.
+  bool Run() {
+    bool changed = false;
+    for (const auto& [name, function] : survey_.functions) changed |= DropIfUnused(function);
+    for (const auto& [name, function] : survey_.functions) changed |= InlineCalls(function);
+    session_.AllowGrowth(-advance_);
+    return changed;
+  }
+
+ private:
+  bool IsMentioned(RegionId body) const {
+    return std::ranges::any_of(survey_.unreadable, [&](const std::string& bytes) {
+      return bytes.find(graph_.region(body).name) != std::string::npos;
+    });
+  }
+
+  bool InlineCalls(const Function& function) {
+    const RegionId body = function.bodies[0];
+    if (function.calls.empty() || function.bodies.size() > 1 || function.open_calls > 0 ||
+        IsNamedLikeOperator(graph_, graph_.region(body)))
+      return false;
+    const std::vector<NodeId> nodes = NodesWithin(graph_, body);
+    std::vector<std::pair<NodeId, Resolutions>> calls;
+    bool will_go = !IsMentioned(body);
+    for (const NodeId call : function.calls) {
+      if (graph_.node(call).erased) continue;
+      const bool fits =
+          graph_.node_count() + (std::ssize(calls) + 1) * std::ssize(nodes) <= kMaxNodes;
+      std::optional<Resolutions> resolutions;
+      if (fits && std::ranges::count(graph_.Operands(call), ValueId()) == 0)
+        resolutions = ResolveFor(graph_, nodes, call, body);
+      if (resolutions) calls.emplace_back(call, *std::move(resolutions));
+      will_go &= resolutions.has_value();
+    }
+    if (will_go) Advance(nodes);
+    bool inlined = false;
+    for (const auto& [call, resolutions] : calls) {
+      const int64_t handed_over = ParameterBytes(graph_, call);
+      session_.AllowGrowth(handed_over);
+      if (Inline(session_, knob_, call, body, graph_.Operands(call), resolutions, &shared_)) {
+        inlined = true;
+      } else {
+        session_.AllowGrowth(-handed_over);
+      }
+    }
+    return inlined;
+  }
+
+  // The constants of a function that the next round will drop may be copied once.
+  void Advance(const std::vector<NodeId>& nodes) {
+    for (const ValueId constant : ConstantsOf(graph_, nodes)) {
+      const int64_t bytes = graph_.constant(constant)->StoredBytes();
+      session_.AllowGrowth(bytes);
+      advance_ += bytes;
+    }
+  }
+
+  bool DropIfUnused(const Function& function) {
+    const RegionId body = function.bodies[0];
+    if (!function.calls.empty() || IsMentioned(body)) return false;
+    const std::vector<NodeId> nodes = NodesWithin(graph_, body);
+    const auto erase = [&](Builder&) {
+      for (const NodeId node : nodes) {
+        if (!graph_.node(node).erased) graph_.EraseNode(node);
+      }
+      return true;
+    };
+    return session_.Change(knob_, body, erase, nodes);
+  }
+
+  Session& session_;
+  Graph& graph_;
+  const Knob& knob_;
+  SharedWeights& shared_;
+  Survey survey_;
+  int64_t advance_ = 0;  // The growth that is allowed until this round ends.
+};
 
 }  // namespace
 
 void InlineFunctions(Session& session, const Knob& knob) {
   // Without domains, calls do not go by name, and every function would seem unused.
   if (!session.graph().dialect().domain) return;
-  for (bool changed = true; std::exchange(changed, false);) {
-    const Survey survey = TakeSurvey(session.graph());
-    for (const auto& [name, function] : survey.functions) {
-      changed |=
-          InlineCalls(session, knob, function) || DropIfUnused(session, knob, survey, function);
-    }
-  }
+  SharedWeights shared;
+  for (bool changed = true; changed;) changed = Round(session, knob, shared).Run();
 }
 
 }  // namespace graft

@@ -1,5 +1,6 @@
 #include "runtime/passes/inliner.h"
 
+#include "engine/equality.h"
 #include "engine/regions.h"
 
 namespace graft {
@@ -21,10 +22,39 @@ bool CanCopy(const Graph& graph, const std::vector<NodeId>& nodes, int added_dep
   });
 }
 
+// Gives the uses of each large constant from `first_new` on, and its place among `results`, to the
+// one in `top` that all copies share.
+void ShareWeights(Graph& graph, ValueId first_new, RegionId top, std::vector<ValueId>& results,
+                  SharedWeights& shared) {
+  const ValueId end(graph.value_limit());
+  for (ValueId copy = first_new; copy < end; ++copy.index) {
+    const Tensor* tensor = graph.constant(copy);
+    if (tensor == nullptr || std::ssize(tensor->bytes()) <= Builder::kAlwaysFoldedBytes ||
+        graph.declared_type(copy).quantization || graph.IsOutput(copy))
+      continue;
+    ValueId& one = shared[{top, tensor->bytes().data()}];
+    // The copy that made the entry may have been refused, and its ids given out again.
+    if (!one || one.index >= graph.value_limit() || graph.value(one).erased ||
+        graph.value(one).region != top || (one >= first_new && one < end) ||
+        !SameValue(graph, one, copy)) {
+      one = graph.AddConstant(top, *tensor);
+      graph.CopyName(copy, one);
+    }
+    while (const UseId use = graph.value(copy).first_use) graph.SetOperand(use, one);
+    std::ranges::replace(results, copy, one);
+  }
+}
+
 }  // namespace
 
+RegionId TopOf(const Graph& graph, RegionId region) {
+  while (graph.region(region).parent) region = graph.region(region).parent;
+  return region;
+}
+
 bool Inline(Session& session, const Knob& knob, NodeId node, RegionId body,
-            std::span<const ValueId> arguments, const Resolutions& resolutions) {
+            std::span<const ValueId> arguments, const Resolutions& resolutions,
+            SharedWeights* shared) {
   Graph& graph = session.graph();
   const Node call = graph.node(node);
   const Region& region = graph.region(body);
@@ -38,7 +68,9 @@ bool Inline(Session& session, const Knob& knob, NodeId node, RegionId body,
     Copier copier(graph, graph, /*with_types=*/static_cast<bool>(region.parent), &resolutions);
     for (size_t i = 0; i < arguments.size(); ++i) copier.Map(region.inputs[i], arguments[i]);
     const ValueId first_new(graph.value_limit());
-    const std::vector<ValueId> results = copier.CopyContent(body, call.region, call.rank);
+    std::vector<ValueId> results = copier.CopyContent(body, call.region, call.rank);
+    if (shared != nullptr)
+      ShareWeights(graph, first_new, TopOf(graph, call.region), results, *shared);
     std::vector<Swap> swaps;
     for (uint32_t i = 0; i < call.num_outputs; ++i) {
       if (graph.value(graph.output(node, i)).kind == ValueKind::kAbsent) continue;

@@ -62,6 +62,34 @@ TEST(Wide, CostlyRewritesThatShrinkTheGraphAreNoRunaway) {
             60);
 }
 
+TEST(Wide, ConditionsOnManyUsersAreNoRunaway) {
+  EXPECT_EQ(Rewrites("Elu(x, alpha: a) where len(users(x)) > 0 => LeakyRelu(x, alpha: a)",
+                     Fan(6000, [](int i) { return Cat("Elu(x, alpha: ", i + 2, ".0)"); })),
+            6000);
+}
+
+// Work that is quadratic in the operands would use up a budget, which is reported.
+TEST(Wide, AJoinOfManyTransposesAndOnePlainOperandStaysWithinTheBudgets) {
+  std::string text = "graph (x: f32[3, 4], z: f32[4, 3]) {\n";
+  std::vector<std::string> names;
+  for (int i = 0; i < 3000; ++i) {
+    Append(text, names.emplace_back(Cat('t', i)), " = Transpose(Add(x, f32[](", i + 1,
+           ")), perm: [1, 0])\n");
+  }
+  Graph graph = GraphFrom(Cat(text, "y = Concat(", Join(names), ", z, axis: 0) return y }"));
+  for (const RewriteReport::RuleCount& count : Must(RewriteWith(*BuiltIns(), graph)).rules)
+    EXPECT_EQ(count.first_refusal, "") << count.rule->name;
+  EXPECT_LE(graph.node_count(), 3003);
+}
+
+TEST(Wide, APlaceInALongListIsFoundAfterManyThatFail) {
+  const auto item = [](int i) { return i == 0 ? "Elu(x, alpha: 0.5)" : "Elu(x, alpha: 2.0)"; };
+  EXPECT_EQ(Rewrites("Concat(_..., Elu(v, alpha: a), _..., axis: 0) where a < 1 "
+                     "=> Tile(v, repeats: [100])",
+                     Fan(100, item)),
+            1);
+}
+
 TEST(Wide, ALongChainEndsAtAValueWithAnotherUser) {
   std::string text = "graph (v0: f32[2]) {\n";
   for (int i = 0; i < 60; ++i) Append(text, 'v', i + 1, " = Relu(v", i, ")\n");
