@@ -63,7 +63,8 @@ Examiner::Examiner(Graph& graph, const RewriteOptions& options)
       builder_(facts_),
       binder_(facts_, frame_, &builder_),
       replacer_(facts_, builder_),
-      upstream_(facts_) {
+      upstream_(facts_),
+      work_(graph, facts_.budget()) {
   binder_.set_probe(this);
   replacer_.set_probe(this);
   for (const auto& [input, range] : options.input_ranges) {
@@ -109,11 +110,12 @@ void Examiner::Try(const Knob& knob, NodeId root) {
 void Examiner::Search(const Rule& rule, NodeId root, absl::FunctionRef<bool()> accept) {
   const Trial trial(graph_);
   start_ = trial.start();
-  facts_.budget().Renew();
+  work_.Begin();
   builder_.Start(graph_.node(root).region, graph_.node(root).rank);
   replacer_.Start();
   overlooked_.clear();
   binder_.Search(rule, root, version_, accept);
+  work_.End();
 }
 
 bool Examiner::Accept() {

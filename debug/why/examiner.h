@@ -8,6 +8,7 @@
 
 #include "debug/why/reasons.h"
 #include "engine/replacer.h"
+#include "engine/work_budget.h"
 
 namespace graft::why {
 
@@ -65,6 +66,7 @@ class Examiner final : private Probe {
   Binder binder_;
   Replacer replacer_;
   Upstream upstream_;
+  WorkBudget work_;
 
   const Knob* knob_ = nullptr;
   int version_ = 0;

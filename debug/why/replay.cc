@@ -116,12 +116,27 @@ void Replay::Rewrote(Session& /*session*/, const RewriteEvent& event) {
 
 // The engine has just made this very attempt, so making it again changes nothing for the run.
 void Replay::Missed(Session& /*session*/, const Knob& rule, NodeId root,
-                    const absl::Status& /*refusal*/) {
-  if (Costly().empty() || !Watches(&rule)) return;
+                    const absl::Status& refusal) {
+  if (!Watches(&rule)) return;
+  if (absl::IsResourceExhausted(refusal)) return NoteLimit(rule, root, refusal);
+  if (Costly().empty()) return;
   const Knob* rules[] = {&rule};
   Attempt attempt = examiner_->Examine(rules, root);
   if (attempt.progress.stage >= Progress::kPattern && !attempt.fires())
     tentative_.push_back(SightingOf(graph_, std::move(attempt), std::ssize(steps_)));
+}
+
+// The limits depend on all that the run has done, so no later look at the graph would find them.
+void Replay::NoteLimit(const Knob& knob, NodeId root, const absl::Status& refusal) {
+  Attempt attempt;
+  attempt.rule = &knob;
+  attempt.root = PlaceOf(graph_, root);
+  attempt.matched = {root};
+  attempt.reason = Reason::kRefused;
+  attempt.span = knob.span;
+  attempt.message = Cat("the rewrite is refused: ", refusal.message());
+  attempt.progress = {Progress::kPrevented, 2};
+  undone_.push_back(SightingOf(graph_, std::move(attempt), std::ssize(steps_)));
 }
 
 void Replay::ExplainTakenBack(std::span<Step> steps, TakenBack why) {

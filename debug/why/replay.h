@@ -54,7 +54,8 @@ class Replay final : private Observer {
   // The rewrites that the run kept.
   const std::vector<Step>& steps() const { return steps_; }
   const Chances& chances(const Knob* knob) const { return watched_.at(knob); }
-  // The watched rules' rewrites that were taken back, and their misses on graphs that were.
+  // The watched rules' rewrites that were taken back or that a limit of the run refused, and their
+  // misses on graphs that were taken back.
   std::vector<Sighting> TakeUndone();
 
  private:
@@ -66,6 +67,7 @@ class Replay final : private Observer {
   void TookBack(Session& session, size_t kept, TakenBack why) override;
 
   std::span<const OpDef* const> Costly() const;
+  void NoteLimit(const Knob& knob, NodeId root, const absl::Status& refusal);
   void ExplainTakenBack(std::span<Step> steps, TakenBack why);
 
   Graph& graph_;
