@@ -9,6 +9,7 @@
 
 #include "debug/why/reasons.h"
 #include "engine/replacer.h"
+#include "engine/work_budget.h"
 
 namespace graft::why {
 
@@ -73,6 +74,7 @@ class Examiner final : private Probe {
   Replacer replacer_;
   Upstream upstream_;
   std::unique_ptr<MissingAssumptions> missing_;  // It is made when first needed.
+  WorkBudget work_;
 
   const Knob* knob_ = nullptr;
   int version_ = 0;
