@@ -10,6 +10,9 @@
 
 namespace graft {
 
+class Facts;
+struct Swap;
+
 // A node of a function's body, as one call runs it.
 struct ResolvedNode {
   struct Operand {
@@ -55,6 +58,13 @@ struct FileHooks : FormatState {
   }
   // The constants that the file stores as nodes, though it could list them with the weights.
   virtual std::vector<ValueId> ConstantsInNodes(const Graph& /*graph*/) const { return {}; }
+  // Hears of a rewrite just before its `swaps` take effect, and hands on what the file says of the
+  // old values. Those from `first_new` on are the rewrite's own, and may yet be taken back. Fails,
+  // saying why, if the file would lose something.
+  virtual absl::Status CarryOver(Facts& /*facts*/, const std::vector<Swap>& /*swaps*/,
+                                 ValueId /*first_new*/) const {
+    return absl::OkStatus();
+  }
 };
 
 }  // namespace graft

@@ -1,6 +1,7 @@
 // Changing the graph: redirecting uses, handing on names, and erasing what is left unused.
 #include <absl/container/flat_hash_set.h>
 
+#include "engine/file_hooks.h"
 #include "engine/replacer.h"
 
 namespace graft {
@@ -13,6 +14,8 @@ bool AddsRank(const Type& type, const Type& known) {
 }  // namespace
 
 absl::Status Replacer::Edit(const std::vector<Matched>& matched) {
+  if (const FileHooks* file = FileHooks::Of(graph_))
+    GRAFT_TRY(file->CarryOver(facts_, swaps_, ValueId(start_.values)));
   kept_.clear();
   for (const auto& [before, after] : swaps_) {
     if (!graph_.is_used(before) && !graph_.is_used(graph_.value(before).producer))
