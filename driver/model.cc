@@ -89,6 +89,11 @@ absl::StatusOr<Format> OutputFormat(const Model& model, const std::string& path)
   const bool names_a_format = extension == ".onnx" || extension == ".tflite" ||
                               extension == ".circle" || extension == ".pb";
   const bool is_text = model.format == Format::kText || model.format == Format::kJson;
+  if ((model.format == Format::kTflite && extension == ".circle") ||
+      (model.format == Format::kCircle && extension == ".tflite")) {
+    return Invalid(path, ": graft does not convert between TFLite and Circle; name the output .",
+                   model.format == Format::kTflite ? "tflite" : "circle");
+  }
   if (!is_text || !names_a_format) return model.format;
   if (extension == ".pb" && model.graph.dialect().name == "tf") return Format::kGraphDef;
   const bool is_tfl = model.graph.dialect().name == kTfliteDialect;
