@@ -21,7 +21,16 @@ from tensorflow.lite.python import schema_py_generated as schema
 Json = dict[str, Any]
 
 NOT_OPERATORS = {"custom", "delegate", "placeholderforgreateropcodes"}
-CIRCLE_ONLY = {"BCQFullyConnected", "BCQGather", "GRU", "InstanceNorm", "RmsNorm", "RoPE"}
+CIRCLE_ONLY = {
+    "Attention",
+    "BCQFullyConnected",
+    "BCQGather",
+    "GRU",
+    "InstanceNorm",
+    "RmsNorm",
+    "RoPE",
+    "RunModel",
+}
 CIRCLE_ONLY_VALUES = {"SHUFFLED16x1FLOAT32"}
 
 # Options that are not named after their operator.

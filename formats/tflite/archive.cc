@@ -1,8 +1,7 @@
-// The zip archive of labels and vocabularies that may follow a model. Its directory has the
-// position of each member, usually counted from the start of the model.
-#include <algorithm>
+#include "formats/tflite/archive.h"
 
-#include "formats/tflite/metadata.h"
+#include <algorithm>
+#include <cstring>
 
 namespace graft::tflite {
 namespace {
@@ -39,9 +38,9 @@ int64_t FindEnd(std::string_view file) {
 
 }  // namespace
 
-absl::StatusOr<std::string> MovedArchive(std::string_view file, int64_t position) {
+absl::StatusOr<std::optional<Archive>> FindArchive(std::string_view file, int64_t from) {
   const int64_t end = FindEnd(file);
-  if (end < 0) return "";
+  if (end < from) return std::nullopt;
   absl::Status unreadable =
       Unsupported("the zip archive after the model is damaged, or is a Zip64");
   const int64_t directory = end - NumberAt<uint32_t>(file, end + kEndDirectorySize);
@@ -61,14 +60,20 @@ absl::StatusOr<std::string> MovedArchive(std::string_view file, int64_t position
   int64_t start = directory;
   for (const int64_t field : fields)
     start = std::min(start, origin + NumberAt<uint32_t>(file, field));
-  std::string archive(file.substr(start));
-  if (origin > 0) return archive;
-  for (const int64_t field : fields) {
-    const int64_t moved = NumberAt<uint32_t>(file, field) - start + position;
+  if (start < from) return std::nullopt;
+  if (origin > 0) fields.clear();
+  return Archive{start, std::move(fields)};
+}
+
+absl::StatusOr<std::string> MovedArchive(std::string_view file, const Archive& archive,
+                                         int64_t position) {
+  std::string bytes(file.substr(archive.start));
+  for (const int64_t field : archive.position_fields) {
+    const int64_t moved = NumberAt<uint32_t>(file, field) - archive.start + position;
     if (moved >= UINT32_MAX) return Unsupported("a zip archive cannot follow a model of 4 GiB");
-    std::memcpy(&archive[field - start], &moved, sizeof(uint32_t));
+    std::memcpy(&bytes[field - archive.start], &moved, sizeof(uint32_t));
   }
-  return archive;
+  return bytes;
 }
 
 }  // namespace graft::tflite

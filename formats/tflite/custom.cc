@@ -72,6 +72,27 @@ bool WriteValue(const Datum& datum, flexbuffers::Builder& builder) {
   return true;
 }
 
+// Returns the map that `bytes` hold, if they do. It lies in `copy`, which is aligned.
+std::optional<flexbuffers::Map> ReadMap(std::string_view bytes, std::vector<uint8_t>& copy) {
+  copy.assign(bytes.begin(), bytes.end());
+  copy.push_back(0);          // The verifier of FlatBuffers 2 passes a key that has no end.
+  std::vector<uint8_t> seen;  // Keeps the check linear where values are shared.
+  if (!flexbuffers::VerifyBuffer(copy.data(), bytes.size(), &seen)) return std::nullopt;
+  const flexbuffers::Reference root = flexbuffers::GetRoot(copy.data(), bytes.size());
+  if (!root.IsMap() || root.AsMap().Keys().size() != root.AsMap().size()) return std::nullopt;
+  return root.AsMap();
+}
+
+// A map's own look-up trusts the width that the file states for its keys.
+flexbuffers::Reference ValueOf(const flexbuffers::Map& map, std::string_view key) {
+  for (size_t i = 0; i < map.size(); ++i) {
+    if (map.Keys()[i].AsKey() == key) return map.Values()[i];
+  }
+  return {};
+}
+
+constexpr std::string_view kBytecodeOffset = "bytecode_offset";
+
 }  // namespace
 
 const OpDef* FindCustomOp(const Catalog& catalog, std::string_view custom_code) {
@@ -96,14 +117,10 @@ std::optional<std::string_view> CustomCodeOf(const OpDef& op) {
 std::optional<std::vector<Datum>> ReadCustomOptions(std::string_view bytes, const OpDef& op) {
   std::vector<Datum> params(op.num_params());
   if (bytes.empty()) return params;
-  std::vector<uint8_t> aligned(bytes.begin(), bytes.end());
-  aligned.push_back(0);       // The verifier of FlatBuffers 2 passes a key that has no end.
-  std::vector<uint8_t> seen;  // Keeps the check linear where values are shared.
-  if (!flexbuffers::VerifyBuffer(aligned.data(), bytes.size(), &seen)) return std::nullopt;
-  const flexbuffers::Reference root = flexbuffers::GetRoot(aligned.data(), bytes.size());
-  if (!root.IsMap()) return std::nullopt;
-  const flexbuffers::Map map = root.AsMap();
-  if (map.Keys().size() != map.size()) return std::nullopt;
+  std::vector<uint8_t> copy;
+  const std::optional<flexbuffers::Map> found = ReadMap(bytes, copy);
+  if (!found) return std::nullopt;
+  const flexbuffers::Map& map = *found;
   for (size_t i = 0; i < map.size(); ++i) {
     const int index = op.FindArg(map.Keys()[i].AsKey());
     if (index < op.num_operands) return std::nullopt;
@@ -127,6 +144,27 @@ absl::StatusOr<std::string> WriteCustomOptions(std::span<const Datum> params, co
   builder.EndMap(start);
   builder.Finish();
   return std::string(builder.GetBuffer().begin(), builder.GetBuffer().end());
+}
+
+std::optional<Extent> ReadBytecodeExtent(std::string_view options) {
+  std::vector<uint8_t> copy;
+  const std::optional<flexbuffers::Map> map = ReadMap(options, copy);
+  if (!map) return std::nullopt;
+  const auto number = [&map](std::string_view key) {
+    const flexbuffers::Reference value = ValueOf(*map, key);
+    return value.IsIntOrUint() ? value.AsInt64() : 0;
+  };
+  const Extent extent = {number(kBytecodeOffset), number("bytecode_size")};
+  // As in the tables, positions 0 and 1 stand for no data.
+  return extent.start > 1 && extent.size > 0 ? std::optional(extent) : std::nullopt;
+}
+
+absl::StatusOr<std::string> WithBytecodeOffset(std::string_view options, int64_t offset) {
+  std::vector<uint8_t> copy;
+  const std::optional<flexbuffers::Map> map = ReadMap(options, copy);
+  if (!map || !ValueOf(*map, kBytecodeOffset).MutateUInt(offset))
+    return Unsupported("the options of a DISPATCH_OP cannot hold its bytecode's offset, ", offset);
+  return std::string(copy.begin(), copy.begin() + std::ssize(options));
 }
 
 }  // namespace graft::tflite

@@ -1,15 +1,23 @@
 #include "formats/tflite/metadata.h"
 
 #include <algorithm>
+#include <array>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_join.h>
 #include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
 
 #include "engine/tensor.h"
+#include "formats/tflite/releases.h"
 
 namespace graft::tflite {
 namespace {
+
+constexpr std::string_view kOfflinePlan = "OfflineMemoryAllocation";
+constexpr std::string_view kExecutionPlan = "ONE_execution_plan_table";
+constexpr std::string_view kOpTable = "ONE_op_table";
+constexpr std::string_view kMinRuntime = "min_runtime_version";
 
 constexpr size_t kWord = sizeof(uint32_t);
 
@@ -20,7 +28,7 @@ void AppendWord(std::string& out, size_t number) {
 
 // A count, and for each operator of the first subgraph its index and a list of its origins.
 absl::StatusOr<std::string> RebuiltOpTable(std::string_view table,
-                                           const std::vector<Lineage>& operators) {
+                                           const std::vector<int>& sources) {
   absl::flat_hash_map<int64_t, std::string_view> origins;  // With their count.
   for (size_t at = kWord; at < table.size();) {
     const Elements<uint32_t> words = {&table[at]};
@@ -31,9 +39,9 @@ absl::StatusOr<std::string> RebuiltOpTable(std::string_view table,
     at += kWord + list.size();
   }
   // An operator that replaces none serves one that follows it.
-  std::vector<std::string_view> lists(operators.size() + 1);
-  for (size_t i = operators.size(); i-- > 0;)
-    lists[i] = operators[i].source < 0 ? lists[i + 1] : origins[operators[i].source];
+  std::vector<std::string_view> lists(sources.size() + 1);
+  for (size_t i = sources.size(); i-- > 0;)
+    lists[i] = sources[i] < 0 ? lists[i + 1] : origins[sources[i]];
   std::string out;
   AppendWord(out, lists.size() - std::ranges::count(lists, ""));
   for (size_t i = 0; i < lists.size(); ++i) {
@@ -44,36 +52,60 @@ absl::StatusOr<std::string> RebuiltOpTable(std::string_view table,
   return out;
 }
 
-// Varints: a version, a count of subgraphs, and for each a count of pairs of operators, of which
-// the first must run before the second.
-absl::StatusOr<std::string> RenumberedDependencies(
-    std::string_view table, const std::vector<std::vector<Lineage>>& subgraphs) try {
+// Control edges are varints: this version, a count of subgraphs, and for each a count of pairs.
+constexpr uint64_t kEdgesVersion = 1;
+
+absl::StatusOr<std::vector<std::vector<ControlEdge>>> DecodedEdges(
+    std::string_view table, const std::vector<Record>& subgraphs) try {
   const char* at = table.data();
-  std::string out;
   const auto next = [&] { return protozero::decode_varint(&at, table.data() + table.size()); };
-  const auto put = [&out](uint64_t number) {
-    protozero::add_varint_to_buffer(&out, number);
-    return number;
-  };
-  if (put(next()) != 1 || put(next()) != subgraphs.size())
+  if (next() != kEdgesVersion || next() != subgraphs.size())
     return Unsupported("it is of an unknown version, or for other subgraphs");
-  for (const std::vector<Lineage>& operators : subgraphs) {
-    absl::flat_hash_map<int64_t, int> positions;
-    for (int i = 0; i < operators.size(); ++i) {
-      if (operators[i].is_same) positions[operators[i].source] = i;
+  std::vector<std::vector<ControlEdge>> all;
+  for (const Record& graph : subgraphs) {
+    std::vector<ControlEdge>& edges = all.emplace_back();
+    for (uint64_t pairs = next(); pairs > 0; --pairs) {
+      ControlEdge& edge = edges.emplace_back();
+      for (int* end : {&edge.first, &edge.second}) {
+        const int64_t index = protozero::decode_zigzag64(next());
+        if (index < 0 || index >= std::ssize(graph.tables(subgraph::kOperators)))
+          return Invalid("there is no operator ", index);
+        *end = static_cast<int>(index);
+      }
     }
-    for (uint64_t pairs = put(next()); pairs > 0; --pairs) {
-      const auto first = positions.find(protozero::decode_zigzag64(next()));
-      const auto second = positions.find(protozero::decode_zigzag64(next()));
-      if (first == positions.end() || second == positions.end() || first->second > second->second)
-        return Unsupported("the rules removed or reordered operators that it orders");
-      put(protozero::encode_zigzag64(first->second));
-      put(protozero::encode_zigzag64(second->second));
+  }
+  return all;
+} catch (const protozero::exception&) {
+  return Invalid("it is damaged");
+}
+
+std::string EncodedEdges(const std::vector<WrittenOperators>& subgraphs) {
+  std::string out;
+  const auto put = [&out](uint64_t number) { protozero::add_varint_to_buffer(&out, number); };
+  put(kEdgesVersion);
+  put(subgraphs.size());
+  for (const WrittenOperators& operators : subgraphs) {
+    put(operators.edges.size());
+    for (const auto& [first, second] : operators.edges) {
+      put(protozero::encode_zigzag64(first));
+      put(protozero::encode_zigzag64(second));
     }
   }
   return out;
-} catch (const protozero::exception&) {
-  return Invalid("it is damaged");
+}
+
+// It is never lowered: a runtime looks up every operator code, even one that has lost its users.
+std::string RaisedRuntime(std::string_view old, const Record& root, TfliteFlavor flavor) {
+  const Release stated = ParseRelease(old);
+  const Release needed = ReleaseNeeded(root, flavor);
+  if (needed <= stated) return std::string(old);
+  std::string text = absl::StrJoin(needed, ".");
+  text.resize(std::max<size_t>(old.size(), 16));  // The converter's size, which tools write into.
+  return text;
+}
+
+std::string_view ContentOf(const Record& root, const Record& entry) {
+  return DataOf(root.tables(model::kBuffers)[entry.number(metadata::kBuffer)]);
 }
 
 int AddContent(Record& root, std::string content) {
@@ -83,6 +115,13 @@ int AddContent(Record& root, std::string content) {
 }
 
 }  // namespace
+
+bool IsKnownMetadata(std::string_view name) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {kBufferLocation, kControlDependencies, kExecutionPlan, kMinRuntime, kOfflinePlan, kOpTable,
+       "CONVERSION_METADATA", "ONE_source_table", "TFLITE_METADATA"});
+  return std::ranges::count(kNames, name) > 0;
+}
 
 bool HasMetadata(const Record& root, std::string_view name) {
   return std::ranges::any_of(root.tables(model::kMetadata), [name](const Record& entry) {
@@ -117,25 +156,37 @@ void AddMetadata(Record& root, std::string_view name, std::string content) {
   root.EditTables(model::kMetadata).push_back(std::move(entry));
 }
 
-absl::Status UpdateMetadata(Record& root, const std::vector<std::vector<Lineage>>& operators,
+absl::StatusOr<std::vector<std::vector<ControlEdge>>> ReadControlEdges(const Record& root) {
+  for (const Record& entry : root.tables(model::kMetadata)) {
+    if (entry.bytes(metadata::kName) != kControlDependencies) continue;
+    auto edges = DecodedEdges(ContentOf(root, entry), root.tables(model::kSubgraphs));
+    if (!edges.ok()) return InContext(Cat("the metadata ", kControlDependencies), edges.status());
+    return edges;
+  }
+  return std::vector<std::vector<ControlEdge>>();
+}
+
+absl::Status UpdateMetadata(Record& root, TfliteFlavor flavor,
+                            const std::vector<WrittenOperators>& subgraphs,
                             std::vector<std::string>& warnings) {
   if (!root.has(model::kMetadata)) return absl::OkStatus();
   std::vector<Record> kept;
   for (Record& entry : std::exchange(root.EditTables(model::kMetadata), {})) {
     const std::string_view name = entry.bytes(metadata::kName);
-    if (name == "OfflineMemoryAllocation" || name == "ONE_execution_plan_table") {
+    if (name == kOfflinePlan || name == kExecutionPlan) {
       warnings.push_back(Cat("the metadata ", name,
                              " was dropped, since it plans memory for the graph as it was"));
       continue;
     }
-    if (const bool is_op_table = name == "ONE_op_table";
-        is_op_table || name == "model_control_dependencies") {
-      const std::string_view old =
-          DataOf(root.tables(model::kBuffers)[entry.number(metadata::kBuffer)]);
-      absl::StatusOr<std::string> content =
-          is_op_table ? RebuiltOpTable(old, operators[0]) : RenumberedDependencies(old, operators);
+    if (name == kOpTable || name == kControlDependencies || name == kMinRuntime) {
+      const std::string_view old = ContentOf(root, entry);
+      absl::StatusOr<std::string> content;
+      if (name == kOpTable) content = RebuiltOpTable(old, subgraphs[0].sources);
+      if (name == kControlDependencies) content = EncodedEdges(subgraphs);
+      if (name == kMinRuntime) content = RaisedRuntime(old, root, flavor);
       if (!content.ok()) return InContext(Cat("the metadata ", name), content.status());
-      entry.SetNumber(metadata::kBuffer, 'i', AddContent(root, *std::move(content)));
+      if (*content != old)
+        entry.SetNumber(metadata::kBuffer, 'i', AddContent(root, *std::move(content)));
     }
     kept.push_back(std::move(entry));
   }

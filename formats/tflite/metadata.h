@@ -1,8 +1,9 @@
-// The model's metadata, and the archive that may follow it.
+// The model's metadata.
 #pragma once
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "formats/tflite/schema.h"
@@ -10,6 +11,11 @@
 namespace graft::tflite {
 
 inline constexpr std::string_view kCompressionMetadata = "COMPRESSION_METADATA";
+inline constexpr std::string_view kControlDependencies = "model_control_dependencies";
+inline constexpr std::string_view kBufferLocation = "buffer_location";
+
+// Whether graft knows what metadata of this name holds.
+bool IsKnownMetadata(std::string_view name);
 
 bool HasMetadata(const Record& root, std::string_view name);
 std::vector<int64_t> MetadataBuffers(const Record& root);
@@ -19,18 +25,22 @@ absl::Status CheckBuffer(const Record& root, int64_t index);
 int AddBuffer(Record& root, Record entry);
 void AddMetadata(Record& root, std::string_view name, std::string content);
 
-// An operator that is written, and the one that was read whose metadata it carries, or -1.
-struct Lineage {
-  int source;
-  bool is_same;  // It is that operator, or that operator applied again.
+// Two operators of a subgraph, by index, of which the first must run before the second.
+using ControlEdge = std::pair<int, int>;
+
+// Returns the edges of each subgraph that kControlDependencies lists, if the model has that.
+absl::StatusOr<std::vector<std::vector<ControlEdge>>> ReadControlEdges(const Record& root);
+
+// What metadata needs to know of the operators that a subgraph is written with.
+struct WrittenOperators {
+  std::vector<int> sources;  // For each, the one that was read whose metadata it carries, or -1.
+  std::vector<ControlEdge> edges;
 };
 
-// After a change: renumbers the metadata that refers to operators, and drops what cannot hold any
-// more, with a warning. `operators` has a list for each subgraph.
-absl::Status UpdateMetadata(Record& root, const std::vector<std::vector<Lineage>>& operators,
+// After a change: rewrites the metadata that describes the operators, and drops what cannot hold
+// any more, with a warning.
+absl::Status UpdateMetadata(Record& root, TfliteFlavor flavor,
+                            const std::vector<WrittenOperators>& subgraphs,
                             std::vector<std::string>& warnings);
-
-// The zip archive at the end of `file`, if any, as it must be to start at `position`.
-absl::StatusOr<std::string> MovedArchive(std::string_view file, int64_t position);
 
 }  // namespace graft::tflite

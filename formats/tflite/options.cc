@@ -107,6 +107,9 @@ std::optional<std::vector<Datum>> ReadOptions(const Record& entry, const Builtin
   // Without the table the runtime takes every option for zero, whatever the schema's default.
   const bool has_table = entry.has(builtin.tag_slot() + 1);
   const Record& options = entry.table(builtin.tag_slot() + 1);
+  for (size_t slot = builtin.fields.size(); slot < builtin.all_fields.size(); ++slot) {
+    if (!options.bytes(static_cast<int>(slot)).empty()) return std::nullopt;
+  }
   std::vector<Datum> params;
   for (int slot = 0; slot < builtin.fields.size(); ++slot) {
     const char code = builtin.fields[slot];

@@ -36,4 +36,9 @@ std::optional<std::string_view> CustomCodeOf(const OpDef& op);
 std::optional<std::vector<Datum>> ReadCustomOptions(std::string_view bytes, const OpDef& op);
 absl::StatusOr<std::string> WriteCustomOptions(std::span<const Datum> params, const OpDef& op);
 
+// Returns where in the file the options of a DISPATCH_OP say that its bytecode lies, if anywhere.
+std::optional<Extent> ReadBytecodeExtent(std::string_view options);
+// Returns such options, at the same size, with another offset.
+absl::StatusOr<std::string> WithBytecodeOffset(std::string_view options, int64_t offset);
+
 }  // namespace graft::tflite

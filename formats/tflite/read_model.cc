@@ -56,15 +56,22 @@ absl::StatusOr<Graph> ReadTflite(const std::shared_ptr<const MappedFile>& file,
   auto source = std::make_shared<tflite::Source>();
   source->file = file;
   source->flavor = *flavor;
-  std::string unknown;
-  GRAFT_ASSIGN(source->model, ReadRecord(file->bytes(), tflite::ModelLayout(*flavor), unknown));
-  if (!unknown.empty()) source->Freeze(Cat("it has ", unknown, ", which is newer than graft"));
+  tflite::Coverage coverage;
+  GRAFT_ASSIGN(source->model, ReadRecord(file->bytes(), tflite::ModelLayout(*flavor), coverage));
+  if (!coverage.unknown.empty())
+    source->Freeze(Cat("it has ", coverage.unknown, ", which is newer than graft"));
   if (HasMetadata(source->model, tflite::kCompressionMetadata))
     source->Freeze("its compression metadata refers to tensors by their indices");
   GRAFT_TRY(tflite::CheckModel(*source));
 
   Graph graph(std::move(catalog), dialect);
   GRAFT_TRY(tflite::ReadSubgraphs(graph, *source));
+  if (auto tail = ReadTail(file->bytes(), source->model, *flavor, std::move(coverage.extents));
+      tail.ok()) {
+    source->tail = *std::move(tail);
+  } else {
+    source->Freeze(std::string(tail.status().message()));
+  }
   graph.set_format_state(std::move(source));
   return graph;
 }

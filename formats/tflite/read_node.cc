@@ -13,8 +13,7 @@ Binding SubgraphReader::Bind(const Record& entry, const Record& opcode,
   const int code = CodeOf(opcode, source_.flavor);
   if (code == kCustomCode) {
     const std::string_view name = opcode.bytes(opcode::kCustomCode);
-    std::string_view bytes = entry.bytes(operation::kLargeCustomOptions);
-    if (bytes.empty()) bytes = entry.bytes(operation::kCustomOptions);
+    const std::string_view bytes = CustomOptionsOf(entry);
     if (const OpDef* op = FindCustomOp(graph_.catalog(), name)) {
       if (auto params = ReadCustomOptions(bytes, *op)) {
         Binding binding = {op, operands, *std::move(params)};

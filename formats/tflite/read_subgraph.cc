@@ -69,8 +69,8 @@ absl::Status SubgraphReader::ReadTypes() {
     GRAFT_TRY(CheckBuffer(source_.model, tensors_[i].number(tensor::kBuffer)));
     if (!Peculiarity(tensors_[i], source_.flavor).empty()) own_.tensors[i].pinned = true;
     const Record& table = tensors_[i].table(tensor::kQuantization);
-    if (table.number(quantization::kDetailsTag) != quantization::kBlockwise) continue;
-    for (int slot = 0; slot < quantization::kBlockwiseTensors; ++slot)
+    if (!NamesTensors(table, source_.flavor)) continue;
+    for (int slot = 0; slot < quantization::kDetailTensors; ++slot)
       GRAFT_TRY(Pin(table.table(quantization::kDetails).number(slot)));
   }
   return absl::OkStatus();
@@ -108,6 +108,7 @@ void SubgraphReader::Adopt(ValueId value, int index) {
   graph_.SetDeclaredType(value, origin.type);
   source_.tensor_of.resize(graph_.value_limit(), -1);
   source_.tensor_of[value.index] = index;
+  source_.ranges.Note(value, tensors_[index]);
 }
 
 absl::StatusOr<ValueId> SubgraphReader::ValueOf(int64_t index) {
@@ -179,7 +180,14 @@ absl::Status SubgraphReader::ReadPorts() {
   own_.ports = subgraph_.numbers(subgraph::kOutputs);
   const size_t outputs = own_.ports.size();
   const std::vector<int> inputs = subgraph_.numbers(subgraph::kInputs);
-  for (const int64_t index : SignatureTensors()) {
+  std::vector<int64_t> needed = SignatureTensors();
+  // Scales may be computed, and then only the tensor that they belong to refers to them.
+  for (const Record& entry : subgraph_.tables(subgraph::kOperators)) {
+    for (const int index : entry.numbers(operation::kOutputs)) {
+      if (index != -1 && own_.tensors[index].referenced) needed.push_back(index);
+    }
+  }
+  for (const int64_t index : needed) {
     if (std::ranges::count(inputs, index) + std::ranges::count(own_.ports, index) == 0)
       own_.ports.push_back(static_cast<int>(index));
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,14 @@ struct Layout {
 int WidthOf(char code);
 inline bool IsNumber(char code) {
   return std::string_view("bilfyj-p").find(code) != std::string_view::npos;
+}
+
+// Calls `visit` with a zero of the signed type that is `width` bytes wide.
+template <typename Visit>
+auto WithWidth(int width, Visit visit) {
+  if (width == 1) return visit(int8_t{0});
+  if (width == 2) return visit(int16_t{0});
+  return width == 4 ? visit(int32_t{0}) : visit(int64_t{0});
 }
 
 class Record {
@@ -79,12 +88,39 @@ class Record {
   std::vector<Field> fields_;
 };
 
-// The root table of `file`, which must outlive it. A field that `layout` does not describe cannot
-// be copied, so it is left out, and `unknown` names the first.
-absl::StatusOr<Record> ReadRecord(std::string_view file, const Layout& layout,
-                                  std::string& unknown);
+// Some bytes of a file.
+struct Extent {
+  int64_t start = 0;
+  int64_t size = 0;
 
-// Bulk data goes from where it lies straight to `out`, after all the tables.
-absl::Status WriteRecord(const Record& root, std::string_view identifier, OutputFile& out);
+  int64_t end() const { return start + size; }
+};
+
+// How much of a file its root table accounts for.
+struct Coverage {
+  // The first field that the layout does not describe. It cannot be copied, so it is left out.
+  std::string unknown;
+  // The FlatBuffer, and then all that its positions point to.
+  std::vector<Extent> extents;
+};
+
+// The root table of `file`, which must outlive it.
+absl::StatusOr<Record> ReadRecord(std::string_view file, const Layout& layout, Coverage& coverage);
+
+// Bytes after the FlatBuffer that no field points to. They are written at `position`, or further on
+// with the same alignment if what comes before them has grown past it.
+struct Appendix {
+  std::string_view bytes;
+  int64_t position;
+};
+
+// Returns the position at which WriteRecord puts each of `appendices`.
+absl::StatusOr<std::vector<int64_t>> PlaceAppendices(const Record& root,
+                                                     std::span<const Appendix> appendices);
+
+// Bulk data goes from where it lies straight to `out`, after all the tables. Fields that share
+// their bytes in memory share them in the file.
+absl::Status WriteRecord(const Record& root, std::string_view identifier,
+                         std::span<const Appendix> appendices, OutputFile& out);
 
 }  // namespace graft::tflite

@@ -10,7 +10,8 @@ namespace {
 constexpr auto kBuiltins = std::to_array<Builtin>({
     {0, "Add", 11, "by"}, {1, "AveragePool2D", 5, "biiiib"}, {2, "Concatenation", 10, "ib"},
     {3, "Conv2D", 1, "biibjjb"}, {4, "DepthwiseConv2D", 2, "biiibjj"}, {5, "DepthToSpace", 94, "i"},
-    {6, "Dequantize", 38}, {7, "EmbeddingLookup"}, {8, "Floor"}, {9, "FullyConnected", 8, "bbbbb"},
+    {6, "Dequantize", 38}, {7, "EmbeddingLookup"}, {8, "Floor"},
+    {9, "FullyConnected", 8, "bbbbb", "bbbbbB"},
     {10, "HashtableLookup"}, {11, "L2Normalization", 12, "b"}, {12, "L2Pool2D", 5, "biiiib"},
     {13, "LocalResponseNormalization", 13, "ifff"}, {14, "Logistic"}, {15, "LSHProjection", 4, "b"},
     {16, "LSTM", 14, "bffbb"}, {17, "MaxPool2D", 5, "biiiib"}, {18, "Mul", 21, "b"}, {19, "Relu"},
@@ -77,22 +78,22 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {206, "StablehloComposite", -21, "siBbi"}, {207, "StablehloShiftLeft", -22},
     {208, "StablehloCbrt"}, {209, "StablehloCase", -23, "I"}, {-2, "InstanceNorm", 254, "fb"},
     {-3, "BCQFullyConnected", 253, "ib"}, {-4, "BCQGather", 252, "ii"}, {-5, "GRU", 251, "bbb"},
-    {-6, "RmsNorm", 250, "f"}, {-7, "RoPE", 249, "i"},
+    {-6, "RmsNorm", 250, "f"}, {-7, "RoPE", 249, "i"}, {-8, "RunModel", 248, "ss"},
+    {-9, "Attention", 247},
 });
 // clang-format on
 
-// By their codes. Circle shares them up to I4.
+// By their codes. Circle shares them up to BF16.
 constexpr std::array kTypes = {
     DType::kF32,  DType::kF16,   DType::kI32,   DType::kU8,       DType::kI64,   DType::kString,
     DType::kBool, DType::kI16,   DType::kC64,   DType::kI8,       DType::kF64,   DType::kC128,
     DType::kU64,  DType::kOther, DType::kOther, DType::kU32,      DType::kU16,   DType::kI4,
     DType::kBF16, DType::kI2,    DType::kU4,    DType::kF8E4M3FN, DType::kF8E5M2};
-constexpr int kLastSharedType = 17;
+constexpr int kLastSharedType = 18;
 constexpr int kCircleU4 = -1;
-constexpr int kLastSharedOperator = 205;
 
 bool Has(TfliteFlavor flavor, const Builtin& builtin) {
-  return flavor == TfliteFlavor::kCircle ? builtin.code <= kLastSharedOperator : builtin.code >= 0;
+  return flavor == TfliteFlavor::kCircle || builtin.code >= 0;
 }
 
 // By tag; `sign` picks the union.
@@ -100,18 +101,24 @@ std::vector<Layout> OptionLayouts(TfliteFlavor flavor, int sign) {
   std::vector<Layout> layouts(UINT8_MAX + 1);
   for (const Builtin& builtin : kBuiltins) {
     const int tag = builtin.tag * sign;
-    if (tag > 0 && Has(flavor, builtin)) layouts[tag] = {"options", builtin.fields};
+    if (tag > 0 && Has(flavor, builtin))
+      layouts[tag] = {"options", builtin.all_fields.empty() ? builtin.fields : builtin.all_fields};
   }
   return layouts;
 }
 
+// The members of QuantizationDetails, by tag.
+std::vector<Layout> DetailLayouts(bool circle) {
+  const Layout custom = {"CustomQuantization", "D"};
+  if (circle) return {{}, custom, {"MXQuantization", "i"}, {"BlockwiseQuantization", "iii"}};
+  return {{}, custom, {"BlockwiseQuantization", "iiiI"}, {"MultiAxisQuantization", "iiiI"}};
+}
+
 Layout TensorLayout(bool circle) {
-  std::vector<Layout> details = {{}, {"CustomQuantization", "D"}};
-  if (!circle) details.push_back({"BlockwiseQuantization", "iii"});
   const std::vector<Layout> indices = {
       {}, {"Int32Vector", "I"}, {"Uint16Vector", "H"}, {"Uint8Vector", "B"}};
   const Layout dimension = {"DimensionMetadata", "bibUbU", {indices, indices}};
-  const Layout quantization = {"QuantizationParameters", "FFFLbUi", {details}};
+  const Layout quantization = {"QuantizationParameters", "FFFLbUi", {DetailLayouts(circle)}};
   const Layout sparsity = {"SparsityParameters", "IIV", {{dimension}}};
   const Layout variant = {"VariantSubType", "Ibb"};
   return {
@@ -120,11 +127,10 @@ Layout TensorLayout(bool circle) {
 
 Layout MakeModelLayout(TfliteFlavor flavor) {
   const bool circle = flavor == TfliteFlavor::kCircle;
-  const Layout operation = {"Operator",
-                            circle ? "iIIbUBbBIplbU" : "iIIbUBbBIplbUi",
-                            {OptionLayouts(flavor, 1), OptionLayouts(flavor, -1)}};
+  const Layout operation = {
+      "Operator", "iIIbUBbBIplbUi", {OptionLayouts(flavor, 1), OptionLayouts(flavor, -1)}};
   const Layout subgraph = {
-      "SubGraph", circle ? "VIIVsb" : "VIIVsi", {{TensorLayout(circle)}, {operation}}};
+      "SubGraph", circle ? "VIIVsbi" : "VIIVsi", {{TensorLayout(circle)}, {operation}}};
   const Layout alias = {"TensorMap", "si"};
   const Layout signature = {"SignatureDef", "VVssi", {{alias}, {alias}}};
   const std::vector<Layout> lists = {
@@ -170,6 +176,10 @@ int CodeOf(const Record& entry, TfliteFlavor flavor) {
   return std::max(byte, full);
 }
 
+int VersionOf(const Record& entry) {
+  return entry.has(opcode::kVersion) ? static_cast<int>(entry.number(opcode::kVersion)) : 1;
+}
+
 DType DTypeOf(int64_t code, TfliteFlavor flavor) {
   const bool circle = flavor == TfliteFlavor::kCircle;
   if (circle && code == kCircleU4) return DType::kU4;
@@ -187,6 +197,16 @@ absl::StatusOr<int> CodeOf(DType dtype, TfliteFlavor flavor) {
 
 std::string_view DataOf(const Record& entry) {
   return entry.bytes(entry.bytes(buffer::kPosition).empty() ? buffer::kData : buffer::kPosition);
+}
+
+std::string_view CustomOptionsOf(const Record& entry) {
+  const std::string_view large = entry.bytes(operation::kLargeCustomOptions);
+  return large.empty() ? entry.bytes(operation::kCustomOptions) : large;
+}
+
+bool NamesTensors(const Record& table, TfliteFlavor flavor) {
+  const int64_t tag = table.number(quantization::kDetailsTag);
+  return tag == 3 || (tag == 2 && flavor == TfliteFlavor::kTflite);  // See DetailLayouts.
 }
 
 }  // namespace graft::tflite

@@ -46,9 +46,8 @@ enum : uint8_t {
 }
 namespace quantization {
 enum : uint8_t { kMin, kMax, kScales, kZeroPoints, kDetailsTag, kDetails, kAxis };
-// With this tag, the first slots of the details are the indices of tensors.
-inline constexpr int kBlockwise = 2;
-inline constexpr int kBlockwiseTensors = 2;
+// Where NamesTensors, this many slots of the details hold the indices of scales and zero points.
+inline constexpr int kDetailTensors = 2;
 }  // namespace quantization
 namespace operation {
 enum : uint8_t {
@@ -91,6 +90,8 @@ struct Builtin {
   // are the operator's parameters, in order.
   int tag = 0;
   std::string_view fields;
+  // Those fields and then others, which no parameter stands for; or empty, if there are no others.
+  std::string_view all_fields;
 
   int tag_slot() const { return tag < 0 ? operation::kOptions2Tag : operation::kOptionsTag; }
 };
@@ -102,6 +103,7 @@ const Builtin* FindBuiltin(std::string_view name, TfliteFlavor flavor);
 
 // The operator that an entry of the model's `kOpcodes` stands for.
 int CodeOf(const Record& entry, TfliteFlavor flavor);
+int VersionOf(const Record& entry);
 
 // DType::kOther for resources, variants and types that graft does not know.
 DType DTypeOf(int64_t code, TfliteFlavor flavor);
@@ -109,5 +111,10 @@ absl::StatusOr<int> CodeOf(DType dtype, TfliteFlavor flavor);
 
 // The data of one of the model's `kBuffers`, inside the FlatBuffer or after it.
 std::string_view DataOf(const Record& entry);
+// Likewise for the custom options of an Operator table.
+std::string_view CustomOptionsOf(const Record& entry);
+
+// Whether the details of a QuantizationParameters table name other tensors.
+bool NamesTensors(const Record& table, TfliteFlavor flavor);
 
 }  // namespace graft::tflite

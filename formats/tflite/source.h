@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "engine/file_hooks.h"
+#include "formats/tflite/ranges.h"
 #include "formats/tflite/schema.h"
+#include "formats/tflite/tail.h"
 
 namespace graft::tflite {
 
@@ -34,12 +36,14 @@ struct Source final : FileHooks {
   std::shared_ptr<const MappedFile> file;
   TfliteFlavor flavor = TfliteFlavor::kTflite;
   Record model;
+  Tail tail;
   // Why the file can only be passed on whole, if that is so.
   std::string frozen;
 
   std::vector<SubgraphSource> subgraphs;
-  std::vector<int> tensor_of;    // By value: its index in its subgraph, or -1.
-  std::vector<int> operator_of;  // Likewise, by node.
+  std::vector<int> tensor_of;       // By value: its index in its subgraph, or -1.
+  std::vector<int> operator_of;     // Likewise, by node.
+  mutable CalibratedRanges ranges;  // They follow the rewrites.
 
   int TensorOf(ValueId value) const {
     return value.index < tensor_of.size() ? tensor_of[value.index] : -1;
@@ -54,6 +58,10 @@ struct Source final : FileHooks {
   absl::Status Admit(const OpDef& op, std::span<const Datum> params) const override;
   bool EnforcesShape(const Graph& graph, ValueId value) const override;
   absl::StatusOr<Tensor> Decode(const Graph& graph, ValueId value, Budget& budget) const override;
+  absl::Status CarryOver(Facts& facts, const std::vector<Swap>& swaps,
+                         ValueId first_new) const override {
+    return ranges.CarryOver(facts, swaps, first_new);
+  }
 };
 
 }  // namespace graft::tflite

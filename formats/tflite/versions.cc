@@ -1,3 +1,4 @@
+// The numbers are those of TensorFlow's op_version.cc.
 #include "formats/tflite/versions.h"
 
 #include <algorithm>
@@ -6,156 +7,276 @@
 namespace graft::tflite {
 namespace {
 
-// The version that brought each element type of an operator's data, and ranks above 4. Those that
-// a row leaves out were there from the first.
-struct Steps {
+using enum DType;
+
+constexpr int kResult = -1;
+
+// The version that brought an element type to an operator.
+struct TypeStep {
+  DType dtype;
+  int version;
+};
+
+struct TypeSteps {
   std::string_view name;
-  int8_t i8, i16, i32, i64, u8, u32, boolean, string, high_rank;
+  std::array<TypeStep, 6> steps;
+  int operand = 0;  // The one whose type counts, or kResult.
 };
 
 // clang-format off
-constexpr auto kSteps = std::to_array<Steps>({
-    {"Abs", 2, 3, 5}, {"Add", 2, 3, 1, 4}, {"ArgMax", 2, 1, 1, 1, 1, 1, 3},
-    {"ArgMin", 2, 1, 1, 1, 1, 1, 3}, {"AveragePool2D", 2, 3}, {"BatchMatMul", 2, 3},
-    {"BatchToSpaceND", 2, 4}, {"BroadcastTo", 3, 3}, {"Concatenation", 2, 3, 1, 1, 1, 4},
-    {"Conv2D", 3, 4}, {"DepthToSpace", 2}, {"DepthwiseConv2D", 3, 5}, {"Dequantize", 2, 3},
-    {"Div", 1, 1, 1, 1, 1, 1, 1, 1, 2}, {"Equal", 2, 4, 1, 1, 1, 1, 1, 3}, {"Exp", 2, 2},
-    {"FloorDiv", 3, 3}, {"FloorMod", 2, 2}, {"FullyConnected", 4, 7},
-    {"Gather", 2, 4, 1, 1, 1, 1, 3}, {"GatherNd", 1, 3, 1, 1, 1, 1, 5, 2},
-    {"Gelu", 2, 1, 1, 1, 2}, {"Greater", 2}, {"GreaterEqual", 2, 3}, {"L2Normalization", 2},
-    {"LeakyRelu", 1, 2}, {"Less", 2, 3}, {"LessEqual", 2}, {"Log", 2, 2}, {"LogSoftmax", 2},
-    {"Logistic", 2, 3}, {"MaxPool2D", 2, 3}, {"Maximum", 2, 4, 1, 1, 1, 1, 1, 1, 3},
-    {"Mean", 2, 3}, {"Minimum", 2, 4, 1, 1, 1, 1, 1, 1, 3}, {"MirrorPad", 2, 3},
-    {"Mul", 2, 4, 1, 5, 1, 7}, {"NotEqual", 2, 1, 1, 1, 1, 1, 1, 3}, {"Pack", 2, 3, 1, 1, 1, 4},
-    {"Pad", 2, 3, 1, 1, 1, 1, 1, 1, 4}, {"PadV2", 2, 3, 1, 1, 1, 1, 1, 1, 4},
-    {"Range", 1, 1, 1, 2}, {"ReduceMax", 2, 3}, {"ReduceMin", 2, 3}, {"ReduceProd", 2, 2},
-    {"Relu", 2, 3, 1, 1, 2}, {"Relu6", 2, 3}, {"ResizeBilinear", 2, 4},
-    {"ResizeNearestNeighbor", 2, 4}, {"ReverseV2", 3, 1, 1, 1, 1, 1, 2}, {"Rsqrt", 2, 3},
-    {"Select", 2, 1, 1, 1, 1, 4, 1, 1, 3}, {"Sign", 1, 1, 2}, {"Slice", 2, 4, 1, 1, 1, 6, 1, 3, 5},
-    {"Softmax", 2, 3}, {"SpaceToBatchND", 2, 4}, {"SpaceToDepth", 2}, {"Split", 2, 4, 3},
-    {"SplitV", 2}, {"SquaredDifference", 2}, {"Squeeze", 1, 1, 1, 1, 1, 1, 1, 2},
-    {"StridedSlice", 2, 2, 1, 1, 1, 7, 3, 5, 4}, {"Sub", 2, 5, 1, 4, 1, 1, 1, 1, 3}, {"Sum", 2},
-    {"Tanh", 2, 3}, {"Tile", 1, 1, 1, 1, 1, 1, 3, 2}, {"TopKV2", 2, 3},
-    {"Transpose", 2, 5, 1, 1, 1, 1, 3, 1, 4}, {"TransposeConv", 2},
-    {"Unpack", 2, 4, 1, 1, 2, 1, 3},
+constexpr auto kTypeSteps = std::to_array<TypeSteps>({
+    {"Abs", {{{kI8, 2}, {kU8, 2}, {kI16, 3}, {kI32, 5}}}},
+    {"Add", {{{kI8, 2}, {kI64, 4}, {kF16, 6}}}},
+    {"ArgMax", {{{kI8, 2}, {kBool, 3}}}},
+    {"ArgMin", {{{kI8, 2}, {kBool, 3}}}},
+    {"AveragePool2D", {{{kI8, 2}, {kI16, 3}}}},
+    {"BatchMatMul", {{{kI8, 2}, {kI16, 3}}}},
+    {"BatchToSpaceND", {{{kI8, 2}, {kI16, 4}}}},
+    {"BroadcastTo", {{{kI8, 3}, {kI16, 3}}}},
+    {"Concatenation", {{{kI8, 2}, {kI16, 3}, {kU32, 4}, {kI4, 5}}}},
+    {"DepthToSpace", {{{kI8, 2}}}},
+    {"DepthwiseConv2D", {{{kI8, 3}, {kI16, 5}}}},
+    {"Dequantize", {{{kI8, 2}, {kI16, 3}, {kF16, 3}, {kI4, 6}, {kI2, 7}, {kU4, 8}}}},
+    {"DynamicUpdateSlice", {{{kF16, 3}, {kI16, 4}, {kI4, 5}, {kBF16, 6}}}},
+    {"DynamicUpdateSlice", {{{kI64, 2}}}, 2},
+    {"EmbeddingLookup", {{{kI4, 4}, {kI2, 5}}}, 1},
+    {"Equal", {{{kI8, 2}, {kString, 3}, {kI16, 4}}}},
+    {"Exp", {{{kI8, 2}, {kI16, 2}}}},
+    {"Fill", {{{kBool, 2}, {kString, 2}, {kI8, 3}, {kI16, 3}, {kF16, 4}}}, 1},
+    {"FloorDiv", {{{kF32, 2}, {kI8, 3}, {kI16, 3}}}},
+    {"FloorMod", {{{kI8, 2}, {kI16, 2}}}},
+    {"Gather", {{{kI8, 2}, {kBool, 3}, {kI16, 4}, {kI4, 7}}}},
+    {"Gather", {{{kI16, 6}}}, 1},
+    {"GatherNd", {{{kString, 2}, {kI16, 3}, {kBool, 5}}}},
+    {"GatherNd", {{{kI16, 4}}}, 1},
+    {"Gelu", {{{kI8, 2}, {kU8, 2}}}},
+    {"Greater", {{{kI8, 2}}}},
+    {"GreaterEqual", {{{kI8, 2}, {kI16, 3}}}},
+    {"L2Normalization", {{{kI8, 2}}}},
+    {"LeakyRelu", {{{kI16, 2}}}},
+    {"Less", {{{kI8, 2}, {kI16, 3}}}},
+    {"LessEqual", {{{kI8, 2}}}},
+    {"Log", {{{kI8, 2}, {kI16, 2}}}},
+    {"LogSoftmax", {{{kI8, 2}}}},
+    {"Logistic", {{{kI8, 2}, {kI16, 3}}}},
+    {"MaxPool2D", {{{kI8, 2}, {kI16, 3}}}},
+    {"Maximum", {{{kI8, 2}, {kI16, 4}}}},
+    {"Mean", {{{kI8, 2}, {kI16, 3}}}},
+    {"Minimum", {{{kI8, 2}, {kI16, 4}}}},
+    {"MirrorPad", {{{kI8, 2}, {kI16, 3}}}},
+    {"Mul", {{{kI8, 2}, {kI16, 4}, {kI64, 5}, {kC64, 6}, {kU32, 7}, {kF16, 8}}}},
+    {"NotEqual", {{{kI8, 2}, {kString, 3}, {kI16, 4}}}},
+    {"Pack", {{{kI8, 2}, {kI16, 3}, {kU32, 4}}}},
+    {"Pad", {{{kI8, 2}, {kI16, 3}, {kBool, 5}}}},
+    {"PadV2", {{{kI8, 2}, {kI16, 3}, {kBool, 5}}}},
+    {"Quantize", {{{kI4, 4}, {kU4, 5}}}},
+    {"Quantize", {{{kI16, 2}, {kI4, 4}, {kU4, 5}}}, kResult},
+    {"Range", {{{kI64, 2}}}},
+    {"ReduceMax", {{{kI8, 2}, {kI16, 3}}}},
+    {"ReduceMin", {{{kI8, 2}, {kI16, 3}}}},
+    {"ReduceProd", {{{kI8, 2}, {kI16, 2}}}},
+    {"Relu", {{{kI8, 2}, {kU8, 2}, {kI16, 3}}}},
+    {"Relu6", {{{kI8, 2}, {kI16, 3}}}},
+    {"ResizeBilinear", {{{kI8, 2}, {kI16, 4}}}},
+    {"ResizeNearestNeighbor", {{{kI8, 2}, {kI16, 4}}}},
+    {"ReverseV2", {{{kBool, 2}, {kI8, 3}}}},
+    {"Rsqrt", {{{kI8, 2}, {kI16, 3}}}},
+    {"SVDF", {{{kI8, 3}}}},
+    {"Sign", {{{kI32, 2}}}},
+    {"Slice", {{{kI8, 2}, {kString, 3}, {kI16, 4}, {kU32, 6}, {kI4, 7}}}},
+    {"Softmax", {{{kI8, 2}, {kI16, 3}}}},
+    {"SpaceToBatchND", {{{kI8, 2}, {kI16, 4}}}},
+    {"SpaceToDepth", {{{kI8, 2}}}},
+    {"SparseToDense", {{{kI64, 2}, {kI8, 3}, {kU8, 3}}}, 2},
+    {"Split", {{{kI8, 2}, {kI32, 3}, {kI16, 4}}}, 1},
+    {"SplitV", {{{kI8, 2}}}},
+    {"Sqrt", {{{kI8, 2}, {kI16, 2}}}},
+    {"SquaredDifference", {{{kI8, 2}}}},
+    {"Squeeze", {{{kString, 2}}}},
+    {"StridedSlice", {{{kI8, 2}, {kBool, 3}, {kString, 5}, {kU32, 7}}}},
+    {"Sub", {{{kI8, 2}, {kI64, 4}}}},
+    {"Sum", {{{kI8, 2}}}},
+    {"Tanh", {{{kI8, 2}, {kI16, 3}}}},
+    {"Tile", {{{kString, 2}, {kI8, 3}}}},
+    {"TopKV2", {{{kI8, 2}, {kI16, 3}}}},
+    {"TopKV2", {{{kI16, 3}}}, 1},
+    {"Transpose", {{{kI8, 2}, {kBool, 3}, {kI16, 5}, {kI4, 7}, {kBF16, 8}}}},
+    {"TransposeConv", {{{kI8, 2}}}, 1},
+    {"Unpack", {{{kI8, 2}, {kU8, 2}, {kBool, 3}, {kI16, 4}, {kF16, 5}, {kBF16, 5}}}},
 });
 // clang-format on
+
+// Whether a node uses something, and the version that brought it.
+using Feature = std::pair<bool, int>;
+
+// Returns the version of the first of `features` that is used, or else 1.
+int First(std::initializer_list<Feature> features) {
+  const auto* found = std::ranges::find(features, true, &Feature::first);
+  return found != features.end() ? found->second : 1;
+}
 
 class Needs {
  public:
   Needs(Facts& facts, NodeId node) : facts_(facts), node_(node), op_(facts.graph().op(node)) {}
 
-  int Version() const { return std::max({1, ForData(), ForWeights(), ForOptions(), ForCast()}); }
+  int Version() const {
+    if (Is("Cast")) return ForCast();
+    if (Is("Conv2D")) return ForConv2D();
+    if (Is("FullyConnected")) return ForFullyConnected();
+    return std::max({ForTypes(), ForRanks(), ForLayers(), ForArithmetic(), ForOptions()});
+  }
 
  private:
-  bool Is(std::string_view name) const { return op_.name == name; }
-  bool Has(int operand) const { return static_cast<bool>(facts_.graph().operand(node_, operand)); }
-  Type TypeOf(int operand) const {
-    return Has(operand) ? facts_.TypeOf(facts_.graph().operand(node_, operand)) : Type();
+  template <typename... Names>
+  bool Is(Names... names) const {
+    return ((op_.name == names) || ...);
   }
+  bool Has(int operand) const { return static_cast<bool>(facts_.graph().operand(node_, operand)); }
+  const Type& TypeOf(int operand) const {
+    const Graph& graph = facts_.graph();
+    if (operand == kResult && graph.node(node_).num_outputs > 0)
+      return facts_.TypeOf(graph.output(node_, 0));
+    return operand >= 0 && Has(operand) ? facts_.TypeOf(graph.operand(node_, operand))
+                                        : graph.type(TypeId(0));
+  }
+  DType DTypeOf(int operand) const { return TypeOf(operand).dtype; }
+  int RankOf(int operand) const { return TypeOf(operand).has_rank() ? TypeOf(operand).rank() : 0; }
   // Whether the operator has the parameter, and the node gives it another value than its default.
   bool Sets(std::string_view param) const {
     const int index = op_.FindArg(param);
     return index >= 0 && !facts_.HasDefault(node_, index);
   }
   bool IsPerAxis(int operand) const {
-    const Type type = TypeOf(operand);
+    const Type& type = TypeOf(operand);
     return type.quantization && type.quantization->scales.size() > 1;
   }
-  int Rank() const {
-    const auto rank = [this](int i) { return TypeOf(i).has_rank() ? TypeOf(i).rank() : 0; };
-    return std::max(rank(0), rank(1));
-  }
+  // Hybrid kernels take floats, with quantized weights.
+  bool IsHybrid(int weights = 1) const { return DTypeOf(0) == kF32 && DTypeOf(weights) == kI8; }
+  bool IsAsymmetric() const { return Sets("asymmetric_quantize_inputs"); }
+  bool HasBiasType() const { return DTypeOf(kResult) == kI16 && Sets("quantized_bias_type"); }
 
-  int ForData() const {
-    const auto* steps = std::ranges::find(kSteps, op_.name, &Steps::name);
-    if (steps == kSteps.end()) return 1;
-    const DType dtype = TypeOf(Is("Split") || Is("Select") || Is("TransposeConv") ? 1 : 0).dtype;
-    const std::array<std::pair<DType, int>, 8> versions = {{{DType::kI8, steps->i8},
-                                                            {DType::kI16, steps->i16},
-                                                            {DType::kI32, steps->i32},
-                                                            {DType::kI64, steps->i64},
-                                                            {DType::kU8, steps->u8},
-                                                            {DType::kU32, steps->u32},
-                                                            {DType::kBool, steps->boolean},
-                                                            {DType::kString, steps->string}}};
-    int version = Rank() > 4 ? steps->high_rank : 1;
-    for (const auto& [type, first] : versions)
-      version = std::max(version, type == dtype ? first : 1);
+  int ForTypes() const {
+    int version = 1;
+    for (const TypeSteps& row : kTypeSteps) {
+      if (row.name != op_.name) continue;
+      const auto* step = std::ranges::find(row.steps, DTypeOf(row.operand), &TypeStep::dtype);
+      if (step != row.steps.end()) version = std::max(version, step->version);
+    }
     return version;
   }
 
-  // Hybrid kernels take floats, with quantized weights.
-  int ForWeights() const {
-    const DType weights = TypeOf(1).dtype;
-    const bool hybrid = TypeOf(0).dtype == DType::kF32 && IsInteger(weights);
-    if (Is("Conv2D") || Is("DepthwiseConv2D")) {
-      if (weights == DType::kI4) return 7;
-      const int per_axis = Is("Conv2D") ? 5 : 6;
-      const int per_tensor = Is("Conv2D") ? 2 : 4;
-      if (hybrid) return IsPerAxis(1) ? per_axis : per_tensor;
-    }
-    if (Is("FullyConnected") && weights == DType::kI4) return 10;
-    if (Is("FullyConnected") && hybrid) {
-      if (IsPerAxis(1)) return 12;
-      return Sets("asymmetric_quantize_inputs") ? 9 : 3;
-    }
-    return Is("BatchMatMul") && hybrid && Sets("asymmetric_quantize_inputs") ? 4 : 1;
+  int ForRanks() const {
+    const int rank = RankOf(0);
+    const bool broadcasts_5d = std::max(rank, RankOf(1)) > 4 && TypeOf(0).shape != TypeOf(1).shape;
+    return First({{Is("Div") && broadcasts_5d, 2},
+                  {Is("Maximum", "Minimum", "Sub") && broadcasts_5d, 3},
+                  {Is("BatchToSpaceND", "SpaceToBatchND") && rank != 4, 3},
+                  {Is("Pad", "PadV2", "StridedSlice") && rank > 4, 4},
+                  {Is("Select") && std::max({rank, RankOf(1), RankOf(2)}) == 5, 3},
+                  {Is("Slice") && rank > 4, 5},
+                  {Is("Transpose") && rank > 5, 6},
+                  {Is("Transpose") && rank > 4, 4}});
   }
 
-  bool IsGrouped() const {
-    const Type input = TypeOf(0);
-    const Type filter = TypeOf(1);
-    return input.has_rank() && filter.has_rank() && input.rank() == 4 && filter.rank() == 4 &&
-           ProvablyUnequal(input.shape->back(), filter.shape->back());
+  int ForConv2D() const {
+    const bool is_grouped = RankOf(0) == 4 && RankOf(1) == 4 &&
+                            ProvablyUnequal(TypeOf(0).shape->back(), TypeOf(1).shape->back());
+    return First({{HasBiasType(), 8},
+                  {is_grouped, 6},
+                  {DTypeOf(1) == kI4, 7},
+                  {DTypeOf(0) == kI16, 4},
+                  {DTypeOf(0) == kI8, 3},
+                  {IsHybrid() && IsPerAxis(1), 5},
+                  {IsHybrid(), 2}});
+  }
+
+  // Version 6 is for a node with two inputs, and the writer gives it three.
+  int ForFullyConnected() const {
+    const DType input = DTypeOf(0);
+    return First({{DTypeOf(1) == kI2, 14},
+                  {input == kI16 && DTypeOf(1) == kI4, 13},
+                  {IsHybrid() && IsPerAxis(1), 12},
+                  {HasBiasType(), 11},
+                  {input == kI16, 7},
+                  {Sets("keep_num_dims"), 5},
+                  {input == kI8 && DTypeOf(1) == kI4, 10},
+                  {input == kI8, 4},
+                  {IsHybrid() && IsAsymmetric(), 9},
+                  {IsHybrid(), 3},
+                  {Sets("weights_format"), 2}});
+  }
+
+  int ForLayers() const {
+    if (Is("DepthwiseConv2D")) {
+      return First({{DTypeOf(1) == kI4, 7},
+                    {IsHybrid() && IsPerAxis(1), 6},
+                    {IsHybrid(), 4},
+                    {Sets("dilation_w_factor") || Sets("dilation_h_factor"), 2}});
+    }
+    if (Is("TransposeConv"))
+      return First({{HasBiasType(), 5}, {Sets("fused_activation_function"), 4}, {Has(3), 3}});
+    if (Is("LSTM")) {
+      return First({{Sets("kernel_type"), 2},
+                    {DTypeOf(0) == kI16, 5},
+                    {IsHybrid(2), IsAsymmetric() ? 4 : 3}});
+    }
+    if (Is("UnidirectionalSequenceLSTM")) {
+      return First({{DTypeOf(0) == kI16, 5},
+                    {Sets("diagonal_recurrent_tensors"), 4},
+                    {IsHybrid(2), IsAsymmetric() ? 3 : 2}});
+    }
+    if (Is("BidirectionalSequenceLSTM", "BidirectionalSequenceRNN", "RNN",
+           "UnidirectionalSequenceRNN"))
+      return First({{IsHybrid(), IsAsymmetric() ? 3 : 2}});
+    return First({{Is("SVDF") && IsHybrid(), IsAsymmetric() ? 4 : 2},
+                  {Is("BatchMatMul") && IsHybrid() && IsAsymmetric(), 4},
+                  {Is("EmbeddingLookup") && IsPerAxis(1), 4}});
+  }
+
+  // Whether a quantized Mul scales its integer product up.
+  bool ScalesUp() const {
+    const auto scale = [this](int operand) {
+      const std::optional<Quantization>& given = TypeOf(operand).quantization;
+      return given ? static_cast<float>(given->scales[0]) : 0.0F;
+    };
+    return scale(kResult) != 0 && scale(0) * scale(1) / scale(kResult) >= 1;
+  }
+
+  int ForArithmetic() const {
+    const bool is_i16 = DTypeOf(0) == kI16;
+    const bool is_plain_i16 = is_i16 && !TypeOf(0).quantization;
+    return First({{Is("Abs") && is_plain_i16, 4},
+                  {Is("Add") && is_plain_i16, 5},
+                  {Is("Add") && is_i16 && Sets("pot_scale_int16"), 3},
+                  {Is("Sub") && is_i16 && Sets("pot_scale_int16"), 5},
+                  {Is("Mul") && is_plain_i16, 7},
+                  {Is("Mul") && ScalesUp(), 3},
+                  {Is("Dequantize") && DTypeOf(0) == kI8 && IsPerAxis(0), 5},
+                  {Is("Quantize") && IsPerAxis(kResult), 3}});
   }
 
   int ForOptions() const {
-    const DType dtype = TypeOf(0).dtype;
-    const bool plain_i16 = dtype == DType::kI16 && !TypeOf(0).quantization;
-    const bool i16_bias = dtype == DType::kI16 && Sets("quantized_bias_type");
-    const auto features = std::to_array<std::pair<bool, int>>({
-        {Is("Abs") && plain_i16, 4},
-        {Is("Add") && plain_i16, 5},
-        {Is("BroadcastTo"), 2},
-        {Is("Conv2D") && IsGrouped(), 6},
-        {Is("Conv2D") && i16_bias, 8},
-        {Is("DepthwiseConv2D") && (Sets("dilation_w_factor") || Sets("dilation_h_factor")), 2},
-        {Is("Dequantize") && dtype == DType::kF16, 3},
-        {Is("Dequantize") && IsPerAxis(0), 5},
-        {Is("FloorDiv") && dtype == DType::kF32, 2},
-        {Sets("weights_format") || Sets("kernel_type"), 2},
-        {Sets("keep_num_dims"), 5},
-        {Is("FullyConnected") && !Has(2), 6},
-        {Is("FullyConnected") && i16_bias, 11},
-        {Is("Gather") && Sets("batch_dims"), 5},
-        {Is("Gather") && TypeOf(1).dtype == DType::kI16, 6},
-        {Is("Mul") && plain_i16, 7},
-        {Sets("half_pixel_centers") || (Is("ResizeNearestNeighbor") && Sets("align_corners")), 3},
-        {(Is("BatchToSpaceND") || Is("SpaceToBatchND")) && Rank() == 3, 3},
-        {Sets("ellipsis_mask") || Sets("new_axis_mask"), 6},
-        {Is("StridedSlice") && Sets("offset"), 8},
-        {Is("Transpose") && Rank() > 5, 6},
-        {Is("TransposeConv") && Has(3), 3},
-        {Is("TransposeConv") && Sets("fused_activation_function"), 4},
-    });
-    int version = 1;
-    for (const auto& [used, first] : features) version = std::max(version, used ? first : 1);
-    return version;
+    return First({{Is("BroadcastTo"), 2},
+                  {Is("FakeQuant") && Sets("narrow_range"), 2},
+                  {Is("Gather") && Sets("batch_dims"), 5},
+                  {Sets("half_pixel_centers"), 3},
+                  {Is("ResizeNearestNeighbor") && Sets("align_corners"), 3},
+                  {Is("StridedSlice") && Sets("offset"), 8},
+                  {Sets("ellipsis_mask") || Sets("new_axis_mask"), 6},
+                  {Is("Where") && DTypeOf(0) != kBool, 2}});
   }
 
   int ForCast() const {
-    if (!Is("Cast")) return 1;
-    const DTypeSet used =
-        DTypeBit(TypeOf(0).dtype) | DTypeBit(facts_.TypeOf(facts_.graph().output(node_, 0)).dtype);
-    // Each version from 2 on brought the next of these.
-    constexpr std::array kBrought = {
-        DTypeBit(DType::kU32), DTypeBit(DType::kI8),
-        DTypeBit(DType::kU16), DTypeBit(DType::kF64) | DTypeBit(DType::kF16),
-        DTypeBit(DType::kI4),  DTypeBit(DType::kBF16)};
-    int version = 1;
-    for (int i = 0; i < kBrought.size(); ++i) version = (used & kBrought[i]) != 0 ? i + 2 : version;
-    return version;
+    const auto uses = [this](DType dtype) {
+      return DTypeOf(0) == dtype || DTypeOf(kResult) == dtype;
+    };
+    return First({{uses(kI2) || uses(kU4), 8},
+                  {uses(kBF16), 7},
+                  {DTypeOf(0) == kI4 && DTypeOf(kResult) == kF32, 6},
+                  {uses(kF64) || uses(kF16), 5},
+                  {uses(kU16), 4},
+                  {uses(kI8), 3},
+                  {uses(kU32), 2}});
   }
 
   Facts& facts_;

@@ -1,16 +1,24 @@
 // A subgraph's operators, and all that refers to its tensors by index.
 #include <algorithm>
 
-#include "engine/order.h"
 #include "formats/tflite/options.h"
+#include "formats/tflite/schedule.h"
 #include "formats/tflite/versions.h"
 #include "formats/tflite/writer.h"
 
 namespace graft::tflite {
 namespace {
 
-int VersionOf(const Record& entry) {
-  return entry.has(opcode::kVersion) ? static_cast<int>(entry.number(opcode::kVersion)) : 1;
+// How many inputs the kernels or ONE's importer expect, absent ones included; 0 if any will do.
+size_t InputsExpected(const Graph& graph, NodeId node) {
+  const OpDef& op = graph.op(node);
+  if (op.dialect != &graph.dialect()) return 0;
+  constexpr int kBasicLstmInputs = 5;
+  if (op.name == "FullyConnected" || op.name == "DepthwiseConv2D") return 3;
+  if (op.name == "LSTM") return graph.node(node).num_operands > kBasicLstmInputs ? 24 : 0;
+  if (op.name == "UnidirectionalSequenceLSTM") return 24;
+  if (op.name == "BidirectionalSequenceLSTM") return 48;
+  return op.name == "BidirectionalSequenceRNN" ? 12 : 0;
 }
 
 // An integer LSTM takes the scales of its gates from tensors that are none of its operands.
@@ -36,13 +44,11 @@ class Renumbering {
     const auto index = static_cast<int>(record.number(slot));
     if (Of(index) != index) record.SetNumber(slot, 'i', Of(index));
   }
-  void Quantization(Record& entry) const {
-    if (entry.table(tensor::kQuantization).number(quantization::kDetailsTag) !=
-        quantization::kBlockwise)
-      return;
+  void Quantization(Record& entry, TfliteFlavor flavor) const {
+    if (!NamesTensors(entry.table(tensor::kQuantization), flavor)) return;
     Record table = entry.table(tensor::kQuantization);
     Record details = table.table(quantization::kDetails);
-    for (int slot = 0; slot < quantization::kBlockwiseTensors; ++slot) One(details, slot);
+    for (int slot = 0; slot < quantization::kDetailTensors; ++slot) One(details, slot);
     table.SetTable(quantization::kDetails, std::move(details));
     entry.SetTable(tensor::kQuantization, std::move(table));
   }
@@ -69,9 +75,10 @@ class SubgraphWriter {
         read_(std::exchange(subgraph_.EditTables(subgraph::kOperators), {})),
         tensors_(out, region, std::exchange(subgraph_.EditTables(subgraph::kTensors), {})) {}
 
-  absl::StatusOr<std::vector<Lineage>> Write() {
+  absl::StatusOr<WrittenOperators> Write(const std::vector<ControlEdge>& edges) {
     GRAFT_TRY(tensors_.PlaceInterface());
-    for (const NodeId node : OrderedNodes(graph_, region_)) {
+    Schedule schedule = ScheduleOf(graph_, out_.source, region_, edges);
+    for (const NodeId node : schedule.nodes) {
       if (const absl::Status status = WriteNode(node); !status.ok())
         return InContext(graph_.Describe(node), status);
     }
@@ -79,7 +86,7 @@ class SubgraphWriter {
       GRAFT_TRY(tensors_.IndexOf(output).status());
     for (const TensorList::Copy& copy : tensors_.copies()) GRAFT_TRY(WriteCopy(copy));
     Finish();
-    return std::move(lineage_);
+    return WrittenOperators{std::move(sources_), std::move(schedule.edges)};
   }
 
  private:
@@ -102,11 +109,11 @@ class SubgraphWriter {
   }
 
   void Add(Record entry, const std::vector<int>& inputs, const std::vector<int>& outputs,
-           Lineage lineage) {
+           int source) {
     entry.SetNumbers(operation::kInputs, 'I', inputs);
     entry.SetNumbers(operation::kOutputs, 'I', outputs);
     subgraph_.EditTables(subgraph::kOperators).push_back(std::move(entry));
-    lineage_.push_back(lineage);
+    sources_.push_back(source);
   }
 
   absl::Status WriteNode(NodeId node) {
@@ -117,28 +124,51 @@ class SubgraphWriter {
     }
     const NodeId source = graph_.node(node).source;
     const int position = out_.source.OperatorOf(source);
-    const Lineage lineage = {position, position >= 0 && &graph_.op(source) == &op};
-    if (op.effects && lineage.is_same && std::exchange(last_effect_, position) > position)
+    const bool is_same = position >= 0 && &graph_.op(source) == &op;  // Or applied again.
+    if (op.effects && is_same && std::exchange(last_effect_, position) > position)
       return Unsupported("the rules moved it behind another operator with side effects");
 
-    Record entry = lineage.is_same ? read_[position] : Record();
+    Record entry = is_same ? read_[position] : Record();
     const bool was_read = out_.source.OperatorOf(node) >= 0;
     if (!was_read) GRAFT_TRY(Encode(node, entry));
     if (position >= 0)
       entry.Edit(operation::kDebugIndex, 0) = read_[position][operation::kDebugIndex];
-    // A file may spell absent operands out, and may lack one that the reader made of an option.
-    std::vector<int> inputs = entry.numbers(operation::kInputs);
-    if (!was_read) inputs.resize(graph_.node(node).num_operands);
-    for (uint32_t i = 0; i < inputs.size(); ++i) {
-      if (was_read && inputs[i] == -1) continue;
-      GRAFT_ASSIGN(inputs[i], tensors_.IndexOf(graph_.operand(node, i)));
+    GRAFT_ASSIGN(const std::vector<int> inputs,
+                 was_read ? OldInputs(node, entry) : NewInputs(node));
+    if (std::vector<uint8_t> mutated = entry.numbers<uint8_t>(operation::kMutated);
+        !was_read && !mutated.empty()) {
+      mutated.resize(inputs.size());
+      entry.SetNumbers(operation::kMutated, 'B', mutated);
     }
     std::vector<int> outputs(graph_.node(node).num_outputs);
     for (uint32_t i = 0; i < outputs.size(); ++i) {
       GRAFT_ASSIGN(outputs[i], tensors_.IndexOf(graph_.output(node, i)));
     }
-    Add(std::move(entry), inputs, outputs, lineage);
+    Add(std::move(entry), inputs, outputs, position);
     return absl::OkStatus();
+  }
+
+  // A file may spell absent operands out, and may lack one that the reader made of an option.
+  absl::StatusOr<std::vector<int>> OldInputs(NodeId node, const Record& entry) {
+    std::vector<int> inputs = entry.numbers(operation::kInputs);
+    for (uint32_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i] == -1) continue;
+      GRAFT_ASSIGN(inputs[i], tensors_.IndexOf(graph_.operand(node, i)));
+    }
+    return inputs;
+  }
+
+  absl::StatusOr<std::vector<int>> NewInputs(NodeId node) {
+    std::vector<int> inputs;
+    for (const ValueId operand : graph_.Operands(node)) {
+      GRAFT_ASSIGN(inputs.emplace_back(), tensors_.IndexOf(operand));
+    }
+    inputs.resize(std::max(inputs.size(), InputsExpected(graph_, node)), -1);
+    const OpDef& op = graph_.op(node);
+    if (op.dialect == &graph_.dialect() && op.name == "DepthwiseConv2D" && inputs[2] == -1) {
+      GRAFT_ASSIGN(inputs[2], tensors_.AddZeroBias(inputs[0], inputs[1]));
+    }
+    return inputs;
   }
 
   // The operator code and options of a new node. `entry` is the table that it starts from, if any.
@@ -182,7 +212,7 @@ class SubgraphWriter {
     Record entry;
     entry.SetNumber(operation::kOpcode, 'i', Opcode(builtin->code, "", 1));
     GRAFT_TRY(WriteOptions(params, *builtin, *op, flavor(), entry));
-    Add(std::move(entry), inputs, {output}, {-1, false});
+    Add(std::move(entry), inputs, {output}, -1);
     return absl::OkStatus();
   }
 
@@ -209,7 +239,8 @@ class SubgraphWriter {
     subgraph_.SetNumbers(subgraph::kInputs, 'I', tensors_.inputs());
     subgraph_.SetNumbers(subgraph::kOutputs, 'I', tensors_.outputs());
     for (const int slot : {subgraph::kInputs, subgraph::kOutputs}) renumber.List(subgraph_, slot);
-    for (Record& entry : subgraph_.EditTables(subgraph::kTensors)) renumber.Quantization(entry);
+    for (Record& entry : subgraph_.EditTables(subgraph::kTensors))
+      renumber.Quantization(entry, flavor());
     for (Record& entry : subgraph_.EditTables(subgraph::kOperators)) {
       for (const int slot : {operation::kInputs, operation::kOutputs, operation::kIntermediates})
         renumber.List(entry, slot);
@@ -227,14 +258,15 @@ class SubgraphWriter {
   Record subgraph_;
   std::vector<Record> read_;  // The operators.
   TensorList tensors_;
-  std::vector<Lineage> lineage_;
+  std::vector<int> sources_;
   int last_effect_ = -1;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<Lineage>> WriteSubgraph(const Output& out, RegionId region) {
-  return SubgraphWriter(out, region).Write();
+absl::StatusOr<WrittenOperators> WriteSubgraph(const Output& out, RegionId region,
+                                               const std::vector<ControlEdge>& edges) {
+  return SubgraphWriter(out, region).Write(edges);
 }
 
 }  // namespace graft::tflite

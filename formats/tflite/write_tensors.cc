@@ -63,6 +63,9 @@ TensorList::TensorList(const Output& out, RegionId region, std::vector<Record> r
     const std::string_view name = entry.bytes(tensor::kName);
     if (value && graph_.value(value).erased && graph_.value(value).producer && !name.empty())
       replaced_[name] = static_cast<int>(slots_.size());
+    if (value && graph_.value(value).erased && graph_.constant(value) != nullptr &&
+        RangeIn(entry) != nullptr)
+      lost_ranges_[graph_.constant(value)->shape()].push_back(value);
     slots_.push_back({std::move(entry)});
   }
 }
@@ -95,6 +98,7 @@ void TensorList::PlacePorts() {
   std::vector<int> wanted = read_.ports;
   for (size_t i = 0; i < read_.ports.size(); ++i) {
     Slot& slot = slots_[wanted[i]];
+    slot.was_port = true;
     if (slot.taken) continue;
     slot.needs_type = graph_.Intern(ports[i].type) != read_.tensors[wanted[i]].type;
     slot.taken = out_.source.TensorOf(values[i]) == wanted[i];
@@ -160,12 +164,33 @@ absl::Status TensorList::Fill(ValueId value, int index) {
     entry.SetNumber(tensor::kIsVariable, 'b', 1);
   }
   const Tensor* constant = graph_.constant(value);
-  if (constant == nullptr || out_.source.TensorOf(value) == index) return absl::OkStatus();
+  if (constant != nullptr) MeasureConstant(value, entry);
+  if (out_.source.TensorOf(value) == index) return absl::OkStatus();
+  if (constant == nullptr) {
+    if (!slots_[index].was_port) WriteRange(out_.source.ranges.Of(value), entry);
+    return absl::OkStatus();
+  }
   entry.SetNumbers(tensor::kShape, 'I',
                    std::vector<int32_t>(constant->shape().begin(), constant->shape().end()));
   GRAFT_ASSIGN(Record data, WriteConstant(*constant));
-  entry.SetNumber(tensor::kBuffer, 'i', AddBuffer(out_.model, std::move(data)));
+  entry.SetNumber(tensor::kBuffer, 'i', out_.buffers.IndexOf(std::move(data)));
   return absl::OkStatus();
+}
+
+// If constants with a `min` and a `max` are gone, the new ones and their equals stand in for them.
+void TensorList::MeasureConstant(ValueId value, Record& entry) const {
+  const Tensor& data = *graph_.constant(value);
+  if (lost_ranges_.empty() || !IsFloat(data.dtype()) || data.size() == 0 ||
+      RangeIn(entry) != nullptr)
+    return;
+  const auto found = lost_ranges_.find(data.shape());
+  const auto alike =
+      found != lost_ranges_.end() ? std::span(found->second) : std::span<const ValueId>();
+  const auto is_equal = [&](ValueId lost) { return *graph_.constant(lost) == data; };
+  if (out_.source.TensorOf(value) >= 0 && std::ranges::none_of(alike, is_equal)) return;
+  const Record range =
+      MeasuredRange(data, alike.empty() ? Record() : *out_.source.ranges.Of(alike[0]));
+  WriteRange(&range, entry);
 }
 
 absl::Status TensorList::Describe(ValueId value, Record& entry) {
@@ -218,8 +243,33 @@ int TensorList::AddShapeTensor(const Copy& copy, int size, const std::vector<int
   if (content != nullptr) {
     Record data;
     data.SetNumbers(buffer::kData, 'D', *content);
-    entry.SetNumber(tensor::kBuffer, 'i', AddBuffer(out_.model, std::move(data)));
+    entry.SetNumber(tensor::kBuffer, 'i', out_.buffers.IndexOf(std::move(data)));
   }
+  return index;
+}
+
+absl::StatusOr<int> TensorList::AddZeroBias(int input, int filter) {
+  GRAFT_ASSIGN(const Type data, ReadType(slots_[input].entry, out_.source.flavor));
+  GRAFT_ASSIGN(const Type weights, ReadType(slots_[filter].entry, out_.source.flavor));
+  if (!weights.has_rank() || weights.rank() == 0 || !weights.shape->back().is_number())
+    return Invalid("its kernel needs a bias, and the number of its channels is not known");
+  const int64_t channels = weights.shape->back().number();
+  Type type = {data.dtype, Dims{Dim(channels)}};
+  if (IsInteger(data.dtype)) type.dtype = data.dtype == DType::kI16 ? DType::kI64 : DType::kI32;
+  if (data.quantization && weights.quantization) {
+    // A bias is added to sums of products, so it has their scale.
+    Quantization& product = type.quantization.emplace();
+    for (const double scale : weights.quantization->scales)
+      product.scales.push_back(scale * data.quantization->scales[0]);
+    product.zero_points.resize(product.scales.size());
+  }
+  const int index = Append(Cat(slots_[filter].entry.bytes(tensor::kName), "/bias_", slots_.size()));
+  Record& entry = slots_[index].entry;
+  GRAFT_TRY(WriteType(type, {channels}, out_.source.flavor, entry));
+  Record zeros;
+  if (channels > 0)
+    zeros.SetBytes(buffer::kData, 'D', std::string(PackedBytes(type.dtype, channels), '\0'));
+  entry.SetNumber(tensor::kBuffer, 'i', out_.buffers.IndexOf(std::move(zeros)));
   return index;
 }
 

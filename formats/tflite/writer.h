@@ -1,6 +1,7 @@
 // From a region to the tables of one subgraph. Whatever was read and still holds is copied.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,7 @@
 
 #include "engine/facts.h"
 #include "engine/names.h"
+#include "formats/tflite/buffers.h"
 #include "formats/tflite/metadata.h"
 #include "formats/tflite/source.h"
 
@@ -21,6 +23,7 @@ struct Output {
   Facts& facts;
   const ValueNames& names;
   Record& model;
+  BufferPool& buffers;
 };
 
 // A subgraph's tensors. Those that were read keep their indices until Finish().
@@ -46,6 +49,9 @@ class TensorList {
   absl::StatusOr<int> IndexOf(const Copy& copy);
   // A new vector of `size` I32 for the making of `copy`; a constant if it has `content`.
   int AddShapeTensor(const Copy& copy, int size, const std::vector<int32_t>* content);
+  // A new constant of zeros that is the bias of a convolution, which reads the tensor `input` and
+  // has its output channels on the last axis of `filter`.
+  absl::StatusOr<int> AddZeroBias(int input, int filter);
 
   // Leaves out the tensors that are no longer needed. `indices` gets each one's new index.
   std::vector<Record> Finish(std::vector<int>& indices);
@@ -55,12 +61,14 @@ class TensorList {
     Record entry;
     bool taken = false;
     bool needs_type = false;
+    bool was_port = false;
   };
 
   int Append(std::string_view name);
   void PlacePorts();
   int Place(ValueId value);
   absl::Status Fill(ValueId value, int index);
+  void MeasureConstant(ValueId value, Record& entry) const;
   absl::Status Describe(ValueId value, Record& entry);
   Type ExampleResult(ValueId value, bool& is_fixed);
 
@@ -72,13 +80,16 @@ class TensorList {
   absl::flat_hash_map<ValueId, int> reserved_;  // The values that write a port's tensor.
   absl::flat_hash_map<ValueId, int> indices_;
   absl::flat_hash_map<std::string_view, int> replaced_;  // By name.
+  // The constants that had a `min` and a `max` and are gone, by shape.
+  std::map<Shape, std::vector<ValueId>> lost_ranges_;
   std::vector<int> inputs_;
   std::vector<int> outputs_;
   std::vector<Copy> copies_;
 };
 
 // Rewrites the subgraph of `out.model` that has the region's index, and the signatures that name
-// its tensors.
-absl::StatusOr<std::vector<Lineage>> WriteSubgraph(const Output& out, RegionId region);
+// its tensors. `edges` are those between the operators that it had.
+absl::StatusOr<WrittenOperators> WriteSubgraph(const Output& out, RegionId region,
+                                               const std::vector<ControlEdge>& edges);
 
 }  // namespace graft::tflite

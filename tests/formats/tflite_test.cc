@@ -1,113 +1,16 @@
-// Models are written from text, edited as tables where text cannot say a thing, and read back.
-#include "formats/tflite/tflite.h"
-
+// Reading and writing operators, tensors and subgraphs.
 #include <filesystem>
 
-#include <gmock/gmock.h>
-
-#include "dsl/graph_text.h"
-#include "formats/tflite/metadata.h"
-#include "tests/support/folder.h"
-#include "tests/support/support.h"
+#include "driver/model.h"
+#include "tests/formats/tflite_fixture.h"
 
 namespace graft::tflite {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::Ge;
 using ::testing::HasSubstr;
-using testing::Must;
 using ::testing::Not;
-
-constexpr std::string_view kRules = R"(target tfl
-  rule cancel (quantized) { Transpose(Transpose(x, perm: [1, 0]), perm: [1, 0]) => x }
-  rule sink (quantized) { r @ Relu(t @ Transpose(x, perm: _)) => t(r(x)) }
-  rule unbias { n @ FullyConnected(x, w, const b, ..) where all(b == 0) => n(x, w, none) }
-  rule fold { n @ Neg(const _) => fold(n) })";
-
-constexpr std::string_view kTwoTransposes = R"(graph (x: f32[2, 3]) {
-  a = Transpose(x, [1, 0])
-  b = Transpose(a, [1, 0])
-  c = Abs(b)
-  y = Tanh(c)
-  return y
-})";
-
-std::string Words(const std::vector<uint32_t>& words) {
-  return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
-}
-
-class TfliteTest : public ::testing::Test {
- protected:
-  // The tables of a file, which stays open.
-  Record Tables(std::string_view name) {
-    const std::string_view bytes =
-        open_.emplace_back(Must(MappedFile::Open(folder_.Path(name))))->bytes();
-    std::string unknown;
-    return Must(ReadRecord(
-        bytes, ModelLayout(TfliteFlavorOf(bytes).value_or(TfliteFlavor::kTflite)), unknown));
-  }
-
-  // Writes "in".
-  Record Make(std::string_view text, const TfliteOptions& options = {}) {
-    Graph graph = testing::GraphFrom(Cat("target tfl\n", text), program_);
-    Must(WriteTflite(graph, folder_.Path("in"), options));
-    return Tables("in");
-  }
-
-  void Store(const Record& root) {
-    const auto out = Must(OutputFile::Create(folder_.Path("in")));
-    ASSERT_TRUE(WriteRecord(root, "TFL3", *out).ok() && out->Commit().ok());
-  }
-
-  absl::StatusOr<Graph> Read(std::string_view name) {
-    return ReadTflite(Must(MappedFile::Open(folder_.Path(name))), CatalogOf(program_));
-  }
-  std::string Show(std::string_view name) { return PrintGraph(Must(Read(name))); }
-
-  // From "in" to "out".
-  absl::Status Rewrite() {
-    GRAFT_ASSIGN(Graph graph, Read("in"));
-    GRAFT_TRY(testing::RewriteWith(*program_, graph).status());
-    return WriteTflite(graph, folder_.Path("out"), {.warnings = &warnings_}).status();
-  }
-  Record Rewritten() {
-    EXPECT_EQ(Rewrite(), absl::OkStatus());
-    return Tables("out");
-  }
-
-  static Record& Main(Record& root) { return root.EditTables(model::kSubgraphs)[0]; }
-  static Record& TensorNamed(Record& root, std::string_view name) {
-    for (Record& entry : Main(root).EditTables(subgraph::kTensors)) {
-      if (entry.bytes(tensor::kName) == name) return entry;
-    }
-    throw std::runtime_error(Cat("there is no tensor ", name));
-  }
-  static int IndexOf(Record& root, std::string_view name) {
-    const Record* entry = &TensorNamed(root, name);
-    return static_cast<int>(entry - Main(root).tables(subgraph::kTensors).data());
-  }
-  // Each operator of the first subgraph, with its version.
-  static std::vector<std::string> Operators(Record root) {
-    std::vector<std::string> names;
-    for (const Record& entry : Main(root).tables(subgraph::kOperators)) {
-      const Record& code = root.tables(model::kOpcodes)[entry.number(operation::kOpcode)];
-      const Builtin* builtin =
-          FindBuiltin(CodeOf(code, TfliteFlavor::kTflite), TfliteFlavor::kTflite);
-      names.push_back(
-          Cat(builtin != nullptr ? builtin->name : "?", ' ', code.number(opcode::kVersion)));
-    }
-    return names;
-  }
-  static std::string_view MetadataAt(const Record& root, int i) {
-    return DataOf(
-        root.tables(model::kBuffers)[root.tables(model::kMetadata)[i].number(metadata::kBuffer)]);
-  }
-
-  testing::Folder folder_;
-  std::shared_ptr<const Program> program_ = testing::ProgramFrom(kRules);
-  std::vector<std::shared_ptr<const MappedFile>> open_;
-  std::vector<std::string> warnings_;
-};
 
 TEST_F(TfliteTest, KeepsOptionsConstantsAndSubgraphs) {
   Make(R"(graph (x: f32[?, 4, 4, 1], i: i32[1]) {
@@ -167,8 +70,130 @@ TEST_F(TfliteTest, NewNodesGetTheirVersionsAndQuantization) {
     return y, z
   })");
   Record root = Rewritten();
-  EXPECT_THAT(Operators(root), ElementsAre("Relu 2", "Transpose 2", "FullyConnected 6"));
+  EXPECT_THAT(Operators(root), ElementsAre("Relu 2", "Transpose 2", "FullyConnected 1"));
+  EXPECT_THAT(OperatorAt(root, 2).numbers(operation::kInputs), ElementsAre(Ge(0), Ge(0), -1));
   EXPECT_THAT(Show("out"), HasSubstr("i8[2, 3] quantized(scale: [0.25], zero_point: [-128]"));
+}
+
+TEST_F(TfliteTest, VersionsFollowTflitesTable) {
+  const std::string i8 = "i8[2] quantized(scale: [2], zero_point: [0])";
+  const std::string i16 = "i16[2] quantized(scale: [2], zero_point: [0])";
+  const std::string five = "f32[1, 1, 1, 1, 2]";
+  for (const auto& [type, node, expected] : std::vector<std::array<std::string, 3>>{
+           {i8, "Tile(x, [1])", "Tile 3"},
+           {"bool[2]", "Tile(x, [1])", "Tile 1"},
+           {i8, "Mul(x, x)", "Mul 3"},
+           {i16, "Add(x, x)", "Add 1"},
+           {i16, "Add(x, x, pot_scale_int16: false)", "Add 3"},
+           {i16, "Sub(x, x, pot_scale_int16: false)", "Sub 5"},
+           {i16, "Quantize(x)", "Quantize 2"},
+           {"i16[2]", "Add(x, x)", "Add 5"},
+           {"bool[2]", "Fill([2], true)", "Fill 2"},
+           {five, "Div(x, x)", "Div 1"},
+           {five, "Div(x, f32[2](1))", "Div 2"},
+           {"f32[2]", "FakeQuant(x, min: 0, max: 1, narrow_range: true)", "FakeQuant 2"}}) {
+    EXPECT_THAT(
+        Operators(Make(Cat("graph (x: ", type, ") { y: ", type, " = ", node, " return y }"))),
+        ElementsAre(expected));
+  }
+}
+
+TEST_F(TfliteTest, ADepthwiseConvolutionGetsABiasOfZeros) {
+  Record root = Make(R"(graph (x: f32[1, 2, 2, 1],
+                               q: i8[1, 2, 2, 2] quantized(scale: [0.5], zero_point: [3])) {
+    y = DepthwiseConv2D(x, f32[1, 1, 1, 3](1), padding: VALID)
+    w = i8[1, 1, 1, 2] quantized(scale: [2, 4], zero_point: [0, 0], axis: 3)(1)
+    z: i8[1, 2, 2, 2] quantized(scale: [1], zero_point: [0]) = DepthwiseConv2D(q, w, padding: VALID)
+    return y, z
+  })");
+  EXPECT_EQ(DataIn(root, TensorOf(root, 0, operation::kInputs, 2)), Words({0, 0, 0}));
+  const Record& bias = TensorOf(root, 1, operation::kInputs, 2);
+  EXPECT_EQ(DTypeOf(bias.number(tensor::kType), TfliteFlavor::kTflite), DType::kI32);
+  EXPECT_EQ(DataIn(root, bias), Words({0, 0}));
+  EXPECT_THAT(bias.table(tensor::kQuantization).numbers<float>(quantization::kScales),
+              ElementsAre(1, 2));
+}
+
+TEST_F(TfliteTest, ARecurrentLayerSpellsOutItsAbsentInputs) {
+  Record root = Make(R"(graph (x: f32[1, 2, 2]) {
+    y: f32[1, 2, 2] = UnidirectionalSequenceLSTM(x, fused_activation_function: TANH)
+    return y
+  })");
+  EXPECT_EQ(OperatorAt(root, 0).numbers(operation::kInputs).size(), 24);
+}
+
+TEST_F(TfliteTest, CircleHasAttentionAndRunModel) {
+  Record root = Make(R"(graph (x: f32[2, 3]) {
+    a: f32[2, 3] = Attention(Transpose(Transpose(x, [1, 0]), [1, 0]))
+    y: f32[2] = RunModel(a, location: "next.circle", signature: "decode")
+    return y
+  })",
+                     {.flavor = TfliteFlavor::kCircle});
+  Main(root).SetNumber(6, 'i', 0);  // The index of its debug metadata.
+  OperatorAt(root, 2).SetNumber(operation::kDebugIndex, 'i', 5);
+  Store(root, {}, TfliteFlavor::kCircle);
+  root = Rewritten();
+  EXPECT_EQ(OperatorAt(root, 0).number(operation::kDebugIndex), 5);
+  EXPECT_THAT(Show("out"), HasSubstr("= Attention(x)"));
+  EXPECT_THAT(Show("out"),
+              HasSubstr(R"(RunModel(a, location: "next.circle", signature: "decode"))"));
+}
+
+TEST_F(TfliteTest, QuantizationDetailsKeepTheTensorsThatTheyName) {
+  using enum TfliteFlavor;
+  for (const auto& [flavor, tag] :
+       {std::pair{kTflite, 2}, {kTflite, 3}, {kCircle, 3}, {kCircle, 2}}) {
+    const bool is_mx = flavor == kCircle && tag == 2;
+    Record root = Make(R"(graph (x: f32[2, 3], w: i8[2]) {
+      y = Abs(Transpose(Transpose(x, [1, 0]), [1, 0]))
+      scales = Exp(x)
+      return y
+    })",
+                       {.flavor = flavor});
+    const int first = IndexOf(root, "scales");
+    Record details;
+    details.SetNumber(0, 'i', first);
+    if (!is_mx) details.SetNumber(1, 'i', -1);
+    if (flavor == kTflite) details.SetNumbers(3, 'I', std::vector{0, 2});
+    Record table;
+    table.SetNumber(quantization::kDetailsTag, 'b', tag);
+    table.SetTable(quantization::kDetails, details);
+    TensorNamed(root, "w").SetTable(tensor::kQuantization, table);
+    Store(root, {}, flavor);
+
+    root = Rewritten();
+    details = TensorNamed(root, "w").table(tensor::kQuantization).table(quantization::kDetails);
+    ASSERT_LT(IndexOf(root, "scales"), first);
+    EXPECT_EQ(details.number(0), is_mx ? first : IndexOf(root, "scales"));
+    EXPECT_EQ(details.numbers(3).size(), flavor == kTflite ? 2 : 0);
+    // Nothing else uses the computed scales, so only an output keeps them.
+    EXPECT_EQ(Must(Read("out")).Outputs(Graph::kMain).size(), is_mx ? 1 : 2);
+  }
+}
+
+TEST_F(TfliteTest, AFullyConnectedWithAQuantizationSpecIsLeftAlone) {
+  Record root = Make(R"(graph (x: f32[2, 2]) {
+    y = FullyConnected(Transpose(Transpose(x, [1, 0]), [1, 0]), f32[2, 2](random), f32[2](0))
+    return y
+  })");
+  Record options = OperatorAt(root, 2).table(operation::kOptions);
+  options.SetBytes(5, 'B', "spec");
+  OperatorAt(root, 2).SetTable(operation::kOptions, options);
+  Store(root);
+  root = Rewritten();
+  EXPECT_THAT(OperatorAt(root, 0).numbers(operation::kInputs), ElementsAre(0, Ge(0), Ge(0)));
+  EXPECT_EQ(OperatorAt(root, 0).table(operation::kOptions).bytes(5), "spec");
+}
+
+TEST_F(TfliteTest, AFileIsNotWrittenUnderTheOtherFormatsName) {
+  for (const auto& [flavor, own, other] :
+       {std::tuple{TfliteFlavor::kTflite, "a.tflite", "a.circle"},
+        {TfliteFlavor::kCircle, "a.circle", "a.tflite"}}) {
+    Make(kTwoTransposes, {.flavor = flavor});
+    const Model model = Must(ReadModel(folder_.Path("in"), program_));
+    EXPECT_EQ(Must(OutputFormat(model, own)), model.format);
+    EXPECT_FALSE(OutputFormat(model, other).ok());
+  }
 }
 
 TEST_F(TfliteTest, ANewTensorFollowsTheExampleOfAnOpenDimension) {
@@ -351,7 +376,8 @@ TEST_F(TfliteTest, DamageIsAnErrorOrHarmless) {
   Make(kTwoTransposes);
   const std::string whole = folder_.Read("in");
   open_.clear();
-  for (size_t size = 8; size < whole.size(); size += 8) {
+  constexpr size_t kPadding = 16;
+  for (size_t size = 8; size < whole.size() - kPadding; size += 8) {
     folder_.Write("in", whole.substr(0, size));
     EXPECT_THAT(Rewrite(), Not(absl::OkStatus())) << size;
   }
