@@ -117,7 +117,8 @@ int First(std::initializer_list<Feature> features) {
 
 class Needs {
  public:
-  Needs(Facts& facts, NodeId node) : facts_(facts), node_(node), op_(facts.graph().op(node)) {}
+  Needs(Facts& facts, NodeId node, const StoredTypes& types)
+      : facts_(facts), node_(node), op_(facts.graph().op(node)), types_(types) {}
 
   int Version() const {
     if (Is("Cast")) return ForCast();
@@ -133,11 +134,9 @@ class Needs {
   }
   bool Has(int operand) const { return static_cast<bool>(facts_.graph().operand(node_, operand)); }
   const Type& TypeOf(int operand) const {
-    const Graph& graph = facts_.graph();
-    if (operand == kResult && graph.node(node_).num_outputs > 0)
-      return facts_.TypeOf(graph.output(node_, 0));
-    return operand >= 0 && Has(operand) ? facts_.TypeOf(graph.operand(node_, operand))
-                                        : graph.type(TypeId(0));
+    static const Type kAbsent;
+    if (operand == kResult) return types_.result;
+    return operand < types_.inputs.size() ? types_.inputs[operand] : kAbsent;
   }
   DType DTypeOf(int operand) const { return TypeOf(operand).dtype; }
   int RankOf(int operand) const { return TypeOf(operand).has_rank() ? TypeOf(operand).rank() : 0; }
@@ -282,10 +281,13 @@ class Needs {
   Facts& facts_;
   NodeId node_;
   const OpDef& op_;
+  const StoredTypes& types_;
 };
 
 }  // namespace
 
-int VersionNeeded(Facts& facts, NodeId node) { return Needs(facts, node).Version(); }
+int VersionNeeded(Facts& facts, NodeId node, const StoredTypes& types) {
+  return Needs(facts, node, types).Version();
+}
 
 }  // namespace graft::tflite

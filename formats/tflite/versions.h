@@ -2,11 +2,20 @@
 // version that it does not know; so a node needs the first that has all that it uses.
 #pragma once
 
+#include <vector>
+
 #include "engine/facts.h"
 
 namespace graft::tflite {
 
+// The types that the file stores for a node's tensors, with a size for each dimension. They say
+// more than inference does behind a loop or a custom operator.
+struct StoredTypes {
+  std::vector<Type> inputs;
+  Type result;  // The first.
+};
+
 // For a node of the `tfl` dialect.
-int VersionNeeded(Facts& facts, NodeId node);
+int VersionNeeded(Facts& facts, NodeId node, const StoredTypes& types);
 
 }  // namespace graft::tflite

@@ -21,6 +21,19 @@ size_t InputsExpected(const Graph& graph, NodeId node) {
   return op.name == "BidirectionalSequenceRNN" ? 12 : 0;
 }
 
+// What to write for a parameter whose default depends on types that inference does not know.
+std::optional<Datum> StoredDefault(std::string_view param, const StoredTypes& types) {
+  if (param == "squeeze_dims") return Datum();  // The kernel then finds the axes itself.
+  if (param == "in_data_type") return Datum::Of(types.inputs[0].dtype);
+  if (param != "depth_multiplier") return std::nullopt;
+  const auto channels = [&types](int i) {
+    const Type& type = types.inputs[i];
+    return type.has_rank() && type.rank() == 4 ? type.shape->back().number() : 0;
+  };
+  if (channels(0) <= 0) return std::nullopt;
+  return Datum::Int(channels(1) / channels(0));
+}
+
 // An integer LSTM takes the scales of its gates from tensors that are none of its operands.
 bool NeedsIntermediates(Facts& facts, NodeId node) {
   const std::string& name = facts.graph().op(node).name;
@@ -130,19 +143,18 @@ class SubgraphWriter {
 
     Record entry = is_same ? read_[position] : Record();
     const bool was_read = out_.source.OperatorOf(node) >= 0;
-    if (!was_read) GRAFT_TRY(Encode(node, entry));
     if (position >= 0)
       entry.Edit(operation::kDebugIndex, 0) = read_[position][operation::kDebugIndex];
     GRAFT_ASSIGN(const std::vector<int> inputs,
                  was_read ? OldInputs(node, entry) : NewInputs(node));
-    if (std::vector<uint8_t> mutated = entry.numbers<uint8_t>(operation::kMutated);
-        !was_read && !mutated.empty()) {
-      mutated.resize(inputs.size());
-      entry.SetNumbers(operation::kMutated, 'B', mutated);
-    }
     std::vector<int> outputs(graph_.node(node).num_outputs);
     for (uint32_t i = 0; i < outputs.size(); ++i) {
       GRAFT_ASSIGN(outputs[i], tensors_.IndexOf(graph_.output(node, i)));
+    }
+    if (!was_read) {
+      StoredTypes types = {.result = tensors_.StoredType(outputs.empty() ? -1 : outputs[0])};
+      for (const int input : inputs) types.inputs.push_back(tensors_.StoredType(input));
+      GRAFT_TRY(Encode(node, types, entry));
     }
     Add(std::move(entry), inputs, outputs, position);
     return absl::OkStatus();
@@ -172,14 +184,24 @@ class SubgraphWriter {
   }
 
   // The operator code and options of a new node. `entry` is the table that it starts from, if any.
-  absl::Status Encode(NodeId node, Record& entry) {
+  absl::Status Encode(NodeId node, const StoredTypes& types, Record& entry) {
     const OpDef& op = graph_.op(node);
     int version = 1;
     if (entry.has(operation::kOutputs))
       version = VersionOf(out_.model.tables(model::kOpcodes)[entry.number(operation::kOpcode)]);
     std::vector<Datum> params(graph_.params(node).begin(), graph_.params(node).end());
-    for (int i = 0; op.declared() && i < op.num_params(); ++i)
+    for (int i = 0; op.declared() && i < op.num_params(); ++i) {
       params[i] = out_.facts.Arg(node, op.num_operands + i);
+      const bool is_open =
+          params[i].is_unknown() || params[i].is_none() || params[i].Is(Datum::Kind::kDim);
+      if (is_open && op.dialect == &graph_.dialect())
+        params[i] = StoredDefault(op.param(i).name, types).value_or(params[i]);
+    }
+    if (std::vector<uint8_t> mutated = entry.numbers<uint8_t>(operation::kMutated);
+        !mutated.empty()) {
+      mutated.resize(types.inputs.size());
+      entry.SetNumbers(operation::kMutated, 'B', mutated);
+    }
 
     if (const std::optional<std::string_view> custom_code = CustomCodeOf(op)) {
       entry.SetNumber(operation::kOpcode, 'i', Opcode(kCustomCode, *custom_code, version));
@@ -199,7 +221,7 @@ class SubgraphWriter {
     if (NeedsIntermediates(out_.facts, node) && !entry.has(operation::kIntermediates))
       return Invalid(
           "only the file that it came from holds the scales of its intermediate tensors");
-    version = std::max(version, VersionNeeded(out_.facts, node));
+    version = std::max(version, VersionNeeded(out_.facts, node, types));
     entry.SetNumber(operation::kOpcode, 'i', Opcode(builtin->code, "", version));
     return WriteOptions(params, *builtin, op, flavor(), entry);
   }
@@ -226,7 +248,8 @@ class SubgraphWriter {
     // One dimension can be left open, unless another is 0.
     const bool is_known = type.has_rank() && std::ranges::count(dims, -1) <=
                                                  (std::ranges::count(dims, 0) == 0 ? 1 : 0);
-    const int shape = tensors_.AddShapeTensor(copy, type.has_rank() ? type.rank() : -1,
+    const Type ranked = type.has_rank() ? type : tensors_.StoredType(from);
+    const int shape = tensors_.AddShapeTensor(copy, ranked.has_rank() ? ranked.rank() : -1,
                                               is_known ? &dims : nullptr);
     if (!is_known) GRAFT_TRY(AddPlain("Shape", {Datum::Of(DType::kI32)}, {from}, shape));
     return AddPlain("Reshape", {Datum()}, {from, shape}, copy.to);

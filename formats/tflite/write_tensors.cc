@@ -24,6 +24,7 @@ Type TypeToStore(Facts& facts, ValueId value) {
   const Graph& graph = facts.graph();
   Type type = facts.TypeOf(value);
   const Type& declared = graph.declared_type(value);
+  if (!type.has_rank()) type.shape = declared.shape;
   for (int axis = 0; type.has_rank() && declared.has_rank() && type.rank() == declared.rank() &&
                      axis < type.rank();
        ++axis) {
@@ -202,8 +203,9 @@ absl::Status TensorList::Describe(ValueId value, Record& entry) {
     if (IsFixed(result) && (!type.has_rank() || type.rank() == result.rank())) {
       example = Numbers(*result.shape).value_or(example);
       if (is_fixed) type.shape = result.shape;
-      if (!type.has_rank()) type.shape = Dims(result.rank());
     }
+    if (!type.has_rank() && result.has_rank()) type.shape = Dims(result.rank());
+    example.resize(type.has_rank() ? type.rank() : 0, 1);
   }
   return WriteType(type, example, out_.source.flavor, entry);
 }
@@ -221,17 +223,22 @@ Type TensorList::ExampleResult(ValueId value, bool& is_fixed) {
     } else if (const Tensor* constant = graph_.constant(operand)) {
       operand = alone.AddConstant(Graph::kMain, *constant);
     } else {
-      const Record& entry = slots_[index->second].entry;
-      Type type = ReadType(entry, out_.source.flavor).value_or(Type());
-      is_fixed &= IsFixed(type);
-      const Shape shape = ExampleShape(entry);
-      if (type.has_rank()) type.shape = Dims(shape.begin(), shape.end());
-      operand = alone.AddInput(Graph::kMain, "", type);
+      is_fixed &=
+          IsFixed(ReadType(slots_[index->second].entry, out_.source.flavor).value_or(Type()));
+      operand = alone.AddInput(Graph::kMain, "", StoredType(index->second));
     }
   }
   const NodeId twin = alone.AddNode(Graph::kMain, graph_.op(node), operands, graph_.params(node),
                                     static_cast<int>(graph_.node(node).num_outputs));
   return Facts(alone).TypeOf(alone.output(twin, graph_.output_index(value)));
+}
+
+Type TensorList::StoredType(int index) const {
+  if (index < 0) return {};
+  Type type = ReadType(slots_[index].entry, out_.source.flavor).value_or(Type());
+  const Shape shape = ExampleShape(slots_[index].entry);
+  if (type.has_rank()) type.shape = Dims(shape.begin(), shape.end());
+  return type;
 }
 
 int TensorList::AddShapeTensor(const Copy& copy, int size, const std::vector<int32_t>* content) {

@@ -47,6 +47,8 @@ class TensorList {
   absl::StatusOr<int> IndexOf(ValueId value);
   // Likewise for the value that a copy reads, which also settles the type of what it writes.
   absl::StatusOr<int> IndexOf(const Copy& copy);
+  // Returns the type that a tensor's table has, with the stored size of each open dimension.
+  Type StoredType(int index) const;
   // A new vector of `size` I32 for the making of `copy`; a constant if it has `content`.
   int AddShapeTensor(const Copy& copy, int size, const std::vector<int32_t>* content);
   // A new constant of zeros that is the bias of a convolution, which reads the tensor `input` and

@@ -205,6 +205,28 @@ TEST_F(TfliteTest, ANewTensorFollowsTheExampleOfAnOpenDimension) {
   EXPECT_THAT(TensorNamed(root, "relu_1").numbers(tensor::kSignature), ElementsAre(-1, 3));
 }
 
+TEST_F(TfliteTest, WhereInferenceEndsNewNodesFollowTheStoredShapes) {
+  Record root = Make(R"(graph (x: f32[1]) {
+    w: f32[2, 3], image: f32[1, 1, 1, 2], five: f32[1, 1, 1, 1, 2] = Call(x, subgraph: 0)
+    y = Tanh(Relu(Transpose(w, [1, 0])))
+    d = Squeeze(DepthwiseConv2D(image, f32[1, 1, 1, 6](1), padding: VALID))
+    t = Transpose(five, [4, 3, 2, 1, 0])
+    same = Transpose(Transpose(y, [1, 0]), [1, 0])
+    return y, d, t, same
+  })");
+  EXPECT_THAT(Show("in"), HasSubstr("depth_multiplier: 3"));
+  EXPECT_THAT(TensorNamed(root, "d").numbers(tensor::kShape), ElementsAre(6));
+  EXPECT_EQ(Operators(root)[6], "Transpose 4");
+  for (Record& entry : Main(root).EditTables(subgraph::kTensors)) entry.Clear(tensor::kName);
+  Store(root);
+  root = Rewritten();
+  ASSERT_EQ(Operators(root)[1], "Relu 1");
+  EXPECT_THAT(TensorOf(root, 1, operation::kOutputs, 0).numbers(tensor::kShape), ElementsAre(2, 3));
+  EXPECT_THAT(TensorOf(root, 2, operation::kOutputs, 0).numbers(tensor::kShape), ElementsAre(3, 2));
+  ASSERT_EQ(Operators(root)[7], "Shape 1");
+  EXPECT_THAT(TensorOf(root, 7, operation::kOutputs, 0).numbers(tensor::kShape), ElementsAre(2));
+}
+
 TEST_F(TfliteTest, AnOutputThatBecomesAnInputIsCopied) {
   const auto operators = [this](std::string_view dims) {
     Make(Cat("graph (x: f32", dims, ") { y = Transpose(Transpose(x, [1, 0]), [1, 0]) return y }"));
