@@ -11,6 +11,9 @@
 
 namespace graft {
 
+class Facts;
+struct Swap;
+
 // A node of a function's body, as one call runs it.
 struct ResolvedNode {
   struct Operand {
@@ -58,6 +61,13 @@ struct FileHooks : FormatState {
   virtual std::vector<ValueId> ConstantsInNodes(const Graph& /*graph*/) const { return {}; }
   // The bytes in the file of each constant that it may hold in fewer than its elements take.
   virtual std::vector<std::pair<ValueId, int64_t>> EncodedSizes() const { return {}; }
+  // Hears of a rewrite just before its `swaps` take effect, and hands on what the file says of the
+  // old values. Those from `first_new` on are the rewrite's own, and may yet be taken back. Fails,
+  // saying why, if the file would lose something.
+  virtual absl::Status CarryOver(Facts& /*facts*/, const std::vector<Swap>& /*swaps*/,
+                                 ValueId /*first_new*/) const {
+    return absl::OkStatus();
+  }
 };
 
 }  // namespace graft

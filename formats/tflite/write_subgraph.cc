@@ -1,16 +1,37 @@
 // A subgraph's operators, and all that refers to its tensors by index.
 #include <algorithm>
 
-#include "engine/order.h"
 #include "formats/tflite/options.h"
+#include "formats/tflite/schedule.h"
 #include "formats/tflite/versions.h"
 #include "formats/tflite/writer.h"
 
 namespace graft::tflite {
 namespace {
 
-int VersionOf(const Record& entry) {
-  return entry.has(opcode::kVersion) ? static_cast<int>(entry.number(opcode::kVersion)) : 1;
+// How many inputs the kernels or ONE's importer expect, absent ones included; 0 if any will do.
+size_t InputsExpected(const Graph& graph, NodeId node) {
+  const OpDef& op = graph.op(node);
+  if (op.dialect != &graph.dialect()) return 0;
+  constexpr int kBasicLstmInputs = 5;
+  if (op.name == "FullyConnected" || op.name == "DepthwiseConv2D") return 3;
+  if (op.name == "LSTM") return graph.node(node).num_operands > kBasicLstmInputs ? 24 : 0;
+  if (op.name == "UnidirectionalSequenceLSTM") return 24;
+  if (op.name == "BidirectionalSequenceLSTM") return 48;
+  return op.name == "BidirectionalSequenceRNN" ? 12 : 0;
+}
+
+// What to write for a parameter whose default depends on types that inference does not know.
+std::optional<Datum> StoredDefault(std::string_view param, const StoredTypes& types) {
+  if (param == "squeeze_dims") return Datum();  // The kernel then finds the axes itself.
+  if (param == "in_data_type") return Datum::Of(types.inputs[0].dtype);
+  if (param != "depth_multiplier") return std::nullopt;
+  const auto channels = [&types](int i) {
+    const Type& type = types.inputs[i];
+    return type.has_rank() && type.rank() == 4 ? type.shape->back().number() : 0;
+  };
+  if (channels(0) <= 0) return std::nullopt;
+  return Datum::Int(channels(1) / channels(0));
 }
 
 // An integer LSTM takes the scales of its gates from tensors that are none of its operands.
@@ -36,13 +57,11 @@ class Renumbering {
     const auto index = static_cast<int>(record.number(slot));
     if (Of(index) != index) record.SetNumber(slot, 'i', Of(index));
   }
-  void Quantization(Record& entry) const {
-    if (entry.table(tensor::kQuantization).number(quantization::kDetailsTag) !=
-        quantization::kBlockwise)
-      return;
+  void Quantization(Record& entry, TfliteFlavor flavor) const {
+    if (!NamesTensors(entry.table(tensor::kQuantization), flavor)) return;
     Record table = entry.table(tensor::kQuantization);
     Record details = table.table(quantization::kDetails);
-    for (int slot = 0; slot < quantization::kBlockwiseTensors; ++slot) One(details, slot);
+    for (int slot = 0; slot < quantization::kDetailTensors; ++slot) One(details, slot);
     table.SetTable(quantization::kDetails, std::move(details));
     entry.SetTable(tensor::kQuantization, std::move(table));
   }
@@ -69,9 +88,10 @@ class SubgraphWriter {
         read_(std::exchange(subgraph_.EditTables(subgraph::kOperators), {})),
         tensors_(out, region, std::exchange(subgraph_.EditTables(subgraph::kTensors), {})) {}
 
-  absl::StatusOr<std::vector<Lineage>> Write() {
+  absl::StatusOr<WrittenOperators> Write(const std::vector<ControlEdge>& edges) {
     GRAFT_TRY(tensors_.PlaceInterface());
-    for (const NodeId node : OrderedNodes(graph_, region_)) {
+    Schedule schedule = ScheduleOf(graph_, out_.source, region_, edges);
+    for (const NodeId node : schedule.nodes) {
       if (const absl::Status status = WriteNode(node); !status.ok())
         return InContext(graph_.Describe(node), status);
     }
@@ -79,7 +99,7 @@ class SubgraphWriter {
       GRAFT_TRY(tensors_.IndexOf(output).status());
     for (const TensorList::Copy& copy : tensors_.copies()) GRAFT_TRY(WriteCopy(copy));
     Finish();
-    return std::move(lineage_);
+    return WrittenOperators{std::move(sources_), std::move(schedule.edges)};
   }
 
  private:
@@ -102,11 +122,11 @@ class SubgraphWriter {
   }
 
   void Add(Record entry, const std::vector<int>& inputs, const std::vector<int>& outputs,
-           Lineage lineage) {
+           int source) {
     entry.SetNumbers(operation::kInputs, 'I', inputs);
     entry.SetNumbers(operation::kOutputs, 'I', outputs);
     subgraph_.EditTables(subgraph::kOperators).push_back(std::move(entry));
-    lineage_.push_back(lineage);
+    sources_.push_back(source);
   }
 
   absl::Status WriteNode(NodeId node) {
@@ -117,39 +137,71 @@ class SubgraphWriter {
     }
     const NodeId source = graph_.node(node).source;
     const int position = out_.source.OperatorOf(source);
-    const Lineage lineage = {position, position >= 0 && &graph_.op(source) == &op};
-    if (op.effects && lineage.is_same && std::exchange(last_effect_, position) > position)
+    const bool is_same = position >= 0 && &graph_.op(source) == &op;  // Or applied again.
+    if (op.effects && is_same && std::exchange(last_effect_, position) > position)
       return Unsupported("the rules moved it behind another operator with side effects");
 
-    Record entry = lineage.is_same ? read_[position] : Record();
+    Record entry = is_same ? read_[position] : Record();
     const bool was_read = out_.source.OperatorOf(node) >= 0;
-    if (!was_read) GRAFT_TRY(Encode(node, entry));
     if (position >= 0)
       entry.Edit(operation::kDebugIndex, 0) = read_[position][operation::kDebugIndex];
-    // A file may spell absent operands out, and may lack one that the reader made of an option.
-    std::vector<int> inputs = entry.numbers(operation::kInputs);
-    if (!was_read) inputs.resize(graph_.node(node).num_operands);
-    for (uint32_t i = 0; i < inputs.size(); ++i) {
-      if (was_read && inputs[i] == -1) continue;
-      GRAFT_ASSIGN(inputs[i], tensors_.IndexOf(graph_.operand(node, i)));
-    }
+    GRAFT_ASSIGN(const std::vector<int> inputs,
+                 was_read ? OldInputs(node, entry) : NewInputs(node));
     std::vector<int> outputs(graph_.node(node).num_outputs);
     for (uint32_t i = 0; i < outputs.size(); ++i) {
       GRAFT_ASSIGN(outputs[i], tensors_.IndexOf(graph_.output(node, i)));
     }
-    Add(std::move(entry), inputs, outputs, lineage);
+    if (!was_read) {
+      StoredTypes types = {.result = tensors_.StoredType(outputs.empty() ? -1 : outputs[0])};
+      for (const int input : inputs) types.inputs.push_back(tensors_.StoredType(input));
+      GRAFT_TRY(Encode(node, types, entry));
+    }
+    Add(std::move(entry), inputs, outputs, position);
     return absl::OkStatus();
   }
 
+  // A file may spell absent operands out, and may lack one that the reader made of an option.
+  absl::StatusOr<std::vector<int>> OldInputs(NodeId node, const Record& entry) {
+    std::vector<int> inputs = entry.numbers(operation::kInputs);
+    for (uint32_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i] == -1) continue;
+      GRAFT_ASSIGN(inputs[i], tensors_.IndexOf(graph_.operand(node, i)));
+    }
+    return inputs;
+  }
+
+  absl::StatusOr<std::vector<int>> NewInputs(NodeId node) {
+    std::vector<int> inputs;
+    for (const ValueId operand : graph_.Operands(node)) {
+      GRAFT_ASSIGN(inputs.emplace_back(), tensors_.IndexOf(operand));
+    }
+    inputs.resize(std::max(inputs.size(), InputsExpected(graph_, node)), -1);
+    const OpDef& op = graph_.op(node);
+    if (op.dialect == &graph_.dialect() && op.name == "DepthwiseConv2D" && inputs[2] == -1) {
+      GRAFT_ASSIGN(inputs[2], tensors_.AddZeroBias(inputs[0], inputs[1]));
+    }
+    return inputs;
+  }
+
   // The operator code and options of a new node. `entry` is the table that it starts from, if any.
-  absl::Status Encode(NodeId node, Record& entry) {
+  absl::Status Encode(NodeId node, const StoredTypes& types, Record& entry) {
     const OpDef& op = graph_.op(node);
     int version = 1;
     if (entry.has(operation::kOutputs))
       version = VersionOf(out_.model.tables(model::kOpcodes)[entry.number(operation::kOpcode)]);
     std::vector<Datum> params(graph_.params(node).begin(), graph_.params(node).end());
-    for (int i = 0; op.declared() && i < op.num_params(); ++i)
+    for (int i = 0; op.declared() && i < op.num_params(); ++i) {
       params[i] = out_.facts.Arg(node, op.num_operands + i);
+      const bool is_open =
+          params[i].is_unknown() || params[i].is_none() || params[i].Is(Datum::Kind::kDim);
+      if (is_open && op.dialect == &graph_.dialect())
+        params[i] = StoredDefault(op.param(i).name, types).value_or(params[i]);
+    }
+    if (std::vector<uint8_t> mutated = entry.numbers<uint8_t>(operation::kMutated);
+        !mutated.empty()) {
+      mutated.resize(types.inputs.size());
+      entry.SetNumbers(operation::kMutated, 'B', mutated);
+    }
 
     if (const std::optional<std::string_view> custom_code = CustomCodeOf(op)) {
       entry.SetNumber(operation::kOpcode, 'i', Opcode(kCustomCode, *custom_code, version));
@@ -169,7 +221,7 @@ class SubgraphWriter {
     if (NeedsIntermediates(out_.facts, node) && !entry.has(operation::kIntermediates))
       return Invalid(
           "only the file that it came from holds the scales of its intermediate tensors");
-    version = std::max(version, VersionNeeded(out_.facts, node));
+    version = std::max(version, VersionNeeded(out_.facts, node, types));
     entry.SetNumber(operation::kOpcode, 'i', Opcode(builtin->code, "", version));
     return WriteOptions(params, *builtin, op, flavor(), entry);
   }
@@ -182,7 +234,7 @@ class SubgraphWriter {
     Record entry;
     entry.SetNumber(operation::kOpcode, 'i', Opcode(builtin->code, "", 1));
     GRAFT_TRY(WriteOptions(params, *builtin, *op, flavor(), entry));
-    Add(std::move(entry), inputs, {output}, {-1, false});
+    Add(std::move(entry), inputs, {output}, -1);
     return absl::OkStatus();
   }
 
@@ -196,7 +248,8 @@ class SubgraphWriter {
     // One dimension can be left open, unless another is 0.
     const bool is_known = type.has_rank() && std::ranges::count(dims, -1) <=
                                                  (std::ranges::count(dims, 0) == 0 ? 1 : 0);
-    const int shape = tensors_.AddShapeTensor(copy, type.has_rank() ? type.rank() : -1,
+    const Type ranked = type.has_rank() ? type : tensors_.StoredType(from);
+    const int shape = tensors_.AddShapeTensor(copy, ranked.has_rank() ? ranked.rank() : -1,
                                               is_known ? &dims : nullptr);
     if (!is_known) GRAFT_TRY(AddPlain("Shape", {Datum::Of(DType::kI32)}, {from}, shape));
     return AddPlain("Reshape", {Datum()}, {from, shape}, copy.to);
@@ -209,7 +262,8 @@ class SubgraphWriter {
     subgraph_.SetNumbers(subgraph::kInputs, 'I', tensors_.inputs());
     subgraph_.SetNumbers(subgraph::kOutputs, 'I', tensors_.outputs());
     for (const int slot : {subgraph::kInputs, subgraph::kOutputs}) renumber.List(subgraph_, slot);
-    for (Record& entry : subgraph_.EditTables(subgraph::kTensors)) renumber.Quantization(entry);
+    for (Record& entry : subgraph_.EditTables(subgraph::kTensors))
+      renumber.Quantization(entry, flavor());
     for (Record& entry : subgraph_.EditTables(subgraph::kOperators)) {
       for (const int slot : {operation::kInputs, operation::kOutputs, operation::kIntermediates})
         renumber.List(entry, slot);
@@ -227,14 +281,15 @@ class SubgraphWriter {
   Record subgraph_;
   std::vector<Record> read_;  // The operators.
   TensorList tensors_;
-  std::vector<Lineage> lineage_;
+  std::vector<int> sources_;
   int last_effect_ = -1;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<Lineage>> WriteSubgraph(const Output& out, RegionId region) {
-  return SubgraphWriter(out, region).Write();
+absl::StatusOr<WrittenOperators> WriteSubgraph(const Output& out, RegionId region,
+                                               const std::vector<ControlEdge>& edges) {
+  return SubgraphWriter(out, region).Write(edges);
 }
 
 }  // namespace graft::tflite

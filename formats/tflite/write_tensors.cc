@@ -24,6 +24,7 @@ Type TypeToStore(Facts& facts, ValueId value) {
   const Graph& graph = facts.graph();
   Type type = facts.TypeOf(value);
   const Type& declared = graph.declared_type(value);
+  if (!type.has_rank()) type.shape = declared.shape;
   for (int axis = 0; type.has_rank() && declared.has_rank() && type.rank() == declared.rank() &&
                      axis < type.rank();
        ++axis) {
@@ -63,6 +64,9 @@ TensorList::TensorList(const Output& out, RegionId region, std::vector<Record> r
     const std::string_view name = entry.bytes(tensor::kName);
     if (value && graph_.value(value).erased && graph_.value(value).producer && !name.empty())
       replaced_[name] = static_cast<int>(slots_.size());
+    if (value && graph_.value(value).erased && graph_.constant(value) != nullptr &&
+        RangeIn(entry) != nullptr)
+      lost_ranges_[graph_.constant(value)->shape()].push_back(value);
     slots_.push_back({std::move(entry)});
   }
 }
@@ -95,6 +99,7 @@ void TensorList::PlacePorts() {
   std::vector<int> wanted = read_.ports;
   for (size_t i = 0; i < read_.ports.size(); ++i) {
     Slot& slot = slots_[wanted[i]];
+    slot.was_port = true;
     if (slot.taken) continue;
     slot.needs_type = graph_.Intern(ports[i].type) != read_.tensors[wanted[i]].type;
     slot.taken = out_.source.TensorOf(values[i]) == wanted[i];
@@ -160,12 +165,33 @@ absl::Status TensorList::Fill(ValueId value, int index) {
     entry.SetNumber(tensor::kIsVariable, 'b', 1);
   }
   const Tensor* constant = graph_.constant(value);
-  if (constant == nullptr || out_.source.TensorOf(value) == index) return absl::OkStatus();
+  if (constant != nullptr) MeasureConstant(value, entry);
+  if (out_.source.TensorOf(value) == index) return absl::OkStatus();
+  if (constant == nullptr) {
+    if (!slots_[index].was_port) WriteRange(out_.source.ranges.Of(value), entry);
+    return absl::OkStatus();
+  }
   entry.SetNumbers(tensor::kShape, 'I',
                    std::vector<int32_t>(constant->shape().begin(), constant->shape().end()));
   GRAFT_ASSIGN(Record data, WriteConstant(*constant));
-  entry.SetNumber(tensor::kBuffer, 'i', AddBuffer(out_.model, std::move(data)));
+  entry.SetNumber(tensor::kBuffer, 'i', out_.buffers.IndexOf(std::move(data)));
   return absl::OkStatus();
+}
+
+// If constants with a `min` and a `max` are gone, the new ones and their equals stand in for them.
+void TensorList::MeasureConstant(ValueId value, Record& entry) const {
+  const Tensor& data = *graph_.constant(value);
+  if (lost_ranges_.empty() || !IsFloat(data.dtype()) || data.size() == 0 ||
+      RangeIn(entry) != nullptr)
+    return;
+  const auto found = lost_ranges_.find(data.shape());
+  const auto alike =
+      found != lost_ranges_.end() ? std::span(found->second) : std::span<const ValueId>();
+  const auto is_equal = [&](ValueId lost) { return *graph_.constant(lost) == data; };
+  if (out_.source.TensorOf(value) >= 0 && std::ranges::none_of(alike, is_equal)) return;
+  const Record range =
+      MeasuredRange(data, alike.empty() ? Record() : *out_.source.ranges.Of(alike[0]));
+  WriteRange(&range, entry);
 }
 
 absl::Status TensorList::Describe(ValueId value, Record& entry) {
@@ -177,8 +203,9 @@ absl::Status TensorList::Describe(ValueId value, Record& entry) {
     if (IsFixed(result) && (!type.has_rank() || type.rank() == result.rank())) {
       example = Numbers(*result.shape).value_or(example);
       if (is_fixed) type.shape = result.shape;
-      if (!type.has_rank()) type.shape = Dims(result.rank());
     }
+    if (!type.has_rank() && result.has_rank()) type.shape = Dims(result.rank());
+    example.resize(type.has_rank() ? type.rank() : 0, 1);
   }
   return WriteType(type, example, out_.source.flavor, entry);
 }
@@ -196,17 +223,22 @@ Type TensorList::ExampleResult(ValueId value, bool& is_fixed) {
     } else if (const Tensor* constant = graph_.constant(operand)) {
       operand = alone.AddConstant(Graph::kMain, *constant);
     } else {
-      const Record& entry = slots_[index->second].entry;
-      Type type = ReadType(entry, out_.source.flavor).value_or(Type());
-      is_fixed &= IsFixed(type);
-      const Shape shape = ExampleShape(entry);
-      if (type.has_rank()) type.shape = Dims(shape.begin(), shape.end());
-      operand = alone.AddInput(Graph::kMain, "", type);
+      is_fixed &=
+          IsFixed(ReadType(slots_[index->second].entry, out_.source.flavor).value_or(Type()));
+      operand = alone.AddInput(Graph::kMain, "", StoredType(index->second));
     }
   }
   const NodeId twin = alone.AddNode(Graph::kMain, graph_.op(node), operands, graph_.params(node),
                                     static_cast<int>(graph_.node(node).num_outputs));
   return Facts(alone).TypeOf(alone.output(twin, graph_.output_index(value)));
+}
+
+Type TensorList::StoredType(int index) const {
+  if (index < 0) return {};
+  Type type = ReadType(slots_[index].entry, out_.source.flavor).value_or(Type());
+  const Shape shape = ExampleShape(slots_[index].entry);
+  if (type.has_rank()) type.shape = Dims(shape.begin(), shape.end());
+  return type;
 }
 
 int TensorList::AddShapeTensor(const Copy& copy, int size, const std::vector<int32_t>* content) {
@@ -218,8 +250,33 @@ int TensorList::AddShapeTensor(const Copy& copy, int size, const std::vector<int
   if (content != nullptr) {
     Record data;
     data.SetNumbers(buffer::kData, 'D', *content);
-    entry.SetNumber(tensor::kBuffer, 'i', AddBuffer(out_.model, std::move(data)));
+    entry.SetNumber(tensor::kBuffer, 'i', out_.buffers.IndexOf(std::move(data)));
   }
+  return index;
+}
+
+absl::StatusOr<int> TensorList::AddZeroBias(int input, int filter) {
+  GRAFT_ASSIGN(const Type data, ReadType(slots_[input].entry, out_.source.flavor));
+  GRAFT_ASSIGN(const Type weights, ReadType(slots_[filter].entry, out_.source.flavor));
+  if (!weights.has_rank() || weights.rank() == 0 || !weights.shape->back().is_number())
+    return Invalid("its kernel needs a bias, and the number of its channels is not known");
+  const int64_t channels = weights.shape->back().number();
+  Type type = {data.dtype, Dims{Dim(channels)}};
+  if (IsInteger(data.dtype)) type.dtype = data.dtype == DType::kI16 ? DType::kI64 : DType::kI32;
+  if (data.quantization && weights.quantization) {
+    // A bias is added to sums of products, so it has their scale.
+    Quantization& product = type.quantization.emplace();
+    for (const double scale : weights.quantization->scales)
+      product.scales.push_back(scale * data.quantization->scales[0]);
+    product.zero_points.resize(product.scales.size());
+  }
+  const int index = Append(Cat(slots_[filter].entry.bytes(tensor::kName), "/bias_", slots_.size()));
+  Record& entry = slots_[index].entry;
+  GRAFT_TRY(WriteType(type, {channels}, out_.source.flavor, entry));
+  Record zeros;
+  if (channels > 0)
+    zeros.SetBytes(buffer::kData, 'D', std::string(PackedBytes(type.dtype, channels), '\0'));
+  entry.SetNumber(tensor::kBuffer, 'i', out_.buffers.IndexOf(std::move(zeros)));
   return index;
 }
 
