@@ -86,7 +86,7 @@ class Evaluator {
   void Bind(ValueId input, const Tensor& tensor, Known& known) {
     known[input] = tensor;
     const Type& type = graph_.declared_type(input);
-    if (graph_.value(input).region != Graph::kMain || !type.has_rank()) return;
+    if (graph_.value(input).region != options_.entry || !type.has_rank()) return;
     for (int axis = 0; axis < std::min(type.rank(), tensor.rank()); ++axis)
       sizes_.try_emplace(SizeName((*type.shape)[axis], axis), tensor.shape()[axis]);
   }
@@ -232,7 +232,7 @@ std::vector<ValueId> ValuesRead(const Graph& graph, NodeId node) {
 
 absl::StatusOr<Evaluation> Evaluate(Graph& graph, std::span<const Tensor> inputs,
                                     const EvaluateOptions& options) {
-  return Evaluator(graph, options).Run(Graph::kMain, inputs, 0);
+  return Evaluator(graph, options).Run(options.entry, inputs, 0);
 }
 
 }  // namespace graft

@@ -31,6 +31,8 @@ struct Evaluation {
 };
 
 struct EvaluateOptions {
+  // The graph that is run, which has no parent.
+  RegionId entry = Graph::kMain;
   // Gives the gaps seeded results, of the types and ranges that are inferred for them, if known.
   bool make_up_results = false;
   // A well-typed node whose result is undefined, such as a cast of infinity, is a gap too.
