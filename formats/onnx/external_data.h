@@ -24,6 +24,7 @@ class ExternalFiles {
   absl::StatusOr<Tensor> Load(std::string_view proto, DType dtype, Shape shape);
 
   bool empty() const { return files_.empty(); }
+  const auto& files() const { return files_; }
   int64_t TotalBytes() const;
   // Whether `path` is one of the files, under any name.
   bool Includes(const std::filesystem::path& path) const;
