@@ -41,7 +41,9 @@ void Prefault([[maybe_unused]] std::string_view bytes) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  // A standard stream may be a socket, which cannot be opened by name.
+  const int descriptor = path == "/dev/stdin" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                              : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return Failed("read", path);
   std::shared_ptr<MappedFile> file(new MappedFile(path));
   absl::Status loaded = file->Load(descriptor);
@@ -91,7 +93,8 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const Destination
   struct stat info{};
   const bool exists = stat(path.c_str(), &info) == 0;
   if (exists && (!S_ISREG(info.st_mode) || NamesDescriptor(path))) {
-    file->descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    file->descriptor_ = path == "/dev/stdout" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                              : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (file->descriptor_ < 0) return Failed("write", path);
     return file;
   }
