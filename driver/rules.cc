@@ -38,7 +38,7 @@ LoadRequest StandardRequest(std::vector<std::string> files) {
   for (const EmbeddedFile& file : EmbeddedRules())
     request.built_in.push_back({Cat("<built-in>/", file.path), file.text});
   request.read = [](const std::string& path) -> absl::StatusOr<std::string> {
-    GRAFT_ASSIGN(const auto file, MappedFile::Open(path));
+    GRAFT_ASSIGN(const auto file, MappedFile::Open(path == "-" ? "/dev/stdin" : path));
     return std::string(file->bytes());
   };
   return request;
