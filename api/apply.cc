@@ -2,6 +2,7 @@
 
 #include "api/bridge.h"
 #include "api/run_options.h"
+#include "debug/undeclared.h"
 #include "engine/origins.h"
 #include "engine/session.h"
 
@@ -111,6 +112,8 @@ absl::StatusOr<Report> Apply(Model& model, const ApplyOptions& options, Runner r
   report.stopped_early = done->stopped_early;
   for (const auto& count : done->rules)
     report.rules.push_back({count.rule->name, count.rewrites, count.refusals, count.first_refusal});
+  for (const graft::UndeclaredGroup& group : graft::UndeclaredNodes(graph))
+    report.undeclared.push_back({group.reason, group.nodes, group.operators});
   return report;
 }
 

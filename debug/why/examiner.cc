@@ -175,10 +175,17 @@ bool Examiner::Missed(const Mismatch& mismatch) {
     return false;
   }
   if (mismatch.kind == Mismatch::Kind::kOperator && mismatch.value && !mismatch.use) {
+    const auto explain = [&](const Scene& s) { return ExplainPattern(s, {mismatch}); };
+    // An undeclared node of the right name is as near a miss as a root with one fault.
+    const NodeId node = graph_.value(mismatch.value).producer;
+    if (node && IsUndeclaredNamesake(*mismatch.pattern, graph_.op(node))) {
+      Offer({stage, kNodeFit - 1}, explain);
+      return false;
+    }
     // A further root of another operator is only on the way to the right one.
     const Mismatch none = {.kind = Mismatch::Kind::kNoFurtherRoot, .index = stage / 2 - 1};
     if (stage > Progress::kPattern) return Missed(none);
-    if (any_root_) Offer({}, [&](const Scene& s) { return ExplainPattern(s, {mismatch}); });
+    if (any_root_) Offer({}, explain);
     return false;
   }
   if (!fitting_) pattern_stage_ = std::max(stage, pattern_stage_.value_or(stage));

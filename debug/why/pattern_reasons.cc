@@ -1,4 +1,5 @@
 // Why a part of a pattern does not match a value.
+#include "debug/undeclared.h"
 #include "debug/why/describe.h"
 #include "debug/why/patterns.h"
 #include "debug/why/reasons.h"
@@ -107,6 +108,12 @@ class PatternExplainer {
 
     const OpDef& op = graph_.op(node_);
     out_.gist = op.name;
+    if (IsUndeclaredNamesake(whole, op)) {
+      const UndeclaredCause cause = WhyUndeclared(graph_, node_);
+      out_.gist = cause.text;
+      return Say(cause.is_version ? Reason::kVersion : Reason::kUndeclared, graph_.Describe(node_),
+                 " is undeclared, so no rule can match it: ", cause.text);
+    }
     if (std::ranges::any_of(pattern_.forms, [&](const auto& f) { return f.op->name == op.name; })) {
       return Say(Reason::kVersion, found, " has that name, but is of another domain, or of an ",
                  "opset in which it differs from the declared operator");

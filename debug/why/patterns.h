@@ -43,6 +43,14 @@ inline void AddTopOperators(const Pattern& pattern, std::vector<const OpDef*>& o
     AddTopOperators(*child, ops);
 }
 
+// Returns whether `op` is undeclared, but has the name of one that the topmost node can be.
+inline bool IsUndeclaredNamesake(const Pattern& pattern, const OpDef& op) {
+  if (op.declared()) return false;
+  std::vector<const OpDef*> ops;
+  AddTopOperators(pattern, ops);
+  return std::ranges::count(ops, op.name, &OpDef::name) > 0;
+}
+
 // "Div or Mul".
 inline std::string NameTopOperators(const Pattern& pattern) {
   constexpr size_t kMaxNamed = 5;

@@ -288,10 +288,11 @@ absl::StatusOr<Explanation> Why(Graph& graph, const Knob& subject, const WhyOpti
 
 std::string_view ReasonName(Reason reason) {
   static constexpr std::string_view kNames[] = {
-      "operator",     "operands",  "parameter", "unmentioned", "not_constant", "overridable",
-      "literal",      "broadcast", "differs",   "version",     "no_sibling",   "other_use",
-      "other_output", "quantized", "false",     "range",       "unknown",      "refused",
-      "no_change",    "skipped",   "once",      "taken_back",  "taken_first",  "too_early"};
+      "operator",    "operands",   "parameter",  "unmentioned",  "not_constant",
+      "overridable", "literal",    "broadcast",  "differs",      "version",
+      "undeclared",  "no_sibling", "other_use",  "other_output", "quantized",
+      "false",       "range",      "unknown",    "refused",      "no_change",
+      "skipped",     "once",       "taken_back", "taken_first",  "too_early"};
   static_assert(std::size(kNames) == static_cast<size_t>(Reason::kTooEarly) + 1);
   return kNames[static_cast<size_t>(reason)];
 }

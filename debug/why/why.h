@@ -22,6 +22,7 @@ enum class Reason : uint8_t {
   kBroadcast,    // A literal may widen the result.
   kDiffers,      // A name that is used twice meets two values.
   kVersion,      // The operator means something else in the model's opset.
+  kUndeclared,   // The node has the operator's name, but no declaration describes it.
   kNoSibling,    // There is no node for an `also`.
   kOtherUse,     // An inner node has a use that the pattern does not spell out.
   kOtherOutput,  // A root has a used output that the rule does not replace.

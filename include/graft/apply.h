@@ -60,12 +60,20 @@ struct Report {
     int64_t refusals = 0;  // Nodes, still in the graph, where it matched but could not rewrite.
     std::string first_refusal;
   };
+  // Nodes that no declaration describes, for one reason. No rule can match them.
+  struct Undeclared {
+    std::string reason;  // The wording may change between versions.
+    int64_t nodes = 0;
+    std::vector<std::string> operators;
+  };
 
   int64_t nodes_before = 0;  // Subgraphs and functions included.
   int64_t nodes_after = 0;
   int64_t rewrites = 0;
   bool stopped_early = false;  // By max_rewrites.
   std::vector<Rule> rules;     // Those that fired or were refused, in the order of their files.
+  // These are of the model as the run leaves it, the commonest reason first.
+  std::vector<Undeclared> undeclared;
 };
 
 // Runs rules of the model's rule set on it. The same model and options give the same result. After
