@@ -45,9 +45,10 @@ absl::StatusOr<Boundary> Bisect(size_t rewrites, std::string detail,
 }
 
 Judgement ResultJudge::Judge(Moment& moment) {
-  const Comparison comparison =
-      reference_.Compare(moment.model.graph, &moment.matched,
-                         difference_ ? std::optional(difference_->trial) : std::nullopt);
+  std::optional<int> only_trial;
+  if (difference_ && !difference_->trials.empty()) only_trial = difference_->trials.back().number;
+  const Comparison comparison = reference_.Compare(moment.model.graph, &moment.matched, only_trial);
+  trials_ = comparison.trials;
   if (comparison.verdict == Comparison::kDifferent) {
     difference_ = comparison;
     return {Judgement::kBad, comparison.detail};

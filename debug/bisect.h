@@ -39,10 +39,15 @@ class ResultJudge {
   // Once a model has differed, only the input on which it did is tried, and a model is also good
   // if it agrees where that one differed and the rest cannot be evaluated.
   Judgement Judge(Moment& moment);
+  // Returns what is wrong before any rewrite, if anything is.
+  const std::optional<BrokenPromise>& CheckPromises() { return reference_.CheckPromises(); }
+  // Returns the trials of the last model that was judged.
+  const std::vector<Comparison::Trial>& trials() const { return trials_; }
 
  private:
   Reference reference_;
   std::optional<Comparison> difference_;
+  std::vector<Comparison::Trial> trials_;
 };
 
 }  // namespace graft

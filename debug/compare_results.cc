@@ -1,14 +1,15 @@
 #include "debug/compare_results.h"
 
 #include <cmath>
+#include <map>
 
 #include "debug/tensor_difference.h"
 #include "engine/order.h"
+#include "engine/regions.h"
 
 namespace graft {
 namespace {
 
-constexpr int kTrials = 3;
 // How far disturbed rounding moves a result is a matter of chance, and so is how far a rewrite
 // does.
 constexpr int kJitterSamples = 8;
@@ -38,7 +39,7 @@ absl::flat_hash_set<ValueId> Tainted(const Graph& graph, const Evaluation& wante
                                      const EvaluateOptions& shared) {
   absl::flat_hash_set<ValueId> tainted;
   if (wanted.gaps.empty()) return tainted;
-  for (const NodeId node : OrderedNodes(graph, Graph::kMain)) {
+  for (const NodeId node : OrderedNodes(graph, shared.entry)) {
     const auto gap = shared.known_gaps.find(node);
     const bool taints = wanted.gaps.contains(node)
                             ? gap == shared.known_gaps.end() || gap->second.empty()
@@ -64,17 +65,29 @@ void ListGaps(const Graph& graph, const Evaluation& evaluation, std::string_view
   }
 }
 
-std::optional<std::string> ChangedInput(const Graph& before, const Graph& after) {
-  const std::vector<ValueId>& old = before.region(Graph::kMain).inputs;
-  const std::vector<ValueId>& now = after.region(Graph::kMain).inputs;
+std::optional<std::string> ChangedInterface(const Graph& before, const Graph& after,
+                                            RegionId entry) {
+  if (!IsLive(after, entry)) return "the rules removed the subgraph";
+  const std::vector<ValueId>& old = before.region(entry).inputs;
+  const std::vector<ValueId>& now = after.region(entry).inputs;
   if (old.size() != now.size() ||
-      before.region(Graph::kMain).ports.size() != after.region(Graph::kMain).ports.size())
+      before.region(entry).ports.size() != after.region(entry).ports.size())
     return "the rules changed the number of inputs or outputs";
   for (size_t i = 0; i < old.size(); ++i) {
     if (ProvablyDiffer(before.declared_type(old[i]), after.declared_type(now[i])))
       return Cat("the rules changed the type of the input `", before.name(old[i]), '`');
   }
   return std::nullopt;
+}
+
+void NameSignature(const std::string& signature, Comparison& comparison) {
+  const auto prefix = [&signature](std::string& text) {
+    if (!text.empty()) text = Cat("in the signature `", signature, "`, ", text);
+  };
+  prefix(comparison.detail);
+  prefix(comparison.differing);
+  std::ranges::for_each(comparison.agreeing, prefix);
+  std::ranges::for_each(comparison.not_evaluated, prefix);
 }
 
 }  // namespace
@@ -84,46 +97,65 @@ Reference::Reference(Graph& original, CompareOptions options)
   const auto is_fixed = [&](ValueId input) {
     return options_.inputs.tensors.contains(input) || original.input_default(input) != nullptr;
   };
-  trials_.resize(std::ranges::all_of(original.region(Graph::kMain).inputs, is_fixed) ? 1 : kTrials);
-}
-
-EvaluateOptions Reference::Telling(int seed, std::string_view which) const {
-  if (!options_.progress) return {};
-  return {.progress = [this, seed, which](size_t done, size_t all) {
-    options_.progress(Cat("input ", seed + 1, " of ", trials_.size(), ", ", which, " model, node ",
-                          done + 1, " of ", all));
-  }};
-}
-
-absl::StatusOr<Reference::Trial> Reference::MakeTrial(int seed) {
-  EvaluateOptions how = Telling(seed, "original");
-  how.make_up_results = true;
-  GivenInputs given = options_.inputs;
-  given.sizes = ChooseSizes(original_, seed, options_.inputs.sizes);
-  GRAFT_ASSIGN(const std::vector<Tensor> inputs, SeededInputs(original_, seed, given));
-  if (Trial trial = {inputs, Evaluate(original_, inputs, how)}; trial.wanted.ok()) return trial;
-  for (const Sizes& sizes : OtherSizes(given.sizes, options_.inputs.sizes)) {
-    given.sizes = sizes;
-    const absl::StatusOr<std::vector<Tensor>> others = SeededInputs(original_, seed, given);
-    if (!others.ok()) continue;
-    if (Trial trial = {*others, Evaluate(original_, *others, how)}; trial.wanted.ok()) return trial;
+  for (const EntryPoint& entry : EntryPoints(original)) {
+    const int count = std::ranges::all_of(original.region(entry.region).inputs, is_fixed)
+                          ? 1
+                          : TrialsNeeded(original, entry.region, options_.inputs.sizes);
+    for (int seed = 0; seed < count; ++seed) trials_.push_back({entry, seed});
   }
-  how.undefined_is_gap = true;
-  return Trial{inputs, Evaluate(original_, inputs, how)};
 }
 
-bool Reference::IsRounding(int seed, Place place, const Tensor& found) {
-  Trial& trial = *trials_[seed];
-  const Tensor& wanted = *place(*trial.wanted);
+EvaluateOptions Reference::OptionsFor(int number, std::string_view which) const {
+  EvaluateOptions how = {.entry = trials_[number].entry.region};
+  if (!options_.progress) return how;
+  how.progress = [this, number, which](size_t done, size_t all) {
+    options_.progress(Cat("input ", number + 1, " of ", trials_.size(), ", ", which,
+                          " model, node ", done + 1, " of ", all));
+  };
+  return how;
+}
+
+const absl::StatusOr<InputTrial>& Reference::Made(int number) {
+  Trial& trial = trials_[number];
+  if (trial.made) return *trial.made;
+  SizeRequest request = {trial.entry.region, trial.seed, options_.inputs.sizes};
+  for (int earlier = number - trial.seed; earlier < number; ++earlier) {
+    if (const absl::StatusOr<InputTrial>& other = Made(earlier); other.ok() && other->failure.ok())
+      request.known.push_back(other->chosen);
+  }
+  // The file's own sizes are something to fall back on, but a 1 is tried in any case.
+  Sizes former = FormerSizes(original_, options_.former_types);
+  std::erase_if(former, [](const auto& size) { return size.second == 1; });
+  if (!former.empty()) request.known.push_back(former);
+  return trial.made.emplace(
+      MakeTrial(original_, request, options_.inputs, OptionsFor(number, "original")));
+}
+
+const std::optional<BrokenPromise>& Reference::CheckPromises() {
+  if (std::exchange(has_checked_promises_, true) || options_.former_types.empty())
+    return broken_promise_;
+  std::vector<const InputTrial*> made;
+  for (int number = 0; number < std::ssize(trials_); ++number) {
+    if (trials_[number].entry.region == Graph::kMain && Made(number).ok())
+      made.push_back(&*Made(number));
+  }
+  broken_promise_ = CheckPromisedShapes(original_, options_.former_types, options_.inputs, made);
+  return broken_promise_;
+}
+
+bool Reference::IsRounding(int number, Place place, const Tensor& found) {
+  Trial& trial = trials_[number];
+  const InputTrial& made = *Made(number);
+  const Tensor& wanted = *place(*made.results);
   const double error = RelativeError(wanted, found);
   if (options_.tolerance || error > kMaxRoundingError) return false;
   for (int sample = 0; sample < kJitterSamples; ++sample) {
     if (sample == trial.jittered.size()) {
-      EvaluateOptions how = Telling(seed, "disturbed");
+      EvaluateOptions how = OptionsFor(number, "disturbed");
       how.jitter = sample;
       how.least_jittered = sample < kSparingSamples ? kSmallTensor : 0;
-      for (const auto& [node, gap] : trial.wanted->gaps) how.known_gaps[node] = gap.stand_ins;
-      trial.jittered.push_back(Evaluate(original_, trial.inputs, how));
+      for (const auto& [node, gap] : made.results->gaps) how.known_gaps[node] = gap.stand_ins;
+      trial.jittered.push_back(Evaluate(original_, made.inputs, how));
     }
     const Tensor* moved = trial.jittered[sample].ok() ? place(*trial.jittered[sample]) : nullptr;
     const double noise = moved != nullptr ? RelativeError(wanted, *moved) : 0;
@@ -133,17 +165,17 @@ bool Reference::IsRounding(int seed, Place place, const Tensor& found) {
 }
 
 Comparison Reference::CompareOnce(Graph& rewritten, const absl::flat_hash_set<NodeId>* matched,
-                                  int seed) {
-  if (!trials_[seed]) {
-    absl::StatusOr<Trial> trial = MakeTrial(seed);
-    if (!trial.ok()) return NotEvaluated(Cat(trial.status().message()));
-    trials_[seed] = *std::move(trial);
-  }
-  const absl::StatusOr<Evaluation>& wanted = trials_[seed]->wanted;
+                                  int number) {
+  const EntryPoint& entry = trials_[number].entry;
+  if (const auto change = ChangedInterface(original_, rewritten, entry.region))
+    return NotEvaluated(*change);
+  const absl::StatusOr<InputTrial>& trial = Made(number);
+  if (!trial.ok()) return NotEvaluated(Cat(trial.status().message()));
+  const absl::StatusOr<Evaluation>& wanted = trial->results;
   if (!wanted.ok())
     return NotEvaluated(Cat("the original fails on these inputs: ", wanted.status().message()));
 
-  EvaluateOptions how = Telling(seed, "rewritten");
+  EvaluateOptions how = OptionsFor(number, "rewritten");
   for (const auto& [node, gap] : wanted->gaps) {
     if (!Survives(original_, rewritten, node)) continue;
     // A rule that matched the node may rely on what it computes.
@@ -153,7 +185,7 @@ Comparison Reference::CompareOnce(Graph& rewritten, const absl::flat_hash_set<No
   }
   Comparison result = {Comparison::kNotEvaluated};
   ListGaps(original_, *wanted, "", result.not_evaluated);
-  const absl::StatusOr<Evaluation> found = Evaluate(rewritten, trials_[seed]->inputs, how);
+  const absl::StatusOr<Evaluation> found = Evaluate(rewritten, trial->inputs, how);
   if (!found.ok()) {
     const std::string failure = Cat("after the rewrite, ", found.status().message());
     if (wanted->gaps.empty()) return {Comparison::kDifferent, failure};
@@ -173,7 +205,7 @@ Comparison Reference::CompareOnce(Graph& rewritten, const absl::flat_hash_set<No
       result.not_evaluated.push_back(Cat(label, " is all NaN on these inputs"));
     } else if (!difference) {
       result.agreeing.push_back(label);
-    } else if (IsRounding(seed, place, *b)) {
+    } else if (IsRounding(number, place, *b)) {
       result.agreeing.push_back(label);
       result.not_evaluated.push_back(
           Cat(label, ' ', *difference, ", but on these inputs rounding alone moves it as far"));
@@ -184,13 +216,13 @@ Comparison Reference::CompareOnce(Graph& rewritten, const absl::flat_hash_set<No
     }
     return true;
   };
-  const Region& main = original_.region(Graph::kMain);
-  for (size_t i = 0; i < main.ports.size(); ++i) {
-    const std::string label = Cat("the output `", main.ports[i].name, '`');
-    if (main.ports[i].hidden) continue;
-    if (main.ports[i].type != rewritten.region(Graph::kMain).ports[i].type) {
+  const Region& region = original_.region(entry.region);
+  for (size_t i = 0; i < region.ports.size(); ++i) {
+    const std::string label = Cat("the output `", region.ports[i].name, '`');
+    if (region.ports[i].hidden && entry.signature.empty()) continue;
+    if (region.ports[i].type != rewritten.region(entry.region).ports[i].type) {
       result.not_evaluated.push_back("the rules changed the type of " + label);
-    } else if (!compare(label, original_.operand(main.exit, i),
+    } else if (!compare(label, original_.operand(region.exit, i),
                         [i](const Evaluation& e) { return Pointer(e.outputs[i]); })) {
       result.not_evaluated.push_back(label + " depends on what could not be evaluated");
     }
@@ -214,27 +246,47 @@ Comparison Reference::CompareOnce(Graph& rewritten, const absl::flat_hash_set<No
   return result;
 }
 
+Comparison Reference::CompareAndRecord(Graph& rewritten, const absl::flat_hash_set<NodeId>* matched,
+                                       int number, std::vector<Comparison::Trial>& record) {
+  Comparison result = CompareOnce(rewritten, matched, number);
+  const Trial& trial = trials_[number];
+  const bool has_several = trials_.back().entry.region != Graph::kMain;
+  const std::string signature = has_several ? trial.entry.signature : "";
+  if (!signature.empty()) NameSignature(signature, result);
+  if (trial.made && trial.made->ok())
+    record.push_back({number, signature, (*trial.made)->sizes, result.verdict});
+  return result;
+}
+
 Comparison Reference::Compare(Graph& rewritten, const absl::flat_hash_set<NodeId>* matched,
                               std::optional<int> only_trial) {
-  std::optional<Comparison> best;
-  if (const std::optional<std::string> change = ChangedInput(original_, rewritten))
-    best = NotEvaluated(*change);
-  const int trials = best ? 0 : static_cast<int>(trials_.size());
-  int equal_trials = 0;
-  for (int seed = 0; seed < trials; ++seed) {
-    if (seed != only_trial.value_or(seed)) continue;
-    Comparison one = CompareOnce(rewritten, matched, seed);
-    one.trial = seed;
-    if (one.verdict == Comparison::kDifferent) return one;
-    equal_trials += one.verdict == Comparison::kEqual ? 1 : 0;
-    const auto merit = [](const Comparison& c) {
-      return std::pair(c.verdict == Comparison::kEqual, c.agreeing.size());
-    };
-    if (!best || merit(one) > merit(*best)) best = std::move(one);
+  const std::optional<BrokenPromise>& broken = CheckPromises();
+  if (broken && broken->is_certain) return {Comparison::kDifferent, broken->detail};
+  Comparison all = {Comparison::kEqual};
+  if (broken) all.not_evaluated.push_back(broken->detail);
+
+  const auto merit = [](const Comparison& c) {
+    return std::pair(c.verdict == Comparison::kEqual, c.agreeing.size());
+  };
+  std::map<RegionId, Comparison> furthest;
+  for (int number = 0; number < std::ssize(trials_); ++number) {
+    if (number != only_trial.value_or(number)) continue;
+    Comparison one = CompareAndRecord(rewritten, matched, number, all.trials);
+    if (one.verdict == Comparison::kDifferent) {
+      one.trials = std::move(all.trials);
+      return one;
+    }
+    Comparison& best = furthest.try_emplace(trials_[number].entry.region, one).first->second;
+    if (merit(one) > merit(best)) best = std::move(one);
   }
-  best->equal_trials = equal_trials;
-  if (!best->not_evaluated.empty()) best->detail = best->not_evaluated[0];
-  return *std::move(best);
+  for (const auto& [entry, best] : furthest) {
+    std::ranges::copy(best.agreeing, std::back_inserter(all.agreeing));
+    std::ranges::copy(best.not_evaluated, std::back_inserter(all.not_evaluated));
+  }
+  if (all.not_evaluated.empty()) return all;
+  all.verdict = Comparison::kNotEvaluated;
+  all.detail = all.not_evaluated[0];
+  return all;
 }
 
 Comparison CompareResults(Graph& before, Graph& after) {

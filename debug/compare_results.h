@@ -1,4 +1,4 @@
-// Evaluates a model and its rewritten form on the same inputs.
+// Evaluates a model and its rewritten form on the same inputs, at each of its entry points.
 //
 // Where a node cannot be evaluated but no rewrite touched it, its operands are compared like
 // outputs, and both models go on from the same made-up results. That finds differences on either
@@ -16,28 +16,39 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include "debug/evaluate.h"
-#include "debug/inputs.h"
+#include "debug/entry_points.h"
+#include "debug/promised_shapes.h"
+#include "debug/trial.h"
 #include "engine/graph.h"
 
 namespace graft {
 
 struct Comparison {
-  // kEqual: on some input everything was evaluated, and on none did anything differ.
+  // kEqual: for each entry point, everything was evaluated on some input, and on none did anything
+  // differ.
   enum Verdict : uint8_t { kEqual, kDifferent, kNotEvaluated } verdict;
   std::string detail;  // The first difference, or the first of `not_evaluated`.
 
-  // The rest is of one trial: that with the difference, or else the one that got furthest.
-  int trial = 0;
+  // These are of the trial with the difference, or else of the one of each entry point that got
+  // furthest.
   std::string differing;  // "the output `y`", "operand 0 of Foo `n`"; empty if the model fails.
   std::vector<std::string> agreeing;  // Likewise, as far as rounding lets one tell.
   std::vector<std::string> not_evaluated;
 
-  int equal_trials = 0;
+  struct Trial {
+    int number;             // Among those of all entry points.
+    std::string signature;  // Empty unless the model has several entry points.
+    Sizes sizes;
+    Verdict verdict;
+  };
+  // Those that were compared, in order. They end at a difference, and there are none if that is a
+  // broken promise of `--input-shape`.
+  std::vector<Trial> trials;
 };
 
 struct CompareOptions {
   GivenInputs inputs;
+  FormerTypes former_types;
   std::optional<double> tolerance;  // See TensorDifference. If it is given, it alone counts.
   std::function<void(std::string_view)> progress;
 };
@@ -54,23 +65,32 @@ class Reference {
   Comparison Compare(Graph& rewritten, const absl::flat_hash_set<NodeId>* matched = nullptr,
                      std::optional<int> only_trial = std::nullopt);
 
+  // Returns how the original fails to take the shapes that its inputs were given, if it does.
+  // Compare heeds this too.
+  const std::optional<BrokenPromise>& CheckPromises();
+
  private:
   struct Trial {
-    std::vector<Tensor> inputs;
-    absl::StatusOr<Evaluation> wanted;
-    std::vector<absl::StatusOr<Evaluation>> jittered;  // Made when they are first needed.
+    EntryPoint entry;
+    int seed;                                        // Its place among those of the entry point.
+    std::optional<absl::StatusOr<InputTrial>> made;  // This and the next are made when needed.
+    std::vector<absl::StatusOr<Evaluation>> jittered;
   };
   // Finds one tensor in an evaluation, or gives null.
   using Place = absl::FunctionRef<const Tensor*(const Evaluation&)>;
 
-  absl::StatusOr<Trial> MakeTrial(int seed);
-  bool IsRounding(int seed, Place place, const Tensor& found);
-  Comparison CompareOnce(Graph& rewritten, const absl::flat_hash_set<NodeId>* matched, int seed);
-  EvaluateOptions Telling(int seed, std::string_view which) const;
+  const absl::StatusOr<InputTrial>& Made(int number);
+  bool IsRounding(int number, Place place, const Tensor& found);
+  Comparison CompareOnce(Graph& rewritten, const absl::flat_hash_set<NodeId>* matched, int number);
+  Comparison CompareAndRecord(Graph& rewritten, const absl::flat_hash_set<NodeId>* matched,
+                              int number, std::vector<Comparison::Trial>& record);
+  EvaluateOptions OptionsFor(int number, std::string_view which) const;
 
   Graph& original_;
   CompareOptions options_;
-  std::vector<std::optional<Trial>> trials_;
+  std::vector<Trial> trials_;  // Those of one entry point lie together.
+  bool has_checked_promises_ = false;
+  std::optional<BrokenPromise> broken_promise_;
 };
 
 // On seeded inputs, with the default tolerance.

@@ -2,96 +2,197 @@
 
 #include <set>
 
-#include "engine/order.h"
+#include "debug/size_search.h"
 
 namespace graft {
 namespace {
 
-// The search infers the types of about so many nodes in all.
-constexpr int64_t kSearchNodes = 300'000;
-constexpr int64_t kMinTries = 16;
-constexpr int64_t kUsualSizes[] = {1, 2, 3, 4, 8, 16, 32, 64, 128, 224, 256, 512};
-constexpr size_t kMaxOtherSizes = 30;
-constexpr int64_t kMaxSum = 1 << 12;
+using Move = SizeSearch::Move;
 
-bool HasWindow(const OpDef& op) {
-  return std::ranges::any_of(
-      op.args, [](const ArgDef& arg) { return arg.name == "strides" || arg.name == "stride_h"; });
+constexpr int kFirstTrialWithOnes = 2;
+// Where the first dimension, often a batch, is 1, the others can afford to be larger.
+constexpr int64_t kLeastLargerSize = 7;
+// With more dimensions than this some share a size, so that the tensors stay small.
+constexpr size_t kMaxDistinctSizes = 12;
+// A network may take only multiples of its strides.
+constexpr int64_t kSteps[] = {1, 2, 3, 4, 8, 16, 32, 64, 96};
+constexpr size_t kMaxSums = 30;
+
+std::string SizeNameAt(const Graph& graph, ValueId input, int axis) {
+  return SizeName((*graph.declared_type(input).shape)[axis], axis);
 }
 
-bool Fails(Facts& facts, NodeId node) {
-  if (!facts.CheckTypes(node).ok()) return true;
-  const Graph& graph = facts.graph();
-  if (graph.node(node).num_outputs == 0) return false;
-  const Type& type = facts.TypeOf(graph.output(node, 0));
-  if (!type.has_rank()) return false;
-  if (std::ranges::any_of(*type.shape, [](const Dim& dim) { return dim.Is(0); })) return true;
-  // A window that does not fit leaves a size open, as runtimes disagree on it.
-  const auto is_fixed = [&](ValueId value) {
-    return !value || (facts.TypeOf(value).has_rank() && Numbers(*facts.TypeOf(value).shape));
-  };
-  return HasWindow(graph.op(node)) && !Numbers(*type.shape) &&
-         std::ranges::all_of(graph.Operands(node), is_fixed);
+// Returns the symbols that are not fixed, in the order in which the inputs have them.
+std::vector<std::string> FreeNames(const Graph& graph, RegionId entry, const Sizes& fixed) {
+  std::vector<std::string> names;
+  std::set<std::string> seen;
+  ForEachOpenAxis(graph, entry, [&](ValueId input, int axis) {
+    const std::string name = SizeNameAt(graph, input, axis);
+    if (!fixed.contains(name) && seen.insert(name).second) names.push_back(name);
+  });
+  return names;
 }
 
-// Climbs towards sizes with which the first node that fails comes later, until there is none.
-class Search {
+// Chooses the sizes of one trial.
+class Chooser {
  public:
-  explicit Search(Graph& graph) : graph_(graph), nodes_(OrderedNodes(graph, Graph::kMain)) {
-    // What is empty or ill-typed at any size tells nothing.
-    Facts facts(graph);
-    std::erase_if(nodes_, [&](NodeId node) { return Fails(facts, node); });
-    tries_ = std::max(kMinTries, kSearchNodes / (std::ssize(nodes_) + 100));
-  }
+  Chooser(Graph& graph, const SizeRequest& request, std::vector<std::string> names)
+      : graph_(graph),
+        request_(request),
+        names_(std::move(names)),
+        search_(graph, request.entry),
+        wished_(Wished()) {}
 
-  // Each of `moves` is a list of symbols that change together.
-  Sizes From(const Sizes& start, const std::vector<std::vector<std::string>>& moves) {
-    Try(start);
-    for (Sizes from; !Done() && from != best_;) {
-      from = best_;
-      for (const int64_t size : Candidates(from)) {
-        for (const std::vector<std::string>& names : moves) {
-          Sizes sizes = from;
-          for (const std::string& name : names) sizes[name] = size;
-          if (!Done()) Try(sizes);
-        }
-      }
+  std::vector<Sizes> Choose() {
+    std::optional<Sizes> fitting = search_.Repair(wished_, RepairMoves());
+    for (const Sizes& known : request_.known) {
+      if (const Sizes again = Adopted(known); !fitting && search_.Fits(again)) fitting = again;
     }
-    return reach_ == std::ssize(nodes_) ? best_ : start;
+    search_.RenewBudget();
+    const Sizes best = fitting ? Varied(*fitting) : wished_;
+    std::vector<Sizes> all;
+    const auto add = [&all](const Sizes& sizes) {
+      if (std::ranges::count(all, sizes) == 0) all.push_back(sizes);
+    };
+    if (fitting && request_.trial < kFirstTrialWithOnes) add(WithAxesApart(best));
+    add(best);
+    for (const Sizes& guess : Guesses(best)) add(guess);
+    for (const Sizes& known : request_.known) add(Adopted(known));
+    return all;
   }
 
  private:
-  bool Done() const { return reach_ == std::ssize(nodes_) || tries_ <= 0; }
-
-  void Try(const Sizes& sizes) {
-    --tries_;
-    WithSizes(graph_, sizes, [&](Facts& facts) {
-      const auto failing = std::ranges::find_if(nodes_, [&](NodeId n) { return Fails(facts, n); });
-      if (failing - nodes_.begin() <= reach_) return;
-      reach_ = failing - nodes_.begin();
-      best_ = sizes;
+  bool IsKnown(const std::string& name, int64_t size) const {
+    return std::ranges::any_of(request_.known, [&](const Sizes& known) {
+      return known.contains(name) && known.at(name) == size;
     });
   }
 
-  // The largest come last, and 1, which broadcasts and so hides mistakes, after the other small.
-  static std::vector<int64_t> Candidates(const Sizes& sizes) {
-    std::set<int64_t> all(std::begin(kUsualSizes), std::end(kUsualSizes));
-    for (const auto& [name, size] : sizes) {
-      all.insert(size);
-      for (const auto& [other, more] : sizes) {
-        if (size < kMaxSum && more < kMaxSum) all.insert(size + more);
+  // Returns the sizes that this trial would have if the model ran with any.
+  Sizes Wished() const {
+    const int trial = request_.trial;
+    Sizes sizes = request_.fixed;
+    std::set<int64_t> taken;
+    for (size_t i = 0; i < names_.size(); ++i) {
+      // Of two dimensions, each is to be the larger once.
+      const size_t place = trial == 1 ? names_.size() - 1 - i : i;
+      int64_t& size = sizes[names_[place]] = 1;
+      if (trial >= kFirstTrialWithOnes && place % 2 == trial % 2) continue;
+      size = trial == kFirstTrialWithOnes ? kLeastLargerSize : 2;
+      if (taken.size() == kMaxDistinctSizes) taken.clear();
+      while (IsKnown(names_[place], size) || !taken.insert(size).second) ++size;
+    }
+    return sizes;
+  }
+
+  // Returns the wished sizes, with those of `other` where it has any that are not fixed.
+  Sizes Adopted(const Sizes& other) const {
+    Sizes sizes = wished_;
+    for (const std::string& name : names_) {
+      if (other.contains(name)) sizes[name] = other.at(name);
+    }
+    return sizes;
+  }
+
+  std::vector<Move> RepairMoves() const {
+    std::vector<Move> moves;
+    Move inner;  // Such as an image's height and width.
+    std::set<std::string> unseen(names_.begin(), names_.end());
+    ForEachOpenAxis(graph_, request_.entry, [&](ValueId input, int axis) {
+      const std::string name = SizeNameAt(graph_, input, axis);
+      if (unseen.erase(name) == 0) return;
+      moves.push_back({name});
+      if (axis > 0) inner.push_back(name);
+    });
+    if (inner.size() > 1) moves.push_back(inner);
+    return moves;
+  }
+
+  // Measures how little the sizes add to the other trials. A size that has been tried counts most.
+  int Dullness(const Sizes& sizes) const {
+    int dullness = 0;
+    std::set<int64_t> seen;
+    for (const std::string& name : names_) {
+      const int64_t size = sizes.at(name);
+      if (IsKnown(name, size)) dullness += 2;
+      if ((wished_.at(name) == 1) != (size == 1)) ++dullness;
+      if (size > 1 && !seen.insert(size).second) ++dullness;
+    }
+    return dullness;
+  }
+
+  // A repair tends to end at the same sizes in each trial, and at one size for several dimensions.
+  // This moves away from those, as far as the sizes go on fitting.
+  Sizes Varied(Sizes sizes) {
+    if (sizes == wished_) return sizes;
+    std::map<int64_t, Move> alike;
+    for (const std::string& name : names_) alike[sizes[name]].push_back(name);
+    for (const auto& [size, names] : alike) {
+      if (names.size() > 1) Vary(names, sizes);
+    }
+    for (const std::string& name : names_) Vary({name}, sizes);
+    return sizes;
+  }
+
+  void Vary(const Move& move, Sizes& sizes) {
+    const int64_t now = sizes[move[0]];
+    if (now >= kMaxSummedSize) return;
+    std::set<int64_t> candidates = {1, 2 * now};
+    for (const int64_t step : kSteps) candidates.insert(now + step);
+    for (const int64_t size : candidates) {
+      Sizes moved = sizes;
+      for (const std::string& name : move) moved[name] = size;
+      if (search_.exhausted() || Dullness(moved) >= Dullness(sizes) || !search_.Fits(moved))
+        continue;
+      sizes = std::move(moved);
+      return;
+    }
+  }
+
+  // Dimensions without a name have so far had one size for each axis, which most models need. This
+  // gives its own to each that can have one.
+  Sizes WithAxesApart(Sizes sizes) {
+    std::map<std::string, int64_t> counts;
+    ForEachOpenAxis(graph_, request_.entry, [&](ValueId input, int axis) {
+      const std::string shared = SizeNameAt(graph_, input, axis);
+      const std::string own = AxisName(graph_, input, axis);
+      if (own == shared || sizes.contains(own) || request_.fixed.contains(shared)) return;
+      const int64_t place = counts[shared]++ % std::ssize(kSteps);
+      if (place == 0 || search_.exhausted()) return;
+      sizes[own] = sizes[shared] + place;
+      if (!search_.Fits(sizes)) sizes.erase(own);
+    });
+    return sizes;
+  }
+
+  // Returns `sizes` with one as the sum of two others, with all alike, with one as 1, and with all
+  // as 1.
+  std::vector<Sizes> Guesses(const Sizes& sizes) const {
+    std::vector<Sizes> guesses;
+    const auto add = [&](const Move& move, int64_t size) {
+      Sizes& guess = guesses.emplace_back(sizes);
+      for (const std::string& name : move) guess[name] = size;
+    };
+    for (const std::string& name : names_) {
+      for (auto a = sizes.begin(); a != sizes.end(); ++a) {
+        for (auto b = std::next(a); b != sizes.end() && guesses.size() < kMaxSums; ++b) {
+          if (a->first != name && b->first != name &&
+              std::max(a->second, b->second) < kMaxSummedSize)
+            add({name}, a->second + b->second);
+        }
       }
     }
-    std::vector<int64_t> order(all.upper_bound(1), all.end());
-    order.insert(std::ranges::upper_bound(order, 64), 1);
-    return order;
+    add(names_, 2 + request_.trial);
+    for (size_t i = 0; i < std::min(names_.size(), kMaxDistinctSizes); ++i) add({names_[i]}, 1);
+    add(names_, 1);
+    return guesses;
   }
 
   Graph& graph_;
-  std::vector<NodeId> nodes_;
-  int64_t tries_;
-  Sizes best_;
-  int64_t reach_ = -1;
+  const SizeRequest& request_;
+  std::vector<std::string> names_;
+  SizeSearch search_;
+  Sizes wished_;
 };
 
 }  // namespace
@@ -113,57 +214,46 @@ std::optional<Shape> ShapeWith(const Type& type, const Sizes& sizes) {
   return shape;
 }
 
-Sizes ChooseSizes(Graph& graph, int seed, const Sizes& fixed) {
-  Sizes sizes = fixed;
-  std::vector<std::vector<std::string>> moves;
-  std::vector<std::string> inner;  // Such as an image's height and width.
-  for (const ValueId input : graph.region(Graph::kMain).inputs) {
+std::string AxisName(const Graph& graph, ValueId input, int axis) {
+  const std::string name = SizeNameAt(graph, input, axis);
+  return name == Cat('?', axis) ? Cat(graph.name(input), '[', axis, ']') : name;
+}
+
+void ForEachOpenAxis(const Graph& graph, RegionId entry,
+                     absl::FunctionRef<void(ValueId input, int axis)> visit) {
+  for (const ValueId input : graph.region(entry).inputs) {
     const Type& type = graph.declared_type(input);
     for (int axis = 0; type.has_rank() && axis < type.rank(); ++axis) {
-      if ((*type.shape)[axis].is_number()) continue;
-      const std::string name = SizeName((*type.shape)[axis], axis);
-      if (!sizes.try_emplace(name, 1 + (seed + 1 + moves.size()) % 5).second) continue;
-      moves.push_back({name});
-      if (axis > 0) inner.push_back(name);
+      if (!(*type.shape)[axis].is_number()) visit(input, axis);
     }
   }
-  if (moves.empty()) return sizes;
-  if (inner.size() > 1) moves.push_back(inner);
-  return Search(graph).From(sizes, moves);
 }
 
-std::vector<Sizes> OtherSizes(const Sizes& sizes, const Sizes& fixed) {
-  std::vector<Sizes> others;
-  Sizes alike = sizes;
-  for (const auto& [name, size] : sizes) {
-    if (fixed.contains(name)) continue;
-    alike[name] = 2;
-    for (auto a = sizes.begin(); a != sizes.end(); ++a) {
-      for (auto b = std::next(a); b != sizes.end() && others.size() < kMaxOtherSizes; ++b) {
-        if (a->first == name || b->first == name || std::max(a->second, b->second) >= kMaxSum)
-          continue;
-        others.push_back(sizes);
-        others.back()[name] = a->second + b->second;
-      }
-    }
-  }
-  if (alike != sizes) others.push_back(alike);
-  return others;
-}
-
-void WithSizes(Graph& graph, const Sizes& sizes, absl::FunctionRef<void(Facts&)> look) {
+void WithSizes(Graph& graph, RegionId entry, const Sizes& sizes,
+               absl::FunctionRef<void(Facts&)> look) {
+  std::map<ValueId, Type> types;
+  ForEachOpenAxis(graph, entry, [&](ValueId input, int axis) {
+    auto size = sizes.find(AxisName(graph, input, axis));
+    if (size == sizes.end()) size = sizes.find(SizeNameAt(graph, input, axis));
+    Type& type = types.try_emplace(input, graph.declared_type(input)).first->second;
+    if (size != sizes.end()) (*type.shape)[axis] = Dim(size->second);
+  });
   const Graph::Mark mark = graph.Begin();
-  for (const ValueId input : graph.region(Graph::kMain).inputs) {
-    Type type = graph.declared_type(input);
-    if (const std::optional<Shape> shape = ShapeWith(type, sizes)) {
-      type.shape = Dims(shape->begin(), shape->end());
-      graph.SetDeclaredType(input, graph.Intern(type));
-    }
-  }
+  for (const auto& [input, type] : types) graph.SetDeclaredType(input, graph.Intern(type));
   Facts facts(graph);
   look(facts);
   graph.RollBack(mark);
   graph.Commit();
+}
+
+int TrialsNeeded(const Graph& graph, RegionId entry, const Sizes& fixed) {
+  return kFirstTrialWithOnes + (FreeNames(graph, entry, fixed).size() > 1 ? 2 : 1);
+}
+
+std::vector<Sizes> TrialSizes(Graph& graph, const SizeRequest& request) {
+  std::vector<std::string> names = FreeNames(graph, request.entry, request.fixed);
+  if (names.empty()) return {request.fixed};
+  return Chooser(graph, request, std::move(names)).Choose();
 }
 
 }  // namespace graft

@@ -109,11 +109,12 @@ Tensor SeededTensor(DType dtype, Shape shape, std::string_view seed, Range usual
   return RandomTensor(dtype, std::move(shape), seed, {low, low + width});
 }
 
-absl::StatusOr<std::vector<Tensor>> SeededInputs(Graph& graph, int seed, const GivenInputs& given) {
+absl::StatusOr<std::vector<Tensor>> SeededInputs(Graph& graph, RegionId entry, int seed,
+                                                 const Sizes& sizes, const GivenInputs& given) {
   std::vector<Tensor> inputs;
   absl::Status status;
-  WithSizes(graph, ChooseSizes(graph, seed, given.sizes), [&](Facts& facts) {
-    for (const ValueId input : graph.region(Graph::kMain).inputs) {
+  WithSizes(graph, entry, sizes, [&](Facts& facts) {
+    for (const ValueId input : graph.region(entry).inputs) {
       absl::StatusOr<Tensor> tensor = SeededInput(facts, input, seed, inputs.size(), given);
       status = tensor.status();
       if (!status.ok()) return;

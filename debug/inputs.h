@@ -20,12 +20,13 @@ struct GivenInputs {
 };
 
 // Each of `files` is "INPUT=FILE.npy", and each of `sizes` "SYMBOL=128". An array is converted to
-// its input's element type, and tells the sizes of that input's symbols. Fails if it does not fit.
+// its input's element type, and tells the sizes of that input's symbols. It serves each entry point
+// that has an input of that name which it fits. Fails if there is none.
 absl::StatusOr<GivenInputs> ParseInputs(const Graph& graph, const std::vector<std::string>& files,
                                         const std::vector<std::string>& sizes);
 
-// A value for each input of the main graph, the same on every machine. An input that is not given
-// takes its default, or else seeded elements within its assumed range:
+// A value for each input of `entry`, the same on every machine. `sizes` are from TrialSizes. An
+// input that is not given takes its default, or else seeded elements within its assumed range:
 //
 //   seed % 3     floats      indices              other integers
 //   0            -8 to 8     all that are valid   0 and 1
@@ -34,8 +35,8 @@ absl::StatusOr<GivenInputs> ParseInputs(const Graph& graph, const std::vector<st
 //
 // Quantized inputs span their type. Fails if an input's type does not say enough. Leaves the graph
 // as it was.
-absl::StatusOr<std::vector<Tensor>> SeededInputs(Graph& graph, int seed,
-                                                 const GivenInputs& given = {});
+absl::StatusOr<std::vector<Tensor>> SeededInputs(Graph& graph, RegionId entry, int seed,
+                                                 const Sizes& sizes, const GivenInputs& given = {});
 
 // Elements from `usual`, which is moved and narrowed as little as it takes to lie within `bounds`.
 // The upper end of `bounds` counts, and that of `usual` does not.
