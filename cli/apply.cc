@@ -62,19 +62,30 @@ absl::Status RewriteAsTold(api::Model& model, const api::ApplyOptions& options,
   };
   GRAFT_ASSIGN(const api::Report report, api::Apply(model, options, run));
   summary.nodes_after = report.nodes_after;
+  summary.undeclared = report.undeclared;
   return absl::OkStatus();
 }
 
-absl::StatusOr<Exit> Apply(const Request& flags) {
+absl::Status ClaimOutputs(const Request& flags, const api::RuleSet& rules, FileUses& uses) {
+  GRAFT_TRY(uses.WritesModel("-o", flags.output, FileUses::Content::kRewritten,
+                             api::Bridge::Private(rules).program));
+  GRAFT_TRY(uses.Writes("--report", flags.report));
+  return uses.Writes("--trace", flags.watch.trace);
+}
+
+absl::StatusOr<Exit> Apply(const Request& flags, FileUses& uses) {
   Progress progress;
   progress.Show("reading");
   Summary summary;
   Stopwatch clock;
   const Selection selection = flags.rules.selection();
-  GRAFT_ASSIGN(const api::RuleSet rules, CompileFor(flags.model, flags.rules.files, selection));
+  GRAFT_TRY(flags.watch.evaluation.TellOfFiles(uses));
+  GRAFT_ASSIGN(const api::RuleSet rules,
+               CompileFor(flags.model, flags.rules.files, selection, uses));
   summary.rules = clock.Lap();
-  GRAFT_ASSIGN(api::Model loaded, api::Model::Load(rules, flags.model));
+  GRAFT_ASSIGN(api::Model loaded, LoadModel(flags.model, rules, uses));
   api::Model& model = NeverFreed(std::move(loaded));
+  GRAFT_TRY(ClaimOutputs(flags, rules, uses));
   GRAFT_ASSIGN(const Format format, OutputFormat(Inside(model), flags.output));
   summary.read = clock.Lap();
 
@@ -94,7 +105,7 @@ absl::StatusOr<Exit> Apply(const Request& flags) {
   // Opened first, so that a report which cannot be written leaves the output as it was.
   std::unique_ptr<OutputFile> report;
   if (!flags.report.empty()) {
-    GRAFT_ASSIGN(report, OutputFile::Create(flags.report));
+    GRAFT_ASSIGN(report, OutputFile::Create(OutputPath(flags.report)));
   }
   watch.FillDetails(summary);
   const bool may_write = watch.Check(summary);
@@ -102,7 +113,8 @@ absl::StatusOr<Exit> Apply(const Request& flags) {
   std::vector<std::string> warnings;
   if (may_write) {
     progress.Show("writing");
-    GRAFT_ASSIGN(summary.bytes_after, api::Bridge::Write(model, format, flags.output, &warnings));
+    GRAFT_ASSIGN(summary.bytes_after,
+                 api::Bridge::Write(model, format, OutputPath(flags.output), &warnings));
   }
   summary.write = clock.Lap();
   const std::string json = report != nullptr || flags.json ? Dump(ToJson(summary)) : "";
@@ -122,7 +134,7 @@ class ApplyCommand final : public Command {
     AddModel(flags, request_.model);
     flags
         .Add("-o,--out", request_.output, "FILE",
-             "Where to write; .graph and .json give text and JSON")
+             "Where to write, or -; .graph and .json give text and JSON")
         .Required();
     request_.rules.Declare(flags);
     flags.Add("--report", request_.report, "FILE", "Write counts, times and origins as JSON");
@@ -135,7 +147,7 @@ class ApplyCommand final : public Command {
     request_.watch.Declare(flags);
     AddJson(flags, request_.json);
   }
-  absl::StatusOr<Exit> Run() override { return Apply(request_); }
+  absl::StatusOr<Exit> Run() override { return Apply(request_, files()); }
 
   Request request_;
 };
@@ -147,7 +159,8 @@ const Registration<ApplyCommand> kApply(10, "apply", "Rewrite a model, and print
   graft apply model.onnx -o out.onnx --disable fold_batch_norm
   graft apply model.onnx -o out.onnx --input-shape image=1,3,224,224 --forbid Shape
   graft apply model.onnx -o out.onnx --check --input image=cat.npy --trace run.jsonl
-  graft apply model.onnx -o model.graph --pipeline none)");
+  graft apply model.onnx -o model.graph --pipeline none
+  zcat model.onnx.gz | graft apply - -o - | gzip > out.onnx.gz)");
 
 }  // namespace
 }  // namespace graft::cli

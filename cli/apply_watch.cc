@@ -1,7 +1,5 @@
 #include "cli/apply_watch.h"
 
-#include <filesystem>
-
 #include "debug/find_node.h"
 #include "engine/names.h"
 #include "engine/order.h"
@@ -11,7 +9,9 @@ namespace graft::cli {
 
 void WatchFlags::Declare(Flags& flags) {
   flags.Add("--trace", trace, "FILE", "Write each rewrite as a line of JSON");
-  flags.Add("--check", check, "Evaluate before and after, and write nothing if the results differ");
+  flags.Add("--check", check, "Evaluate before and after, and write only if the results agree");
+  flags.Add("--allow-unchecked", allow_unchecked,
+            "With --check, also write if some results cannot be evaluated");
   evaluation.Declare(flags);
   shuffle.Declare(flags);
 }
@@ -20,16 +20,15 @@ absl::Status RunWatch::Start(const std::string& path, const std::shared_ptr<cons
                              const Interface& interface, RewriteOptions& options) {
   options.shuffle = flags_.shuffle.seed();
   if (flags_.check) {
-    GRAFT_ASSIGN(original_, ReadAgain(path, program, interface));
-    GRAFT_ASSIGN(compare_, flags_.evaluation.For(original_->graph, options));
+    FormerTypes former;
+    GRAFT_ASSIGN(original_, ReadAgain(path, program, interface, &former));
+    GRAFT_ASSIGN(compare_, flags_.evaluation.For(original_->graph, former, options));
     options.observers.push_back(&matched_);
-  } else if (flags_.evaluation.any()) {
-    return Invalid("--input, --dim and --tolerance are for --check");
+  } else if (flags_.evaluation.any() || flags_.allow_unchecked) {
+    return Invalid("--input, --dim, --tolerance and --allow-unchecked are for --check");
   }
   if (!flags_.trace.empty()) {
-    if (std::error_code ignored; std::filesystem::equivalent(flags_.trace, path, ignored))
-      return Invalid("--trace ", flags_.trace, " would replace the model");
-    GRAFT_ASSIGN(std::unique_ptr<OutputFile> file, OutputFile::Create(flags_.trace));
+    GRAFT_ASSIGN(std::unique_ptr<OutputFile> file, OutputFile::Create(OutputPath(flags_.trace)));
     trace_ = std::make_unique<Trace>(std::move(file), path);
     options.observers.push_back(trace_.get());
   }
@@ -65,7 +64,8 @@ bool RunWatch::Check(Summary& summary) {
   if (progress_.active())
     compare_.progress = [this](std::string_view text) { progress_.Show(Cat("checking ", text)); };
   summary.check = Reference(original_->graph, compare_).Compare(graph_, &matched_.nodes);
-  return summary.check->verdict != Comparison::kDifferent;
+  return summary.check->verdict == Comparison::kEqual ||
+         (summary.check->verdict == Comparison::kNotEvaluated && flags_.allow_unchecked);
 }
 
 void RunWatch::FillDetails(Summary& summary) const {

@@ -15,6 +15,7 @@ namespace graft::cli {
 struct WatchFlags {
   std::string trace;
   bool check = false;
+  bool allow_unchecked = false;
   EvaluationFlags evaluation;
   ShuffleFlag shuffle;
 

@@ -13,6 +13,7 @@
 #include <absl/strings/str_replace.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/check_summary.h"
 #include "cli/debug_flags.h"
 #include "cli/picture.h"
 #include "cli/progress.h"
@@ -29,6 +30,15 @@ constexpr int kCannotTell = 125;
 // Ctrl-C reaches the command too. It must neither count as a failure nor leave a model behind.
 volatile std::sig_atomic_t interrupted = 0;
 
+// A runtime may go by the name, and a model from a pipe has none.
+std::string ExtensionFor(const std::string& model_path, Format format) {
+  static const std::map<Format, std::string> kUsual = {
+      {Format::kOnnx, ".onnx"},     {Format::kGraphDef, ".pb"}, {Format::kTflite, ".tflite"},
+      {Format::kCircle, ".circle"}, {Format::kText, ".graph"},  {Format::kJson, ".json"}};
+  const std::string own = fs::path(model_path).extension().string();
+  return own.empty() ? kUsual.at(format) : own;
+}
+
 // Judges a model by the user's command, which gets it as a file in a folder that lasts one try.
 absl::StatusOr<Judgement> JudgeByCommand(std::vector<std::string> words, Model& model,
                                          const std::string& model_path) {
@@ -39,7 +49,7 @@ absl::StatusOr<Judgement> JudgeByCommand(std::vector<std::string> words, Model& 
   if (error || mkdtemp(folder.data()) == nullptr)
     return Invalid("cannot make a temporary folder: ", std::strerror(errno));
   const absl::Cleanup remove = [&] { fs::remove_all(folder, error); };
-  const std::string path = fs::path(folder) / ("model" + fs::path(model_path).extension().string());
+  const std::string path = fs::path(folder) / ("model" + ExtensionFor(model_path, model.format));
   GRAFT_TRY(WriteModel(model.graph, model.format, path).status());
 
   std::vector<char*> argv;
@@ -93,11 +103,12 @@ Json ToJson(const Recording& recording, const std::optional<Boundary>& boundary,
   return json;
 }
 
-std::string ToText(const Recording& recording, const Boundary& boundary, int runs) {
+std::string ToText(const Recording& recording, const Boundary& boundary, int runs,
+                   std::string_view sizes) {
   const RewriteRecord& last = Numbered(recording, boundary.bad);
   const std::string count = Cat(" of ", recording.kept.size());
   const std::string end =
-      Cat("after it, ", boundary.detail, "\nfound in ", Plural(runs, "run"), '\n');
+      Cat("after it, ", boundary.detail, '\n', sizes, "found in ", Plural(runs, "run"), '\n');
   if (boundary.good + 1 == boundary.bad) {
     return Cat("rewrite ", boundary.bad, count, " is at fault: ", Headline(last), "\n  ",
                last.knob->span.Location(), '\n', DiffText(last), end);
@@ -134,10 +145,12 @@ class BisectCommand final : public Command {
     if (!command_.empty() && evaluation_.any())
       return Invalid("--input, --dim and --tolerance have no effect on a command");
     progress_.Show("rewriting");
-    GRAFT_ASSIGN(run_, run_flags_.Open());
+    GRAFT_TRY(evaluation_.TellOfFiles(files()));
+    GRAFT_ASSIGN(run_, run_flags_.Open(files()));
+    GRAFT_TRY(picture_.Claim(files()));
     if (command_.empty()) {
       GRAFT_ASSIGN(CompareOptions options,
-                   evaluation_.For(run_->original->graph, run_->rerun.options));
+                   evaluation_.For(run_->original->graph, run_->former_types, run_->rerun.options));
       options.progress = [this](std::string_view text) {
         progress_.Show(Cat("run ", runs_, ": ", text));
       };
@@ -162,13 +175,14 @@ class BisectCommand final : public Command {
   // Nothing if the model is good at the end.
   absl::StatusOr<std::optional<Boundary>> Search() {
     const size_t rewrites = recording_.kept.size();
-    if (by_results_ && rewrites == 0) return std::nullopt;
+    if (by_results_ && rewrites == 0 && !by_results_->CheckPromises()) return std::nullopt;
     if (!by_results_) {
       GRAFT_ASSIGN(const Judgement first, Judge(0));
       if (first.kind != Judgement::kGood) return Invalid("before any rewrite, ", first.detail);
       if (rewrites == 0) return std::nullopt;
     }
     GRAFT_ASSIGN(const Judgement last, Judge(rewrites));
+    if (by_results_) trials_ = by_results_->trials();
     if (last.kind == Judgement::kGood) return std::nullopt;
     if (last.kind == Judgement::kUnknown) {
       return Invalid(
@@ -180,15 +194,37 @@ class BisectCommand final : public Command {
     return boundary;
   }
 
+  void PrintFailureAtStart(const std::string& detail) {
+    progress_.Clear();
+    Json json = ToJson(recording_, std::nullopt, runs_);
+    json["failure"] = detail;
+    Print(json_ ? Dump(json) : Cat("no rewrite is at fault: ", detail, '\n'));
+  }
+
+  void PrintOutcome(const std::optional<Boundary>& boundary) {
+    progress_.Clear();
+    if (json_) {
+      Json json = ToJson(recording_, boundary, runs_);
+      if (by_results_) json["trials"] = TrialsJson(trials_);
+      Print(Dump(json));
+    } else if (boundary) {
+      Print(ToText(recording_, *boundary, runs_, DifferingTrialText(trials_)));
+    } else {
+      Print(Cat(by_results_ ? "the results agree" : "the command succeeds", " after ",
+                Plural(recording_.kept.size(), "rewrite"), '\n', AgreeingTrialsText(trials_)));
+    }
+  }
+
   absl::StatusOr<Exit> Run() override {
     const absl::Cleanup wipe = [this] { progress_.Clear(); };
     GRAFT_TRY(Prepare());
+    const auto broken = by_results_ ? by_results_->CheckPromises() : std::nullopt;
+    if (broken && broken->is_certain) {
+      PrintFailureAtStart(broken->detail);
+      return kFinding;
+    }
     GRAFT_ASSIGN(const std::optional<Boundary> boundary, Search());
-    progress_.Clear();
-    Print(json_      ? Dump(ToJson(recording_, boundary, runs_))
-          : boundary ? ToText(recording_, *boundary, runs_)
-                     : Cat(by_results_ ? "the results agree" : "the command succeeds", " after ",
-                           Plural(recording_.kept.size(), "rewrite"), '\n'));
+    PrintOutcome(boundary);
     if (boundary && picture_.wanted()) {
       GRAFT_ASSIGN(const Moment moment,
                    RunUntil(run_->rerun, StepsUntil(boundary->bad), picture_.radius));
@@ -207,6 +243,7 @@ class BisectCommand final : public Command {
   std::unique_ptr<OpenRun> run_;
   std::optional<ResultJudge> by_results_;
   Recording recording_;
+  std::vector<Comparison::Trial> trials_;  // Those of the model after all rewrites.
   int runs_ = 0;
 };
 
@@ -216,7 +253,7 @@ const Registration<BisectCommand> kBisect(
   graft bisect model.onnx --input ids=ids.npy --tolerance 1e-3
   graft bisect model.tflite -- python3 accuracy.py {}    by a command of your own
 
-The exit status is 1 if a rewrite is at fault.)");
+The exit status is 1 if a rewrite, or --input-shape, is at fault.)");
 
 }  // namespace
 }  // namespace graft::cli

@@ -7,6 +7,7 @@
 #include <absl/strings/str_split.h>
 
 #include "cli/command.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "driver/model.h"
 #include "driver/needs.h"
@@ -82,15 +83,18 @@ class Circle2Circle final : public Command {
     GRAFT_ASSIGN(const Selection selection, Selected());
     if (files_.size() != 2)
       return Invalid(kName, " takes two files, the input and the output, but got ", Join(files_));
-    const std::vector<std::string> dialects = DialectsNeeded(files_[0], {});
+    GRAFT_TRY(files().ReadsModelAndRules(files_[0], {}));
+    GRAFT_TRY(files().WritesModel("the output", files_[1], FileUses::Content::kRewritten,
+                                  loaded_->program));
+    const std::vector<std::string> dialects = DialectsNeeded(InputPath(files_[0]), {});
     if (!dialects.empty() && dialects[0] != kTfliteDialect) return WrongDialect();
-    GRAFT_ASSIGN(Model model, ReadModel(files_[0], loaded_->program));
+    GRAFT_ASSIGN(Model model, ReadInputModel(files_[0], loaded_->program));
     if (model.graph.dialect().name != kTfliteDialect) return WrongDialect();
     GRAFT_ASSIGN(const Format format, OutputFormat(model, files_[1]));
     GRAFT_ASSIGN(const Plan plan, ChoosePlan(*loaded_->program, model.graph.dialect(), selection));
     GRAFT_ASSIGN(const RewriteReport report, Rewrite(model.graph, plan));
     std::vector<std::string> warnings;
-    GRAFT_TRY(WriteModel(model.graph, format, files_[1], &warnings).status());
+    GRAFT_TRY(WriteModel(model.graph, format, OutputPath(files_[1]), &warnings).status());
 
     for (const RewriteReport::RuleCount& count : report.rules) {
       if (verbose_ && count.rewrites > 0)

@@ -111,7 +111,8 @@ int RunCommandLine(int argc, char** argv) {
     std::fputs(app.help().c_str(), stderr);
     return kBadInput;
   }
-  const absl::Status loaded = graft_v1::LoadPlugins(plugins);
+  absl::Status loaded = graft_v1::LoadPlugins(plugins);
+  for (const std::string& path : plugins) loaded.Update(command->files().Reads("a plugin", path));
   const absl::StatusOr<Exit> exit = loaded.ok() ? command->Run() : loaded;
   if (exit.ok()) return *exit;
   PrintError(exit.status());

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/file_uses.h"
 #include "engine/status.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
@@ -52,6 +53,11 @@ class Command {
   virtual void Declare(Flags& flags) = 0;
   // Prints the results. An error is for main to print; kAborted is a finding, any other bad input.
   virtual absl::StatusOr<Exit> Run() = 0;
+
+  FileUses& files() { return file_uses_; }
+
+ private:
+  FileUses file_uses_;
 };
 
 struct CommandInfo {

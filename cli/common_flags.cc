@@ -5,7 +5,7 @@ namespace graft::cli {
 void AddJson(Flags& flags, bool& json) { flags.Add("--json", json, "Print JSON"); }
 
 void AddModel(Flags& flags, std::string& path) {
-  flags.Add("MODEL", path, "", "An ONNX, TFLite, Circle, GraphDef, .graph or graph JSON file")
+  flags.Add("MODEL", path, "", "An ONNX, TFLite, Circle, GraphDef, .graph or graph JSON file, or -")
       .Required();
 }
 

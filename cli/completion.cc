@@ -5,6 +5,7 @@
 #include <absl/strings/str_split.h>
 
 #include "cli/flag_list.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "debug/find_node.h"
 #include "driver/model.h"
@@ -58,7 +59,7 @@ class Line {
  public:
   Line(const CommandInfo& command, std::span<const std::string> words) : flags_(FlagsOf(command)) {
     for (const std::string& word : words) {
-      if (pending_ == nullptr && word.starts_with('-'))
+      if (pending_ == nullptr && word.starts_with('-') && word != kStandardStream)
         ReadFlag(word);
       else
         ReadValue(word);
@@ -127,7 +128,8 @@ class Line {
     const FlagInfo* flag = Next();
     positionals_ += !expects_value();
     pending_ = nullptr;
-    if (flag == nullptr) return;
+    // Standard input is the terminal on which the line is being typed.
+    if (flag == nullptr || word == kStandardStream) return;
     if (flag->placeholder == "MODEL") model_ = word;
     if (flag->placeholder == "FILE_OR_DIR") rules_.push_back(word);
   }

@@ -2,11 +2,20 @@
 
 #include <charconv>
 #include <cmath>
-#include <filesystem>
 
+#include "cli/input.h"
 #include "driver/rules.h"
 
 namespace graft::cli {
+namespace {
+
+// Splits "NAME=FILE" after the sign. Without one, all is FILE.
+std::pair<std::string, std::string> SplitAssignment(const std::string& text) {
+  const size_t start = text.find('=') + 1;
+  return {text.substr(0, start), text.substr(start)};
+}
+
+}  // namespace
 
 void EvaluationFlags::Declare(Flags& flags) {
   flags.Add("--input", files, "NAME=FILE.npy", "Evaluate with this array, not a seeded one");
@@ -14,10 +23,21 @@ void EvaluationFlags::Declare(Flags& flags) {
   flags.Add("--tolerance", tolerance, "X", "The relative error that floats may have (1e-4)");
 }
 
-absl::StatusOr<CompareOptions> EvaluationFlags::For(const Graph& graph,
+absl::Status EvaluationFlags::TellOfFiles(FileUses& uses) const {
+  for (const std::string& text : files)
+    GRAFT_TRY(uses.Reads("an array of --input", SplitAssignment(text).second));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<CompareOptions> EvaluationFlags::For(const Graph& graph, const FormerTypes& former,
                                                     const RewriteOptions& run) const {
-  CompareOptions options;
-  GRAFT_ASSIGN(options.inputs, ParseInputs(graph, files, sizes));
+  std::vector<std::string> arrays;
+  for (const std::string& text : files) {
+    const auto [name, argument] = SplitAssignment(text);
+    arrays.push_back(name + InputPath(argument));
+  }
+  CompareOptions options = {.former_types = former};
+  GRAFT_ASSIGN(options.inputs, ParseInputs(graph, arrays, sizes));
   options.inputs.ranges = run.input_ranges;
   if (tolerance.empty()) return options;
   double number = -1;
@@ -39,12 +59,16 @@ std::optional<uint64_t> ShuffleFlag::seed() const {
 
 absl::StatusOr<Model> ReadAgain(const std::string& path,
                                 const std::shared_ptr<const Program>& program,
-                                const Interface& interface) {
-  std::error_code ignored;
-  if (std::filesystem::is_other(path, ignored))
-    return Invalid(path, ": the model is read more than once, so it must be in a file");
-  GRAFT_ASSIGN(Model model, ReadModel(path, program));
-  GRAFT_TRY(ChangeInterface(model.graph, interface, Format::kText));
+                                const Interface& interface, FormerTypes* former) {
+  GRAFT_ASSIGN(Model model, ReadInputModel(path, program));
+  Graph& graph = model.graph;
+  FormerTypes types;
+  for (const ValueId input : graph.region(Graph::kMain).inputs)
+    types[input] = graph.declared_type(input);
+  GRAFT_TRY(ChangeInterface(graph, interface, Format::kText));
+  std::erase_if(types,
+                [&](const auto& old) { return old.second == graph.declared_type(old.first); });
+  if (former != nullptr) *former = std::move(types);
   return model;
 }
 
@@ -55,14 +79,17 @@ void RunFlags::Declare(Flags& flags) {
   shuffle.Declare(flags);
 }
 
-absl::StatusOr<std::unique_ptr<OpenRun>> RunFlags::Open() const {
+absl::StatusOr<std::unique_ptr<OpenRun>> RunFlags::Open(FileUses& uses) const {
+  GRAFT_TRY(uses.ReadsModelAndRules(model, rules.files));
   auto run = std::make_unique<OpenRun>();
   GRAFT_ASSIGN(const Loaded loaded, LoadRules(rules.files));
   run->program = loaded.program;
   run->rerun.read = [path = model, program = run->program, interface = about_model.interface] {
     return ReadAgain(path, program, interface);
   };
-  GRAFT_ASSIGN(run->original, run->rerun.read());
+  GRAFT_ASSIGN(run->original,
+               ReadAgain(model, run->program, about_model.interface, &run->former_types));
+  uses.HasRead(*run->program, *run->original);
   const Graph& graph = run->original->graph;
   GRAFT_ASSIGN(run->plan, ChoosePlan(*run->program, graph.dialect(), rules.selection()));
   run->rerun.plan = &run->plan;

@@ -20,8 +20,10 @@ struct EvaluationFlags {
 
   void Declare(Flags& flags);
   bool any() const { return !files.empty() || !sizes.empty() || !tolerance.empty(); }
+  absl::Status TellOfFiles(FileUses& uses) const;
   // Seeded inputs stay within the ranges that the run assumes.
-  absl::StatusOr<CompareOptions> For(const Graph& graph, const RewriteOptions& run) const;
+  absl::StatusOr<CompareOptions> For(const Graph& graph, const FormerTypes& former,
+                                     const RewriteOptions& run) const;
 };
 
 struct ShuffleFlag {
@@ -32,15 +34,17 @@ struct ShuffleFlag {
   int64_t seed_ = -1;
 };
 
-// The model as a run finds it, for those who need it more than once. A pipe is an error.
+// The model as a run finds it, for those who need it more than once. `former`, unless null, is told
+// the types that `interface` replaced.
 absl::StatusOr<Model> ReadAgain(const std::string& path,
                                 const std::shared_ptr<const Program>& program,
-                                const Interface& interface);
+                                const Interface& interface, FormerTypes* former = nullptr);
 
 // A run that can be repeated, with all that it points to.
 struct OpenRun {
   std::shared_ptr<const Program> program;
   std::optional<Model> original;
+  FormerTypes former_types;
   Plan plan;
   SkippedNodes skipped;
   Rerun rerun;
@@ -54,7 +58,7 @@ struct RunFlags {
   ShuffleFlag shuffle;
 
   void Declare(Flags& flags);
-  absl::StatusOr<std::unique_ptr<OpenRun>> Open() const;
+  absl::StatusOr<std::unique_ptr<OpenRun>> Open(FileUses& uses) const;
 };
 
 }  // namespace graft::cli

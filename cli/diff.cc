@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/common_flags.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/picture.h"
 #include "driver/model.h"
@@ -110,9 +111,13 @@ class Diff final : public Command {
   }
 
   absl::StatusOr<Exit> Run() override {
+    GRAFT_TRY(files().ReadsModelAndRules(paths_[0], rules_));
+    GRAFT_TRY(files().Reads("the other model", paths_[1]));
     GRAFT_ASSIGN(const Loaded loaded, LoadRules(rules_));
-    GRAFT_ASSIGN(Model before, ReadModel(paths_[0], loaded.program));
-    GRAFT_ASSIGN(Model after, ReadModel(paths_[1], loaded.program));
+    GRAFT_ASSIGN(Model before, ReadInputModel(paths_[0], loaded.program));
+    GRAFT_ASSIGN(Model after, ReadInputModel(paths_[1], loaded.program));
+    for (const Model* model : {&before, &after}) files().HasRead(*loaded.program, *model);
+    GRAFT_TRY(picture_.Claim(files()));
     if (&before.graph.dialect() != &after.graph.dialect()) {
       return Invalid(paths_[0], " is of the dialect ", before.graph.dialect().name, ", but ",
                      paths_[1], " of ", after.graph.dialect().name);

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/common_flags.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "debug/find_node.h"
 #include "driver/model.h"
@@ -35,7 +36,7 @@ class Extract final : public Command {
     flags.Add("--from", from_, "NODE",
               "Take all that lies below this node, whose result becomes an input");
     flags.Add("-o,--out", output_, "FILE",
-              "Where to write; a model keeps its format, unless this is .graph or .json");
+              "Where to write, or -; a model keeps its format, unless this is .graph or .json");
     flags.Add("--rule", rule_, "Make a rule that matches the piece");
     flags.Add("--test", test_, "Make a `test` block of the piece");
     flags.Add("--rules", rules_, "FILE_OR_DIR", "Files that declare the model's dialects");
@@ -43,8 +44,11 @@ class Extract final : public Command {
   }
 
   absl::StatusOr<Exit> Run() override {
+    GRAFT_TRY(files().ReadsModelAndRules(model_, rules_));
     GRAFT_ASSIGN(const Loaded loaded, LoadRules(rules_));
-    GRAFT_ASSIGN(Model model, ReadModel(model_, loaded.program));
+    GRAFT_ASSIGN(Model model, ReadInputModel(model_, loaded.program));
+    files().HasRead(*loaded.program, model);
+    GRAFT_TRY(files().WritesModel("-o", output_, FileUses::Content::kOther, loaded.program));
     GRAFT_ASSIGN(const std::vector<NodeId> roots, NodesNamed(model.graph, at_));
     GRAFT_ASSIGN(const std::vector<NodeId> cuts, NodesNamed(model.graph, from_));
     const int64_t depth = depth_ != kUnset ? depth_ : cuts.empty() ? kDefaultDepth : INT64_MAX;
@@ -63,7 +67,7 @@ class Extract final : public Command {
   // These two return what to print.
   absl::StatusOr<std::string> AsRuleFile(Graph& graph, const std::vector<NodeId>& piece) const {
     std::error_code absent;
-    if (std::filesystem::file_size(output_, absent) > 0 && !absent) {
+    if (!IsStandardOutput(output_) && std::filesystem::file_size(output_, absent) > 0 && !absent) {
       return Invalid(
           output_,
           " exists, and may hold your rules; remove it, or add a test to it with `--test >> ",
@@ -81,7 +85,7 @@ class Extract final : public Command {
     }
     std::string text = Cat(items.size() == 1 ? "\n" : "", Join(items, "\n"));
     if (output_.empty()) return text;
-    GRAFT_TRY(WriteFile(output_, text));
+    GRAFT_TRY(WriteFile(OutputPath(output_), text));
     return Cat(output_, ": ", rule_ ? "a rule" : "", rule_ && test_ ? " and " : "",
                test_ ? "a test" : "", " for ", Plural(piece.size(), "node"), '\n');
   }
@@ -104,7 +108,7 @@ class Extract final : public Command {
     }
     if (output_.empty()) return PrintGraph(graph, {.brief = true});
     GRAFT_ASSIGN(const Format format, OutputFormat(model, output_));
-    GRAFT_ASSIGN(const int64_t bytes, WriteModel(graph, format, output_));
+    GRAFT_ASSIGN(const int64_t bytes, WriteModel(graph, format, OutputPath(output_)));
     const size_t added = main.nodes.size() - piece.size();
     return Cat(output_, ": ", Plural(main.nodes.size(), "node"), ", ", bytes, " bytes",
                added == 0 ? "" : Cat(" (", added, " taken because no input can stand for them)"),

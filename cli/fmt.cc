@@ -2,6 +2,7 @@
 
 #include "cli/common_flags.h"
 #include "cli/file_errors.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "driver/rules.h"
 #include "dsl/formatter.h"
@@ -9,8 +10,6 @@
 
 namespace graft::cli {
 namespace {
-
-constexpr char kStandardInput[] = "-";
 
 int64_t FirstDifferentLine(std::string_view a, std::string_view b) {
   return 1 + std::count(a.begin(), std::ranges::mismatch(a, b).in1, '\n');
@@ -25,26 +24,26 @@ class Fmt final : public Command {
   }
 
   absl::StatusOr<Exit> Run() override {
-    if (std::ranges::count(paths_, kStandardInput) > 0 && !check_ && (json_ || paths_.size() > 1))
+    if (std::ranges::count(paths_, kStandardStream) > 0 && !check_ && (json_ || paths_.size() > 1))
       return Invalid("`-` prints the formatted text, so it takes no other file and no --json");
-    GRAFT_ASSIGN(const std::vector<std::string> files, RuleFilesIn(paths_));
+    GRAFT_ASSIGN(const std::vector<std::string> found, RuleFilesIn(paths_));
     Json changed = Json::array();
     Json errors = Json::array();
-    for (const std::string& path : files) {
+    for (const std::string& path : found) {
       Diagnostics diagnostics;
       const absl::Status status = FormatFile(path, diagnostics, changed);
       if (!status.ok()) ReportFileError(path, status, diagnostics, errors);
     }
     if (json_) {
       Print(Dump(
-          {{"version", 1}, {"files", files.size()}, {"changed", changed}, {"errors", errors}}));
+          {{"version", 1}, {"files", found.size()}, {"changed", changed}, {"errors", errors}}));
     }
     return !errors.empty() ? kBadInput : check_ && !changed.empty() ? kFinding : kSuccess;
   }
 
   absl::Status FormatFile(const std::string& path, Diagnostics& diagnostics, Json& changed) const {
-    const bool filters = path == kStandardInput;
-    GRAFT_ASSIGN(const auto file, MappedFile::Open(filters ? "/dev/stdin" : path));
+    const bool filters = path == kStandardStream;
+    GRAFT_ASSIGN(const auto file, OpenInput(path));
     GRAFT_ASSIGN(const std::string text, FormatSource({path, file->bytes()}, diagnostics));
     if (filters && !check_) {
       Print(text);

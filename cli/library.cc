@@ -1,14 +1,26 @@
 #include "cli/library.h"
 
+#include "cli/input.h"
 #include "driver/constraints.h"
 #include "driver/needs.h"
 
 namespace graft::cli {
 
 absl::StatusOr<api::RuleSet> CompileFor(const std::string& model_path,
-                                        const std::vector<std::string>& files,
-                                        const Selection& selection) {
-  return api::RuleSet::Compile({.files = files, .dialects = DialectsNeeded(model_path, selection)});
+                                        const std::vector<std::string>& rule_files,
+                                        const std::optional<Selection>& selection, FileUses& uses) {
+  GRAFT_TRY(uses.ReadsModelAndRules(model_path, rule_files));
+  api::RuleSources sources = {.files = rule_files};
+  if (selection && model_path != kStandardStream)
+    sources.dialects = DialectsNeeded(model_path, *selection);
+  return api::RuleSet::Compile(sources);
+}
+
+absl::StatusOr<api::Model> LoadModel(const std::string& path, const api::RuleSet& rules,
+                                     FileUses& uses) {
+  GRAFT_ASSIGN(api::Model model, LoadInputModel(path, rules));
+  uses.HasRead(*api::Bridge::Private(rules).program, Inside(model));
+  return model;
 }
 
 absl::StatusOr<api::ApplyOptions> Prepare(api::Model& model, const ModelFlags& flags,

@@ -1,6 +1,7 @@
 // From the shared flags to the arguments of the public library.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,10 +11,14 @@
 
 namespace graft::cli {
 
-// The built-in rules and `files`, but for those that have no bearing on this model and selection.
+// The built-in rules and `rule_files`. With a selection, it leaves out those that have no bearing
+// on that and on this model. `uses` hears of the model and the rule files.
 absl::StatusOr<api::RuleSet> CompileFor(const std::string& model_path,
-                                        const std::vector<std::string>& files,
-                                        const Selection& selection);
+                                        const std::vector<std::string>& rule_files,
+                                        const std::optional<Selection>& selection, FileUses& uses);
+// `uses` hears of the further files that the model and its rules were read from.
+absl::StatusOr<api::Model> LoadModel(const std::string& path, const api::RuleSet& rules,
+                                     FileUses& uses);
 
 // What lies behind a public model, for the flags that the library has no call for.
 inline Model& Inside(const api::Model& model) { return api::Bridge::Private(model).model; }

@@ -97,8 +97,9 @@ class MatchCommand final : public Command {
   }
 
   absl::StatusOr<Exit> Run() override {
-    GRAFT_ASSIGN(const api::RuleSet rules, CompileFor(model_, rules_, {}));
-    GRAFT_ASSIGN(api::Model model, api::Model::Load(rules, model_));
+    GRAFT_ASSIGN(const api::RuleSet rules, CompileFor(model_, rules_, Selection(), files()));
+    GRAFT_ASSIGN(api::Model model, LoadModel(model_, rules, files()));
+    GRAFT_TRY(picture_.Claim(files()));
     GRAFT_ASSIGN(const api::ApplyOptions run, Prepare(model, about_model_, {}));
     std::string why_none;
     GRAFT_ASSIGN(const std::vector<Match> matches,

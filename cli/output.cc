@@ -11,8 +11,17 @@
 #include "dsl/diagnostics.h"
 
 namespace graft::cli {
+namespace {
 
-void Print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+bool prints_to_standard_error = false;
+
+}  // namespace
+
+void Print(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), prints_to_standard_error ? stderr : stdout);
+}
+
+void PrintToStandardError() { prints_to_standard_error = true; }
 
 std::string Dump(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';

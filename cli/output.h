@@ -13,6 +13,8 @@ namespace graft::cli {
 using Json = nlohmann::ordered_json;
 
 void Print(std::string_view text);
+// From now on Print leaves standard output to a file that is written there.
+void PrintToStandardError();
 // Indented, with a line end. Bytes that are not UTF-8 are replaced.
 std::string Dump(const Json& json);
 // In colour, on a terminal that allows it.

@@ -56,7 +56,8 @@ absl::StatusOr<std::string> RunGraphviz(const std::string& dot, const std::strin
 }  // namespace
 
 void PictureFlags::Declare(Flags& flags) {
-  flags.Add("--picture", path, "FILE", "Draw into a .dot file, or by Graphviz .svg, .png or .pdf");
+  flags.Add("--picture", path, "FILE",
+            "Draw into a .dot file or -, or by Graphviz .svg, .png or .pdf");
   flags.Add("--radius", radius, "N", "Draw the nodes within N steps of the marked ones (1)");
 }
 
@@ -68,7 +69,8 @@ absl::Status PictureFlags::Write(Graph& graph, Picture picture) const {
 
 absl::Status WritePicture(const std::string& path, const std::string& dot) {
   const std::string extension = std::filesystem::path(path).extension().string();
-  if (extension == ".dot" || extension == ".gv") return WriteFile(path, dot);
+  if (extension == ".dot" || extension == ".gv" || OutputPath(path) == "/dev/stdout")
+    return WriteFile(OutputPath(path), dot);
   if (extension != ".svg" && extension != ".png" && extension != ".pdf")
     return Invalid(path, ": a picture's name must end in .dot, .gv, .svg, .png or .pdf");
   if (std::ranges::count(dot, '\n') > kMaxLaidOutLines)

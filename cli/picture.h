@@ -15,12 +15,15 @@ struct PictureFlags {
 
   // `--picture FILE` and `--radius N`.
   void Declare(Flags& flags);
+  // Asks for the file, before anything is written or printed.
+  absl::Status Claim(FileUses& uses) const { return uses.Writes("--picture", path); }
   // Draws with that radius into that file. Without `--picture` it does nothing.
   absl::Status Write(Graph& graph, Picture picture) const;
   bool wanted() const { return !path.empty(); }
 };
 
-// Writes DOT to a `.dot` or `.gv` file as it is, and to `.svg`, `.png` or `.pdf` through Graphviz.
+// Writes DOT to `-` or a `.dot` or `.gv` file as it is, and to `.svg`, `.png` or `.pdf` through
+// Graphviz.
 absl::Status WritePicture(const std::string& path, const std::string& dot);
 
 }  // namespace graft::cli

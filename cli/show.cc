@@ -1,4 +1,5 @@
 #include "cli/common_flags.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/picture.h"
 #include "cli/trace_text.h"
@@ -25,9 +26,12 @@ class Show final : public Command {
   }
 
   absl::StatusOr<Exit> Run() override {
+    GRAFT_TRY(files().ReadsModelAndRules(model_, rules_));
     if (IsTrace(model_)) return ShowTrace();
     GRAFT_ASSIGN(const Loaded loaded, LoadRules(rules_));
-    GRAFT_ASSIGN(Model model, ReadModel(model_, loaded.program));
+    GRAFT_ASSIGN(Model model, ReadInputModel(model_, loaded.program));
+    files().HasRead(*loaded.program, model);
+    GRAFT_TRY(picture_.Claim(files()));
     if (dot_ || picture_.wanted()) return Draw(model.graph);
     if (!at_.empty()) {
       return Invalid("--at needs --picture or --dot; `graft extract` prints a piece as text");

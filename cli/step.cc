@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/debug_flags.h"
+#include "cli/input.h"
 #include "cli/progress.h"
 #include "cli/step_shell.h"
 #include "cli/trace.h"
@@ -68,19 +69,25 @@ class StepCommand final : public Command {
   }
 
   absl::StatusOr<Exit> Run() override {
+    if (commands_.empty())
+      GRAFT_TRY(files().Reads("the commands (without --do)", std::string(kStandardStream)));
     std::istringstream given(Join(commands_, "\n"));
     std::istream& in = commands_.empty() ? std::cin : given;
     at_terminal_ = commands_.empty() && isatty(STDIN_FILENO) != 0;
     Progress progress;
     progress.Show("rewriting");
-    GRAFT_ASSIGN(const std::unique_ptr<OpenRun> run, run_flags_.Open());
+    GRAFT_ASSIGN(const std::unique_ptr<OpenRun> run, run_flags_.Open(files()));
+    if (picture_.wanted()) {
+      GRAFT_TRY(StepShell::CheckIsFile("--picture", picture_.path));
+      GRAFT_TRY(files().MayWrite("--picture", picture_.path));
+    }
     GRAFT_ASSIGN(const Recording recording, Record(run->rerun));
     progress.Clear();
     Stepper stepper(*run->program, run->original->graph, run->rerun, recording, taken_back_);
     for (const std::string& name : breakpoints_) GRAFT_TRY(stepper.Break(name, false).status());
     if (!json_) Print(Greeting(*run, recording));
 
-    StepShell shell(stepper, recording, picture_);
+    StepShell shell(stepper, recording, picture_, files());
     bool failed = false;
     for (std::string line; !shell.has_quit() && ReadCommand(in, line);) {
       const absl::StatusOr<StepShell::Reply> reply = shell.Execute(line);

@@ -81,6 +81,11 @@ std::string StepShell::Help() {
   return text;
 }
 
+absl::Status StepShell::CheckIsFile(std::string_view flag, const std::string& path) {
+  if (!IsStandardOutput(path)) return absl::OkStatus();
+  return Invalid(flag, ' ', path, ": standard output has the replies of `step`; name a file");
+}
+
 absl::StatusOr<StepShell::Reply> StepShell::Execute(std::string_view line) {
   const auto [word, argument] = SplitWord(Trimmed(line));
   std::vector<std::string_view> names;
@@ -216,11 +221,16 @@ absl::Status StepShell::Draw(const std::string& path) {
 }
 
 absl::Status StepShell::Picture(std::string_view path) {
+  GRAFT_TRY(CheckIsFile("picture", std::string(path)));
+  GRAFT_TRY(uses_.MayWrite("picture", std::string(path)));
   reply_.text = Cat("drew ", path, '\n');
   return Draw(std::string(path));
 }
 
 absl::Status StepShell::Write(std::string_view path) {
+  GRAFT_TRY(CheckIsFile("write", std::string(path)));
+  // Each move reads the model again, so it must stay as it is.
+  GRAFT_TRY(uses_.MayWriteModel("write", std::string(path), FileUses::Content::kOther));
   GRAFT_ASSIGN(Model model, stepper_.ModelNow());
   GRAFT_ASSIGN(const Format format, OutputFormat(model, std::string(path)));
   std::vector<std::string> warnings;

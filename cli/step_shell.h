@@ -18,8 +18,9 @@ class StepShell {
   };
 
   // The arguments must outlive it. The picture, if one is wanted, is drawn again at each stop.
-  StepShell(Stepper& stepper, const Recording& recording, const PictureFlags& picture)
-      : stepper_(stepper), recording_(recording), picture_(picture) {}
+  StepShell(Stepper& stepper, const Recording& recording, const PictureFlags& picture,
+            const FileUses& uses)
+      : stepper_(stepper), recording_(recording), picture_(picture), uses_(uses) {}
 
   // A command may be cut short. It is `next` if the line is empty.
   absl::StatusOr<Reply> Execute(std::string_view line);
@@ -27,6 +28,8 @@ class StepShell {
 
   // A line for each command.
   static std::string Help();
+  // Fails for standard output, where the replies go.
+  static absl::Status CheckIsFile(std::string_view flag, const std::string& path);
 
  private:
   struct Verb;
@@ -55,6 +58,7 @@ class StepShell {
   Stepper& stepper_;
   const Recording& recording_;
   const PictureFlags& picture_;
+  const FileUses& uses_;
   Reply reply_;
   bool has_quit_ = false;
 };

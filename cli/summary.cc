@@ -5,10 +5,16 @@
 #include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/check_summary.h"
+#include "dsl/excerpt.h"
+
 namespace graft::cli {
 namespace {
 
-constexpr size_t kMaxListedGaps = 8;
+using Undeclared = graft_v1::Report::Undeclared;
+
+constexpr size_t kMaxListedReasons = 8;
+constexpr size_t kMaxListedOperators = 4;
 
 Json RulesJson(const Summary& s) {
   struct Row {
@@ -33,34 +39,35 @@ Json RulesJson(const Summary& s) {
   return rules;
 }
 
-Json CheckJson(const Comparison& check) {
-  constexpr const char* kVerdicts[] = {"equal", "different", "not_evaluated"};
-  Json json = {{"verdict", kVerdicts[check.verdict]},
-               {"agreeing", check.agreeing},
-               {"not_evaluated", check.not_evaluated}};
-  if (check.verdict == Comparison::kDifferent) json["difference"] = check.detail;
-  return json;
+int64_t CountNodes(const std::vector<Undeclared>& groups) {
+  int64_t count = 0;
+  for (const Undeclared& group : groups) count += group.nodes;
+  return count;
 }
 
-std::string CheckText(const Comparison& check, const RewriteReport& report) {
-  if (check.verdict == Comparison::kEqual)
-    return Cat("check: the results agree on ", Plural(check.equal_trials, "set"), " of inputs\n");
-  if (check.verdict == Comparison::kDifferent) {
-    std::string text = Cat("check: the results differ: ", check.detail, '\n');
-    for (const RewriteReport::RuleCount& count : report.rules) {
-      if (count.rewrites > 0 && count.rule->rule.approximate)
-        Append(text, "  `", count.rule->name, "` is approximate; --tolerance allows more\n");
-    }
-    return text + "  `graft bisect`, with the same model and rules, finds the rewrite\n";
+Json UndeclaredJson(const std::vector<Undeclared>& groups) {
+  Json reasons = Json::array();
+  for (const Undeclared& group : groups) {
+    reasons.push_back(
+        {{"reason", group.reason}, {"nodes", group.nodes}, {"operators", group.operators}});
   }
-  std::string text = "check: the results are NOT known to agree\n";
-  const size_t listed = std::min(check.not_evaluated.size(), kMaxListedGaps);
-  for (size_t i = 0; i < listed; ++i)
-    Append(text, "  not evaluated: ", check.not_evaluated[i], '\n');
-  if (listed < check.not_evaluated.size())
-    Append(text, "  and ", check.not_evaluated.size() - listed, " more, which --json lists\n");
-  if (!check.agreeing.empty())
-    Append(text, "  no difference in ", Plural(check.agreeing.size(), "value"), " around that\n");
+  return {{"nodes", CountNodes(groups)}, {"reasons", reasons}};
+}
+
+std::string UndeclaredText(const std::vector<Undeclared>& groups) {
+  if (groups.empty()) return "";
+  std::string text =
+      Cat("undeclared: ", Plural(CountNodes(groups), "node"), ", which no rule can match\n");
+  const size_t listed = std::min(groups.size(), kMaxListedReasons);
+  for (const Undeclared& group : std::span(groups).first(listed)) {
+    const size_t named = std::min(group.operators.size(), kMaxListedOperators);
+    const std::string line = Cat(Join(std::span(group.operators).first(named)),
+                                 named < group.operators.size() ? " and others" : "", " (",
+                                 Plural(group.nodes, "node"), "): ", group.reason);
+    Append(text, "  ", Printable(line), '\n');
+  }
+  if (listed < groups.size())
+    Append(text, "  and ", Plural(groups.size() - listed, "more reason"), ", which --json lists\n");
   return text;
 }
 
@@ -77,6 +84,7 @@ Json ToJson(const Summary& s) {
       {"stopped_early", s.report.stopped_early},
       {"rules", RulesJson(s)},
       {"forbidden", s.forbidden},
+      {"undeclared", UndeclaredJson(s.undeclared)},
       {"seconds",
        {{"read", s.read}, {"rules", s.rules}, {"rewrite", s.rewrite}, {"write", s.write}}}};
   if (s.check) json["check"] = CheckJson(*s.check);
@@ -104,9 +112,10 @@ std::string ToText(const Summary& s, std::string_view output) {
            count.refusals > 1 ? Cat(" at ", count.refusals, " nodes, first") : "", " at ",
            count.first_refusal, '\n');
   }
+  text += UndeclaredText(s.undeclared);
   for (const std::string& node : s.forbidden) Append(text, "forbidden: ", node, '\n');
   if (s.report.stopped_early) text += "stopped by --max-rewrites\n";
-  return s.check ? text + CheckText(*s.check, s.report) : text;
+  return s.check ? text + CheckText(*s.check, s.report, s.bytes_after.has_value()) : text;
 }
 
 }  // namespace graft::cli

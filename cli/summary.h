@@ -10,6 +10,7 @@
 #include "debug/compare_results.h"
 #include "engine/profile.h"
 #include "engine/rewriter.h"
+#include "graft/apply.h"
 
 namespace graft::cli {
 
@@ -29,6 +30,7 @@ struct Summary {
   RewriteReport report;
   double read = 0, rules = 0, rewrite = 0, write = 0;  // In seconds.
   std::vector<std::string> forbidden;                  // The nodes that are left.
+  std::vector<graft_v1::Report::Undeclared> undeclared;
 
   std::optional<Comparison> check;
   std::vector<Profile::Entry> profile;

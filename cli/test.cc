@@ -6,6 +6,7 @@
 
 #include "cli/common_flags.h"
 #include "cli/file_errors.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "debug/lint/lint.h"
 #include "debug/run_test.h"
@@ -47,6 +48,8 @@ absl::Status ForEachFile(const Request& flags, Json& errors, const Visitor& visi
 // Returns the tests that changed.
 absl::StatusOr<Json> UpdateFiles(const Request& flags) {
   if (flags.rules.empty()) return Invalid("--update needs the files to rewrite");
+  if (std::ranges::count(flags.rules, kStandardStream) > 0)
+    return Invalid("--update rewrites files, so it cannot take `-`");
   GRAFT_ASSIGN(const std::vector<std::string> files, RuleFilesIn(flags.rules));
   Json changed = Json::array();
   for (const std::string& path : files) {

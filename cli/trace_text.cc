@@ -1,10 +1,9 @@
 #include "cli/trace_text.h"
 
-#include <filesystem>
-
 #include <absl/strings/str_split.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/input.h"
 #include "cli/trace.h"
 #include "dsl/excerpt.h"
 
@@ -86,15 +85,13 @@ absl::StatusOr<std::string> EventText(const Json& event) {
 }  // namespace
 
 bool IsTrace(const std::string& path) {
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(path, error)) return false;
-  const auto file = MappedFile::Open(path);
+  const auto file = OpenInput(path);
   constexpr size_t kStart = 16;  // Has room for a byte order mark.
   return file.ok() && (*file)->bytes().substr(0, kStart).find(R"({"event":)") != std::string::npos;
 }
 
 absl::StatusOr<std::string> TraceText(const std::string& path) {
-  GRAFT_ASSIGN(const auto file, MappedFile::Open(path));
+  GRAFT_ASSIGN(const auto file, OpenInput(path));
   const std::vector<std::string> lines = absl::StrSplit(std::string(file->bytes()), '\n');
   std::string text;
   for (size_t i = 0; i < lines.size(); ++i) {

@@ -7,7 +7,7 @@
 
 namespace graft::cli {
 
-// By the file's content. It reads nothing from a pipe.
+// Tells by the file's content.
 bool IsTrace(const std::string& path);
 
 // Each event, with rewrites as the diffs that `step` shows.

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/common_flags.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "debug/verify/choose_rules.h"
@@ -100,17 +101,21 @@ class VerifyCommand final : public Command {
     flags.Add("--save", folder_, "DIR", "Write each counterexample as a model with its inputs");
     flags.Add("--samples", options_.keep, "N",
               "With --save, also write so many of each rule's instances that passed");
+    flags.Add("--allow-unchecked", allow_unchecked_, "Exit with 0 even if a rule is untested");
     AddJson(flags, json_);
   }
 
   absl::StatusOr<Exit> Run() override {
     if (options_.instances == 0) return Invalid("--instances must be at least 1");
     if (options_.keep > 0 && folder_.empty()) return Invalid("--samples needs --save");
+    if (folder_ == kStandardStream) return Invalid("--save writes a folder, so it cannot take `-`");
+    for (const std::string& path : files_) GRAFT_TRY(files().Reads("a rule file", path));
     GRAFT_ASSIGN(const std::vector<std::string> paths, RuleFilesIn(files_));
     LoadRequest request = StandardRequest(paths);
     request.tests = paths.empty() ? LoadRequest::Tests::kBuiltIn : LoadRequest::Tests::kOwn;
     Diagnostics diagnostics;
     GRAFT_ASSIGN(const Loaded loaded, Load(request, diagnostics));
+    files().HasRead(*loaded.program);
     GRAFT_ASSIGN(std::vector<const Knob*> rules,
                  verify::ChooseRules(*loaded.program, !paths.empty(), only_));
     GRAFT_TRY(verify::KeepTargets(*loaded.program, targets_, rules));
@@ -128,16 +133,24 @@ class VerifyCommand final : public Command {
                 counts_[Verdict::kUntested], " untested\n"));
     }
     GRAFT_TRY(saving_);
-    return counts_[Verdict::kRefuted] > 0 ? kFinding : kSuccess;
+    const bool is_unchecked = counts_[Verdict::kUntested] > 0 && !allow_unchecked_;
+    return counts_[Verdict::kRefuted] > 0 || is_unchecked ? kFinding : kSuccess;
+  }
+
+  // The test of an earlier counterexample may by now be among the files that are verified.
+  absl::Status SaveUnlessRead(const Knob& rule, const verify::Case& instance,
+                              const std::string& folder) {
+    GRAFT_TRY(files().MayWrite("--save", folder + "/test.graft"));
+    return Save(rule, instance, folder);
   }
 
   void Report(const Verdict& verdict) {
     ++counts_[verdict.kind];
     const std::string stem = Cat(folder_, '/', verdict.rule->name, '.', verdict.target_name());
     const bool saves = !folder_.empty() && verdict.counterexample;
-    if (saves) saving_.Update(Save(*verdict.rule, *verdict.counterexample, stem));
+    if (saves) saving_.Update(SaveUnlessRead(*verdict.rule, *verdict.counterexample, stem));
     for (size_t i = 0; i < verdict.kept.size() && saving_.ok(); ++i)
-      saving_.Update(Save(*verdict.rule, verdict.kept[i], Cat(stem, '.', i)));
+      saving_.Update(SaveUnlessRead(*verdict.rule, verdict.kept[i], Cat(stem, '.', i)));
     const std::string saved = saves && saving_.ok() ? stem : "";
     progress_.Clear();
     Print(json_ ? AsJson(verdict, saved) : AsText(verdict, saved));
@@ -149,6 +162,7 @@ class VerifyCommand final : public Command {
   std::vector<std::string> targets_;
   verify::Options options_;
   std::string folder_;
+  bool allow_unchecked_ = false;
   bool json_ = false;
 
   Progress progress_;
@@ -158,7 +172,8 @@ class VerifyCommand final : public Command {
 
 const Registration<VerifyCommand> kVerify(
     70, "verify", "Search for a graph on which a rule changes results",
-    "  graft verify my.graft\n  graft verify --only merge_transposes --instances 100000");
+    "  graft verify my.graft\n  graft verify --only merge_transposes --instances 100000\n\n"
+    "The exit status is 1 if a rule is refuted or untested.");
 
 }  // namespace
 }  // namespace graft::cli

@@ -56,8 +56,9 @@ class WhyCommand final : public Command {
   }
 
   absl::StatusOr<Exit> Run() override {
-    GRAFT_ASSIGN(const api::RuleSet rules, api::RuleSet::Compile({.files = rules_.files}));
-    GRAFT_ASSIGN(api::Model model, api::Model::Load(rules, model_));
+    GRAFT_ASSIGN(const api::RuleSet rules, CompileFor(model_, rules_.files, std::nullopt, files()));
+    GRAFT_ASSIGN(api::Model model, LoadModel(model_, rules, files()));
+    GRAFT_TRY(picture_.Claim(files()));
     api::WhyOptions options = {.limit = limit_};
     GRAFT_ASSIGN(options.run, Prepare(model, about_model_, rules_.selection()));
     if (!at_.empty()) {
