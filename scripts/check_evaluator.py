@@ -207,7 +207,7 @@ def main() -> int:
         saved = options.saved or Path(scratch)
         if not options.saved:
             command = [options.graft, "verify", "--instances", "100", "--samples", "8"]
-            command += ["--target", ",".join(options.targets), "--save", scratch]
+            command += ["--target", ",".join(options.targets), "--save", scratch, "--allow-unchecked"]
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return int(sum(check(saved, target, options.verbose) for target in options.targets) > 0)
 

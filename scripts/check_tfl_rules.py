@@ -82,7 +82,8 @@ def judge(graft: str, rule: Any, before: Path, after: Path) -> str:
     if rule.get("approximate") or rule["name"] in CHANGE_THE_INTERFACE:
         return VALID
     if isinstance(want, Refused) or isinstance(got, Refused):
-        check = apply(graft, before, after, "--only", rule["name"], "--check")["check"]
+        flags = ("--only", rule["name"], "--check", "--allow-unchecked")
+        check = apply(graft, before, after, *flags)["check"]
         return EVALUATED if check["verdict"] == "equal" else UNJUDGED
     if why := first_difference(want, got):
         raise Refused(why)
