@@ -170,6 +170,8 @@ UndeclaredCause CauseOf(const Graph& graph, const Functions& functions, NodeId n
                 ", which is declared only up to ", dialect->newest),
             true};
   }
+  if (dialect->name == kGraphDefDialect && (op.name == "Const" || op.name == "Placeholder"))
+    return {"it has a control edge, or a value that graft does not read"};
   const OpDef* declared = dialect->FindOp(op.name);
   if (declared == nullptr) return {Cat("the dialect ", dialect->name, " has no such operator")};
   if (!declared->versions.Has(version))

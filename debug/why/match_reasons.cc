@@ -2,9 +2,41 @@
 #include "debug/why/describe.h"
 #include "debug/why/patterns.h"
 #include "debug/why/reasons.h"
+#include "engine/equality.h"
 
 namespace graft::why {
 namespace {
+
+// Returns a node below `anchor` that might be the clause's further root if it were declared.
+NodeId UndeclaredSibling(const Graph& graph, const Clause& clause, const Datum& anchor) {
+  std::vector<ValueId> level = {ValueIn(graph, anchor)};
+  absl::flat_hash_set<NodeId> seen;
+  for (int depth = 0; depth < clause.depth; ++depth) {
+    for (const ValueId value : std::exchange(level, {})) {
+      for (UseId use = value ? graph.value(value).first_use : UseId(); use;
+           use = graph.use(use).next) {
+        const NodeId user = graph.use(use).user;
+        if (IsUndeclaredNamesake(*clause.pattern, graph.op(user))) return user;
+        if (std::ranges::count(clause.ops, &graph.op(user)) == 0 || !seen.insert(user).second)
+          continue;
+        for (uint32_t i = 0; i < graph.node(user).num_outputs; ++i)
+          level.push_back(graph.output(user, i));
+      }
+    }
+  }
+  return {};
+}
+
+void NoFurtherRoot(const Scene& scene, const Clause& clause, Finding& out) {
+  const Graph& graph = scene.facts.graph();
+  const Datum anchor = scene.frame[clause.anchor].value_or(Datum());
+  out.span = SpanOfCall(*clause.pattern);
+  if (const NodeId sibling = UndeclaredSibling(graph, clause, anchor))
+    return ExplainUndeclared(graph, sibling, out);
+  out.reason = Reason::kNoSibling;
+  out.message =
+      Cat("no other ", NameTopOperators(*clause.pattern), " follows ", Describe(graph, anchor));
+}
 
 // "is also used by Neg `n`". The gist is the kind of user.
 std::string DescribeUse(const Graph& graph, UseId use, Finding& finding) {
@@ -71,14 +103,9 @@ Finding ExplainMatch(const Scene& scene, const Mismatch& mismatch) {
     }
     case Mismatch::Kind::kNoResult:
       return ExplainExpression(scene, *rule.replacements[mismatch.index].expr);
-    case Mismatch::Kind::kNoFurtherRoot: {
-      const Clause& clause = rule.clauses[mismatch.index];
-      out.reason = Reason::kNoSibling;
-      out.span = SpanOfCall(*clause.pattern);
-      out.message = Cat("no other ", NameTopOperators(*clause.pattern), " follows ",
-                        Describe(graph, scene.frame[clause.anchor].value_or(Datum())));
+    case Mismatch::Kind::kNoFurtherRoot:
+      NoFurtherRoot(scene, rule.clauses[mismatch.index], out);
       break;
-    }
     case Mismatch::Kind::kStrayUse:
       StrayUse(scene, mismatch, out);
       break;

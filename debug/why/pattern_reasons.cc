@@ -108,12 +108,7 @@ class PatternExplainer {
 
     const OpDef& op = graph_.op(node_);
     out_.gist = op.name;
-    if (IsUndeclaredNamesake(whole, op)) {
-      const UndeclaredCause cause = WhyUndeclared(graph_, node_);
-      out_.gist = cause.text;
-      return Say(cause.is_version ? Reason::kVersion : Reason::kUndeclared, graph_.Describe(node_),
-                 " is undeclared, so no rule can match it: ", cause.text);
-    }
+    if (IsUndeclaredNamesake(whole, op)) return ExplainUndeclared(graph_, node_, out_);
     if (std::ranges::any_of(pattern_.forms, [&](const auto& f) { return f.op->name == op.name; })) {
       return Say(Reason::kVersion, found, " has that name, but is of another domain, or of an ",
                  "opset in which it differs from the declared operator");
@@ -320,6 +315,14 @@ class PatternExplainer {
 };
 
 }  // namespace
+
+void ExplainUndeclared(const Graph& graph, NodeId node, Finding& finding) {
+  const UndeclaredCause cause = WhyUndeclared(graph, node);
+  finding.reason = cause.is_version ? Reason::kVersion : Reason::kUndeclared;
+  finding.gist = cause.text;
+  finding.message =
+      Cat(graph.Describe(node), " is undeclared, so no rule can match it: ", cause.text);
+}
 
 Finding ExplainPattern(const Scene& scene, const Fault& fault) {
   return PatternExplainer(scene, fault).Explain();

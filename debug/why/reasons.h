@@ -40,5 +40,7 @@ Finding ExplainMatch(const Scene& scene, const Mismatch& mismatch);
 // For a condition that is not true, any expression that is unknown, or one that a `let` cannot
 // unpack into `target`.
 Finding ExplainExpression(const Scene& scene, const Expr& expr, const Target* target = nullptr);
+// Gives `finding` the cause for which a node of the right name is undeclared.
+void ExplainUndeclared(const Graph& graph, NodeId node, Finding& finding);
 
 }  // namespace graft::why

@@ -73,7 +73,7 @@ struct Report {
   bool stopped_early = false;  // By max_rewrites.
   std::vector<Rule> rules;     // Those that fired or were refused, in the order of their files.
   // These are of the model as the run leaves it, the commonest reason first.
-  std::vector<Undeclared> undeclared;
+  std::vector<Undeclared> undeclared = {};
 };
 
 // Runs rules of the model's rule set on it. The same model and options give the same result. After

@@ -14,6 +14,15 @@ constexpr char kThree[] = R"(graph (x: f32[2]) {
   return c
 })";
 
+TEST(Apply, TellsOfUndeclaredNodes) {
+  Model model = Parse(BuiltIn(), R"(graph (x: f32[2]) { y = "my"."B"("my"."A"(x)) return y })");
+  const Report report = Apply(model).value();
+  ASSERT_EQ(report.undeclared.size(), 1);
+  EXPECT_EQ(report.undeclared[0].nodes, 2);
+  EXPECT_THAT(report.undeclared[0].operators, ElementsAre("A", "B"));
+  EXPECT_THAT(report.undeclared[0].reason, HasSubstr("the domain `my`"));
+}
+
 TEST(RuleSet, GivesDiagnosticsAsData) {
   std::vector<Diagnostic> errors;
   const RuleSources bad = {.texts = {{"a.graft", "target onnx\nrule r { Rellu(x) => x }\n"}}};

@@ -157,6 +157,8 @@ void Running(Model& model, const std::atomic<bool>& cancel, string* why_none) {
               .stopped_early = true,
               .rules = {count}}),
       Report);
+  const Report::Undeclared undeclared = {.reason = "", .nodes = 1, .operators = {"Op"}};
+  PIN(Report().undeclared = {undeclared}, std::vector<Report::Undeclared>);
 
   const MatchOptions match = {.shared = true,
                               .skip_nodes = run.skip_nodes,
