@@ -51,6 +51,7 @@ Json TrialsJson(const Trials& trials) {
   for (const Comparison::Trial& trial : trials) {
     list.push_back({{"verdict", kVerdicts[trial.verdict]}, {"sizes", trial.sizes}});
     if (!trial.signature.empty()) list.back()["signature"] = trial.signature;
+    if (!trial.detail.empty()) list.back()["reason"] = trial.detail;
   }
   return list;
 }
@@ -66,6 +67,12 @@ std::string AgreeingTrialsText(const Trials& trials) {
       Append(text, "  the signature `", signature, "` agrees on ", Plural(agreeing.size(), "set"),
              '\n');
     text += Indented(SizeLines(agreeing), signature.empty() ? 2 : 4);
+  }
+  for (const Comparison::Trial& trial : trials) {
+    if (trial.verdict != Comparison::kNotEvaluated) continue;
+    Append(text, "  one more set shows nothing",
+           trial.sizes.empty() ? "" : Cat(" (", SizesText(trial.sizes), ')'), ": ", trial.detail,
+           '\n');
   }
   return text;
 }

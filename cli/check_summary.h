@@ -15,8 +15,8 @@ Json CheckJson(const Comparison& check);
 std::string CheckText(const Comparison& check, const RewriteReport& report, bool written);
 
 Json TrialsJson(const std::vector<Comparison::Trial>& trials);
-// Returns indented lines with the signatures and sizes for which the results agree, if there are
-// any to name.
+// Returns indented lines with the signatures and sizes for which the results agree, and one for
+// each trial that showed nothing.
 std::string AgreeingTrialsText(const std::vector<Comparison::Trial>& trials);
 // Returns such a line for the last trial, if the results differ there.
 std::string DifferingTrialText(const std::vector<Comparison::Trial>& trials);

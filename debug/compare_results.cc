@@ -252,9 +252,10 @@ Comparison Reference::CompareAndRecord(Graph& rewritten, const absl::flat_hash_s
   const Trial& trial = trials_[number];
   const bool has_several = trials_.back().entry.region != Graph::kMain;
   const std::string signature = has_several ? trial.entry.signature : "";
+  if (result.verdict == Comparison::kNotEvaluated) result.detail = result.not_evaluated[0];
   if (!signature.empty()) NameSignature(signature, result);
   if (trial.made && trial.made->ok())
-    record.push_back({number, signature, (*trial.made)->sizes, result.verdict});
+    record.push_back({number, signature, (*trial.made)->sizes, result.verdict, result.detail});
   return result;
 }
 
@@ -263,7 +264,7 @@ Comparison Reference::Compare(Graph& rewritten, const absl::flat_hash_set<NodeId
   const std::optional<BrokenPromise>& broken = CheckPromises();
   if (broken && broken->is_certain) return {Comparison::kDifferent, broken->detail};
   Comparison all = {Comparison::kEqual};
-  if (broken) all.not_evaluated.push_back(broken->detail);
+  if (broken && !only_trial) all.not_evaluated.push_back(broken->detail);
 
   const auto merit = [](const Comparison& c) {
     return std::pair(c.verdict == Comparison::kEqual, c.agreeing.size());

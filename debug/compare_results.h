@@ -40,6 +40,7 @@ struct Comparison {
     std::string signature;  // Empty unless the model has several entry points.
     Sizes sizes;
     Verdict verdict;
+    std::string detail;  // The difference, or the first thing that was not evaluated.
   };
   // Those that were compared, in order. They end at a difference, and there are none if that is a
   // broken promise of `--input-shape`.

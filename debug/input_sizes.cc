@@ -12,6 +12,8 @@ using Move = SizeSearch::Move;
 constexpr int kFirstTrialWithOnes = 2;
 // Where the first dimension, often a batch, is 1, the others can afford to be larger.
 constexpr int64_t kLeastLargerSize = 7;
+// A network's strides leave one pixel of a smaller image, in which no mistake of layout shows.
+constexpr int64_t kLeastImageSide = 40;
 // With more dimensions than this some share a size, so that the tensors stay small.
 constexpr size_t kMaxDistinctSizes = 12;
 // A network may take only multiples of its strides.
@@ -72,6 +74,7 @@ class Chooser {
   Sizes Wished() const {
     const int trial = request_.trial;
     Sizes sizes = request_.fixed;
+    const Move sides = trial == 1 && search_.HasWindows() ? InnerNames() : Move();
     std::set<int64_t> taken;
     for (size_t i = 0; i < names_.size(); ++i) {
       // Of two dimensions, each is to be the larger once.
@@ -79,6 +82,7 @@ class Chooser {
       int64_t& size = sizes[names_[place]] = 1;
       if (trial >= kFirstTrialWithOnes && place % 2 == trial % 2) continue;
       size = trial == kFirstTrialWithOnes ? kLeastLargerSize : 2;
+      if (std::ranges::count(sides, names_[place]) > 0) size = kLeastImageSide;
       if (taken.size() == kMaxDistinctSizes) taken.clear();
       while (IsKnown(names_[place], size) || !taken.insert(size).second) ++size;
     }
@@ -94,17 +98,20 @@ class Chooser {
     return sizes;
   }
 
+  // Returns those that are no input's first dimension, such as an image's height and width.
+  Move InnerNames() const {
+    Move inner = names_;
+    ForEachOpenAxis(graph_, request_.entry, [&](ValueId input, int axis) {
+      if (axis == 0) std::erase(inner, SizeNameAt(graph_, input, axis));
+    });
+    return inner;
+  }
+
   std::vector<Move> RepairMoves() const {
     std::vector<Move> moves;
-    Move inner;  // Such as an image's height and width.
-    std::set<std::string> unseen(names_.begin(), names_.end());
-    ForEachOpenAxis(graph_, request_.entry, [&](ValueId input, int axis) {
-      const std::string name = SizeNameAt(graph_, input, axis);
-      if (unseen.erase(name) == 0) return;
-      moves.push_back({name});
-      if (axis > 0) inner.push_back(name);
-    });
-    if (inner.size() > 1) moves.push_back(inner);
+    moves.reserve(names_.size() + 1);
+    for (const std::string& name : names_) moves.push_back({name});
+    if (Move inner = InnerNames(); inner.size() > 1) moves.push_back(std::move(inner));
     return moves;
   }
 

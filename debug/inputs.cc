@@ -73,6 +73,14 @@ Range UsualRange(Facts& facts, ValueId input, int kind) {
   return IsFloat(type.dtype) ? kFloats[kind] : kIntegers[kind];
 }
 
+// Each is a numeral, which operators that parse their strings can read too.
+absl::StatusOr<Tensor> SeededStrings(const Shape& shape, std::string_view seed) {
+  const Tensor numbers = RandomTensor(DType::kI32, shape, seed, {0, 1000});
+  std::vector<std::string> strings(numbers.size());
+  for (int64_t i = 0; i < numbers.size(); ++i) strings[i] = Cat(numbers.GetInt(i));
+  return Tensor::FromStrings(shape, std::move(strings));
+}
+
 absl::StatusOr<Tensor> SeededInput(Facts& facts, ValueId input, int seed, size_t place,
                                    const GivenInputs& given) {
   const Graph& graph = facts.graph();
@@ -82,11 +90,16 @@ absl::StatusOr<Tensor> SeededInput(Facts& facts, ValueId input, int seed, size_t
   // A TFLite file may spell a scalar as it does an unknown rank, and the interpreter runs it so.
   if (!type.has_rank() && graph.dialect().name == kTfliteDialect && graph.format_state() != nullptr)
     type.shape.emplace();
-  if (!IsNumeric(type.dtype) || !type.has_rank())
-    return Unsupported("the input `", graph.name(input), "` has no numeric type of a known rank");
+  if (!IsNumeric(type.dtype) && type.dtype != DType::kString)
+    return Unsupported("the input `", graph.name(input), "` holds neither numbers nor strings");
+  if (!type.has_rank()) {
+    return Unsupported("the input `", graph.name(input),
+                       "` has no known rank; --input gives it an array");
+  }
   Shape shape = *Numbers(*type.shape);
   if (ElementCount(shape).value_or(INT64_MAX) > kMaxSeededElements)
     return Unsupported("the input `", graph.name(input), "` is too large");
+  if (type.dtype == DType::kString) return SeededStrings(shape, Cat(seed, ' ', place));
   Range bounds;
   for (const auto& [value, range] : given.ranges) {
     if (value == input) bounds = range;

@@ -33,8 +33,8 @@ absl::StatusOr<GivenInputs> ParseInputs(const Graph& graph, const std::vector<st
 //   1            -1 to 1     all that are valid   -9 to 9
 //   2            0 to 1      0 and 1              1 to 4
 //
-// Quantized inputs span their type. Fails if an input's type does not say enough. Leaves the graph
-// as it was.
+// Quantized inputs span their type, and strings are numerals. Fails if an input's type does not say
+// enough. Leaves the graph as it was.
 absl::StatusOr<std::vector<Tensor>> SeededInputs(Graph& graph, RegionId entry, int seed,
                                                  const Sizes& sizes, const GivenInputs& given = {});
 

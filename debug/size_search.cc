@@ -56,6 +56,10 @@ SizeSearch::SizeSearch(Graph& graph, RegionId entry)
   RenewBudget();
 }
 
+bool SizeSearch::HasWindows() const {
+  return std::ranges::any_of(nodes_, [this](NodeId node) { return HasWindow(graph_.op(node)); });
+}
+
 void SizeSearch::RenewBudget() {
   tries_ = std::max(kMinTries, kSearchNodes / (std::ssize(nodes_) + 100));
 }

@@ -25,6 +25,9 @@ class SizeSearch {
   // Returns nothing if it does not get there.
   std::optional<Sizes> Repair(const Sizes& start, const std::vector<Move>& moves);
 
+  // Returns whether a node slides a window, as a convolution or a pooling does.
+  bool HasWindows() const;
+
   bool exhausted() const { return tries_ <= 0; }
   void RenewBudget();
 

@@ -21,11 +21,16 @@ Range Span(const Tensor& tensor) {
   return range;
 }
 
+std::vector<Tensor> InputsOfTrial(Graph& graph, int trial, const GivenInputs& given = {}) {
+  const Sizes sizes = TrialSizes(graph, {.trial = trial, .fixed = given.sizes}).front();
+  return Must(SeededInputs(graph, Graph::kMain, trial, sizes, given));
+}
+
 TEST(SeededInputs, KeepIndicesInRangeAndUseIt) {
   Graph graph = GraphFrom(R"(graph (ids: i32[400], table: f32[2, 20]) {
     y = Gather(table, Unsqueeze(Cast(ids, to: I64), axes: [0]), axis: 1) return y })");
   for (const int seed : {0, 1}) {
-    const Range range = Span(Must(SeededInputs(graph, seed))[0]);
+    const Range range = Span(InputsOfTrial(graph, seed)[0]);
     EXPECT_EQ(range.min, 0);
     EXPECT_EQ(range.max, 19);
   }
@@ -38,7 +43,7 @@ TEST(SeededInputs, FindSizesWithWhichTheModelRuns) {
     z = MaxPool(x, kernel_shape: [20, 20])
     return y, z })");
   for (const int seed : {0, 1, 2}) {
-    const std::vector<Tensor> inputs = Must(SeededInputs(graph, seed));
+    const std::vector<Tensor> inputs = InputsOfTrial(graph, seed);
     EXPECT_EQ(inputs[0].size() + inputs[1].size(), inputs[2].size());
     EXPECT_GE(std::min(inputs[3].shape()[2], inputs[3].shape()[3]), 20);
   }
@@ -51,7 +56,7 @@ TEST(SeededInputs, HonourAssumptionsAndGivenSizes) {
   const std::vector<ValueId>& declared = graph.region(Graph::kMain).inputs;
   given.ranges = {{declared[0], {100, INFINITY}}, {declared[1], {-3, -2}}};
   for (const int seed : {0, 1, 2}) {
-    const std::vector<Tensor> inputs = Must(SeededInputs(graph, seed, given));
+    const std::vector<Tensor> inputs = InputsOfTrial(graph, seed, given);
     EXPECT_EQ(inputs[0].size(), 300);
     EXPECT_GE(Span(inputs[0]).min, 100);
     EXPECT_EQ(Span(inputs[1]).min, -3);
@@ -111,7 +116,8 @@ TEST(CompareResults, TriesOtherSizesIfAnIndexIsOutOfRange) {
   const Comparison comparison =
       AfterRule("Neg(Neg(x)) => x", R"(graph (a: f32[past], mask: f32[total], b: f32[seq]) {
     last = Sub(Shape(Concat(a, b, axis: 0)), i64[](1)) y = Neg(Neg(Gather(mask, last))) return y })");
-  EXPECT_EQ(comparison.equal_trials, 3);
+  EXPECT_EQ(std::ranges::count(comparison.trials, Comparison::kEqual, &Comparison::Trial::verdict),
+            4);
 }
 
 TEST(CompareResults, TellsAmplifiedRoundingFromAFault) {
