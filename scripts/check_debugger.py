@@ -57,7 +57,7 @@ def planted_faults(graft: str, cases: list[Case], scratch: Path) -> int:
 def shuffled_cases(graft: str, case: Case, scratch: Path) -> list[Case]:
     """One case for each seed whose result is new. Exits if the plain run fails its check."""
     out = scratch / "out.onnx"
-    status, plain = run(graft, "apply", case["model"], "-o", out, "--check")
+    status, plain = run(graft, "apply", case["model"], "-o", out, "--check", "--allow-unchecked")
     if status != 0:
         sys.exit(f"{case['name']}: the built-in rules fail --check: {plain.get('check')}")
     if plain["check"]["verdict"] != "equal":

@@ -25,7 +25,8 @@ def main() -> int:
     parser.add_argument("--update", action="store_true", help=f"rewrite {LIST.relative_to(ROOT)}")
     options = parser.parse_args()
 
-    run = subprocess.run([options.graft, "verify", "--json"], stdout=subprocess.PIPE, text=True)
+    command = [options.graft, "verify", "--json", "--allow-unchecked"]
+    run = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     counts: Counter[str] = Counter()
     untested = []
     for verdict in map(json.loads, run.stdout.splitlines()):

@@ -85,7 +85,7 @@ TEST_F(Debugger, CheckWritesOnlyIfNothingDiffers) {
 TEST_F(Debugger, CheckSaysWhatItCouldNotEvaluate) {
   Given(R"(graph (x: f32[2]) { y = "my"."Op"(Identity(x)) return y })");
   const RunResult run = Apply({"--check"});
-  EXPECT_EQ(run.exit, 0);
+  EXPECT_EQ(run.exit, 1);
   EXPECT_THAT(run.out, AllOf(HasSubstr("NOT known to agree"), HasSubstr("not evaluated: Op `y`")));
   EXPECT_THAT(Run("bisect", {}).err, HasSubstr("cannot tell"));
 }

@@ -77,7 +77,7 @@ TEST(Verify, ShrinksACounterexampleToOneElement) {
 TEST(Verify, StartsFromATestWhereChanceWouldNotFindTheGraphAndCutsItDown) {
   const std::string rule = R"(target onnx
     rule drop_neg { Neg(x) where size(x) == 77 => x })";
-  EXPECT_EQ(VerdictsOn(rule, 0).at(0)["verdict"], "untested");
+  EXPECT_EQ(VerdictsOn(rule, 1).at(0)["verdict"], "untested");
   const Json verdict = VerdictsOn(rule + R"(
     test "t" {
       graph (x: f32[7, 11]) { y = Tanh(Neg(Sin(x))) return y }
@@ -124,7 +124,7 @@ TEST(Verify, SaysWhatItDidNotTest) {
     rule unknown { Abs(Det(x)) => Det(x) }
     rule rough (approximate) { Tanh(x) => x }
     rule partly { Abs(y @ (Relu | Det)(_)) => y })",
-                                                0, {"--instances", "50"});
+                                                1, {"--instances", "50"});
   ASSERT_THAT(verdicts, SizeIs(4));
   EXPECT_EQ(verdicts[0]["reason"], "no graph was found that satisfies `rank(x) > 99`");
   EXPECT_EQ(verdicts[1]["reason"], "graft cannot evaluate onnx.Det");

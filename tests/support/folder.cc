@@ -45,7 +45,15 @@ std::vector<std::string> Folder::Names() const {
 }
 
 RunResult Folder::Run(const std::vector<std::string>& args) const {
-  std::vector<char*> argv = {const_cast<char*>(GRAFT_PROGRAM)};
+  return Spawn(GRAFT_PROGRAM, args);
+}
+
+RunResult Folder::Shell(std::string_view line) const {
+  return Spawn("/bin/sh", {"-c", Cat(R"(graft() { "$0" "$@"; }; )", line), GRAFT_PROGRAM});
+}
+
+RunResult Folder::Spawn(const char* program, const std::vector<std::string>& args) const {
+  std::vector<char*> argv = {const_cast<char*>(program)};
   for (const std::string& arg : args) argv.push_back(const_cast<char*>(arg.c_str()));
   argv.push_back(nullptr);
   posix_spawn_file_actions_t actions;

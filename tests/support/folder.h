@@ -29,8 +29,12 @@ class Folder {
 
   // Runs `graft` with the folder as its working directory.
   RunResult Run(const std::vector<std::string>& args) const;
+  // Runs a line of the shell there, in which `graft` is the program.
+  RunResult Shell(std::string_view line) const;
 
  private:
+  RunResult Spawn(const char* program, const std::vector<std::string>& args) const;
+
   std::string root_;
 };
 
