@@ -42,7 +42,7 @@ class Evaluator {
       : graph_(facts.graph()), facts_(facts), options_(options), called_nodes_(called_nodes) {}
 
   absl::StatusOr<Evaluation> Run(std::span<const Tensor> inputs, int depth) {
-    const RegionId region = Graph::kMain;
+    const RegionId region = depth == 0 ? options_.entry : Graph::kMain;
     Known known;
     for (size_t i = 0; i < inputs.size(); ++i)
       Bind(graph_.region(region).inputs[i], inputs[i], known);
