@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <nlohmann/json.hpp>
 
@@ -15,6 +16,34 @@ constexpr int kMaxListDepth = 32;
   throw Malformed(
       "expected ", what, ", not ",
       value.is_structured() || value.is_string() ? Cat("this ", value.type_name()) : value.dump());
+}
+
+// Returns whether so many insertions, deletions, changes or swaps of neighbours turn `a` into `b`.
+// Case does not count.
+bool IsWithin(size_t edits, std::string_view a, std::string_view b) {
+  const auto same = [&](size_t i, size_t j) {
+    return i < a.size() && j < b.size() && absl::ascii_tolower(a[i]) == absl::ascii_tolower(b[j]);
+  };
+  if (a.size() > b.size() + edits || b.size() > a.size() + edits) return false;
+  while (same(0, 0)) {
+    a.remove_prefix(1);
+    b.remove_prefix(1);
+  }
+  if (a.empty() || b.empty()) return true;
+  const auto after = [&](size_t i, size_t j) {
+    return IsWithin(edits - 1, a.substr(i), b.substr(j));
+  };
+  return edits > 0 &&
+         (after(1, 1) || after(1, 0) || after(0, 1) || (same(0, 1) && same(1, 0) && after(2, 2)));
+}
+
+// No object has two documented keys that are this close, so a hit is an unknown key.
+void RefuseMisspelling(const In& object, std::string_view missing) {
+  const size_t edits = missing.size() < 6 ? 1 : 2;
+  for (auto member = object.begin(); member != object.end(); ++member) {
+    if (IsWithin(edits, member.key(), missing))
+      throw Malformed("unknown key `", member.key(), "`; did you mean `", missing, "`?");
+  }
 }
 
 const std::string& ReadString(const In& value) {
@@ -107,7 +136,9 @@ const In& Optional(const In& object, const char* key) {
   static const In kNull;
   if (!object.is_object()) Expected("an object", object);
   const auto found = object.find(key);
-  return found == object.end() ? kNull : *found;
+  if (found != object.end()) return *found;
+  RefuseMisspelling(object, key);
+  return kNull;
 }
 
 const In& Required(const In& object, const char* key) {

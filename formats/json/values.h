@@ -37,7 +37,8 @@ Out WriteTensor(const Tensor& tensor);
 // Any parameter but a subgraph.
 Out WriteDatum(const Datum& datum);
 
-// The member `key` of an object: null if it is missing, or an error.
+// The member `key` of an object: null if it is missing, or an error. It is an error for both if
+// the object has a misspelling of the key in its place.
 const In& Optional(const In& object, const char* key);
 const In& Required(const In& object, const char* key);
 // `value`, which must be an array; null stands for an empty one.
