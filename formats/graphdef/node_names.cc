@@ -31,6 +31,7 @@ absl::Status NodeNames::Assign() {
     const ValueId value = graph_.operand(region.exit, i);
     GRAFT_TRY(Reserve(name));
     if (CanBeOutput(value, name)) nodes_[graph_.value(value).producer.index] = name;
+    if (IsUnconsumedConst(value, name)) leaves_[value] = name;
   }
   if (const Source* source = Source::Of(graph_)) {
     const auto keep = [this](std::string_view name, std::string_view& slot) {
@@ -68,6 +69,14 @@ bool NodeNames::CanBeOutput(ValueId value, std::string_view name) const {
   if (!node || graph_.node(node).num_outputs != 1) return false;
   if (graph_.use(graph_.value(value).first_use).next) return false;
   return graph_.op(node).declared() || graph_.name(node).empty() || graph_.name(node) == name;
+}
+
+// What a rule has folded was no Const in the file, and is still to be told from one.
+bool NodeNames::IsUnconsumedConst(ValueId value, std::string_view name) const {
+  const Source* source = Source::Of(graph_);
+  return graph_.constant(value) != nullptr && graph_.name(value) == name &&
+         !graph_.use(graph_.value(value).first_use).next &&
+         (source == nullptr || source->leaves.contains(value));
 }
 
 void NodeNames::NameNode(NodeId id) {

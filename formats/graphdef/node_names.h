@@ -31,6 +31,7 @@ class NodeNames {
  private:
   absl::Status Reserve(std::string_view name);
   bool CanBeOutput(ValueId value, std::string_view name) const;
+  bool IsUnconsumedConst(ValueId value, std::string_view name) const;
   void NameNode(NodeId id);
 
   const Graph& graph_;

@@ -123,8 +123,9 @@ class Reader {
     for (size_t at = 0; at < table_.nodes.size(); ++at) {
       const FileNode& node = table_.nodes[at];
       const ValueId value = first_outputs_[at];
-      if (node.outputs_used > 0 || !value || node.op == "Const" || node.op == "Placeholder")
-        continue;
+      if (node.outputs_used > 0 || !value || node.op == "Placeholder") continue;
+      // A Const that was read as an undeclared node stays in any case.
+      if (node.op == "Const" && graph_.constant(value) == nullptr) continue;
       ports.push_back({std::string(node.name), graph_.declared_type(value)});
       values.push_back(value);
     }
