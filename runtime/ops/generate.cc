@@ -83,6 +83,8 @@ absl::StatusOr<Tensor> FloatRange(double start, double delta, Tensor out) {
 
 absl::StatusOr<Tensor> RangeKernel(const OpView& op, const Result& result) {
   Tensor out = result.Zeros();
+  if (result.dtype == DType::kF16 || result.dtype == DType::kBF16)
+    return Disputed("the precision in which a Range of halves is summed");
   if (IsFloat(result.dtype)) return FloatRange(In(op, 0).GetDouble(0), In(op, 2).GetDouble(0), out);
   for (int64_t i = 0; i < out.size(); ++i) {
     out.SetInt(i, In(op, 0).GetInt(0) + i * In(op, 2).GetInt(0));
