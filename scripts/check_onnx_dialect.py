@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compare the declarations of the `onnx` dialect with onnx.defs, for every operator and opset.
 
-Needs the onnx package of the release that the dialect's `newest` opset came with.
+Needs the onnx package. Opsets that are newer than it are not compared, and the last line says so.
 """
 
 from __future__ import annotations
@@ -211,16 +211,17 @@ def main() -> int:
     parser.add_argument("--graft", default="build/bin/graft", help="the program to check")
     command = [parser.parse_args().graft, "list", "--operators", "onnx", "--json"]
     dialect = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    newest = dialect["newest"]
-    if newest != defs.onnx_opset_version():
-        sys.exit(f"the dialect ends at opset {newest}, onnx.defs at {defs.onnx_opset_version()}")
+    newest = defs.onnx_opset_version()
+    if dialect["newest"] < newest:
+        sys.exit(f"the dialect ends at opset {dialect['newest']}, onnx.defs at {newest}")
     ops = {op["name"]: op for op in dialect["ops"]}
     names = {schema.name for schema in defs.get_all_schemas() if not schema.domain}
     names |= {*ops, *UNDECLARED}
     faults = [f for name in sorted(names) for f in check_operator(name, ops.get(name), newest)]
     for (first, last), group in itertools.groupby(UNDECLARED, UNDECLARED.__getitem__):
         print(f"undeclared in opsets {first} to {last}: {' '.join(group)}")
-    print(*faults, f"{len(ops)} operators in {newest} opsets, {len(faults)} faults", sep="\n")
+    scope = f"{len(ops)} operators in {newest} of {dialect['newest']} opsets"
+    print(*faults, f"{scope}, {len(faults)} faults", sep="\n")
     return 1 if faults else 0
 
 

@@ -10,7 +10,7 @@ struct Release {
   int newest_opset;
 };
 inline constexpr Release kReleases[] = {{3, 8},  {4, 9},   {5, 10},  {6, 11},  {7, 14}, {8, 18},
-                                        {9, 20}, {10, 22}, {11, 23}, {12, 24}, {13, 26}};
+                                        {9, 20}, {10, 22}, {11, 23}, {12, 24}, {13, 27}};
 
 // The IR version that came with `opset`.
 constexpr int64_t IrVersionFor(int opset) {
