@@ -65,6 +65,7 @@ absl::Status MappedFile::Load(int descriptor) {
     if (data == MAP_FAILED) return Failed("map", path_);
     bytes_ = {static_cast<const char*>(data), static_cast<size_t>(info.st_size)};
     mapped_ = true;
+    identity_ = {info.st_dev, info.st_ino};
     return absl::OkStatus();
   }
   // A device such as /dev/zero may never end.
@@ -76,6 +77,12 @@ absl::Status MappedFile::Load(int descriptor) {
   }
   bytes_ = copy_;
   return absl::OkStatus();
+}
+
+bool MappedFile::WasReplaced() const {
+  struct stat info{};
+  return mapped_ && stat(path_.c_str(), &info) == 0 &&
+         identity_ != decltype(identity_)(info.st_dev, info.st_ino);
 }
 
 MappedFile::~MappedFile() {
@@ -99,8 +106,13 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const Destination
   file->target_ = exists ? fs::canonical(path, error).string() : path;
   if (error) return Failed("write", path, error.value());
   GRAFT_TRY(file->OpenTemporary());
-  if (exists && fchmod(file->descriptor_, info.st_mode & 0777) != 0) return Failed("write", path);
+  if (exists) GRAFT_TRY(file->Succeed(info.st_mode));
   return file;
+}
+
+absl::Status OutputFile::Succeed(uint32_t mode) {
+  syncs_ = true;
+  return fchmod(descriptor_, mode & 0777) == 0 ? absl::OkStatus() : Failed("write", path_);
 }
 
 // `make` creates a file of the given name, unless there is one.
@@ -168,6 +180,7 @@ absl::Status OutputFile::WriteThrough(std::string_view bytes) {
 absl::Status OutputFile::Close() {
   if (descriptor_ < 0) return absl::OkStatus();
   GRAFT_TRY(WriteThrough(pending_));
+  if (syncs_ && fsync(descriptor_) != 0) return Failed("write", path_);
   return close(std::exchange(descriptor_, -1)) == 0 ? absl::OkStatus() : Failed("write", path_);
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <absl/functional/function_ref.h>
 
@@ -26,6 +27,8 @@ class MappedFile {
 
   std::string_view bytes() const { return bytes_; }
   const std::string& path() const { return path_; }
+  // Returns whether the path has come to name another file since this one was mapped.
+  bool WasReplaced() const;
 
  private:
   explicit MappedFile(std::string path) : path_(std::move(path)) {}
@@ -34,6 +37,7 @@ class MappedFile {
   std::string path_;
   std::string_view bytes_;
   bool mapped_ = false;
+  std::pair<uint64_t, uint64_t> identity_;  // The device and the inode of a mapped file.
   std::string copy_;
 };
 
@@ -50,8 +54,9 @@ struct Destination {
 // A file that appears only when it is complete: it is written beside its target and renamed, and
 // removed if it is never committed. An existing target keeps its mode, and a symbolic link keeps
 // pointing at it. Where the file system allows, it has no name until then, so that not even a
-// killed process leaves it behind. A target that is not a regular file, such as /dev/stdout, is
-// written in place.
+// killed process leaves it behind. It is on the disk before it replaces a file, so a loss of power
+// leaves one of the two. A target that is not a regular file, such as /dev/stdout, is written in
+// place.
 class OutputFile {
  public:
   static absl::StatusOr<std::unique_ptr<OutputFile>> Create(const Destination& to);
@@ -63,6 +68,9 @@ class OutputFile {
   absl::Status Write(std::string_view bytes);
   int64_t size() const { return size_; }
   bool in_place() const { return target_.empty(); }
+  // Treats a new file as the successor of one with these permission bits: it gets them, and is on
+  // the disk before it appears.
+  absl::Status Succeed(uint32_t mode);
 
   // Ends the writing. After it only the renaming can fail, which matters for a set of files.
   absl::Status Close();
@@ -80,6 +88,7 @@ class OutputFile {
   std::string temporary_;
   int descriptor_ = -1;
   int unnamed_ = -1;  // Keeps a temporary file without a name alive.
+  bool syncs_ = false;
   std::string* memory_ = nullptr;
   std::string pending_;
   int64_t size_ = 0;

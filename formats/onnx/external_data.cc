@@ -87,6 +87,8 @@ absl::StatusOr<std::shared_ptr<const MappedFile>> ExternalFiles::Open(std::strin
   GRAFT_ASSIGN(const fs::path path, Resolve(location));
   if (!files_.contains(path)) {
     GRAFT_ASSIGN(files_[path], MappedFile::Open(path));
+    std::error_code ignored;
+    permissions_ &= fs::status(path, ignored).permissions();
   }
   return known = files_[path];
 }

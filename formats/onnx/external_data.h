@@ -25,6 +25,8 @@ class ExternalFiles {
 
   bool empty() const { return files_.empty(); }
   int64_t TotalBytes() const;
+  // Returns the permissions that all of the files gave when they were opened.
+  std::filesystem::perms permissions() const { return permissions_; }
   // Whether `path` is one of the files, under any name.
   bool Includes(const std::filesystem::path& path) const;
   // Whether writing `path` replaces the model, which then needs its files no more.
@@ -35,6 +37,7 @@ class ExternalFiles {
   absl::StatusOr<std::shared_ptr<const MappedFile>> Open(std::string_view location);
 
   std::filesystem::path model_;  // Absolute.
+  std::filesystem::perms permissions_ = std::filesystem::perms::all;
   std::map<std::filesystem::path, std::shared_ptr<const MappedFile>> files_;
   absl::flat_hash_map<std::string, std::shared_ptr<const MappedFile>> by_location_;
 };

@@ -1,4 +1,5 @@
 // Deciding which files a model takes, and putting them in place.
+#include "formats/locked_folder.h"
 #include "formats/onnx/onnx.h"
 #include "formats/onnx/writer.h"
 
@@ -44,42 +45,70 @@ bool ServesAnotherModel(const fs::path& file, const fs::path& target, const Grap
   return false;
 }
 
-// Gives the data of a model that has just been written a better name, in steps after each of which
-// the model is whole. If one fails, the data keeps the name that it has.
-absl::StatusOr<int64_t> RenameData(const Graph& graph, Placement placement, const fs::path& model,
-                                   const fs::path& from, const fs::path& to) {
-  DataFile data(to);
-  GRAFT_ASSIGN(const std::unique_ptr<OutputFile> out, OutputFile::Create(model.string()));
+// Where a model and its data go.
+struct Pair {
+  const LockedFolder& folder;
+  fs::path model;
+  fs::path data;
+  // These are the permissions of the weights that are replaced. A new model has none.
+  std::optional<fs::perms> permissions;
+};
+
+std::optional<fs::perms> PermissionsOfOldWeights(const fs::path& model, const fs::path& data,
+                                                 const ExternalFiles* inputs) {
+  if (inputs != nullptr && !inputs->empty() && inputs->IsModel(model)) return inputs->permissions();
+  for (const fs::path& path : {data, model}) {
+    std::error_code ignored;
+    if (const fs::file_status status = fs::status(path, ignored); fs::exists(status))
+      return status.permissions();
+  }
+  return std::nullopt;
+}
+
+// Gives the data of a model that has just been written its proper name, in steps after each of
+// which the model is whole, also on the disk. If one fails, the data keeps the name that it has.
+absl::StatusOr<int64_t> RenameData(const Graph& graph, Placement placement, const Pair& pair,
+                                   const fs::path& from) {
+  DataFile data(pair.data);
+  GRAFT_ASSIGN(const std::unique_ptr<OutputFile> out, OutputFile::Create(pair.model.string()));
   GRAFT_ASSIGN(const auto size, TryWriting(graph, placement, &data, *out));
+  GRAFT_TRY(pair.folder.Sync());
   std::error_code error;
-  if (size && fs::remove(to, error)) fs::create_hard_link(from, to, error);
-  if (!size || error || !fs::equivalent(from, to, error)) return Invalid("cannot link the data");
+  if (size && fs::remove(pair.data, error)) fs::create_hard_link(from, pair.data, error);
+  if (!size || error || !fs::equivalent(from, pair.data, error))
+    return Invalid("cannot link the data");
+  GRAFT_TRY(pair.folder.Sync());
   GRAFT_TRY(out->Commit());
-  fs::remove(from, error);
+  if (pair.folder.Sync().ok()) fs::remove(from, error);
   return *size;
+}
+
+absl::Status WriteData(const DataFile& data, const Pair& pair) {
+  GRAFT_ASSIGN(const std::unique_ptr<OutputFile> file, OutputFile::Create(data.path().string()));
+  if (pair.permissions) GRAFT_TRY(file->Succeed(static_cast<uint32_t>(*pair.permissions)));
+  GRAFT_TRY(data.content().WriteTo(*file));
+  GRAFT_TRY(file->Commit());
+  return pair.permissions ? pair.folder.Sync() : absl::OkStatus();
 }
 
 // Two files cannot be replaced at once. So the data first goes under a name that the old model does
 // not use, and the model is then put in place with one rename.
 absl::StatusOr<std::optional<int64_t>> TryWritingBoth(const Graph& graph, Placement placement,
-                                                      const fs::path& model, const fs::path& wanted,
-                                                      OutputFile& out) {
-  GRAFT_ASSIGN(const fs::path unused, ChooseDataPath(model, [](const fs::path&) { return true; }));
+                                                      const Pair& pair, OutputFile& out) {
+  GRAFT_ASSIGN(const fs::path unused,
+               ChooseDataPath(pair.model, [](const fs::path&) { return true; }));
   DataFile data(unused);
   GRAFT_ASSIGN(std::optional<int64_t> size, TryWriting(graph, placement, &data, out));
   if (!size) return size;
-  if (data.used()) {
-    GRAFT_ASSIGN(const std::unique_ptr<OutputFile> file, OutputFile::Create(unused.string()));
-    GRAFT_TRY(data.content().WriteTo(*file));
-    GRAFT_TRY(file->Commit());
-  }
-  if (absl::Status committed = out.Commit(); !committed.ok()) {
+  absl::Status status = data.used() ? WriteData(data, pair) : absl::OkStatus();
+  if (status.ok()) status = out.Commit();
+  if (!status.ok()) {
     std::error_code ignored;
     fs::remove(unused, ignored);
-    return committed;
+    return status;
   }
-  if (data.used() && unused != wanted)
-    size = RenameData(graph, placement, model, unused, wanted).value_or(*size);
+  if (data.used() && unused != pair.data)
+    size = RenameData(graph, placement, pair, unused).value_or(*size);
   return *size + data.content().size();
 }
 
@@ -103,15 +132,19 @@ absl::StatusOr<int64_t> WriteFiles(const Graph& graph, const Destination& to) {
     }
     if (out->in_place()) return cannot("a model over 2 GiB needs a data file beside it");
   }
+  // Another run could otherwise take the same name for its data, or remove this one's.
+  GRAFT_ASSIGN(const std::unique_ptr<LockedFolder> folder,
+               LockedFolder::Open(fs::path(path).parent_path() / "."));
   const bool input_stays = inputs != nullptr && !inputs->IsModel(path);
   const absl::StatusOr<fs::path> data_path = ChooseDataPath(path, [&](const fs::path& file) {
     return (input_stays && (inputs->Includes(file) || inputs->IsModel(file))) ||
            ServesAnotherModel(file, path, graph);
   });
   if (!data_path.ok()) return cannot(Cat(data_path.status().message()));
+  const Pair pair = {*folder, path, *data_path, PermissionsOfOldWeights(path, *data_path, inputs)};
   for (const Placement placement : {Placement::kAsRead, Placement::kSpill}) {
     if (placement == Placement::kAsRead && !had_external) continue;
-    GRAFT_ASSIGN(const auto size, TryWritingBoth(graph, placement, path, *data_path, *out));
+    GRAFT_ASSIGN(const auto size, TryWritingBoth(graph, placement, pair, *out));
     if (size) return *size;
   }
   return cannot("the model is over 2 GiB even without its large tensors");

@@ -48,6 +48,7 @@ int link(const char* from, const char* to) noexcept {
 int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) noexcept {
   return Call(SYS_linkat, from_folder, from, to_folder, to, flags);
 }
+int fsync(int file) { return Call(SYS_fsync, file); }
 int remove(const char* path) noexcept { return Call(SYS_unlinkat, AT_FDCWD, path, 0); }
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, readability-identifier-naming)
