@@ -1,9 +1,13 @@
 #include "driver/declared_shapes.h"
 
+#include <set>
+
+#include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
 #include "engine/facts.h"
 #include "engine/regions.h"
+#include "formats/onnx/misinference.h"
 
 namespace graft {
 namespace {
@@ -40,16 +44,134 @@ Type WithShapeOf(const Type& inferred, Type type) {
   return type;
 }
 
+bool IsStandard(const OpDef& op) { return op.declared() && op.dialect->domain == ""; }
+
+// Returns whether the operator that owns the subgraph may read what its inputs and outputs declare,
+// as a beam search does for its number of heads.
+bool HasForeignOwner(const Graph& graph, RegionId region) {
+  const NodeId owner = graph.region(region).owner;
+  return owner && !IsStandard(graph.op(owner)) && graph.dialect().domain;
+}
+
+bool IsOwnedBy(const Graph& graph, RegionId region, std::string_view op) {
+  const NodeId owner = graph.region(region).owner;
+  return owner && graph.op(owner).name == op;
+}
+
+// ONNX Runtime makes a Loop's counter and condition in the ranks that the body declares.
+bool IsLoopControl(const Graph& graph, ValueId value) {
+  const RegionId region = graph.value(value).region;
+  const std::vector<ValueId>& inputs = graph.region(region).inputs;
+  return IsOwnedBy(graph, region, "Loop") && inputs.size() >= 2 &&
+         (value == inputs[0] || value == inputs[1]);
+}
+
+// Decides how much of each declaration a changed graph keeps.
+class Corrector {
+ public:
+  explicit Corrector(Graph& graph) : graph_(graph), facts_(graph) {
+    for (const RegionId id : TopRegions(graph)) {
+      if (id != Graph::kMain) functions_.emplace(graph.region(id).domain, graph.region(id).name);
+    }
+    for (const ValueId input : graph.region(Graph::kMain).inputs) {
+      const Type& declared = graph.declared_type(input);
+      for (int axis = 0; declared.has_rank() && axis < declared.rank(); ++axis) {
+        if (const std::string* name = (*declared.shape)[axis].symbol())
+          input_sizes_.try_emplace(*name, (*facts_.TypeOf(input).shape)[axis]);
+      }
+    }
+    sizes_ = input_sizes_;
+  }
+
+  Type OfValue(ValueId value, const Type& declared) {
+    const Value& held = graph_.value(value);
+    // Runtimes make a subgraph's inputs as they are declared.
+    if (held.kind == ValueKind::kInput && graph_.region(held.region).parent) return declared;
+    const Type& inferred = facts_.TypeOf(value);
+    if (IsNeeded(value)) return ProvablyDiffer(inferred, declared) ? Storable(inferred) : declared;
+    // What it says of the shapes in a sequence or an optional cannot be checked.
+    if (declared.dtype == DType::kOther) return {};
+    Type type = declared;
+    if (inferred.dtype != DType::kUnknown) type.dtype = inferred.dtype;
+    if (!declared.has_rank()) return type;
+    // Nothing is added, since ONNX's own inference may go wrong on a size that it did not know.
+    if (!inferred.has_rank() || inferred.rank() != declared.rank()) type.shape.reset();
+    for (int axis = 0; type.has_rank() && axis < type.rank(); ++axis) {
+      Dim& dim = (*type.shape)[axis];
+      if (!Confirms((*inferred.shape)[axis], dim)) dim = Dim();
+    }
+    return type;
+  }
+
+  Type OfPort(RegionId region, ValueId value, Type declared) {
+    const Type& inferred = facts_.TypeOf(value);
+    if (ProvablyDiffer(inferred, declared)) return Storable(inferred);
+    // A model's outputs must have a rank, also those that were chosen from among its inner values.
+    if (region == Graph::kMain && !declared.has_rank() && !inferred.has_rank())
+      declared.shape = graph_.declared_type(value).shape;
+    if (!declared.has_rank() || IsNeeded(value) || HasForeignOwner(graph_, region)) return declared;
+    if (IsOwnedBy(graph_, region, "If")) return OfValue(value, declared);
+    // Callers and loops read these, so they stay unless another node may be misled by them.
+    if (!graph_.use(graph_.value(value).first_use).next) return declared;
+    for (int axis = 0; axis < declared.rank(); ++axis) {
+      Dim& dim = (*declared.shape)[axis];
+      const Dim size = inferred.has_rank() ? (*inferred.shape)[axis] : Dim();
+      if (!MayMislead(dim, size)) continue;
+      dim = size.symbol() != nullptr ? Dim::Symbol(*size.symbol()) : Dim();
+    }
+    return declared;
+  }
+
+ private:
+  // Returns whether the declaration tells a runtime what it cannot work out: the result of a
+  // plugin's operator, or of one on which ONNX's inference is wrong.
+  bool IsNeeded(ValueId value) {
+    const NodeId node = graph_.value(value).producer;
+    if (!node) return false;
+    const OpDef& op = graph_.op(node);
+    if (IsStandard(op)) return onnx::IsMisinferred(facts_, node);
+    return op.declared() ? !facts_.TypeOf(value).has_rank()
+                         : !functions_.contains({op.domain, op.name});
+  }
+
+  // A name claims only that all dimensions of that name are equal.
+  bool Confirms(const Dim& inferred, const Dim& declared) {
+    const std::string* name = declared.symbol();
+    if (name == nullptr) return ProvablyEqual(inferred, declared);
+    return (inferred.symbol() != nullptr && *inferred.symbol() == *name) ||
+           ProvablyEqual(sizes_.try_emplace(*name, inferred).first->second, inferred);
+  }
+
+  // Hosts bind an output's dimensions by name, so a name stays unless it is evidently that of
+  // another size: of another input's, or of one that the dimension is a multiple or a part of.
+  bool MayMislead(const Dim& declared, const Dim& inferred) const {
+    if (declared.is_number()) return !ProvablyEqual(inferred, declared);
+    const std::string* name = declared.symbol();
+    if (name == nullptr || !input_sizes_.contains(*name)) return false;
+    if (inferred.symbol() != nullptr) return *inferred.symbol() != *name;
+    const Dim& named = input_sizes_.at(*name);
+    return !inferred.is_number() && (Less(inferred, named) || Less(named, inferred));
+  }
+
+  Graph& graph_;
+  Facts facts_;
+  std::set<std::pair<std::string_view, std::string_view>> functions_;
+  absl::flat_hash_map<std::string, Dim> input_sizes_;
+  absl::flat_hash_map<std::string, Dim> sizes_;  // What each name that has been kept stands for.
+};
+
 }  // namespace
 
 void CorrectDeclaredTypes(Graph& graph) {
-  Facts facts(graph);
-  const auto correct = [&](ValueId value, const Type& declared) {
-    const Type& inferred = facts.TypeOf(value);
-    return ProvablyDiffer(inferred, declared) ? Storable(inferred) : declared;
-  };
-  ReviseValues(graph, correct);
-  for (const RegionId region : LiveRegions(graph)) RevisePorts(graph, region, correct);
+  Corrector corrector(graph);
+  for (const RegionId region : LiveRegions(graph)) {
+    RevisePorts(graph, region, [&](ValueId value, const Type& declared) {
+      return corrector.OfPort(region, value, declared);
+    });
+  }
+  ReviseValues(graph, [&](ValueId value, const Type& declared) {
+    return corrector.OfValue(value, declared);
+  });
 }
 
 void RenewDeclaredShapes(Graph& graph, bool narrowed) {
@@ -64,9 +186,15 @@ void RenewDeclaredShapes(Graph& graph, bool narrowed) {
     if (!narrowed) type.shape.reset();
     return forget_sizes(value, std::move(type));
   };
-  ReviseValues(graph, forget);
+  ReviseValues(graph, [&](ValueId value, const Type& declared) {
+    const Value& held = graph.value(value);
+    const bool is_given = held.kind == ValueKind::kInput &&
+                          (HasForeignOwner(graph, held.region) || IsLoopControl(graph, value));
+    return is_given ? declared : forget(value, declared);
+  });
   for (const RegionId region : LiveRegions(graph)) {
-    if (region != Graph::kMain) RevisePorts(graph, region, forget);
+    if (region != Graph::kMain && !HasForeignOwner(graph, region))
+      RevisePorts(graph, region, forget);
   }
   // A model's outputs must have a rank.
   Facts facts(graph);

@@ -2,7 +2,10 @@
 
 #include <filesystem>
 
+#include <absl/cleanup/cleanup.h>
+
 #include "driver/declared_shapes.h"
+#include "driver/oldest_opset.h"
 #include "dsl/graph_text.h"
 #include "dsl/syntax.h"
 #include "engine/facts.h"
@@ -27,6 +30,21 @@ void FillPortTypes(Graph& graph) {
         type = Storable(facts.TypeOf(graph.operand(region.exit, i)));
     }
   }
+}
+
+absl::StatusOr<int64_t> WriteAsOnnx(Graph& graph, const Destination& to) {
+  if (graph.format_state() == nullptr) FillPortTypes(graph);
+  if (graph.modified()) CorrectDeclaredTypes(graph);
+  // A graph that states no opset goes on following the newest. Only the file gets an older one.
+  auto& versions = graph.mutable_region(Graph::kMain).versions;
+  const absl::Cleanup restore = [&versions, count = versions.size()] { versions.resize(count); };
+  const Dialect* standard = graph.catalog().FindDomain("");
+  const auto is_standard = [](const auto& entry) { return entry.first.empty(); };
+  if (standard != nullptr && std::ranges::none_of(versions, is_standard)) {
+    const int opset = OldestOpset(graph, *standard);
+    versions.emplace_back("", opset);
+  }
+  return WriteOnnx(graph, to);
 }
 
 absl::Status WhyUnreadable(std::string_view bytes) {
@@ -74,6 +92,8 @@ absl::StatusOr<Model> ReadModel(const std::string& path,
                                 const std::shared_ptr<const Program>& program) {
   GRAFT_ASSIGN(const auto file, MappedFile::Open(path));
   absl::StatusOr<Model> model = Read(file, CatalogOf(program));
+  // The external data that was found may be that of the model which took this one's place.
+  if (file->WasReplaced()) return ReadModel(path, program);
   if (model.ok() || HasDiagnostics(model.status())) return model;
   return InContext(path, model.status());
 }
@@ -107,11 +127,7 @@ absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const Destinatio
     return WriteTflite(graph, to, {.flavor = flavor, .warnings = warnings});
   }
   if (format == Format::kGraphDef) return WriteGraphDef(graph, to);
-  if (format == Format::kOnnx) {
-    if (graph.format_state() == nullptr) FillPortTypes(graph);
-    if (graph.modified()) CorrectDeclaredTypes(graph);
-    return WriteOnnx(graph, to);
-  }
+  if (format == Format::kOnnx) return WriteAsOnnx(graph, to);
   const std::string text = format == Format::kText ? PrintGraph(graph) : WriteGraphJson(graph);
   GRAFT_TRY(WriteFile(to, text));
   return std::ssize(text);

@@ -22,6 +22,15 @@ struct ResolvedNode {
   std::optional<Tensor> constant;  // In place of all that, if the node only holds one.
 };
 
+class Facts;
+
+// A node of which the file says more than the graph does, so that rewrites must leave it.
+struct ProtectedNode {
+  NodeId node;
+  const char* reason;   // Follows the node's description in a refusal.
+  bool may_be_dropped;  // By a rewrite that builds no node.
+};
+
 // A reader whose format has such things to say derives its state from this.
 struct FileHooks : FormatState {
   // Null if the graph's format has none.
@@ -33,6 +42,8 @@ struct FileHooks : FormatState {
   virtual absl::Status Admit(const OpDef& /*op*/, std::span<const Datum> /*params*/) const {
     return absl::OkStatus();
   }
+  // Is asked once, before a run's first rewrite. Of two entries for a node, the first counts.
+  virtual std::vector<ProtectedNode> ProtectedNodes(Facts& /*facts*/) const { return {}; }
   // The elements of a value that the file stores in some other form than a constant.
   virtual absl::StatusOr<Tensor> Decode(const Graph& /*graph*/, ValueId /*value*/,
                                         Budget& /*budget*/) const {

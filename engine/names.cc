@@ -15,14 +15,16 @@ class ValueNames::Namer {
   void NameRegion(RegionId id) {
     const Region& region = graph_.region(id);
     scopes_.emplace_back();
-    for (const ValueId input : region.inputs) Name(input);
+    const bool has_foreign_owner =
+        region.owner && graph_.op(region.owner).dialect != &graph_.dialect();
+    for (const ValueId input : region.inputs) Name(input, /*may_hide=*/true);
     for (uint32_t i = 0; i < region.ports.size(); ++i) {
       const ValueId output = graph_.operand(region.exit, i);
       if (graph_.value(output).region == id && graph_.name(output) == region.ports[i].name)
-        Name(output);
+        Name(output, /*may_hide=*/has_foreign_owner);
     }
     // A port that another value feeds still owns its name.
-    for (const Port& port : region.ports) scopes_.back().insert(port.name);
+    for (const Port& port : region.ports) scopes_.back().try_emplace(port.name);
     for (const ValueId constant : region.constants) Name(constant);
     for (const NodeId node : region.nodes) {
       for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) Name(graph_.output(node, i));
@@ -35,18 +37,30 @@ class ValueNames::Namer {
   }
 
  private:
-  void Name(ValueId id) {
+  void Name(ValueId id, bool may_hide = false) {
     const Value& value = graph_.value(id);
     std::string_view& name = out_.names_[id.index];
     if (value.erased || value.kind == ValueKind::kAbsent || !name.empty()) return;
     name = graph_.name(id);
-    if (name.empty() || Hides(name) || !scopes_.back().insert(name).second) name = MakeUp(id);
+    if (name.empty() || ClashesWithOuter(name, value.region, may_hide) ||
+        !scopes_.back().try_emplace(name, id).second)
+      name = MakeUp(id);
   }
 
-  bool Hides(std::string_view name) const {
+  bool ClashesWithOuter(std::string_view name, RegionId region, bool may_hide) const {
     if (!graph_.modified()) return false;
     for (size_t i = 0; i + 1 < scopes_.size(); ++i) {
-      if (scopes_[i].contains(name)) return true;
+      const auto outer = scopes_[i].find(name);
+      if (outer != scopes_[i].end() && (!may_hide || IsUsedWithin(outer->second, region)))
+        return true;
+    }
+    return false;
+  }
+
+  bool IsUsedWithin(ValueId value, RegionId region) const {
+    if (!value) return false;
+    for (UseId use = graph_.value(value).first_use; use; use = graph_.use(use).next) {
+      if (graph_.AncestorIn(region, graph_.use(use).user)) return true;
     }
     return false;
   }
@@ -77,7 +91,8 @@ class ValueNames::Namer {
 
   const Graph& graph_;
   ValueNames& out_;
-  std::vector<absl::flat_hash_set<std::string_view>> scopes_;
+  // A name that only a port has stands for no value.
+  std::vector<absl::flat_hash_map<std::string_view, ValueId>> scopes_;
   absl::flat_hash_set<std::string_view> taken_;
   absl::flat_hash_map<std::string, int> counts_;
 };

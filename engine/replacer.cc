@@ -13,6 +13,7 @@ absl::Status Replacer::Declined(const Mismatch& why) const {
 }
 
 void Replacer::Start() {
+  if (!protected_) FindProtectedNodes();
   refusal_ = absl::OkStatus();
   found_itself_ = false;
   pass_root_ = {};

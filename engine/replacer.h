@@ -1,10 +1,14 @@
 // Carries out a match's replacements, or refuses them.
 #pragma once
 
+#include <optional>
 #include <vector>
+
+#include <absl/container/flat_hash_map.h>
 
 #include "engine/binder.h"
 #include "engine/builder.h"
+#include "engine/file_hooks.h"
 #include "engine/observer.h"
 #include "engine/program.h"
 #include "engine/status.h"
@@ -65,6 +69,12 @@ class Replacer {
   Likeness Compare(ValueId after, ValueId before);
   bool ChangesNothing();
 
+  // What the file could not bear: replacer_limits.cc.
+  void FindProtectedNodes();
+  absl::Status CheckProtectedNodes(const std::vector<Matched>& matched) const;
+  absl::Status CheckVisible(ValueId value, NodeId user) const;
+  bool CanBecomeOutput(const Swap& swap);
+
   // Changing the graph: replacer_edit.cc.
   absl::Status Edit(const std::vector<Matched>& matched);
   absl::StatusOr<ValueId> CarrierOfPort(const Swap& swap);
@@ -80,6 +90,7 @@ class Replacer {
   Graph& graph_;
   Builder& builder_;
   Probe* probe_ = nullptr;
+  std::optional<absl::flat_hash_map<NodeId, ProtectedNode>> protected_;  // Set by the first Start.
   absl::Status refusal_;
   bool found_itself_ = false;  // A match of this attempt built just what it matched.
   int compare_depth_ = 0;

@@ -31,6 +31,7 @@ absl::Status Replacer::Edit(const std::vector<Matched>& matched) {
     for (UseId use = graph_.value(swap.before).first_use; use;) {
       const Use link = graph_.use(use);
       const ValueId after = link.user == exit ? carrier : swap.after;
+      if (graph_.region_limit() > 1) GRAFT_TRY(CheckVisible(after, link.user));
       if (after != swap.before) graph_.SetOperand(use, after);
       changed |= after != swap.before;
       use = link.next;
@@ -39,18 +40,15 @@ absl::Status Replacer::Edit(const std::vector<Matched>& matched) {
   }
   if (!changed) return Declined({Mismatch::Kind::kNoChange});
   EraseUnused(matched);
-  return absl::OkStatus();
+  return protected_->empty() ? absl::OkStatus() : CheckProtectedNodes(matched);
 }
 
 // The value that is to feed the port, under the port's name.
 absl::StatusOr<ValueId> Replacer::CarrierOfPort(const Swap& swap) {
   const RegionId region = graph_.value(swap.before).region;
-  const Value after = graph_.value(swap.after);
   const OpDef* identity = graph_.dialect().identity;
-  const bool can_be_renamed = after.region == region && !graph_.IsOutput(swap.after) &&
-                              (after.producer || builder_.IsNew(swap.after));
   ValueId carrier = swap.after;
-  if (!can_be_renamed) {
+  if (!CanBecomeOutput(swap)) {
     if (const Tensor* constant = graph_.constant(swap.after)) {
       carrier = graph_.AddConstant(region, *constant);
     } else if (identity == nullptr) {
@@ -58,12 +56,17 @@ absl::StatusOr<ValueId> Replacer::CarrierOfPort(const Swap& swap) {
     } else {
       const NodeId old = graph_.value(swap.before).producer;
       if (&graph_.op(old) == identity && graph_.operand(old, 0) == swap.after) return swap.before;
+      // Which sequences, optionals and maps it takes varies, and a type does not tell them apart.
+      if (facts_.TypeOf(swap.before).dtype == DType::kOther)
+        return Invalid("an output that is not a tensor would need a new ", identity->name);
       const Datum built = builder_.Build({.op = identity, .operands = {Datum::Of(swap.after)}});
       if (built.is_unknown()) return builder_.refusal();
       carrier = graph_.output(built.node(), 0);
     }
   }
   TakeOver(swap.before, carrier);
+  for (UseId use = graph_.value(carrier).first_use; use; use = graph_.use(use).next)
+    GRAFT_TRY(CheckVisible(carrier, graph_.use(use).user));
   return carrier;
 }
 

@@ -6,6 +6,7 @@ namespace graft::onnx {
 
 void ParsedNode::Parse(std::string_view proto) {
   name = op_type = domain = overload = {};
+  is_placed = false;
   inputs.clear();
   outputs.clear();
   attributes.clear();
@@ -17,6 +18,7 @@ void ParsedNode::Parse(std::string_view proto) {
     if (field.key == NodeProto::kAttribute) attributes.push_back(DecodeAttribute(field.bytes));
     if (field.key == NodeProto::kDomain) domain = CanonicalDomain(field.bytes);
     if (field.key == NodeProto::kOverload) overload = field.bytes;
+    if (field.key == NodeProto::kDeviceConfiguration) is_placed = true;
   }
 }
 
@@ -93,6 +95,7 @@ absl::Status RegionReader::AddBoundNode(std::string_view proto) {
   graph_.SetName(id, node_.name);
   model_.source.nodes.resize(id.index);  // Exits have ids too.
   model_.source.nodes.push_back(proto);
+  if (node_.is_placed) model_.source.placed_nodes.push_back(id);
   for (int i = 0; i < num_outputs; ++i) {
     if (node_.outputs[i].empty()) {
       graph_.MarkAbsent(graph_.output(id, i));

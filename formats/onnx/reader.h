@@ -35,6 +35,7 @@ struct ParsedNode {
   std::vector<std::string_view> inputs;
   std::vector<std::string_view> outputs;
   std::vector<Attribute> attributes;
+  bool is_placed = false;  // It has device configurations.
 
   // Reuses the lists' memory.
   void Parse(std::string_view proto);

@@ -42,7 +42,17 @@ struct FunctionProto {
 struct NodeProto {
   static constexpr Key kInput = Bytes(1), kOutput = Bytes(2), kName = Bytes(3), kOpType = Bytes(4),
                        kAttribute = Bytes(5), kDocString = Bytes(6), kDomain = Bytes(7),
-                       kOverload = Bytes(8), kMetadata = Bytes(9);
+                       kOverload = Bytes(8), kMetadata = Bytes(9), kDeviceConfiguration = Bytes(10);
+};
+
+// NodeDeviceConfigurationProto.
+struct DeviceConfigurationProto {
+  static constexpr Key kSharding = Bytes(2);
+};
+
+// ShardingSpecProto.
+struct ShardingProto {
+  static constexpr Key kTensorName = Bytes(1);
 };
 
 struct AttributeProto {
@@ -103,6 +113,11 @@ struct TrainingInfoProto {
 
 // Before this IR version every initializer is listed as an input, and none can be overridden.
 inline constexpr int64_t kIrWithDefaults = 4;
+
+// Dialects with such a domain declare TFLite's custom operators, which no ONNX runtime has.
+inline bool IsTfliteDomain(std::string_view domain) {
+  return domain == "tfl.custom" || domain.starts_with("tfl.custom.");
+}
 
 // The standard domain has two spellings.
 inline std::string_view CanonicalDomain(std::string_view domain) {

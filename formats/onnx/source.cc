@@ -1,7 +1,8 @@
-// What passes ask of an ONNX file: attributes that refer to a caller's, and Constant nodes.
+// What rules and passes ask of an ONNX file.
 #include <absl/strings/numbers.h>
 
 #include "engine/regions.h"
+#include "formats/onnx/misinference.h"
 #include "formats/onnx/properties.h"
 #include "formats/onnx/reader.h"
 
@@ -158,6 +159,28 @@ bool IsInFunction(const Graph& graph, RegionId region) {
 }
 
 }  // namespace
+
+absl::Status CheckIsOnnx(const OpDef& op) {
+  if (!op.dialect->domain)
+    return Unsupported("the dialect `", op.dialect->name, "` has no ONNX domain");
+  if (IsTfliteDomain(*op.dialect->domain))
+    return Unsupported("an ONNX file cannot hold ", op.QualifiedName(), ", which is TFLite's");
+  return absl::OkStatus();
+}
+
+absl::Status Source::Admit(const OpDef& op, std::span<const Datum> /*params*/) const {
+  // The builder decides about dialects without a domain, whose nodes it needs for folding.
+  return op.dialect->domain ? CheckIsOnnx(op) : absl::OkStatus();
+}
+
+std::vector<ProtectedNode> Source::ProtectedNodes(Facts& facts) const {
+  std::vector<ProtectedNode> found;
+  for (const NodeId node : NodesThatHideShapes(facts))
+    found.push_back({node, "hides a shape on which ONNX's own inference would go wrong", false});
+  for (const NodeId node : placed_nodes)
+    found.push_back({node, "is placed on devices, and nothing says where a new node goes", true});
+  return found;
+}
 
 std::optional<ResolvedNode> Source::Resolve(Graph& graph, NodeId node, NodeId call,
                                             RegionId body) const {

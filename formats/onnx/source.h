@@ -44,6 +44,9 @@ struct RegionSource {
   std::vector<ValueInfoSource> value_infos;
 };
 
+// Fails, saying why, if no ONNX file can hold the declared operator.
+absl::Status CheckIsOnnx(const OpDef& op);
+
 struct Source final : FileHooks {
   explicit Source(std::shared_ptr<const MappedFile> model)
       : file(std::move(model)), external(file->path()) {}
@@ -52,6 +55,7 @@ struct Source final : FileHooks {
   ExternalFiles external;
   int64_t ir_version = 0;
   std::vector<std::string_view> nodes;  // NodeProtos.
+  std::vector<NodeId> placed_nodes;     // Those with device configurations.
   std::deque<RegionSource> regions;
   std::deque<std::string> made;  // The messages above that are not in the file.
 
@@ -61,6 +65,8 @@ struct Source final : FileHooks {
   }
 
   // source.cc
+  absl::Status Admit(const OpDef& op, std::span<const Datum> params) const override;
+  std::vector<ProtectedNode> ProtectedNodes(Facts& facts) const override;
   std::optional<ResolvedNode> Resolve(Graph& graph, NodeId node, NodeId call,
                                       RegionId body) const override;
   std::vector<ValueId> ConstantsInNodes(const Graph& graph) const override;

@@ -35,6 +35,8 @@ class TensorEncoder {
   // The same, keeping the name of `original`.
   Message Encode(const Tensor& tensor, std::string_view original) const;
 
+  bool keeps_all_inside() const { return placement_ == Placement::kInside; }
+
  private:
   bool GoesOutside(const Tensor& tensor, std::string_view original) const;
 

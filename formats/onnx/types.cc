@@ -45,26 +45,50 @@ std::optional<Type> DecodeTensorType(std::string_view bytes) {
   return type;
 }
 
-Message EncodeShape(const Dims& dims) {
-  Message shape;
-  for (const Dim& dim : dims) {
-    Message encoded;
-    if (dim.is_number()) encoded.Integer(TypeProto::kDimValue, dim.number());
-    if (dim.symbol() != nullptr) encoded.String(TypeProto::kDimParam, *dim.symbol());
-    shape.Nested(TypeProto::kDim, encoded);
+bool CanStay(std::string_view original, const Dim& dim, Unknowns unknowns) {
+  if (DecodeDim(original) != dim) return false;
+  if (!dim.is_unknown() || unknowns == Unknowns::kAsRead) return true;
+  return !FindField(original, TypeProto::kDimValue) &&
+         (unknowns == Unknowns::kNotNegative || !FindField(original, TypeProto::kDimParam));
+}
+
+Message EncodeDim(std::string_view original, const Dim& dim, Unknowns unknowns) {
+  if (CanStay(original, dim, unknowns)) return Message().BorrowRaw(original);
+  Message value;
+  Message name;
+  if (dim.is_number()) value.Integer(TypeProto::kDimValue, dim.number());
+  if (dim.symbol() != nullptr) name.String(TypeProto::kDimParam, *dim.symbol());
+  return Patch(original, {{TypeProto::kDimValue, value}, {TypeProto::kDimParam, name}});
+}
+
+Message EncodeShape(std::string_view original, const Dims& dims, Unknowns unknowns) {
+  std::vector<std::string_view> originals;
+  for (const Field& field : Fields(original)) {
+    if (field.key == TypeProto::kDim) originals.push_back(field.bytes);
   }
+  if (originals.size() != dims.size()) originals.assign(dims.size(), {});
+  Message shape;
+  for (size_t i = 0; i < dims.size(); ++i)
+    shape.Nested(TypeProto::kDim, EncodeDim(originals[i], dims[i], unknowns));
   return shape;
 }
 
-// The `type` field of a ValueInfoProto. A tensor type must have an element type, so without one
-// there is no field.
-Message TypeField(const Type& type) {
+// The `type` field of a ValueInfoProto, whose TypeProto was `original`. A tensor type must have an
+// element type, so without one there is no field.
+Message TypeField(std::string_view original, const Type& type, Unknowns unknowns) {
   if (type.dtype == kUnknown) return {};
   if (type.dtype == kOther) return Message().String(ValueInfoProto::kType, type.opaque);
   Message tensor;
   tensor.Integer(TypeProto::kElementType, CodeOf(type.dtype));
-  if (type.shape) tensor.Nested(TypeProto::kShape, EncodeShape(*type.shape));
-  return Message().Nested(ValueInfoProto::kType, Message().Nested(TypeProto::kTensorType, tensor));
+  if (type.shape) {
+    const std::string_view shape =
+        BytesOf(BytesOf(original, TypeProto::kTensorType), TypeProto::kShape);
+    tensor.Nested(TypeProto::kShape, EncodeShape(shape, *type.shape, unknowns));
+  }
+  Message out = Message().Nested(TypeProto::kTensorType, tensor);
+  if (const auto denotation = FindField(original, TypeProto::kDenotation))
+    out.BorrowRaw(denotation->whole);
+  return Message().Nested(ValueInfoProto::kType, out);
 }
 
 }  // namespace
@@ -88,13 +112,15 @@ Type DecodeType(std::string_view bytes) {
 }
 
 absl::StatusOr<Message> EncodeValueInfo(std::string_view original, std::string_view name,
-                                        const Type& type) {
+                                        const Type& type, Unknowns unknowns) {
   if (type.quantization) return Unsupported('`', name, "` is quantized, which no ONNX type can be");
-  if (type == DecodeType(BytesOf(original, ValueInfoProto::kType))) {
+  const std::string_view was = BytesOf(original, ValueInfoProto::kType);
+  const bool needs_blanks = unknowns != Unknowns::kAsRead && type.dtype != kUnknown &&
+                            type.has_rank() && std::ranges::any_of(*type.shape, &Dim::is_unknown);
+  if (!needs_blanks && type == DecodeType(was))
     return WithString(original, ValueInfoProto::kName, name);
-  }
   return Patch(original, {{ValueInfoProto::kName, Message().String(ValueInfoProto::kName, name)},
-                          {ValueInfoProto::kType, TypeField(type)}});
+                          {ValueInfoProto::kType, TypeField(was, type, unknowns)}});
 }
 
 }  // namespace graft::onnx

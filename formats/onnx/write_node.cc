@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "formats/onnx/attributes.h"
+#include "formats/onnx/devices.h"
 #include "formats/onnx/writer.h"
 
 namespace graft::onnx {
@@ -82,10 +83,13 @@ absl::Status RegionWriter::CopyNode(NodeId id, std::string_view proto, Message& 
   if (renamed) out.String(NodeProto::kName, NameOf(id));
   const bool may_change = std::ranges::any_of(graph_.params(id), MayChange);
   int position = 0;
+  bool is_placed = false;
   for (const Field& field : Fields(proto)) {
     if (field.key == NodeProto::kInput || field.key == NodeProto::kOutput) continue;
     if (field.key == NodeProto::kName && renamed) continue;
-    if (field.key == NodeProto::kAttribute && may_change) {
+    if (field.key == NodeProto::kDeviceConfiguration) {
+      if (!std::exchange(is_placed, true)) out.Append(DeviceConfigurations(proto, out));
+    } else if (field.key == NodeProto::kAttribute && may_change) {
       const Datum param = ParamOf(graph_, id, field.bytes, position++);
       GRAFT_ASSIGN(const Message attribute, UpdateAttribute(field.bytes, param));
       out.Nested(field.key, attribute);
@@ -113,9 +117,7 @@ absl::StatusOr<Message> RegionWriter::UpdateAttribute(std::string_view proto, co
 
 absl::Status RegionWriter::EncodeNode(NodeId id, Message& out) {
   const OpDef& op = graph_.op(id);
-  if (op.declared() && !op.dialect->domain) {
-    return Unsupported("the dialect `", op.dialect->name, "` has no ONNX domain");
-  }
+  if (op.declared()) GRAFT_TRY(CheckIsOnnx(op));
   const std::string& domain = op.declared() ? *op.dialect->domain : op.domain;
   model_.Import(domain);
   const std::string_view forebear = model_.ProtoOf(graph_.node(id).source);
@@ -129,6 +131,8 @@ absl::Status RegionWriter::EncodeNode(NodeId id, Message& out) {
     if (IsOverload(op, op.param(i))) out.String(NodeProto::kOverload, graph_.params(id)[i].text());
   }
   CopyFields(forebear, NodeProto::kMetadata, out);
+  // Only a copy, as inlining makes, can descend from a node that is placed on devices.
+  out.Append(DeviceConfigurations(forebear, out));
   return absl::OkStatus();
 }
 

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "formats/onnx/attributes.h"
+#include "formats/onnx/devices.h"
+#include "formats/onnx/inference_operands.h"
 #include "formats/onnx/types.h"
 #include "formats/onnx/writer.h"
 
@@ -24,11 +26,15 @@ Message ConstantAttribute(const Tensor& tensor, std::string_view original,
   return Patch(original, {{kKey, Message().Nested(kKey, encoded)}});
 }
 
-absl::Status AddValueInfo(Key key, std::string_view original, std::string_view name,
-                          const Type& type, Message& out) {
-  GRAFT_ASSIGN(const Message info, EncodeValueInfo(original, name, type));
-  out.Nested(key, info);
-  return absl::OkStatus();
+// Returns the ValueInfoProto that the file has for `name`, or nothing.
+std::string_view DescriptionOf(const RegionSource& source, std::string_view name) {
+  for (const ValueSource& output : source.outputs) {
+    if (BytesOf(output.proto, ValueInfoProto::kName) == name) return output.proto;
+  }
+  for (const ValueInfoSource& info : source.value_infos) {
+    if (BytesOf(info.proto, ValueInfoProto::kName) == name) return info.proto;
+  }
+  return {};
 }
 
 }  // namespace
@@ -104,21 +110,32 @@ void RegionWriter::AddConstantNode(ValueId constant) {
   if (waiting.empty()) return;
   const std::string_view original = waiting.mapped();
   if (original.empty()) model_.Import("");
+  const std::string_view was = BytesOf(original, NodeProto::kAttribute);
   const Message attribute = ConstantAttribute(
-      *graph_.constant(constant), BytesOf(original, NodeProto::kAttribute), model_.tensors);
+      *graph_.constant(constant), was, EncoderFor(constant, BytesOf(was, AttributeProto::kTensor)));
+  const Message output = Message().String(NodeProto::kOutput, model_.names[constant]);
   nodes_.Nested(
       node_key_,
-      Patch(original,
-            {{NodeProto::kOutput, Message().String(NodeProto::kOutput, model_.names[constant])},
-             {NodeProto::kOpType, Message().String(NodeProto::kOpType, "Constant")},
-             {NodeProto::kAttribute, Message().Nested(NodeProto::kAttribute, attribute)}}));
+      Patch(original, {{NodeProto::kOutput, output},
+                       {NodeProto::kOpType, Message().String(NodeProto::kOpType, "Constant")},
+                       {NodeProto::kAttribute, Message().Nested(NodeProto::kAttribute, attribute)},
+                       {NodeProto::kDeviceConfiguration, DeviceConfigurations(original, output)}}));
+}
+
+// An untouched model keeps its external tensors where they are, whoever reads them.
+TensorEncoder RegionWriter::EncoderFor(ValueId constant, std::string_view original) const {
+  const bool may_move = graph_.modified() || !IsExternal(original);
+  return !model_.tensors.keeps_all_inside() && may_move && InferenceMayRead(graph_, constant)
+             ? TensorEncoder(TensorEncoder::Placement::kInside, nullptr)
+             : model_.tensors;
 }
 
 Message RegionWriter::Initializers() const {
   Message out;
   for (const auto& [value, proto] : initializers_) {
-    out.Nested(GraphProto::kInitializer,
-               model_.tensors.Encode(TensorOf(graph_, value), model_.names[value], proto));
+    out.Nested(
+        GraphProto::kInitializer,
+        EncoderFor(value, proto).Encode(TensorOf(graph_, value), model_.names[value], proto));
   }
   return out;
 }
@@ -135,6 +152,18 @@ Message RegionWriter::SparseInitializers() const {
     out.Nested(kKey, Patch(proto, {{kValues, Message().Nested(kValues, values)}}));
   }
   return out;
+}
+
+absl::Status RegionWriter::AddValueInfo(Key key, std::string_view original, std::string_view name,
+                                        const Type& type, Message& out) const {
+  const bool is_interface =
+      key == GraphProto::kInput || (key == GraphProto::kOutput && id_ == Graph::kMain);
+  const Unknowns unknowns = !graph_.modified() ? Unknowns::kAsRead
+                            : is_interface     ? Unknowns::kNotNegative
+                                               : Unknowns::kBlank;
+  GRAFT_ASSIGN(const Message info, EncodeValueInfo(original, name, type, unknowns));
+  out.Nested(key, info);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Message> RegionWriter::Inputs() const {
@@ -177,7 +206,8 @@ absl::StatusOr<Message> RegionWriter::Outputs() const {
     const Port& port = region_.ports[i];
     if (port.hidden) continue;
     std::string_view original = i < source_.outputs.size() ? source_.outputs[i].proto : "";
-    if (BytesOf(original, ValueInfoProto::kName) != port.name) original = {};
+    if (BytesOf(original, ValueInfoProto::kName) != port.name)
+      original = DescriptionOf(source_, port.name);
     GRAFT_TRY(AddValueInfo(GraphProto::kOutput, original, port_names_[i], port.type, out));
   }
   return out;
@@ -211,7 +241,7 @@ absl::StatusOr<Message> RegionWriter::ValueInfos(Key key) const {
     }
     // One that described no value stays, unless a new value happens to have its name.
     if (!holder != !info.value) continue;
-    if (!holder || graph_.value(holder).declared_type == info.type) {
+    if (!holder || (!graph_.modified() && graph_.value(holder).declared_type == info.type)) {
       out.Borrow(key, info.proto);
     } else if (const Type& type = graph_.declared_type(holder); type.dtype != DType::kUnknown) {
       GRAFT_TRY(AddValueInfo(key, info.proto, name, type, out));

@@ -83,8 +83,11 @@ class RegionWriter {
   // The name of a value that a node is about to use. Its Constant node is written by then.
   std::string_view Use(ValueId value);
   void AddConstantNode(ValueId constant);
+  TensorEncoder EncoderFor(ValueId constant, std::string_view original) const;
   Message Initializers() const;
   Message SparseInitializers() const;
+  absl::Status AddValueInfo(Key key, std::string_view original, std::string_view name,
+                            const Type& type, Message& out) const;
   absl::StatusOr<Message> Inputs() const;
   absl::StatusOr<Message> Outputs() const;
   absl::StatusOr<Message> ValueInfos(Key key) const;
