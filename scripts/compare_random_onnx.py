@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
 """Rewrite seeded random ONNX models, and compare them with the originals in ONNX Runtime.
 
-A model must keep its results and stay valid, and a second run must change nothing. Needs the
-packages onnx and onnxruntime.
+A model must keep its results, and a second run must change nothing. It must also pass the checker
+and run with the runtime's optimiser on, if the original does. Needs the packages onnx and
+onnxruntime.
 """
 
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import multiprocessing
 import subprocess
@@ -22,6 +24,8 @@ import numpy as np
 import onnx
 from random_onnx import random_sample
 from random_onnx.builder import Array, Sample, session_of
+
+Results = list[list[Array]]  # For each of a sample's feeds, its outputs.
 
 
 class Fault(Exception):
@@ -46,8 +50,8 @@ def invalidity(model: bytes) -> str | None:
     return None
 
 
-def results_of(model: bytes, sample: Sample) -> list[list[Array]]:
-    session = session_of(model)
+def results_of(model: bytes, sample: Sample, optimised: bool) -> Results:
+    session = session_of(model, optimised)
     return [session.run(list(sample.errors), feeds) for feeds in sample.feeds]
 
 
@@ -59,17 +63,29 @@ def compare(name: str, want: Array, got: Array, error: float) -> None:
         raise Fault(f"{name} is off by {distance:g}")
 
 
-def wanted_results(sample: Sample) -> list[list[Array]] | None:
-    """Each step ran alone, but with all shapes known the whole may be refused."""
+def compare_all(sample: Sample, wanted: Results, results: Results) -> None:
+    for want, got in zip(wanted, results, strict=True):
+        for (name, allowed), a, b in zip(sample.errors.items(), want, got, strict=True):
+            compare(name, a, b, allowed)
+
+
+def wanted_results(sample: Sample) -> dict[bool, Results]:
+    """The original's results with the optimiser off and on, as far as it runs and those agree.
+
+    Each step ran alone, but with all shapes known the whole may be refused.
+    """
     model = sample.model.SerializeToString()
-    try:
-        return None if invalidity(model) else results_of(model, sample)
-    except Exception:  # ONNX Runtime's errors have no common base.
-        return None
+    wanted: dict[bool, Results] = {}
+    with contextlib.suppress(Exception):  # ONNX Runtime's errors have no common base.
+        wanted[False] = results_of(model, sample, optimised=False)
+        optimised = results_of(model, sample, optimised=True)
+        compare_all(sample, wanted[False], optimised)
+        wanted[True] = optimised
+    return wanted
 
 
 def judge(
-    options: argparse.Namespace, sample: Sample, wanted: list[list[Array]], tally: Counter[str]
+    options: argparse.Namespace, sample: Sample, wanted: dict[bool, Results], tally: Counter[str]
 ) -> None:
     folder = options.folder
     onnx.save(sample.model, folder / "in.onnx")
@@ -77,15 +93,13 @@ def judge(
     tally.update({"nodes": report["nodes_before"], "rewrites": report["rewrites"]})
     tally.update({f"rule {each['name']}": each["rewrites"] for each in report["rules"]})
     after = (folder / "out.onnx").read_bytes()
-    if reason := invalidity(after):
+    if (reason := invalidity(after)) and not invalidity(sample.model.SerializeToString()):
         raise Fault(f"invalid: {reason}")
-    try:
-        results = results_of(after, sample)
-    except Exception as error:
-        raise Fault(f"does not run: {error}") from error
-    for want, got in zip(wanted, results, strict=True):
-        for (name, allowed), a, b in zip(sample.errors.items(), want, got, strict=True):
-            compare(name, a, b, allowed)
+    for optimised, results in wanted.items():
+        try:
+            compare_all(sample, results, results_of(after, sample, optimised))
+        except Exception as error:
+            raise Fault(f"with the optimiser {'on' if optimised else 'off'}: {error}") from error
     apply(options, folder / "out.onnx", folder / "again.onnx")
     if (folder / "again.onnx").read_bytes() != after:
         raise Fault("a second run changes it again")
@@ -103,8 +117,8 @@ def work(options: argparse.Namespace, seeds: range, pipe: Connection) -> None:
     for seed in seeds:
         sample = random_sample(seed)
         wanted = wanted_results(sample)
-        pipe.send(wanted is not None)
-        if wanted is None:
+        pipe.send(bool(wanted))
+        if not wanted:
             continue
         tally = Counter(models=1)
         try:

@@ -93,12 +93,12 @@ class Draft:
     read: dict[str, Value] = field(default_factory=dict)
 
 
-def session_of(model: bytes) -> ort.InferenceSession:
+def session_of(model: bytes, optimised: bool = False) -> ort.InferenceSession:
     options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if not optimised:
+        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False
-    options.enable_mem_reuse = False  # It trusts ONNX's shapes, which can be wrong after a Slice.
     options.log_severity_level = 4
     return ort.InferenceSession(model, options, ["CPUExecutionProvider"])
 
@@ -279,10 +279,20 @@ class Builder:
         self.whole.constants += self.draft.constants
         self.whole.inputs += self.draft.inputs
 
+    def declare_first_run(self, graph: onnx.GraphProto, inputs: set[str]) -> None:
+        """Declares some shapes as an export at the sizes of the first run would have left them."""
+        outputs = {info.name: info for info in graph.output}
+        for value in self.values:
+            if value.name not in inputs and self.chance(0.3):
+                info = outputs[value.name] if value.name in outputs else graph.value_info.add()
+                info.CopyFrom(info_of(value.name, value.dtype, value.dims))
+
     def finish(self) -> Sample:
         outputs = [unsized_info(value) for value in self.unread.values()]
         model = self.model_of(self.whole, self.whole.inputs, outputs)
         names = {info.name for info in self.whole.inputs}
+        if self.chance(0.3):
+            self.declare_first_run(model.graph, names)
         inputs = [value for value in self.values if value.name in names]
         feeds = [{v.name: v.runs[i] for v in inputs} for i in range(len(self.sizes))]
         return Sample(model, feeds, {n: self.errors.get(n, Error.NONE) for n in self.unread})

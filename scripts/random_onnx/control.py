@@ -26,10 +26,11 @@ def with_error_of(g: Builder, result: str, graphs: list[onnx.GraphProto]) -> str
 
 
 def branch(g: Builder, step: Step) -> str:
-    """Both branches make the same choices, since ONNX Runtime may refuse different shapes."""
+    """Mostly both branches make the same choices, and so have one shape."""
     choices = g.rng.getstate()
     taken = subgraph(g, lambda: [step(g)], [])
-    g.rng.setstate(choices)
+    if g.chance(0.7):
+        g.rng.setstate(choices)
     other = subgraph(g, lambda: [g.op("Neg", step(g))], [])
     condition = g.constant(g.chance(0.5), np.bool_) if g.chance(0.5) else g.input([], bool).name
     return with_error_of(

@@ -9,21 +9,6 @@ from .arithmetic import broadcastable, with_constant
 from .builder import Builder, Rejected, Step, Value
 
 
-def image(g: Builder, kinds: str = "f") -> Value:
-    """Inference assumes that a window fits into a symbolic axis, so none may be empty."""
-    x = g.pick(3, 4, kinds=kinds)
-    if any(0 in run.shape[1:] for run in x.runs):
-        raise Rejected
-    return x
-
-
-def filled(x: Value) -> Value:
-    """For the operators that ONNX Runtime mishandles on an empty tensor."""
-    if not all(run.size for run in x.runs):
-        raise Rejected
-    return x
-
-
 def padded(g: Builder, x: Value, operand: str) -> str:
     amounts = [[g.usually(g.one_of(0, 1, 1), 2, -1) for _ in x.dims[2:]] for _ in range(2)]
     value = g.usually(g.one_of(None, 0.0), 3.0, -50.0 if x.dtype.kind == "f" else 1.0)
@@ -60,7 +45,7 @@ def bias(g: Builder, *dims: int) -> str:
 
 
 def conv(g: Builder) -> str:
-    x = image(g)
+    x = g.pick(3, 4)
     y = with_constant(g, x, x.name) if g.chance(0.3) else x.name
     y = padded(g, x, y) if g.chance(0.4) else y
     channels = x.dims[1]
@@ -90,7 +75,7 @@ def norms(g: Builder) -> str:
 
 
 def quantized_conv(g: Builder) -> str:
-    x = image(g, "u")
+    x = g.pick(3, 4, kinds="u")
     kernel = [g.one_of(1, 2) for _ in x.dims[2:]]
     w = g.constant(g.random_array([2, x.dims[1], *kernel], np.uint8))
     y, zero = padded(g, x, x.name), g.constant(g.one_of(0, 3))
@@ -101,12 +86,10 @@ def quantized_conv(g: Builder) -> str:
 
 
 def pool(g: Builder) -> str:
-    x = image(g)
+    x = g.pick(3, 4)
     y = g.op(g.one_of("Relu", "Abs", "Sigmoid", "Neg"), x) if g.chance(0.6) else x.name
     y = padded(g, x, y) if g.chance(0.8) else y
     kernel = [g.one_of(1, 2, 2, 3) for _ in x.dims[2:]]
-    if any(run.shape[2 + i] < k for run in x.runs for i, k in enumerate(kernel)):
-        kernel = [min(2, *(run.shape[2 + i] for run in x.runs)) for i in range(len(kernel))]
     params = window(g, kernel, dilate=False) | {"ceil_mode": g.usually(None, 1)}
     if g.chance(0.5):
         return g.op("MaxPool", y, kernel_shape=kernel, **params)
@@ -135,7 +118,7 @@ def dense(g: Builder) -> str:
 
 
 def gemm(g: Builder) -> str:
-    x = filled(g.pick(2))
+    x = g.pick(2)
     turned, trans_a, trans_b = (g.one_of(0, 1) for _ in range(3))
     a = g.op("Transpose", x, perm=g.one_of(None, [1, 0])) if turned else x.name
     depth, columns = x.dims[1 - (turned ^ trans_a)], g.one_of(1, 2, 3)
@@ -157,7 +140,7 @@ def product(g: Builder) -> str:
 
 
 def einsum(g: Builder) -> str:
-    x = filled(g.pick(2, 3, 4))
+    x = g.pick(2, 3, 4)
     left = list("abcd"[: x.rank])
     size = dict(zip(left, x.dims, strict=True)) | {"k": g.one_of(1, 2, 3)}
     summed = g.usually(left[-1], *left)
@@ -174,7 +157,7 @@ def einsum(g: Builder) -> str:
 
 
 def norm(g: Builder) -> str:
-    x = filled(g.pick())
+    x = g.pick()
     halves = g.chance(0.2)
     v = g.op("Cast", g.op("Cast", x, to=TensorProto.FLOAT16), to=1) if halves else x.name
 

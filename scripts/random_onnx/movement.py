@@ -86,6 +86,12 @@ def computed_reshape(g: Builder) -> str:
     return g.op("Reshape", operand, target, allowzero=g.one_of(None, 1) if g.opset >= 14 else None)
 
 
+def idle_reshape(g: Builder) -> str:
+    """It changes nothing, but ONNX's inference does not see the shape through it."""
+    x = anything(g)
+    return g.op("Reshape", x, g.op("Abs" if g.chance(0.3) else "Identity", g.op("Shape", x)))
+
+
 def size_arithmetic(g: Builder) -> str:
     x = anything(g)
     shape, g.dtype = g.op("Shape", x), np.dtype(np.int64)
@@ -122,8 +128,7 @@ def slice_of(g: Builder) -> str:
         starts = [g.one_of(0, 0, 1, -1, -2) for _ in axes]
         ends = [g.one_of(END, END, 2, 3, -1, x.dims[axis]) for axis in axes]
         steps = [g.usually(1, 2) for _ in axes] if g.opset >= 10 and g.chance(0.5) else None
-        # ONNX's inference gives an empty axis one element when it is read backwards.
-        if steps and y == x.name and all(run.size for run in x.runs) and g.chance(0.3):
+        if steps and g.chance(0.3):
             starts[0], ends[0], steps[0] = g.one_of(-1, 1, END), g.one_of(-END, 0), -1
         y = g.op("Slice", y, starts=starts, ends=ends, axes=axes, steps=steps)
     return y
@@ -220,5 +225,5 @@ def scatter(g: Builder) -> str:
 STEPS: list[Step] = [
     *(transpose, transpose, transpose, reshape, reshape, computed_reshape, size_arithmetic),
     *(unit_axes, slice_of, cut_and_join, join_and_cut, concat, sequence),
-    *(repeat, pad, gather, scatter),
+    *(repeat, pad, gather, scatter, idle_reshape, idle_reshape),
 ]
