@@ -28,7 +28,10 @@ absl::StatusOr<graft::Type> Checked(const Type& type) {
 
 class Builder::Rep {
  public:
-  explicit Rep(Model empty) : model_(std::move(empty)) { open_.push_back({graft::Graph::kMain}); }
+  explicit Rep(Model empty) : model_(std::move(empty)) {
+    graph_.TrustDeclarations();
+    open_.push_back({graft::Graph::kMain});
+  }
 
   absl::StatusOr<Value> AddInput(std::string_view name, const Type& type) {
     GRAFT_ASSIGN(const graft::Type checked, Checked(type));

@@ -1,6 +1,7 @@
 #include "api/run_options.h"
 
 #include "api/bridge.h"
+#include "driver/assumptions.h"
 #include "driver/interface.h"
 #include "driver/selection.h"
 
@@ -33,7 +34,11 @@ absl::StatusOr<EngineOptions> EngineOptions::For(const Model& model, const Apply
   for (const Assumption& assumption : options.assumptions) {
     const auto resolved = Resolve(graph, assumption);
     GRAFT_TRY(graft::InContext(Cat("the bounds of `", assumption.input, '`'), resolved.status()));
-    engine.rewrite.input_ranges.push_back(*resolved);
+    engine.rewrite.assumed.ranges.push_back(*resolved);
+  }
+  for (const std::string& fact : options.assume) {
+    GRAFT_TRY(graft::InContext(Cat("the assumption '", fact, '\''),
+                               graft::AddAssumption(graph, fact, engine.rewrite.assumed)));
   }
   if (!options.skip_nodes.empty()) {
     GRAFT_ASSIGN(auto skipped, graft::SkippedNodes::Matching(graph, options.skip_nodes));

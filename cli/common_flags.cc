@@ -34,8 +34,8 @@ void ModelFlags::Declare(Flags& flags) {
   flags.Add("--output", interface.outputs, "NAME",
             "Keep this output, or cut the model at this tensor; the others go");
   flags.Add("--skip-node", skipped_nodes, "GLOB", "Let no rewrite match the nodes of these names");
-  flags.Add("--assume", assumptions, "'NAME in 0..9'",
-            "Promise that an input stays within these bounds");
+  flags.Add("--assume", assumptions, "FACT",
+            "Promise 'x in 0..9', 'seq >= 1', 'total == past + seq', names or declared");
 }
 
 }  // namespace graft::cli

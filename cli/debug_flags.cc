@@ -4,6 +4,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "driver/assumptions.h"
 #include "driver/rules.h"
 
 namespace graft::cli {
@@ -18,7 +19,7 @@ absl::StatusOr<CompareOptions> EvaluationFlags::For(const Graph& graph,
                                                     const RewriteOptions& run) const {
   CompareOptions options;
   GRAFT_ASSIGN(options.inputs, ParseInputs(graph, files, sizes));
-  options.inputs.ranges = run.input_ranges;
+  options.inputs.ranges = run.assumed.ranges;
   if (tolerance.empty()) return options;
   double number = -1;
   const char* end = tolerance.data() + tolerance.size();
@@ -68,7 +69,7 @@ absl::StatusOr<std::unique_ptr<OpenRun>> RunFlags::Open() const {
   run->rerun.plan = &run->plan;
   RewriteOptions& options = run->rerun.options;
   options.shuffle = shuffle.seed();
-  GRAFT_ASSIGN(options.input_ranges, ParseAssumptions(graph, about_model.assumptions));
+  GRAFT_ASSIGN(options.assumed, ParseAssumptions(graph, about_model.assumptions));
   GRAFT_ASSIGN(run->skipped, SkippedNodes::Matching(graph, about_model.skipped_nodes));
   if (!about_model.skipped_nodes.empty()) options.overseer = &run->skipped;
   return run;

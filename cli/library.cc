@@ -1,6 +1,6 @@
 #include "cli/library.h"
 
-#include "driver/constraints.h"
+#include "driver/assumptions.h"
 #include "driver/needs.h"
 
 namespace graft::cli {
@@ -17,9 +17,8 @@ absl::StatusOr<api::ApplyOptions> Prepare(api::Model& model, const ModelFlags& f
   GRAFT_TRY(ChangeInterface(graph, flags.interface, format));
   api::ApplyOptions options = {selection.pipeline, selection.only, selection.enable,
                                selection.disable, flags.skipped_nodes};
-  GRAFT_ASSIGN(const auto ranges, ParseAssumptions(graph, flags.assumptions));
-  for (const auto& [input, range] : ranges)
-    options.assumptions.push_back({std::string(graph.name(input)), {range.min, range.max}});
+  GRAFT_TRY(ParseAssumptions(graph, flags.assumptions).status());  // Its errors name the flag.
+  options.assume = flags.assumptions;
   return options;
 }
 

@@ -5,6 +5,7 @@
 
 #include "debug/inputs.h"
 #include "engine/evaluate_node.h"
+#include "engine/meaning.h"
 #include "engine/op_hooks.h"
 #include "engine/order.h"
 #include "engine/random_tensor.h"
@@ -16,9 +17,8 @@ namespace {
 
 // A network's activations need more room than the constants that rules fold.
 constexpr int64_t kLeastBudgetedConstant = int64_t{32} << 20;
-// Functions may call themselves, or each call the next twice.
-constexpr int kMaxCallDepth = 32;
-constexpr int64_t kMaxCalledNodes = 2'000'000;
+// Functions may each call the next twice.
+constexpr int64_t kMaxCalledNodes = 1'000'000;
 
 using Tensors = std::vector<Tensor>;
 
@@ -37,17 +37,12 @@ Tensor Jittered(const Tensor& tensor, int64_t least_size, std::string_view seed)
 
 class Evaluator {
  public:
-  Evaluator(Graph& graph, const EvaluateOptions& options)
-      : graph_(graph), facts_(graph), options_(options) {
-    if (const Budget wide(kLeastBudgetedConstant); wide.byte_limit() > facts_.budget().byte_limit())
-      facts_.budget() = wide;
-    for (const RegionId id : TopRegions(graph)) {
-      const Region& region = graph.region(id);
-      if (id != Graph::kMain) functions_[{region.domain, region.name}].push_back(id);
-    }
-  }
+  // `called_nodes` counts the nodes of all the function calls of one evaluation.
+  Evaluator(Facts& facts, const EvaluateOptions& options, int64_t& called_nodes)
+      : graph_(facts.graph()), facts_(facts), options_(options), called_nodes_(called_nodes) {}
 
-  absl::StatusOr<Evaluation> Run(RegionId region, std::span<const Tensor> inputs, int depth) {
+  absl::StatusOr<Evaluation> Run(std::span<const Tensor> inputs, int depth) {
+    const RegionId region = Graph::kMain;
     Known known;
     for (size_t i = 0; i < inputs.size(); ++i)
       Bind(graph_.region(region).inputs[i], inputs[i], known);
@@ -86,7 +81,7 @@ class Evaluator {
   void Bind(ValueId input, const Tensor& tensor, Known& known) {
     known[input] = tensor;
     const Type& type = graph_.declared_type(input);
-    if (graph_.value(input).region != Graph::kMain || !type.has_rank()) return;
+    if (!type.has_rank()) return;
     for (int axis = 0; axis < std::min(type.rank(), tensor.rank()); ++axis)
       sizes_.try_emplace(SizeName((*type.shape)[axis], axis), tensor.shape()[axis]);
   }
@@ -107,7 +102,8 @@ class Evaluator {
       result.gaps[node] = {std::string(reason), Lookup(graph_.Operands(node), known), stand_ins};
       return stand_ins;
     };
-    if (const auto gap = options_.known_gaps.find(node); gap != options_.known_gaps.end())
+    if (const auto gap = options_.known_gaps.find(node);
+        depth == 0 && gap != options_.known_gaps.end())
       return add_gap("", gap->second);
     const RegionId region = graph_.node(node).region;
     for (const ValueId value : ValuesRead(graph_, node)) {
@@ -152,10 +148,8 @@ class Evaluator {
 
   absl::StatusOr<Tensors> Compute(NodeId node, int depth) {
     const OpDef& op = graph_.op(node);
-    const auto callee = op.declared() ? functions_.end() : functions_.find({op.domain, op.name});
-    if (callee != functions_.end() && callee->second.size() == 1)
-      return Call(node, callee->second[0], depth + 1);
     facts_.budget().Renew();
+    if (facts_.CalleeOf(op)) return Call(node, depth + 1);
     // Kernels know each version, but a `means` clause holds only where the requirements do.
     if (op.meaning != nullptr && !(op.hooks != nullptr && op.hooks->kernel) &&
         !facts_.MeansAsDeclared(node))
@@ -163,25 +157,17 @@ class Evaluator {
     return EvaluateNode(facts_, node, INT64_MAX);
   }
 
-  absl::StatusOr<Tensors> Call(NodeId node, RegionId body, int depth) {
-    const Region& function = graph_.region(body);
-    called_nodes_ += std::ssize(function.nodes) + 1;
-    if (depth > kMaxCallDepth || called_nodes_ > kMaxCalledNodes)
-      return Unsupported("functions call each other too often");
-    Tensors arguments;
-    for (const std::optional<Tensor>& operand : Lookup(graph_.Operands(node), {})) {
-      if (operand) arguments.push_back(*operand);
-    }
-    if (arguments.size() != graph_.node(node).num_operands ||
-        arguments.size() != function.inputs.size() ||
-        graph_.node(node).num_outputs > function.ports.size())
-      return Unsupported("the call does not give the function just what it takes");
-    GRAFT_ASSIGN(Evaluation inner, Run(body, arguments, depth));
+  absl::StatusOr<Tensors> Call(NodeId node, int depth) {
+    Meaning call(facts_, node);
+    GRAFT_TRY(call.status());
+    called_nodes_ += call.facts().graph().node_count() + 1;
+    if (called_nodes_ > kMaxCalledNodes) return Unsupported("functions call each other too often");
+    GRAFT_ASSIGN(Evaluation inner, Evaluator(call.facts(), options_, called_nodes_).Run({}, depth));
     if (!inner.gaps.empty()) return Unsupported(inner.gaps.begin()->second.reason);
     Tensors results;
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-      if (!inner.outputs[i]) return Unsupported("the function gives no such result");
-      results.push_back(*std::move(inner.outputs[i]));
+    for (std::optional<Tensor>& output : inner.outputs) {
+      if (!output) return Unsupported("the function gives no such result");
+      results.push_back(*std::move(output));
     }
     return results;
   }
@@ -194,7 +180,9 @@ class Evaluator {
         results.emplace_back();
         continue;
       }
-      const Type& type = facts_.TypeOf(value);
+      // Made-up results need only be plausible, so a declared shape will do.
+      Type type = facts_.TypeOf(value);
+      if (!type.has_rank()) type.shape = graph_.declared_type(value).shape;
       const std::optional<Shape> shape = ShapeWith(type, sizes_);
       const auto is_named = [](const Dim& dim) {
         return dim.is_number() || dim.symbol() != nullptr;
@@ -211,10 +199,9 @@ class Evaluator {
   }
 
   Graph& graph_;
-  Facts facts_;
+  Facts& facts_;
   const EvaluateOptions& options_;
-  std::map<std::pair<std::string_view, std::string_view>, std::vector<RegionId>> functions_;
-  int64_t called_nodes_ = 0;
+  int64_t& called_nodes_;
   Sizes sizes_;
 };
 
@@ -232,7 +219,12 @@ std::vector<ValueId> ValuesRead(const Graph& graph, NodeId node) {
 
 absl::StatusOr<Evaluation> Evaluate(Graph& graph, std::span<const Tensor> inputs,
                                     const EvaluateOptions& options) {
-  return Evaluator(graph, options).Run(Graph::kMain, inputs, 0);
+  Facts facts(graph);
+  facts.set_only_compared();
+  if (const Budget wide(kLeastBudgetedConstant); wide.byte_limit() > facts.budget().byte_limit())
+    facts.budget() = wide;
+  int64_t called_nodes = 0;
+  return Evaluator(facts, options, called_nodes).Run(inputs, 0);
 }
 
 }  // namespace graft

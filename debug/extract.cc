@@ -132,7 +132,7 @@ class Extractor {
     Type type = Storable(inferred);
     for (int i = 0; type.has_rank() && i < type.rank(); ++i) {
       const Dim& dim = (*inferred.shape)[i];
-      if (dim.is_number() || dim.is_unknown() || dim.symbol() != nullptr) continue;
+      if (dim.is_number() || dim.is_unknown() || dim == (*type.shape)[i]) continue;
       auto known = std::ranges::find(sizes_, dim);
       if (known == sizes_.end() && adds_names) known = sizes_.insert(known, dim);
       (*type.shape)[i] =

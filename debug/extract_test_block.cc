@@ -51,6 +51,7 @@ void ShortenNames(Graph& graph, RegionId id, ShortNames& names) {
 
 // Only the types that inference cannot find are worth reading.
 void DropInferableTypes(Graph& graph) {
+  graph.TrustDeclarations();  // A test block does.
   Facts facts(graph);
   for (const NodeId node : OrderedNodes(graph, Graph::kMain)) {
     for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i) {

@@ -57,8 +57,7 @@ absl::StatusOr<ValueId> FindValue(const Graph& graph, std::string_view name) {
 }
 
 std::string InspectValue(Graph& graph, ValueId value, const RewriteOptions& options) {
-  Facts facts(graph);
-  for (const auto& [input, range] : options.input_ranges) facts.AssumeRange(input, range);
+  Facts facts(graph, options.assumed);
   const ValueLabels labels(graph);
   const Type& type = facts.TypeOf(value);
   std::string text = Cat(labels.Label(value), ": ", type.ToString());

@@ -47,8 +47,7 @@ absl::StatusOr<std::vector<Match>> FindMatches(Graph& graph, const Query& query,
                                                const RewriteOptions& options) {
   const why::Trial naming(graph);
   why::NameTheNameless(graph);
-  Facts facts(graph);
-  for (const auto& [input, range] : options.input_ranges) facts.AssumeRange(input, range);
+  Facts facts(graph, options.assumed);
   Frame frame;
   Builder builder(facts);
   Binder binder(facts, frame, &builder);

@@ -31,6 +31,16 @@ std::string Shown(const Tensor& tensor, int64_t i) {
 
 std::optional<std::string> TensorDifference(const Tensor& wanted, const Tensor& found,
                                             std::optional<double> tolerance) {
+  if (wanted.dtype() == DType::kOther && found.dtype() == DType::kOther) {
+    const std::vector<Tensor>& items = wanted.items();
+    if (found.items().size() != items.size())
+      return Cat("has ", Plural(found.items().size(), "item"), " instead of ", items.size());
+    for (size_t i = 0; i < items.size(); ++i) {
+      if (const auto difference = TensorDifference(items[i], found.items()[i], tolerance))
+        return Cat("differs in item ", i, ", which ", *difference);
+    }
+    return std::nullopt;
+  }
   if (wanted.dtype() != found.dtype() || wanted.shape() != found.shape())
     return Cat("is ", found.type().ToString(), " instead of ", wanted.type().ToString());
   if (wanted == found) return std::nullopt;
@@ -53,6 +63,13 @@ std::optional<std::string> TensorDifference(const Tensor& wanted, const Tensor& 
 }
 
 double RelativeError(const Tensor& wanted, const Tensor& found) {
+  if (wanted.dtype() == DType::kOther && found.dtype() == DType::kOther &&
+      wanted.size() == found.size()) {
+    double error = 0;
+    for (int64_t i = 0; i < wanted.size(); ++i)
+      error = std::max(error, RelativeError(wanted.items()[i], found.items()[i]));
+    return error;
+  }
   if (!IsFloat(wanted.dtype()) || wanted.dtype() != found.dtype() ||
       wanted.shape() != found.shape())
     return INFINITY;

@@ -2,9 +2,6 @@
 
 #include <fnmatch.h>
 
-#include <cmath>
-
-#include "driver/interface.h"
 #include "dsl/diagnostics.h"
 
 namespace graft {
@@ -23,35 +20,7 @@ std::string_view LabelOf(const Graph& graph, NodeId node) {
   return by_output ? graph.name(graph.output(node, 0)) : graph.name(node);
 }
 
-std::optional<double> ParseNumber(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
-absl::StatusOr<std::pair<ValueId, Range>> ParseAssumption(const Graph& graph,
-                                                          std::string_view text) {
-  constexpr std::string_view kIn = " in ";
-  const size_t in = text.rfind(kIn);
-  const size_t dots = text.find("..", in);
-  if (dots == std::string_view::npos) return Invalid("write it as 'NAME in 0..31999'");
-  GRAFT_ASSIGN(const ValueId input, FindInput(graph, text.substr(0, in)));
-  const std::optional<double> low = ParseNumber(text.substr(0, dots).substr(in + kIn.size()));
-  const std::optional<double> high = ParseNumber(text.substr(dots + 2));
-  const Range range = {low.value_or(NAN), high.value_or(NAN)};
-  GRAFT_TRY(CheckAssumption(graph, input, range));
-  return std::pair(input, range);
-}
-
 }  // namespace
-
-absl::Status CheckAssumption(const Graph& graph, ValueId input, Range range) {
-  if (!(range.min <= range.max))
-    return Invalid("the bounds must be two numbers, the lower one first");
-  if (graph.declared_type(input).quantization)
-    return Unsupported("the input is quantized, and rules know no ranges of such tensors");
-  return absl::OkStatus();
-}
 
 absl::StatusOr<SkippedNodes> SkippedNodes::Matching(const Graph& graph,
                                                     const std::vector<std::string>& globs) {
@@ -72,17 +41,6 @@ absl::StatusOr<SkippedNodes> SkippedNodes::Matching(const Graph& graph,
       return Invalid("--skip-node: no node matches `", glob, '`', Suggestion(glob, others));
   }
   return skipped;
-}
-
-absl::StatusOr<std::vector<std::pair<ValueId, Range>>> ParseAssumptions(
-    const Graph& graph, const std::vector<std::string>& texts) {
-  std::vector<std::pair<ValueId, Range>> ranges;
-  for (const std::string& text : texts) {
-    const auto range = ParseAssumption(graph, text);
-    GRAFT_TRY(InContext(Cat("--assume '", text, '\''), range.status()));
-    ranges.push_back(*range);
-  }
-  return ranges;
 }
 
 absl::Status CheckOperatorNames(const Graph& graph, const std::vector<std::string>& names) {

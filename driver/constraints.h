@@ -1,9 +1,7 @@
-// What a user tells a run about one model: nodes to spare, bounds to rely on, operators to be rid
-// of.
+// What a user tells a run about one model: nodes to spare, and operators to be rid of.
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <absl/container/flat_hash_set.h>
@@ -25,13 +23,6 @@ class SkippedNodes final : public Overseer {
  private:
   absl::flat_hash_set<NodeId> nodes_;
 };
-
-// Fails if rules could not rely on these bounds of an input.
-absl::Status CheckAssumption(const Graph& graph, ValueId input, Range range);
-
-// Each text is "INPUT in LOW..HIGH". The result is for RewriteOptions::input_ranges.
-absl::StatusOr<std::vector<std::pair<ValueId, Range>>> ParseAssumptions(
-    const Graph& graph, const std::vector<std::string>& texts);
 
 // Fails for a name that neither a dialect nor the graph has, unless it names a foreign domain.
 absl::Status CheckOperatorNames(const Graph& graph, const std::vector<std::string>& names);

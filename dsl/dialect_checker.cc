@@ -33,8 +33,11 @@ void DialectChecker::CheckOption(const Syntax& option, Dialect& dialect) {
   if (option[0].text() == "domain") {
     if (!value.Is(Datum::Kind::kString)) return library_.Error(option, "`domain` takes a string");
     const std::string_view domain = value.text() == "ai.onnx" ? "" : value.text();
-    if (const Dialect* other = library_.program.catalog.FindDomain(domain);
-        other != nullptr && other->name != dialect.name) {
+    // A user's dialect may take a vendor's domain from a built-in one, but not the standard domain.
+    const Dialect* other = library_.program.catalog.FindDomain(domain);
+    const auto block = std::ranges::find(blocks_, other, &Block::dialect);
+    if (other != nullptr && other->name != dialect.name &&
+        (domain.empty() || !block->unit->built_in)) {
       return library_.Error(option, "this is already the domain of the dialect `", other->name,
                             '`');
     }

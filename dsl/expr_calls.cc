@@ -205,6 +205,7 @@ Typed ExprChecker::CallHook(const Syntax& at, std::string_view name, const Funct
   Typed call = Node(Kind::kCall, at, args,
                     elementwise ? Elementwise(name, function.result, args) : function.result);
   call.expr->function = &function;
+  call.expr->name = name;
   return call;
 }
 

@@ -78,7 +78,9 @@ void LoadTest(Library& library, KnobChecker& knobs, const Syntax& syntax, Contex
     ReadGraphSyntax(source, library.diagnostics);
     return [source, tree = context.unit->tree] {
       Diagnostics none;  // It has just been read without any.
-      return ReadGraphSyntax(source, none);
+      Graph graph = ReadGraphSyntax(source, none);
+      graph.TrustDeclarations();
+      return graph;
     };
   };
   test.graph = reader(nullptr);

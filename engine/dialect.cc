@@ -169,8 +169,11 @@ const Dialect* Catalog::FindDialect(std::string_view name) const {
 }
 
 const Dialect* Catalog::FindDomain(std::string_view domain) const {
-  const auto found = std::find_if(dialects_.rbegin(), dialects_.rend(),
-                                  [domain](const Dialect& d) { return d.domain == domain; });
+  // A vendor's dialect that is hidden by name gives up its domain too, since text could not name
+  // its operators.
+  const auto found = std::find_if(dialects_.rbegin(), dialects_.rend(), [&](const Dialect& each) {
+    return each.domain == domain && (domain.empty() || FindDialect(each.name) == &each);
+  });
   return found == dialects_.rend() ? nullptr : &*found;
 }
 

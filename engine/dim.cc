@@ -20,34 +20,51 @@ constexpr std::string_view kMinimum = "min(";
 
 int64_t FloorQuotient(int64_t a, int64_t b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }
 
+// Arithmetic on bounds, which stops at the two numbers that stand for no bound.
+int64_t Saturated(__int128 value) {
+  return static_cast<int64_t>(std::clamp<__int128>(value, INT64_MIN, INT64_MAX));
+}
+
 }  // namespace
 
-Dim Dim::Atom(std::string name) { return FromTerms({{{std::move(name)}, 1}}); }
+Dim Dim::Atom(Factor factor) { return FromTerms({{{std::move(factor)}, 1}}); }
 
-Dim Dim::Derived(std::string_view text, std::initializer_list<const Dim*> operands) {
+std::optional<Dim::Factor> Dim::Derived(std::string_view text, std::span<const Dim> operands) {
   // The symbols follow, with their lengths, so that the name is unambiguous whatever theirs are.
   std::string name = Cat(kMadeUp, text, kMadeUp);
-  for (const Dim* operand : operands) {
-    if (operand->is_unknown()) return {};
-    for (const auto& term : operand->AllTerms()) {
-      for (const std::string& symbol : term.first) Append(name, symbol.size(), ' ', symbol);
+  for (const Dim& operand : operands) {
+    if (operand.is_unknown()) return std::nullopt;
+    for (const auto& term : operand.AllTerms()) {
+      for (const Factor& factor : term.first)
+        Append(name, factor.name.size(), ' ', factor.name, factor.ordinal, ' ');
       name += '+';
     }
   }
-  return name.size() > kMaxDerivedText ? Dim() : Atom(std::move(name));
+  if (name.size() > kMaxDerivedText) return std::nullopt;
+  return Factor{std::move(name)};
 }
 
-Dim Dim::Symbol(std::string_view name) {
-  return name.empty() || name[0] == kMadeUp ? Dim() : Atom(std::string(name));
+Dim Dim::Symbol(std::string_view name) { return Namesake(name, 1); }
+
+Dim Dim::Namesake(std::string_view name, uint32_t ordinal) {
+  return name.empty() || name[0] == kMadeUp ? Dim() : Atom({std::string(name), ordinal});
 }
 
-Dim Dim::Anonymous(uint64_t id) { return Atom(Cat(kMadeUp, '?', id)); }
+Dim Dim::Unnamed(std::string_view text, uint64_t id) {
+  return Atom({Cat(kMadeUp, text, kMadeUp, id)});
+}
 
-const std::string* Dim::symbol() const {
+Dim Dim::Anonymous(uint64_t id) { return Atom({Cat(kMadeUp, '?', id)}); }
+
+const Dim::Factor* Dim::AsFactor() const {
   if (terms_ == nullptr || constant_ != 0 || terms_->size() != 1) return nullptr;
   const auto& [product, coefficient] = terms_->front();
-  return coefficient == 1 && product.size() == 1 && product[0][0] != kMadeUp ? product.data()
-                                                                             : nullptr;
+  return coefficient == 1 && product.size() == 1 ? product.data() : nullptr;
+}
+
+const std::string* Dim::symbol() const {
+  const Factor* factor = AsFactor();
+  return factor != nullptr && factor->name[0] != kMadeUp ? &factor->name : nullptr;
 }
 
 Dim Dim::FromTerms(Terms terms) {
@@ -77,10 +94,71 @@ Dim::Terms Dim::AllTerms() const {
   return all;
 }
 
-bool Dim::TermsHaveSign(int sign) const {
-  return terms_ == nullptr || std::ranges::all_of(*terms_, [sign](const auto& term) {
-           return (term.second > 0) == (sign > 0);
-         });
+Dim::Bounds Dim::TermwiseBounds() const {
+  if (is_unknown()) return {};
+  Bounds sum = {constant_, constant_};
+  if (terms_ == nullptr) return sum;
+  for (const auto& [product, coefficient] : *terms_) {
+    int64_t least = 1;
+    int64_t most = 1;
+    for (const Factor& factor : product) {
+      least = Saturated(__int128{least} * factor.least);
+      most = Saturated(__int128{most} * factor.most);
+    }
+    // The product is not negative, so its least value bounds the term on the side of zero.
+    int64_t& near = coefficient > 0 ? sum.least : sum.most;
+    int64_t& far = coefficient > 0 ? sum.most : sum.least;
+    const int64_t open = coefficient > 0 ? INT64_MAX : INT64_MIN;
+    if (near != ~open) near = Saturated(near + __int128{coefficient} * least);
+    far = far == open || most == INT64_MAX ? open : Saturated(far + __int128{coefficient} * most);
+  }
+  return sum;
+}
+
+Dim::Bounds Dim::bounds() const {
+  const Bounds plain = TermwiseBounds();
+  const auto is_raised = [](const auto& term) {
+    return std::ranges::any_of(term.first, [](const Factor& factor) { return factor.least > 0; });
+  };
+  if (terms_ == nullptr || terms_->size() == 1 || std::ranges::none_of(*terms_, is_raised))
+    return plain;
+  // Counting each symbol from its least value lets terms cancel: n*m - n is not negative if m >= 1.
+  const Bounds shifted = Substituted([](const Dim& symbol) {
+                           Factor factor = *symbol.AsFactor();
+                           const int64_t least = std::exchange(factor.least, 0);
+                           if (factor.most != INT64_MAX) factor.most -= least;
+                           return Atom(std::move(factor)) + least;
+                         }).TermwiseBounds();
+  return {std::max(plain.least, shifted.least), std::min(plain.most, shifted.most)};
+}
+
+Dim Dim::Within(Bounds limits) const {
+  Factor factor = *AsFactor();
+  factor.least = std::max(factor.least, limits.least);
+  factor.most = std::min(factor.most, limits.most);
+  return factor.least == factor.most ? Dim(factor.least) : Atom(std::move(factor));
+}
+
+Dims Dim::Symbols() const {
+  Dims symbols;
+  for (const auto& term : AllTerms()) {
+    for (const Factor& factor : term.first) {
+      if (Dim symbol = Atom(factor); std::ranges::count(symbols, symbol) == 0)
+        symbols.push_back(std::move(symbol));
+    }
+  }
+  return symbols;
+}
+
+Dim Dim::Substituted(absl::FunctionRef<Dim(const Dim&)> value) const {
+  if (terms_ == nullptr) return *this;
+  Dim sum = constant_;
+  for (const auto& [factors, coefficient] : *terms_) {
+    Dim product = coefficient;
+    for (const Factor& factor : factors) product = product * value(Atom(factor));
+    sum = sum + product;
+  }
+  return sum;
 }
 
 Dim operator+(const Dim& a, const Dim& b) {
@@ -151,8 +229,11 @@ Dim FloorDiv(const Dim& a, const Dim& b) {
   const Dim rest = a - whole * n;
   if (rest.is_unknown()) return {};
   if (Dim exact = ExactDiv(rest - rest.constant_, n); !exact.is_unknown()) return exact + whole;
-  if (!rest.TermsHaveSign(1)) return {};
-  return Dim::Derived(Cat("floor((", rest.ToString(), ")/", n, ')'), {&rest}) + whole;
+  const Dim::Bounds bounds = rest.bounds();
+  auto quotient = Dim::Derived(Cat("floor((", rest.ToString(), ")/", n, ')'), {&rest, 1});
+  if (bounds.least < 0 || !quotient) return {};
+  const int64_t most = bounds.most == INT64_MAX ? INT64_MAX : bounds.most / n;
+  return Dim::Atom(*std::move(quotient)).Within({bounds.least / n, most}) + whole;
 }
 
 Dim Min(const Dim& a, const Dim& b) {
@@ -169,7 +250,45 @@ Dim Min(const Dim& a, const Dim& b) {
   const Dim& first = swap ? less : more;
   const Dim& second = swap ? more : less;
   const std::string text = Cat(kMinimum, first.ToString(), ", ", second.ToString(), ')');
-  return a - more + Dim::Derived(text, {&first, &second});
+  std::optional<Dim::Factor> minimum = Dim::Derived(text, Dims{first, second});
+  if (!minimum) return {};
+  const Dim::Bounds x = first.bounds();
+  const Dim::Bounds y = second.bounds();
+  return a - more +
+         Dim::Atom(*std::move(minimum))
+             .Within({std::min(x.least, y.least), std::min(x.most, y.most)});
+}
+
+Dim BroadcastSize(const Dim& a, const Dim& b) {
+  // Broadcasting is associative and idempotent, so one symbol serves a set of sizes.
+  Dims parts;
+  for (const Dim* size : {&a, &b}) {
+    const Dim::Factor* factor = size->AsFactor();
+    for (const Dim& part :
+         factor && factor->broadcast_from ? *factor->broadcast_from : Dims{*size}) {
+      if (std::ranges::count(parts, part) == 0) parts.push_back(part);
+    }
+  }
+  std::ranges::sort(parts, {}, &Dim::AllTerms);
+  const std::string text = Cat("broadcast(", Join(parts, ", ", std::mem_fn(&Dim::ToString)), ')');
+  std::optional<Dim::Factor> size = Dim::Derived(text, parts);
+  if (!size) return {};
+  size->least = INT64_MAX;
+  size->most = 0;
+  for (const Dim& part : parts) {
+    size->least = std::clamp<int64_t>(part.bounds().least, 0, size->least);
+    size->most = std::max(part.bounds().most, size->most);
+  }
+  size->broadcast_from = std::make_shared<const Dims>(std::move(parts));
+  return Dim::Atom(*std::move(size));
+}
+
+bool Dim::VanishesWith(const Dim& size) const {
+  if (!ExactDiv(*this, size).is_unknown()) return true;
+  const Factor* factor = AsFactor();
+  return factor != nullptr && factor->broadcast_from != nullptr &&
+         std::ranges::any_of(*factor->broadcast_from,
+                             [&](const Dim& part) { return part.VanishesWith(size); });
 }
 
 std::optional<int64_t> Dim::CapOn(const Dim& size) const {
@@ -191,10 +310,9 @@ std::optional<bool> Equal(const Dim& a, const Dim& b) {
 
 std::optional<bool> Less(const Dim& a, const Dim& b) {
   if (a.is_number() && b.is_number()) return a.constant_ < b.constant_;
-  const Dim gap = b - a;
-  if (gap.is_unknown()) return std::nullopt;
-  if (gap.constant_ > 0 && gap.TermsHaveSign(1)) return true;
-  if (gap.constant_ <= 0 && gap.TermsHaveSign(-1)) return false;
+  const Dim::Bounds gap = (b - a).bounds();
+  if (gap.least > 0) return true;
+  if (gap.most <= 0) return false;
   return std::nullopt;
 }
 
@@ -208,7 +326,8 @@ uint64_t Dim::Hash() const {
   if (terms_ == nullptr) return hash;
   for (const auto& [product, coefficient] : *terms_) {
     hash = hash * 31 + coefficient;
-    for (const std::string& name : product) hash = hash * 31 + std::hash<std::string>()(name);
+    for (const Factor& factor : product)
+      hash = hash * 31 + std::hash<std::string>()(factor.name) + factor.ordinal;
   }
   return hash;
 }
@@ -216,8 +335,10 @@ uint64_t Dim::Hash() const {
 std::string Dim::ToString() const {
   if (is_unknown()) return "?";
   if (is_number()) return Cat(constant_);
-  const auto shown = [](std::string_view name) {
-    return name[0] == kMadeUp ? name.substr(1, name.find(kMadeUp, 1) - 1) : name;
+  const auto shown = [](const Factor& factor) {
+    const std::string& name = factor.name;
+    if (name[0] == kMadeUp) return name.substr(1, name.find(kMadeUp, 1) - 1);
+    return factor.ordinal == 1 ? name : Cat(name, '#', factor.ordinal);
   };
   std::string text = Join(*terms_, " + ", [&](const auto& term) {
     return Cat(term.second == 1 ? "" : Cat(term.second, '*'), Join(term.first, "*", shown));

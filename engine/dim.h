@@ -1,14 +1,18 @@
 // An integer that may be known only symbolically: a dimension, or an element of a shape tensor.
 #pragma once
 
+#include <compare>
 #include <cstdint>
-#include <initializer_list>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
+
+#include <absl/functional/function_ref.h>
 
 namespace graft {
 
@@ -21,12 +25,17 @@ class Dim {
   static Dim Symbol(std::string_view name);
   // A symbol for a size that has no name in the model, such as the count of a NonZero.
   static Dim Anonymous(uint64_t id);
+  // The same, but messages show it as `text`. Two are one symbol if both arguments are equal.
+  static Dim Unnamed(std::string_view text, uint64_t id);
+  // The symbol for the `ordinal`-th dimension that has this name, counted from 1. Each is a size of
+  // its own, and the first is Symbol(name). Messages show the second as "name#2".
+  static Dim Namesake(std::string_view name, uint32_t ordinal);
 
   bool is_unknown() const { return !known_; }
   bool is_number() const { return known_ && terms_ == nullptr; }
   int64_t number() const { return constant_; }  // Requires is_number().
   bool Is(int64_t number) const { return is_number() && constant_ == number; }
-  // The name, if this is exactly one symbol from Symbol(); otherwise null.
+  // The name, if this is exactly one symbol from Symbol() or Namesake(); otherwise null.
   const std::string* symbol() const;
 
   friend Dim operator+(const Dim& a, const Dim& b);
@@ -41,6 +50,25 @@ class Dim {
   friend Dim Max(const Dim& a, const Dim& b) { return a + b - Min(a, b); }
   // The number n, if this is Min(size, n).
   std::optional<int64_t> CapOn(const Dim& size) const;
+  // A symbol for the size to which two sizes broadcast, where either of them may be 1.
+  friend Dim BroadcastSize(const Dim& a, const Dim& b);
+  // Whether this is certainly zero wherever `size` is.
+  bool VanishesWith(const Dim& size) const;
+
+  // Bounds that hold for every value of the symbols. INT64_MIN and INT64_MAX stand for none.
+  struct Bounds {
+    int64_t least = INT64_MIN;
+    int64_t most = INT64_MAX;
+  };
+  Bounds bounds() const;
+  // This symbol, known to lie within `limits` as well. It no longer equals the one without them.
+  Dim Within(Bounds limits) const;
+
+  // Each of the symbols, once.
+  std::vector<Dim> Symbols() const;
+  // This polynomial with `value` of each symbol in its place. A symbol that stands for a minimum, a
+  // quotient or a broadcast is one symbol, whatever it was made from.
+  Dim Substituted(absl::FunctionRef<Dim(const Dim& symbol)> value) const;
 
   // The answer if it holds for every value of the symbols, and otherwise nothing.
   friend std::optional<bool> Equal(const Dim& a, const Dim& b);
@@ -54,15 +82,27 @@ class Dim {
   std::string ToString() const;
 
  private:
-  using Factors = std::vector<std::string>;                // Symbols, sorted, repeated for powers.
+  struct Factor {
+    std::string name;
+    uint32_t ordinal = 1;
+    int64_t least = 0;
+    int64_t most = INT64_MAX;
+    std::shared_ptr<const std::vector<Dim>> broadcast_from;  // These are spelled in the name too.
+
+    auto Key() const { return std::tie(name, ordinal, least, most); }
+    bool operator==(const Factor& other) const { return Key() == other.Key(); }
+    std::strong_ordering operator<=>(const Factor& other) const { return Key() <=> other.Key(); }
+  };
+  using Factors = std::vector<Factor>;                     // Sorted, and repeated for powers.
   using Terms = std::vector<std::pair<Factors, int64_t>>;  // Sorted; no coefficient is zero.
 
   static Dim FromTerms(Terms terms);
-  static Dim Atom(std::string name);
-  // A symbol for a function of `operands`, shown as `text`.
-  static Dim Derived(std::string_view text, std::initializer_list<const Dim*> operands);
-  Terms AllTerms() const;  // The constant is the term of the empty product.
-  bool TermsHaveSign(int sign) const;
+  static Dim Atom(Factor factor);
+  // A symbol for a function of `operands`, shown as `text`. Nothing if its name would be too long.
+  static std::optional<Factor> Derived(std::string_view text, std::span<const Dim> operands);
+  const Factor* AsFactor() const;  // Null unless this is exactly one symbol.
+  Terms AllTerms() const;          // The constant is the term of the empty product.
+  Bounds TermwiseBounds() const;
 
   bool known_ = false;
   int64_t constant_ = 0;

@@ -45,7 +45,7 @@ absl::StatusOr<std::vector<Tensor>> EvaluateNode(Facts& facts, NodeId node, int6
   }
   if (graph.op(node).effects || !graph.op(node).declared()) return RunOnce(facts, node);
   return HasQuantizedTensors(graph, node) ? ComputeQuantized(facts, node, max_bytes)
-                                          : facts.Fold(node, max_bytes);
+                                          : facts.Evaluate(node, max_bytes);
 }
 
 }  // namespace graft

@@ -1,6 +1,8 @@
-// Keeping facts up to date. They are worked out in facts_args.cc, facts_types.cc, facts_ranges.cc
-// and facts_results.cc.
+// Keeping facts up to date. They are worked out in the files facts_*.cc.
 #include "engine/facts.h"
+
+#include "engine/calls.h"
+#include "engine/input_sizes.h"
 
 namespace graft {
 namespace {
@@ -27,17 +29,44 @@ NodeInstance::NodeInstance(const Graph& graph, NodeId node) {
   num_outputs = graph.node(node).num_outputs;
 }
 
-Facts::Facts(Graph& graph) : graph_(graph), own_budget_(LargestConstant(graph)) {
+Facts::Facts(Graph& graph)
+    : graph_(graph),
+      names_hold_(graph.declarations_hold()),
+      declarations_hold_(graph.declarations_hold()),
+      own_budget_(LargestConstant(graph)) {
   graph_.AddListener(this);
 }
 
+Facts::Facts(Graph& graph, const Assumptions& assumed) : Facts(graph) {
+  declarations_hold_ |= assumed.declared;
+  names_hold_ |= assumed.names || assumed.declared;
+  // A fact that is of no use was reported where it was read.
+  for (const SizeFact& fact : assumed.sizes) input_sizes().Assume(fact).IgnoreError();
+  LearnEqualSizes();
+  for (const auto& [input, range] : assumed.ranges) {
+    TypeOf(input);  // With its type cached, a pass that converts the input drops the range too.
+    AssumeRange(input, range);
+  }
+}
+
 Facts::Facts(Graph& graph, Facts& outer, NodeId node) : Facts(graph) {
+  outermost_ = outer.outermost_;
   budget_ = outer.budget_;
   salt_ = (outer.salt_ + node.index + 1) * 0x9e3779b97f4a7c15;
   depth_ = outer.depth_ + 1;
+  // A function's nodes really run, but a declared meaning may ask more than the operator's kernel.
+  if (outer.graph_.node(node).region == Graph::kMain && !outer.graph_.op(node).declared())
+    required_equal_ = outer.required_equal_;
 }
 
 Facts::~Facts() { graph_.RemoveListener(this); }
+
+RegionId Facts::CalleeOf(const OpDef& op) {
+  if (op.declared() || model().region_limit() == 1) return {};
+  std::unique_ptr<Callees>& callees = outermost_->callees_;
+  if (callees == nullptr) callees = std::make_unique<Callees>(model());
+  return callees->Of(op);
+}
 
 const Tensor* Facts::ConstantOf(ValueId value) const {
   if (const Tensor* constant = graph_.constant(value)) return constant;

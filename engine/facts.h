@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -10,12 +11,16 @@
 #include <absl/container/node_hash_map.h>
 #include <absl/functional/function_ref.h>
 
+#include "engine/assumptions.h"
 #include "engine/budget.h"
 #include "engine/datum.h"
 #include "engine/graph.h"
 #include "engine/status.h"
 
 namespace graft {
+
+class Callees;
+class InputSizes;
 
 // A node's content, whether or not the node is in the graph yet.
 struct Instance {
@@ -42,6 +47,9 @@ class NodeInstance : public Instance {
 class Facts final : private GraphListener {
  public:
   explicit Facts(Graph& graph);
+  // These facts also rely on `assumed`, and take sizes as equal where the graph as it is now could
+  // not run otherwise.
+  Facts(Graph& graph, const Assumptions& assumed);
   // For `graph` as the meaning of `outer`'s node `node`.
   Facts(Graph& graph, Facts& outer, NodeId node);
   ~Facts() override;
@@ -53,8 +61,10 @@ class Facts final : private GraphListener {
   // Defaults and meanings may refer to each other; one that does so forever is cut off.
   bool too_deep() const { return depth_ >= 16; }
 
-  // What can be inferred, completed by what the file declares only where nothing can be. A
-  // dimension that is not known is an anonymous symbol, so that it at least equals itself.
+  // What follows from element types and from the shapes of the model's inputs. A file's other
+  // shapes are often stale, so they count only if that is assumed, and only where nothing can be
+  // inferred. A dimension that is not known is an anonymous symbol, so that it at least equals
+  // itself.
   const Type& TypeOf(ValueId value) { return graph_.type(TypeIdOf(value)); }
   Range RangeOf(ValueId value);
   // The graph's constant, or the tensor that an evaluation gave the value; otherwise null.
@@ -73,6 +83,11 @@ class Facts final : private GraphListener {
   // Evaluates an expression of the operator's declaration.
   Datum Declared(const Instance& node, const Expr& expr);
 
+  // The function of the model that a node of `op` calls, or none. It is a region of model().
+  RegionId CalleeOf(const OpDef& op);
+  // The outermost graph, which for a meaning is not graph().
+  Graph& model() { return outermost_->graph_; }
+
   // Whether the node provably meets its declaration's requirements.
   bool MeansAsDeclared(NodeId node);
   // Fails if the node is provably ill-typed.
@@ -81,11 +96,18 @@ class Facts final : private GraphListener {
   // The node's results, if its operands are constant, it is neither random nor has effects, and
   // the results take at most `max_bytes`.
   absl::StatusOr<std::vector<Tensor>> Fold(NodeId node, int64_t max_bytes);
+  // The same for results that are not to be stored, which may be sequences.
+  absl::StatusOr<std::vector<Tensor>> Evaluate(NodeId node, int64_t max_bytes);
+  // Lets kernels choose one answer where runtimes differ; see OpView::only_compared.
+  void set_only_compared() { only_compared_ = true; }
+  bool only_compared() const { return outermost_->only_compared_; }
   // Evaluates a region. Inputs past those given take their defaults.
   absl::StatusOr<std::vector<Tensor>> Run(RegionId region, std::span<const Tensor> inputs);
 
   // Tells the bounds of an input, before anything has been asked.
   void AssumeRange(ValueId value, Range range);
+  // Hears from a type hook; see OpView::RequireEqual.
+  void RequireEqual(NodeId node, const Dim& a, const Dim& b);
   // Forgets what was worked out for a node's outputs, and all that follows from it.
   void Forget(NodeId node);
   void Forget(ValueId value);
@@ -98,6 +120,10 @@ class Facts final : private GraphListener {
                       absl::FunctionRef<bool(const OpDef&)> needs_operands,
                       absl::FunctionRef<void(ValueId)> settle);
 
+  InputSizes& input_sizes();
+  void LearnEqualSizes();
+  bool InfersType(const OpDef& op);
+  Type Claimed(ValueId value);
   TypeId TypeIdOf(ValueId value);
   TypeId CachedType(ValueId value) const {
     return value.index < types_.size() ? types_[value.index] : TypeId();
@@ -119,6 +145,14 @@ class Facts final : private GraphListener {
   void Unbind(ValueId value);
 
   Graph& graph_;
+  Facts* outermost_ = this;
+  bool names_hold_;
+  bool declarations_hold_;
+  bool only_compared_ = false;
+  std::unique_ptr<InputSizes> input_sizes_;  // Each of these two is made when first needed.
+  std::unique_ptr<Callees> callees_;
+  // While LearnEqualSizes runs: the sizes that nodes which always run need to be equal.
+  std::vector<std::pair<Dim, Dim>>* required_equal_ = nullptr;
   Budget own_budget_;
   Budget* budget_ = &own_budget_;
   uint64_t salt_ = 0;  // Keeps the anonymous symbols of a meaning apart from those outside it.

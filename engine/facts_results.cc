@@ -31,6 +31,11 @@ absl::Status TooLarge() { return absl::ResourceExhaustedError("the result would 
 absl::StatusOr<std::vector<Tensor>> Facts::Compute(NodeId node, int64_t max_bytes) {
   const NodeView view(*this, node);
   const OpDef& op = view.op();
+  if (only_compared() && CalleeOf(op)) {
+    Meaning call(*this, node);
+    GRAFT_TRY(call.status());
+    return call.Evaluate();
+  }
   // A region without a parent is never run for a fold, so there the effects are not lost.
   if ((op.effects || !op.declared()) && !graph_.region(graph_.node(node).region).parent)
     return EvaluateNode(*this, node, max_bytes);
@@ -71,6 +76,13 @@ absl::StatusOr<std::vector<Tensor>> Facts::Compute(NodeId node, int64_t max_byte
 }
 
 absl::StatusOr<std::vector<Tensor>> Facts::Fold(NodeId node, int64_t max_bytes) {
+  absl::StatusOr<std::vector<Tensor>> results = Evaluate(node, max_bytes);
+  if (results.ok() && std::ranges::count(*results, DType::kOther, &Tensor::dtype) > 0)
+    return Unsupported("no constant can hold a sequence or an optional");
+  return results;
+}
+
+absl::StatusOr<std::vector<Tensor>> Facts::Evaluate(NodeId node, int64_t max_bytes) {
   // Most nodes fail here, without an Instance or a message of their own.
   static const absl::Status kNotConstant = Unsupported("an operand is not a constant");
   for (uint32_t i = 0; i < graph_.node(node).num_operands; ++i) {

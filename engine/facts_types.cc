@@ -8,10 +8,6 @@ namespace {
 
 using Kind = Datum::Kind;
 
-bool InfersType(const OpDef& op) {
-  return op.infers_shape() || !op.type_vars.empty() || op.result_dtype != nullptr || op.moves_data;
-}
-
 std::optional<Dims> AsDims(const Datum& datum) {
   if (!datum.Is(Kind::kList)) return std::nullopt;
   Dims dims;
@@ -21,17 +17,24 @@ std::optional<Dims> AsDims(const Datum& datum) {
   return dims;
 }
 
-// A file's shapes may be out of date, so they count only where nothing else is known. For an
-// operator whose shapes graft infers, only the rank does.
-void Complete(Type& type, const Type& declared, bool infers_shape) {
-  if (type.dtype == DType::kUnknown) type.dtype = declared.dtype;
-  if (type.dtype == DType::kOther) type.opaque = declared.opaque;
-  type.quantization = declared.quantization;
-  if (type.has_rank() || !declared.has_rank()) return;
-  type.shape = infers_shape ? Dims(declared.rank()) : declared.shape;
+// Fills in from `claimed` what inference has left open.
+void Complete(Type& type, const Type& claimed) {
+  if (type.dtype == DType::kUnknown) type.dtype = claimed.dtype;
+  if (type.dtype == DType::kOther) type.opaque = claimed.opaque;
+  type.quantization = claimed.quantization;
+  if (!type.has_rank()) type.shape = claimed.shape;
+  if (!claimed.has_rank() || claimed.rank() != type.rank()) return;
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    if ((*type.shape)[axis].is_unknown()) (*type.shape)[axis] = (*claimed.shape)[axis];
+  }
 }
 
 }  // namespace
+
+bool Facts::InfersType(const OpDef& op) {
+  return op.infers_shape() || !op.type_vars.empty() || op.result_dtype != nullptr ||
+         op.moves_data || CalleeOf(op);
+}
 
 TypeId Facts::TypeIdOf(ValueId value) {
   if (const TypeId cached = CachedType(value)) return cached;
@@ -41,8 +44,8 @@ TypeId Facts::TypeIdOf(ValueId value) {
     return CacheTypeId(value, TypeId(0));
   }
   SettleUpstream(
-      value, [this](ValueId v) { return static_cast<bool>(CachedType(v)); }, InfersType,
-      [this](ValueId v) { SettleTypes(v); });
+      value, [this](ValueId v) { return static_cast<bool>(CachedType(v)); },
+      [this](const OpDef& op) { return InfersType(op); }, [this](ValueId v) { SettleTypes(v); });
   return CachedType(value);
 }
 
@@ -50,10 +53,7 @@ void Facts::CacheType(ValueId value, Type type) {
   constexpr uint64_t kAxes = 1 << 16;
   for (int axis = 0; type.has_rank() && axis < std::min<int>(type.rank(), kAxes); ++axis) {
     Dim& dim = (*type.shape)[axis];
-    // Some exporters call every dynamic dimension "?", whatever its size.
-    if (dim.is_unknown() || (dim.symbol() != nullptr && *dim.symbol() == "?")) {
-      dim = Dim::Anonymous(salt_ + value.index * kAxes + axis);
-    }
+    if (dim.is_unknown()) dim = Dim::Anonymous(salt_ + value.index * kAxes + axis);
   }
   CacheTypeId(value, graph_.Intern(type));
 }
@@ -67,23 +67,17 @@ TypeId Facts::CacheTypeId(ValueId value, TypeId type) {
 void Facts::SettleTypes(ValueId value) {
   const NodeId node = graph_.value(value).producer;
   if (!node || bound_.contains(value)) {
-    const Type& declared = graph_.declared_type(value);
-    Type type = declared;
-    if (const Tensor* constant = ConstantOf(value)) {
-      type = constant->type();
-      type.quantization = declared.quantization;
-    } else if (graph_.region(graph_.value(value).region).parent) {
-      type.shape.reset();  // Loop bodies often declare only the first round's shapes.
-    }
+    const Tensor* constant = ConstantOf(value);
+    Type type = constant != nullptr ? constant->type() : Claimed(value);
+    type.quantization = graph_.declared_type(value).quantization;
     return CacheType(value, std::move(type));
   }
-  const OpDef& op = graph_.op(node);
-  if (!InfersType(op)) return CacheType(value, graph_.declared_type(value));
+  if (!InfersType(graph_.op(node))) return CacheType(value, Claimed(value));
   std::vector<Type> types;
   if (!InferTypes(node, types).ok()) types.assign(graph_.node(node).num_outputs, Type());
   for (uint32_t i = 0; i < types.size(); ++i) {
     const ValueId output = graph_.output(node, i);
-    Complete(types[i], graph_.declared_type(output), op.infers_shape());
+    Complete(types[i], Claimed(output));
     if (!bound_.contains(output)) CacheType(output, std::move(types[i]));
   }
 }
@@ -124,12 +118,18 @@ absl::Status Facts::InferElementTypes(NodeId node, std::vector<Type>& types) {
 
 absl::Status Facts::InferTypes(NodeId node, std::vector<Type>& types) {
   types.assign(graph_.node(node).num_outputs, Type());
-  GRAFT_TRY(InferElementTypes(node, types));
   const NodeView view(*this, node);
   const OpDef& op = view.op();
-  if (!view.readable() || types.empty()) return absl::OkStatus();
+  const bool is_call = static_cast<bool>(CalleeOf(op));
+  if (!is_call) GRAFT_TRY(InferElementTypes(node, types));
+  if (!(is_call || view.readable()) || types.empty()) return absl::OkStatus();
+  // The bodies of functions hold many calls of which nothing is known, and expanding those is idle.
+  const auto has_rank = [this](ValueId value) { return value && TypeOf(value).has_rank(); };
+  if (is_call && view.num_operands() > 0 &&
+      std::ranges::none_of(view.instance().operands, has_rank))
+    return absl::OkStatus();
   if (op.hooks != nullptr && op.hooks->infer) return op.hooks->infer(view, types);
-  if (op.meaning != nullptr && op.result_shape == nullptr) {
+  if (is_call || (op.meaning != nullptr && op.result_shape == nullptr)) {
     Meaning meaning(*this, node);
     if (absl::IsInvalidArgument(meaning.status())) return meaning.status();
     for (size_t i = 0; meaning.status().ok() && i < types.size(); ++i) {
@@ -149,7 +149,7 @@ absl::Status Facts::InferTypes(NodeId node, std::vector<Type>& types) {
 
 absl::Status Facts::CheckTypes(NodeId node) {
   const OpDef& op = graph_.op(node);
-  if (!InfersType(op)) return absl::OkStatus();
+  if (!op.declared() || !InfersType(op)) return absl::OkStatus();
   std::vector<Type> types;
   absl::Status status = InferTypes(node, types);
   if (absl::IsInvalidArgument(status)) return status;

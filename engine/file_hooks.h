@@ -31,6 +31,12 @@ struct ProtectedNode {
   bool may_be_dropped;  // By a rewrite that builds no node.
 };
 
+// What a call of a function gives it besides operands. The call may lie in another graph.
+struct CallSite {
+  const OpDef& op;
+  std::span<const Datum> params;
+};
+
 // A reader whose format has such things to say derives its state from this.
 struct FileHooks : FormatState {
   // Null if the graph's format has none.
@@ -49,10 +55,13 @@ struct FileHooks : FormatState {
                                         Budget& /*budget*/) const {
     return absl::NotFoundError("it is not a constant");
   }
-  // Gives the opaque parameters of `node` that refer to those of `call`, a call of `body`, their
-  // values. Nothing if the node would then mean something else outside the function.
-  virtual std::optional<ResolvedNode> Resolve(Graph& /*graph*/, NodeId /*node*/, NodeId /*call*/,
-                                              RegionId /*body*/) const {
+  // Whether runtimes hold this value to its declared shape. That goes without saying for the inputs
+  // of the main graph.
+  virtual bool EnforcesShape(const Graph& /*graph*/, ValueId /*value*/) const { return false; }
+  // Gives the opaque parameters of `node`, a node of the function `body`, the values that they have
+  // in a call. Nothing if the node would then mean something else outside the function.
+  virtual std::optional<ResolvedNode> Resolve(Graph& /*graph*/, NodeId /*node*/,
+                                              const CallSite& /*call*/, RegionId /*body*/) const {
     return std::nullopt;
   }
   // The constants that the file stores as nodes, though it could list them with the weights.

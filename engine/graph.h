@@ -214,6 +214,11 @@ class Graph {
   const OpDef& UndeclaredOp(std::string_view domain, std::string_view name,
                             std::vector<ArgDef> params);
 
+  // Whether whoever runs rules on the graph also wrote its declared shapes, as a test's author or a
+  // host does. They then hold, whereas those of a file are only claims.
+  bool declarations_hold() const { return declarations_hold_; }
+  void TrustDeclarations() { declarations_hold_ = true; }
+
   const FormatState* format_state() const { return format_state_.get(); }
   void set_format_state(std::shared_ptr<const FormatState> state) {
     format_state_ = std::move(state);
@@ -317,6 +322,7 @@ class Graph {
   mutable std::deque<Type> types_;
   mutable absl::flat_hash_map<uint64_t, TypeId> types_by_hash_;
   bool has_quantization_ = false;
+  bool declarations_hold_ = false;
 
   absl::flat_hash_map<std::string, std::unique_ptr<OpDef>> undeclared_ops_;
 

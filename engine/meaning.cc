@@ -1,7 +1,9 @@
 #include "engine/meaning.h"
 
 #include "engine/builder.h"
+#include "engine/calls.h"
 #include "engine/interpreter.h"
+#include "engine/regions.h"
 
 namespace graft {
 
@@ -30,7 +32,42 @@ absl::Status Meaning::Expand(Facts& outer, NodeId node, bool with_ranges) {
   }
   Instance instance = original;
   instance.operands = operands;
+  const RegionId body = outer.CalleeOf(*instance.op);
+  GRAFT_TRY(body ? ExpandCall(body, instance)
+                 : ExpandDeclaration(outer, node, instance, with_ranges));
+  if (results_.size() < instance.num_outputs) return Unsupported("the meaning has too few results");
+  results_.resize(instance.num_outputs);
+  graph_.SetOutputs(Graph::kMain, std::vector<Port>(results_.size()), results_);
+  return absl::OkStatus();
+}
 
+absl::Status Meaning::ExpandCall(RegionId body, const Instance& instance) {
+  // These bound the work on functions that each call the next twice.
+  constexpr int64_t kStepsPerCall = int64_t{1} << 18;
+  constexpr int64_t kStepsPerNode = int64_t{1} << 12;
+  Graph& model = facts_.model();
+  const Region& function = model.region(body);
+  if (!IsLive(model, body) || instance.operands.size() > function.inputs.size())
+    return Unsupported("the call gives the function more than it takes");
+  const int64_t steps = kStepsPerCall + kStepsPerNode * std::ssize(NodesWithin(model, body));
+  if (!facts_.budget().Spend(0, steps)) return absl::ResourceExhaustedError(kOverBudget);
+  const auto resolutions = ResolveCall(model, body, {*instance.op, instance.params});
+  if (!resolutions) return Unsupported("the function's attributes do not fit its nodes");
+
+  graph_.mutable_region(Graph::kMain).versions = function.versions;
+  Copier copier(model, graph_, /*with_types=*/false, &*resolutions);
+  for (size_t i = 0; i < function.inputs.size(); ++i) {
+    const ValueId given = i < instance.operands.size() ? instance.operands[i] : ValueId();
+    if (!given && model.is_used(function.inputs[i]))
+      return Unsupported("the call leaves out an operand that the function uses");
+    copier.Map(function.inputs[i], given);
+  }
+  results_ = copier.CopyContent(body, Graph::kMain, std::nullopt);
+  return absl::OkStatus();
+}
+
+absl::Status Meaning::ExpandDeclaration(Facts& outer, NodeId node, const Instance& instance,
+                                        bool with_ranges) {
   Builder builder(facts_, Builder::kAnyDialect);
   builder.Start(Graph::kMain, 0);
   Frame frame(instance.op->frame_size);
@@ -53,14 +90,9 @@ absl::Status Meaning::Expand(Facts& outer, NodeId node, bool with_ranges) {
   for (const Datum& item : builder.Results(result)) {
     GRAFT_ASSIGN(results_.emplace_back(), builder.Materialize(item, DType::kUnknown));
   }
-  if (results_.size() < instance.num_outputs) return Unsupported("the meaning has too few results");
-  results_.resize(instance.num_outputs);
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Tensor>> Meaning::Evaluate() {
-  graph_.SetOutputs(Graph::kMain, std::vector<Port>(results_.size()), results_);
-  return facts_.Run(Graph::kMain, {});
-}
+absl::StatusOr<std::vector<Tensor>> Meaning::Evaluate() { return facts_.Run(Graph::kMain, {}); }
 
 }  // namespace graft

@@ -1,4 +1,5 @@
-// A node written out as the other operators that its declaration says it means.
+// A node written out as other operators: those that its declaration says it means, or the body of
+// the function that it calls.
 #pragma once
 
 #include <vector>
@@ -20,12 +21,16 @@ class Meaning {
   // Not OK if the node's operands do not fit its meaning, or too little is known of them.
   const absl::Status& status() const { return status_; }
   // The rest require an OK status.
+  // The results are also the outputs of the small graph.
   const std::vector<ValueId>& results() const { return results_; }
   Facts& facts() { return facts_; }
   absl::StatusOr<std::vector<Tensor>> Evaluate();
 
  private:
   absl::Status Expand(Facts& outer, NodeId node, bool with_ranges);
+  absl::Status ExpandDeclaration(Facts& outer, NodeId node, const Instance& instance,
+                                 bool with_ranges);
+  absl::Status ExpandCall(RegionId body, const Instance& instance);
 
   Graph graph_;
   Facts facts_;

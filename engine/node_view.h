@@ -20,7 +20,7 @@ inline std::vector<ValueId> VisibleOutputs(const Graph& graph, RegionId id) {
 
 class NodeView final : public OpView {
  public:
-  NodeView(Facts& facts, NodeId node) : facts_(facts), node_(facts.graph(), node) {}
+  NodeView(Facts& facts, NodeId node) : facts_(facts), id_(node), node_(facts.graph(), node) {}
 
   // Whether hooks and declared expressions may be shown the node at all.
   bool readable() const {
@@ -54,6 +54,9 @@ class NodeView final : public OpView {
     return types;
   }
 
+  void RequireEqual(const Dim& a, const Dim& b) const override { facts_.RequireEqual(id_, a, b); }
+  bool only_compared() const override { return facts_.only_compared(); }
+
   absl::StatusOr<std::vector<Tensor>> Run(RegionId subgraph,
                                           std::span<const Tensor> inputs) const override {
     return facts_.Run(subgraph, inputs);
@@ -66,6 +69,7 @@ class NodeView final : public OpView {
 
  private:
   Facts& facts_;
+  NodeId id_;
   NodeInstance node_;
 };
 

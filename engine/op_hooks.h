@@ -42,6 +42,12 @@ class OpView {
 
   // The types of a subgraph's outputs. Only for a type hook.
   virtual std::vector<Type> SubgraphTypes(RegionId subgraph) const = 0;
+  // A type hook tells of two sizes that no runtime lets differ. If the node runs whenever the model
+  // does, the rest of the graph can then take them as equal.
+  virtual void RequireEqual(const Dim& a, const Dim& b) const = 0;
+  // Whether a kernel's results serve only to compare two graphs. It may then choose one answer
+  // where runtimes differ, which it must not do for a result that goes into a model.
+  virtual bool only_compared() const = 0;
   // Evaluates a subgraph. Only for a kernel.
   virtual absl::StatusOr<std::vector<Tensor>> Run(RegionId subgraph,
                                                   std::span<const Tensor> inputs) const = 0;

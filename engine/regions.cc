@@ -24,6 +24,11 @@ bool IsLive(const Graph& graph, RegionId region) {
   return !exit || !graph.node(exit).erased;
 }
 
+RegionId TopOf(const Graph& graph, RegionId region) {
+  while (graph.region(region).parent) region = graph.region(region).parent;
+  return region;
+}
+
 std::vector<RegionId> LiveRegions(const Graph& graph) {
   std::vector<RegionId> regions;
   for (uint32_t index = 0; index < graph.region_limit(); ++index) {

@@ -11,6 +11,9 @@ namespace graft {
 // False for a subgraph of an erased node, and for a function that has been dropped.
 bool IsLive(const Graph& graph, RegionId region);
 
+// The main graph or the function that is `region` or encloses it.
+RegionId TopOf(const Graph& graph, RegionId region);
+
 // Each comes after the one that encloses it.
 std::vector<RegionId> LiveRegions(const Graph& graph);
 

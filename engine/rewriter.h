@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/assumptions.h"
 #include "engine/graph.h"
 #include "engine/plan.h"
 #include "engine/status.h"
@@ -24,8 +25,7 @@ struct RewriteOptions {
   // compare them with.
   bool unfiltered = false;
   Overseer* overseer = nullptr;  // Of the whole run.
-  // Bounds that the caller promises for inputs of the main graph.
-  std::vector<std::pair<ValueId, Range>> input_ranges;
+  Assumptions assumed;
   // Rules visit the nodes in an order that this seed decides, instead of the file's.
   std::optional<uint64_t> shuffle;
 

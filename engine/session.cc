@@ -8,7 +8,7 @@ namespace graft {
 Session::Session(Graph& graph, const RewriteOptions& options)
     : graph_(graph),
       options_(options),
-      facts_(graph),
+      facts_(graph, options.assumed),
       builder_(facts_),
       binder_(facts_, frame_, &builder_),
       shortcuts_(facts_, builder_),
@@ -18,11 +18,6 @@ Session::Session(Graph& graph, const RewriteOptions& options)
                options.origins != nullptr) {
   if (options.origins != nullptr) options.origins->Start(graph);
   if (options.overseer != nullptr) AddOverseer(options.overseer);
-  for (const auto& [input, range] : options.input_ranges) {
-    // With its type cached, a pass that converts the input makes the facts forget the range too.
-    facts_.TypeOf(input);
-    facts_.AssumeRange(input, range);
-  }
 }
 
 void Session::Open(RegionId region, uint32_t rank) {

@@ -92,6 +92,19 @@ absl::StatusOr<Tensor> Tensor::FromStrings(Shape shape, std::vector<std::string>
   return tensor;
 }
 
+Tensor Tensor::Sequence(std::vector<Tensor> items) {
+  Tensor tensor;
+  tensor.dtype_ = DType::kOther;
+  tensor.size_ = std::ssize(items);
+  tensor.shape_ = {tensor.size_};
+  tensor.owner_ = std::make_shared<const std::vector<Tensor>>(std::move(items));
+  return tensor;
+}
+
+Tensor Tensor::Optional(std::optional<Tensor> item) {
+  return Sequence(item ? std::vector{*std::move(item)} : std::vector<Tensor>()).Reshaped({});
+}
+
 Tensor Tensor::Zeros(DType dtype, Shape shape) {
   const int64_t count = ElementCount(shape).value();
   if (dtype == DType::kString)
@@ -104,7 +117,14 @@ Tensor Tensor::Zeros(DType dtype, Shape shape) {
   return *View(dtype, std::move(shape), {owner.get(), bytes}, owner);
 }
 
-Type Tensor::type() const { return {dtype_, Dims(shape_.begin(), shape_.end())}; }
+Type Tensor::type() const {
+  if (dtype_ == DType::kOther) return {dtype_};
+  return {dtype_, Dims(shape_.begin(), shape_.end())};
+}
+
+const std::vector<Tensor>& Tensor::items() const {
+  return *static_cast<const std::vector<Tensor>*>(owner_.get());
+}
 
 const std::vector<std::string>& Tensor::strings() const {
   return *static_cast<const std::vector<std::string>*>(owner_.get());
@@ -180,6 +200,7 @@ Tensor Tensor::Reshaped(Shape shape) const {
 bool Tensor::operator==(const Tensor& other) const {
   if (dtype_ != other.dtype_ || shape_ != other.shape_) return false;
   if (dtype_ == DType::kString) return strings() == other.strings();
+  if (dtype_ == DType::kOther) return items() == other.items();
   return bytes_.data() == other.bytes_.data() || bytes_ == other.bytes_;
 }
 

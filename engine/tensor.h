@@ -48,6 +48,10 @@ class Tensor {
   // The same, over bytes of its own.
   static absl::StatusOr<Tensor> FromBytes(DType dtype, Shape shape, std::string bytes);
   static absl::StatusOr<Tensor> FromStrings(Shape shape, std::vector<std::string> strings);
+  // What is not a tensor is held as one of DType::kOther while a graph is evaluated. A sequence has
+  // one axis, for its items. An optional has no axis, and one item or none. No file stores these.
+  static Tensor Sequence(std::vector<Tensor> items);
+  static Tensor Optional(std::optional<Tensor> item);
   // Zeros, to be filled through mutable_data() or Set. The caller has checked the size.
   static Tensor Zeros(DType dtype, Shape shape);
 
@@ -59,6 +63,7 @@ class Tensor {
 
   std::string_view bytes() const { return bytes_; }  // Empty for strings.
   const std::vector<std::string>& strings() const;   // Requires DType::kString.
+  const std::vector<Tensor>& items() const;          // Requires DType::kOther.
   int64_t StoredBytes() const;                       // For strings too.
 
   template <typename T>

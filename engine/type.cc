@@ -7,7 +7,8 @@
 namespace graft {
 
 uint64_t Type::Hash() const {
-  auto hash = static_cast<uint64_t>(dtype);
+  auto hash = static_cast<uint64_t>(dtype) + 64 * length.Hash();
+  for (const Type& item : items) hash = hash * 1000003 + item.Hash();
   for (const std::optional<Dims>* dims : {&shape, &elements}) {
     hash = hash * 3 + dims->has_value();
     if (!dims->has_value()) continue;
@@ -29,9 +30,11 @@ std::string Type::ToString() const {
 
 Type Storable(Type type) {
   type.elements.reset();
+  type.length = Dim();
+  type.items.clear();
   for (int axis = 0; type.has_rank() && axis < type.rank(); ++axis) {
     Dim& dim = (*type.shape)[axis];
-    if (!dim.is_number() && dim.symbol() == nullptr) dim = Dim();
+    if (!dim.is_number()) dim = dim.symbol() != nullptr ? Dim::Symbol(*dim.symbol()) : Dim();
   }
   return type;
 }

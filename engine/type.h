@@ -29,6 +29,10 @@ struct Type {
   std::optional<Dims> elements;
   std::optional<Quantization> quantization;
   std::string opaque;  // With DType::kOther: the type as its format stores it.
+  // These two are what inference knows of a sequence. `items` has a type for each item, or one
+  // that holds for all of them, or none.
+  Dim length;
+  std::vector<Type> items;
 
   bool has_rank() const { return shape.has_value(); }
   int rank() const { return static_cast<int>(shape->size()); }
@@ -41,7 +45,7 @@ struct Type {
   std::string ToString() const;
 };
 
-// `type` without what holds only within one run: the symbols that inference made up.
+// `type` without what holds only within one run, such as the symbols that inference made up.
 Type Storable(Type type);
 
 // Whether no value can have both types.

@@ -33,7 +33,6 @@ UNDECLARED = {
         (1, 6): "Add And BatchNormalization Div Dropout Equal GRU Gemm Greater LSTM Less Mul Or "
         "PRelu Pow RNN Sub Upsample Xor",
         (8, 8): "Scan",
-        (10, 10): "Resize",
         (18, 20): "GroupNormalization",
     }.items()
     for name in names.split()

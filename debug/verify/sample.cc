@@ -48,6 +48,7 @@ int64_t Sample::Size() const {
 
 Graph ToGraph(const Sample& sample, bool defaults) {
   Graph graph(sample.catalog, sample.dialect);
+  graph.TrustDeclarations();
   graph.mutable_region(Graph::kMain).versions = sample.versions;
   std::vector<ValueId> ids(sample.values.size());
   int inputs = 0;

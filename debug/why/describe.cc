@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 
 #include "debug/find_node.h"
 #include "engine/names.h"
@@ -134,6 +135,14 @@ std::string Describe(const Graph& graph, const Datum& datum) {
 }
 
 std::string Describe(Range range) { return Cat(Number(range.min), "..", Number(range.max)); }
+
+std::string ShellWord(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || std::string_view("_-.,/:=").find(c) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
+  return Cat('\'', absl::StrReplaceAll(std::string(text), {{"'", "'\\''"}}), '\'');
+}
 
 std::string Quote(Span span) {
   constexpr size_t kMaxLength = 72;

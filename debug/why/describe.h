@@ -25,4 +25,7 @@ std::string Describe(Range range);
 // A piece of a rule on one line, in backquotes.
 std::string Quote(Span span);
 
+// `text` as one word of a shell command, in quotes if it needs them.
+std::string ShellWord(std::string_view text);
+
 }  // namespace graft::why

@@ -5,6 +5,7 @@
 #include "debug/why/examiner.h"
 
 #include "debug/why/describe.h"
+#include "debug/why/missing_assumptions.h"
 #include "debug/why/patterns.h"
 #include "debug/why/trial.h"
 #include "engine/session.h"
@@ -58,19 +59,17 @@ Finding Plain(Reason reason, Span span, std::string_view message) {
 
 Examiner::Examiner(Graph& graph, const RewriteOptions& options)
     : graph_(graph),
-      overseer_(options.overseer),
-      facts_(graph),
+      options_(options),
+      facts_(graph, options.assumed),
       builder_(facts_),
       binder_(facts_, frame_, &builder_),
       replacer_(facts_, builder_),
       upstream_(facts_) {
   binder_.set_probe(this);
   replacer_.set_probe(this);
-  for (const auto& [input, range] : options.input_ranges) {
-    facts_.TypeOf(input);
-    facts_.AssumeRange(input, range);
-  }
 }
+
+Examiner::~Examiner() = default;
 
 Attempt Examiner::Examine(std::span<const Knob* const> rules, NodeId root, bool any_root) {
   best_.reset();
@@ -81,13 +80,44 @@ Attempt Examiner::Examine(std::span<const Knob* const> rules, NodeId root, bool 
   if (!best_) return {};
   best_->root = PlaceOf(graph_, root);
   if (best_->matched.empty()) best_->matched = {root};
+  SuggestAssumptions(*best_, root);
   return *std::move(best_);
+}
+
+bool Examiner::Fires(const Knob& rule, NodeId root) {
+  version_ = VersionFor(rule, root);
+  binder_.set_probe(nullptr);
+  replacer_.set_probe(nullptr);
+  bool fires = false;
+  Search(rule.rule, root, [&] {
+    return fires = rule.rule.replacements.empty() ||
+                   replacer_.Replace(rule.rule, binder_.matched(), frame_, version_);
+  });
+  binder_.set_probe(this);
+  replacer_.set_probe(this);
+  return fires;
+}
+
+void Examiner::SuggestAssumptions(Attempt& attempt, NodeId root) {
+  // No promise about sizes changes a graph's operators, uses or constants.
+  constexpr Reason kAboutSizes[] = {Reason::kUnknown, Reason::kFalse,       Reason::kBroadcast,
+                                    Reason::kRefused, Reason::kUnmentioned, Reason::kParameter};
+  if (attempt.fires() || std::ranges::count(kAboutSizes, attempt.reason) == 0) return;
+  if (missing_ == nullptr) missing_ = std::make_unique<MissingAssumptions>(graph_, options_);
+  const std::vector<std::string> facts = missing_->For(*attempt.rule, root, attempt.comparisons);
+  if (facts.empty()) return;
+  const auto flag = [](const std::string& fact) { return Cat("--assume ", ShellWord(fact)); };
+  attempt.hint = Cat("it fires with ", Join(facts, " ", flag), ", if you can promise that");
+}
+
+int Examiner::VersionFor(const Knob& rule, NodeId root) const {
+  return graph_.VersionOf(rule.target != nullptr ? *rule.target : graph_.dialect(),
+                          graph_.node(root).region);
 }
 
 void Examiner::Try(const Knob& knob, NodeId root) {
   knob_ = &knob;
-  version_ = graph_.VersionOf(knob.target != nullptr ? *knob.target : graph_.dialect(),
-                              graph_.node(root).region);
+  version_ = VersionFor(knob, root);
   pattern_stage_.reset();
   fitting_ = false;
   Search(knob.rule, root, [this] { return Accept(); });
@@ -119,7 +149,7 @@ void Examiner::Search(const Rule& rule, NodeId root, absl::FunctionRef<bool()> a
 bool Examiner::Accept() {
   const Rule& rule = knob_->rule;
   for (const Matched& match : binder_.matched()) {
-    if (overseer_ == nullptr || overseer_->Allows(match.node)) continue;
+    if (options_.overseer == nullptr || options_.overseer->Allows(match.node)) continue;
     Offer({Progress::kPrevented}, [&](const Scene&) {
       return Plain(
           Reason::kSkipped, SpanOfCall(*rule.pattern),

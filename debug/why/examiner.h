@@ -3,6 +3,7 @@
 #pragma once
 
 #include <compare>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -34,13 +35,17 @@ struct Attempt : Finding {
   bool fires() const { return progress.stage == Progress::kFires; }
 };
 
+class MissingAssumptions;
+
 class Examiner final : private Probe {
  public:
   Examiner(Graph& graph, const RewriteOptions& options);
+  ~Examiner() override;
 
   // The attempt that gets furthest, of the first rule that gets so far. A node of another operator
   // gets words only if `any_root`.
   Attempt Examine(std::span<const Knob* const> rules, NodeId root, bool any_root = false);
+  bool Fires(const Knob& rule, NodeId root);
 
  private:
   struct Overlooked {
@@ -49,6 +54,8 @@ class Examiner final : private Probe {
   };
 
   void Try(const Knob& knob, NodeId root);
+  void SuggestAssumptions(Attempt& attempt, NodeId root);
+  int VersionFor(const Knob& rule, NodeId root) const;
   void Search(const Rule& rule, NodeId root, absl::FunctionRef<bool()> accept);
   bool Accept();
   bool Missed(const Mismatch& mismatch) override;
@@ -58,13 +65,14 @@ class Examiner final : private Probe {
   void Offer(Progress progress, absl::FunctionRef<Finding(const Scene&)> explain);
 
   Graph& graph_;
-  Overseer* overseer_;
+  RewriteOptions options_;
   Facts facts_;
   Frame frame_;
   Builder builder_;
   Binder binder_;
   Replacer replacer_;
   Upstream upstream_;
+  std::unique_ptr<MissingAssumptions> missing_;  // It is made when first needed.
 
   const Knob* knob_ = nullptr;
   int version_ = 0;

@@ -204,6 +204,29 @@ class ExpressionExplainer {
     if (is_refusal) return NoteRequirements(term, why);
     NoteParts(term, 0);
     NoteMissingFact(term);
+    NoteComparison(term);
+  }
+
+  // If the term compares sizes, or lists of them: the facts that would make it true.
+  void NoteComparison(Term term) {
+    const std::vector<const Expr*>& parts = term.expr->children;
+    if (term.expr->kind != Kind::kCall || parts.size() != 2) return;
+    for (const std::string_view sign : {"==", ">=", "<=", ">", "<"}) {
+      if (term.expr->name == sign)
+        AddComparisons(Evaluate({parts[0], term.scope}), sign, Evaluate({parts[1], term.scope}));
+    }
+  }
+
+  void AddComparisons(const Datum& a, std::string_view sign, const Datum& b) {
+    const auto is_size = [](const Datum& d) {
+      return d.Is(Datum::Kind::kDim) || d.Is(Datum::Kind::kInt);
+    };
+    if (is_size(a) && is_size(b) && !(a.dim() - b.dim()).is_number())
+      out_.comparisons.push_back(Cat(a.dim().ToString(), ' ', sign, ' ', b.dim().ToString()));
+    if (!a.Is(Datum::Kind::kList)) return;
+    const bool in_step = b.Is(Datum::Kind::kList) && b.list().size() == a.list().size();
+    for (size_t i = 0; i < a.list().size(); ++i)
+      AddComparisons(a.list()[i], sign, in_step ? b.list()[i] : b);
   }
 
   // For a node that could not be built: what an old opset asks of its operator.
@@ -268,6 +291,9 @@ class ExpressionExplainer {
     if (expr.kind == Kind::kNot) term.expr = expr.children[0];
     NoteParts(term, 0);
     if (term.expr->kind == Kind::kCall && term.expr->children.size() == 1) NoteSymbols(term);
+    // `provably(c)` is false where c is unknown.
+    if (term.expr->kind == Kind::kCall && term.expr->children.size() == 1)
+      NoteComparison({term.expr->children[0], term.scope});
   }
 
   // The values of a term's operands, and further down those of its names and of what it asks about

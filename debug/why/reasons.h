@@ -32,6 +32,8 @@ struct Fault {
 // A miss, with what tells it from others that have its reason and its span.
 struct Finding : Miss {
   std::string gist;
+  // The comparisons of sizes that a condition left open, as `--assume` spells them.
+  std::vector<std::string> comparisons;
 };
 
 // Each fills in the reason, the span and the words. The last two may build nodes.

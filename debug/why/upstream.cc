@@ -88,8 +88,8 @@ ValueId Upstream::TraceBound(ValueId value, Bound bound, Miss& miss) {
   }
   miss.at_fault.push_back(value);
   if (IsModelInput(value) && !is_quantized) {
-    miss.hint = Cat("if you know the input's bounds, promise them: --assume '", graph_.name(value),
-                    " in LOW..HIGH'");
+    miss.hint = Cat("if you know the input's bounds, promise them: --assume ",
+                    ShellWord(Cat(graph_.name(value), " in LOW..HIGH")));
   }
   return value;
 }
@@ -151,8 +151,9 @@ void Upstream::TraceShape(ValueId value, Miss& miss) {
   if (!IsModelInput(value) || (graph_.format_state() != nullptr && !graph_.dialect().domain))
     return;
   const auto example = [](const Dim& dim) { return dim.is_number() ? dim.ToString() : "1"; };
-  miss.hint = Cat("if the input's shape is fixed, say so, as in --input-shape ", graph_.name(value),
-                  '=', type.has_rank() ? Join(*type.shape, ",", example) : "1,3,224,224");
+  const std::string sizes = type.has_rank() ? Join(*type.shape, ",", example) : "1,3,224,224";
+  miss.hint = Cat("if the input's shape is fixed, say so, as in --input-shape ",
+                  ShellWord(Cat(graph_.name(value), '=', sizes)));
 }
 
 }  // namespace graft::why

@@ -48,7 +48,7 @@ bool HoldsGraphs(const Attribute& attribute) {
 
 class Resolver {
  public:
-  Resolver(Graph& graph, const Source& source, NodeId call, RegionId body)
+  Resolver(Graph& graph, const Source& source, const CallSite& call, RegionId body)
       : graph_(graph), scratch_(source.file), call_(call), body_(body) {}
 
   std::optional<ResolvedNode> Resolve(NodeId node) {
@@ -75,8 +75,8 @@ class Resolver {
     if (!attribute.reference) return !HoldsGraphs(attribute);
     const AttributeType wanted = attribute.type;
     const std::string_view name = BytesOf(attribute.proto, AttributeProto::kReference);
-    const int index = graph_.op(call_).FindArg(name) - graph_.op(call_).num_operands;
-    attribute = index >= 0 ? AttributeOf(graph_.params(call_)[index]) : DefaultOf(name);
+    const int index = call_.op.FindArg(name) - call_.op.num_operands;
+    attribute = index >= 0 ? AttributeOf(call_.params[index]) : DefaultOf(name);
     return attribute.value.is_none() ||
            (attribute.type == wanted && !attribute.reference && !HoldsGraphs(attribute));
   }
@@ -149,7 +149,7 @@ class Resolver {
 
   Graph& graph_;
   Source scratch_;
-  NodeId call_;
+  CallSite call_;
   RegionId body_;
 };
 
@@ -182,7 +182,7 @@ std::vector<ProtectedNode> Source::ProtectedNodes(Facts& facts) const {
   return found;
 }
 
-std::optional<ResolvedNode> Source::Resolve(Graph& graph, NodeId node, NodeId call,
+std::optional<ResolvedNode> Source::Resolve(Graph& graph, NodeId node, const CallSite& call,
                                             RegionId body) const {
   try {
     return Resolver(graph, *this, call, body).Resolve(node);

@@ -67,7 +67,7 @@ struct Source final : FileHooks {
   // source.cc
   absl::Status Admit(const OpDef& op, std::span<const Datum> params) const override;
   std::vector<ProtectedNode> ProtectedNodes(Facts& facts) const override;
-  std::optional<ResolvedNode> Resolve(Graph& graph, NodeId node, NodeId call,
+  std::optional<ResolvedNode> Resolve(Graph& graph, NodeId node, const CallSite& call,
                                       RegionId body) const override;
   std::vector<ValueId> ConstantsInNodes(const Graph& graph) const override;
 };

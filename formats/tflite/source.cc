@@ -1,6 +1,8 @@
 // What rules ask of the file: whether it can hold a node, and what a sparse tensor's elements are.
 #include "formats/tflite/source.h"
 
+#include <algorithm>
+
 #include "formats/tflite/options.h"
 #include "formats/tflite/sparse.h"
 
@@ -21,6 +23,15 @@ absl::Status Source::Admit(const OpDef& op, std::span<const Datum> params) const
       return lacks(param.text());
   }
   return absl::OkStatus();
+}
+
+bool Source::EnforcesShape(const Graph& graph, ValueId value) const {
+  if (const NodeId node = graph.value(value).producer)
+    return graph.op(node).domain == kTensorDomain;
+  // An operator that runs a subgraph resizes its inputs, whatever shapes they declare.
+  return std::ranges::any_of(model.tables(model::kSignatures), [&](const Record& entry) {
+    return entry.number(signature::kSubgraph) == graph.value(value).region.index;
+  });
 }
 
 absl::StatusOr<Tensor> Source::Decode(const Graph& graph, ValueId value, Budget& budget) const {

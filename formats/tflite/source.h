@@ -52,6 +52,7 @@ struct Source final : FileHooks {
   }
 
   absl::Status Admit(const OpDef& op, std::span<const Datum> params) const override;
+  bool EnforcesShape(const Graph& graph, ValueId value) const override;
   absl::StatusOr<Tensor> Decode(const Graph& graph, ValueId value, Budget& budget) const override;
 };
 

@@ -51,6 +51,10 @@ struct ApplyOptions {
   std::function<void(const Rewrite&)> on_rewrite = {};
   // Once any thread sets this, the run ends with kCancelled after the attempt or pass in hand.
   const std::atomic<bool>* cancel = nullptr;
+
+  // Promises as the flag `--assume` spells them: "seq >= 1", "total == past + seq", "names" or
+  // "declared". For a model from a Builder the last two always hold.
+  std::vector<std::string> assume = {};
 };
 
 struct Report {

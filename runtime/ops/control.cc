@@ -5,6 +5,7 @@
 #include "runtime/ops/elements.h"
 #include "runtime/ops/families.h"
 #include "runtime/ops/shapes.h"
+#include "runtime/ops/slice.h"
 #include "runtime/tensor/layout.h"
 
 namespace graft::ops {
@@ -18,18 +19,6 @@ absl::StatusOr<Types> OutputsOf(const OpView& op, std::string_view name, size_t 
   Types types = op.SubgraphTypes(op.arg(name).region());
   if (types.size() == count) return types;
   return Invalid('`', name, "` has ", Plural(types.size(), "output"), ", but must have ", count);
-}
-
-// What holds of a value that has one of two types.
-Type Either(const Type& a, const Type& b) {
-  Type type = {a.dtype == DType::kUnknown ? b.dtype : a.dtype};
-  if (a.opaque == b.opaque) type.opaque = a.opaque;
-  if (!a.has_rank() || !b.has_rank() || a.rank() != b.rank()) return type;
-  type.shape = a.shape;
-  for (int i = 0; i < a.rank(); ++i) {
-    if (!ProvablyEqual((*a.shape)[i], (*b.shape)[i])) (*type.shape)[i] = Dim();
-  }
-  return type;
 }
 
 absl::Status InferIf(const OpView& op, Types& types) {
@@ -47,13 +36,10 @@ absl::StatusOr<Tensors> If(const OpView& op, std::span<const Type>) {
   return op.Run(op.arg(In(op, 0).GetInt(0) != 0 ? "then_branch" : "else_branch").region(), {});
 }
 
-// The type of a body's output from all turns together. Only numbers are the same in each turn.
+// The type of a body's output from all turns together.
 absl::StatusOr<Type> StackedType(const Type& each, int64_t axis, const Dim& turns) {
-  Type type = {each.dtype, each.shape};
+  Type type = Repeatable(each);
   if (!type.has_rank()) return type;
-  for (Dim& dim : *type.shape) {
-    if (!dim.is_number()) dim = Dim();
-  }
   GRAFT_ASSIGN(axis, ResolveAxis(axis, type.rank() + 1));
   type.shape->insert(type.shape->begin() + axis, turns);
   return type;
@@ -61,14 +47,7 @@ absl::StatusOr<Type> StackedType(const Type& each, int64_t axis, const Dim& turn
 
 absl::StatusOr<Tensor> Stacked(const OpView& op, Tensors turns, int64_t axis) {
   if (turns.empty()) return Disputed("the shape of what no turn has made");
-  for (Tensor& turn : turns) {
-    GRAFT_TRY(op.Spend(turn.StoredBytes(), turn.size()));
-    Shape shape = turn.shape();
-    GRAFT_ASSIGN(const int64_t at, ResolveAxis(axis, turn.rank() + 1));
-    shape.insert(shape.begin() + at, 1);
-    turn = turn.Reshaped(std::move(shape));
-  }
-  return Concat(turns, axis);
+  return Stack(op, std::move(turns), axis);
 }
 
 // The values that a body is given again in each turn, and those that it adds to the outputs.
@@ -103,12 +82,6 @@ absl::Status InferLoop(const OpView& op, Types& types) {
                                        : StackedType(body[1 + i], 0, Dim()));
   }
   return absl::OkStatus();
-}
-
-Tensor Scalar(DType dtype, int64_t value) {
-  Tensor scalar = Tensor::Zeros(dtype, {});
-  scalar.SetInt(0, value);
-  return scalar;
 }
 
 absl::StatusOr<Tensors> Loop(const OpView& op, std::span<const Type> types) {
@@ -163,7 +136,7 @@ absl::StatusOr<ScanLayout> ScanLayoutOf(const OpView& op) {
     const Dims* dims = DimsOf(op, layout.states + i);
     if (dims == nullptr) continue;
     GRAFT_ASSIGN(layout.input_axes[i], ResolveAxis(layout.input_axes[i], dims->size()));
-    GRAFT_ASSIGN(layout.turns, Merge(layout.turns, (*dims)[layout.input_axes[i]]));
+    GRAFT_ASSIGN(layout.turns, Require(op, layout.turns, (*dims)[layout.input_axes[i]]));
   }
   return layout;
 }

@@ -46,7 +46,7 @@ Infer InferConv(int weights, int bias) {
   return [=](const OpView& op, Type& out) {
     GRAFT_ASSIGN(const std::optional<ConvDims> dims, ConvDimsOf(op, weights));
     if (!dims) return absl::OkStatus();
-    GRAFT_TRY(Merge(dims->x[1], dims->w[1] * dims->groups).status());
+    GRAFT_TRY(Require(op, dims->x[1], dims->w[1] * dims->groups).status());
     GRAFT_TRY(DivideEvenly(dims->w[0], dims->groups).status());
     GRAFT_TRY(CheckShape(op, bias, {dims->w[0]}));
     GRAFT_ASSIGN(const Window window, SlideWindow(op, dims->x, dims->kernel()));
@@ -171,7 +171,7 @@ absl::StatusOr<Window> TransposedWindow(const OpView& op, const ConvDims& dims) 
 absl::Status InferConvTranspose(const OpView& op, Type& out) {
   GRAFT_ASSIGN(const std::optional<ConvDims> dims, ConvDimsOf(op, 1));
   if (!dims) return absl::OkStatus();
-  GRAFT_ASSIGN(const Dim channels, Merge(dims->x[1], dims->w[0]));
+  GRAFT_ASSIGN(const Dim channels, Require(op, dims->x[1], dims->w[0]));
   GRAFT_TRY(DivideEvenly(channels, dims->groups).status());
   const Dim filters = dims->w[1] * dims->groups;
   GRAFT_TRY(CheckShape(op, 2, {filters}));

@@ -9,9 +9,9 @@
 namespace graft::ops {
 namespace {
 
-absl::Status InferIdentity(const OpView& op, Type& out) {
-  out = op.type(0);
-  KeepElements(op, out);
+absl::Status InferIdentity(const OpView& op, Types& types) {
+  types[0] = op.type(0);
+  KeepElements(op, types[0]);
   return absl::OkStatus();
 }
 
@@ -85,8 +85,8 @@ absl::StatusOr<Tensors> Dropout(const OpView& op, std::span<const Type> types) {
 }  // namespace
 
 void DefineConvert(Registry& registry) {
-  Define(registry, "Identity", InferIdentity,
-         [](const OpView& op, const Result&) { return In(op, 0); });
+  DefineGeneral(registry, "Identity", InferIdentity,
+                [](const OpView& op, std::span<const Type>) { return Tensors{In(op, 0)}; });
   Define(registry, "Cast", InferCast, CastKernel, CastBounds);
   Define(registry, "CastLike", InferCast, CastKernel, CastBounds);
   Define(registry, "BitCast", InferBitCast);

@@ -98,6 +98,12 @@ void DefineGeneral(Registry& registry, std::string_view name, decltype(OpHooks::
   };
 }
 
+Tensor Scalar(DType dtype, int64_t value) {
+  Tensor scalar = Tensor::Zeros(dtype, {});
+  scalar.SetInt(0, value);
+  return scalar;
+}
+
 int64_t IntArg(const OpView& op, std::string_view name) {
   const Datum datum = op.arg(name);
   return datum.Is(Datum::Kind::kInt) || datum.Is(Datum::Kind::kBool) ? datum.as_int() : 0;
@@ -141,5 +147,9 @@ absl::Status SpendScratch(const OpView& op, const Shape& factors) {
 }
 
 absl::Status Disputed(std::string_view what) { return Unsupported("runtimes disagree on ", what); }
+
+absl::Status DisputedUnlessCompared(const OpView& op, std::string_view what) {
+  return op.only_compared() ? absl::OkStatus() : Disputed(what);
+}
 
 }  // namespace graft::ops

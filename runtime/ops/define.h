@@ -46,6 +46,8 @@ void DefineGeneral(Registry& registry, std::string_view name, decltype(OpHooks::
 // A kernel's operand, which is present.
 inline const Tensor& In(const OpView& op, int operand) { return *op.constant(operand); }
 
+Tensor Scalar(DType dtype, int64_t value);
+
 // Parameters. One that is absent is 0 or empty.
 int64_t IntArg(const OpView& op, std::string_view name);
 double FloatArg(const OpView& op, std::string_view name);
@@ -64,5 +66,8 @@ absl::Status SpendScratch(const OpView& op, const Shape& factors);
 
 // A kernel's failure where the specification and the runtimes do not all give one result.
 absl::Status Disputed(std::string_view what);
+// The same where the kernel can go on with the most usual result, which is good enough to compare
+// two graphs but not to fold.
+absl::Status DisputedUnlessCompared(const OpView& op, std::string_view what);
 
 }  // namespace graft::ops

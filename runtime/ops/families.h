@@ -27,6 +27,8 @@ void DefinePool(Registry& registry);
 void DefineResize(Registry& registry);
 void DefineQuantize(Registry& registry);
 void DefineControl(Registry& registry);
+void DefineSequence(Registry& registry);
+void DefineSignal(Registry& registry);
 void DefineRecurrent(Registry& registry);
 void DefineAttention(Registry& registry);
 void DefineVision(Registry& registry);

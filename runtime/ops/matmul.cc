@@ -21,7 +21,7 @@ Infer InferProduct(int right) {
     const Dims* a = DimsOf(op, 0);
     const Dims* b = DimsOf(op, right);
     if (a == nullptr || b == nullptr) return absl::OkStatus();
-    GRAFT_TRY(Merge(a->back(), b->rbegin()[b->size() > 1]).status());
+    GRAFT_TRY(Require(op, a->back(), b->rbegin()[b->size() > 1]).status());
     const auto batch = [](const Dims& dims) {
       return Part(dims, 0, std::max<size_t>(dims.size(), 2) - 2);
     };
@@ -99,7 +99,7 @@ absl::Status InferGemm(const OpView& op, Type& out) {
   GRAFT_ASSIGN(Dims b, DimsOfRank(op, 1, 2));
   if (IntArg(op, "transA") != 0) std::ranges::reverse(a);
   if (IntArg(op, "transB") != 0) std::ranges::reverse(b);
-  GRAFT_TRY(Merge(a[1], b[0]).status());
+  GRAFT_TRY(Require(op, a[1], b[0]).status());
   out.shape = Dims{a[0], b[1]};
   return CheckBroadcastsTo(op, 2, *out.shape);
 }

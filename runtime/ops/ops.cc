@@ -28,6 +28,8 @@ void RegisterOperators(Registry& registry) {
   ops::DefineResize(registry);
   ops::DefineQuantize(registry);
   ops::DefineControl(registry);
+  ops::DefineSequence(registry);
+  ops::DefineSignal(registry);
   ops::DefineRecurrent(registry);
   ops::DefineAttention(registry);
   ops::DefineVision(registry);

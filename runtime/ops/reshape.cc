@@ -56,8 +56,8 @@ Dim SymbolicEntry(const Dim& entry, const Dims* input, size_t axis, bool zero_co
   if (!is_size) return {};
   if (!zero_copies || Positive(entry)) return entry;
   if (input == nullptr) return {};
-  // A zero either has nothing to copy, and the node fails, or it copies a multiple of itself.
-  const bool harmless = axis >= input->size() || !ExactDiv((*input)[axis], entry).is_unknown();
+  // A zero either has nothing to copy, and the node fails, or it copies a zero.
+  const bool harmless = axis >= input->size() || (*input)[axis].VanishesWith(entry);
   return harmless ? entry : Dim();
 }
 
@@ -139,7 +139,7 @@ absl::Status InferSqueeze(const OpView& op, Type& out) {
   std::ranges::sort(*axes, std::greater());
   out.shape = *dims;
   for (const int64_t axis : *axes) {
-    GRAFT_TRY(Merge((*dims)[axis], 1).status());
+    GRAFT_TRY(Require(op, (*dims)[axis], 1).status());
     out.shape->erase(out.shape->begin() + axis);
   }
   return absl::OkStatus();

@@ -23,8 +23,11 @@ using Plan = std::vector<ResizeAxis>;
 
 bool IsUpsample(const OpView& op) { return op.op().FindArg("sizes") < 0; }
 
+// Whether the node is older than the parameters that place and round its samples.
+bool IsOld(const OpView& op) { return op.version() < 11; }
+
 std::string Transformation(const OpView& op) {
-  return IsUpsample(op) ? "asymmetric" : TextArg(op, "coordinate_transformation_mode");
+  return IsOld(op) ? "asymmetric" : TextArg(op, "coordinate_transformation_mode");
 }
 
 // Runtimes multiply in floats or in doubles.
@@ -138,14 +141,20 @@ absl::StatusOr<Reals> Coordinates(const OpView& op, const ResizeAxis& axis,
     const double narrow = Coordinate<float>(mode, axis, i);
     all[i] = snap(wide);
     if (!(snap(std::max(wide, narrow) + noise) - snap(std::min(wide, narrow) - noise) < 0.5)) {
-      return Disputed("the coordinates of this Resize");
+      if (std::isnan(narrow)) return Disputed("the coordinates of this Resize");
+      GRAFT_TRY(DisputedUnlessCompared(op, "the coordinates of this Resize"));
+      all[i] = snap(narrow);
     }
   }
   return all;
 }
 
-absl::StatusOr<double (*)(double)> Rounding(const OpView& op) {
-  const std::string mode = IsUpsample(op) ? "floor" : TextArg(op, "nearest_mode");
+absl::StatusOr<double (*)(double)> Rounding(const OpView& op, const ResizeAxis& axis) {
+  std::string mode = IsOld(op) ? "floor" : TextArg(op, "nearest_mode");
+  if (IsOld(op) && axis.scale < 1) {
+    GRAFT_TRY(DisputedUnlessCompared(op, "how an old Resize rounds when it shrinks"));
+    mode = "ceil";
+  }
   if (mode == "floor") return +[](double x) { return std::floor(x); };
   if (mode == "ceil") return +[](double x) { return std::ceil(x); };
   if (mode == "round_prefer_floor") return +[](double x) { return std::ceil(x - 0.5); };
@@ -154,9 +163,9 @@ absl::StatusOr<double (*)(double)> Rounding(const OpView& op) {
 }
 
 absl::StatusOr<Tensor> Nearest(const OpView& op, const Plan& plan) {
-  GRAFT_ASSIGN(const auto rounding, Rounding(op));
   std::vector<Shape> sources;
   for (const ResizeAxis& axis : plan) {
+    GRAFT_ASSIGN(const auto rounding, Rounding(op, axis));
     GRAFT_ASSIGN(const Reals coordinates, Coordinates(op, axis, rounding));
     Shape& list = sources.emplace_back();
     for (const double x : coordinates) {

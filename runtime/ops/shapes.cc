@@ -30,7 +30,7 @@ std::optional<Dim> BroadcastDim(const Dim& a, const Dim& b) {
     const absl::StatusOr<Dim> merged = Merge(a, b);
     return merged.ok() ? std::optional(*merged) : std::nullopt;
   }
-  return a_stays ? a : b_stays ? b : Dim();
+  return a_stays ? a : b_stays ? b : BroadcastSize(a, b);
 }
 
 }  // namespace
@@ -133,6 +133,11 @@ absl::StatusOr<Dim> Merge(const Dim& a, const Dim& b) {
   return worth(b) > worth(a) ? b : a;
 }
 
+absl::StatusOr<Dim> Require(const OpView& op, const Dim& a, const Dim& b) {
+  op.RequireEqual(a, b);
+  return Merge(a, b);
+}
+
 absl::StatusOr<Dims> Broadcast(const Dims& a, const Dims& b) {
   Dims result = a.size() >= b.size() ? a : b;
   for (size_t i = 0; i < a.size() && i < b.size(); ++i) {
@@ -181,6 +186,25 @@ absl::Status InferThinned(const OpView& op, Type& out) {
   GRAFT_TRY(InferAlongAxis(op, out));
   if (out.has_rank()) (*out.shape)[CheckedAxis(op)] = Dim();
   return absl::OkStatus();
+}
+
+Type Either(const Type& a, const Type& b) {
+  Type type = {a.dtype == DType::kUnknown ? b.dtype : a.dtype};
+  if (a.opaque == b.opaque) type.opaque = a.opaque;
+  if (!a.has_rank() || !b.has_rank() || a.rank() != b.rank()) return type;
+  type.shape = a.shape;
+  for (int i = 0; i < a.rank(); ++i) {
+    if (!ProvablyEqual((*a.shape)[i], (*b.shape)[i])) (*type.shape)[i] = Dim();
+  }
+  return type;
+}
+
+Type Repeatable(const Type& output) {
+  Type type = {output.dtype, output.shape};
+  for (int axis = 0; type.has_rank() && axis < type.rank(); ++axis) {
+    if (!(*type.shape)[axis].is_number()) (*type.shape)[axis] = Dim();
+  }
+  return type;
 }
 
 void SetShape(Types& types, size_t output, std::optional<Dims> shape) {

@@ -40,6 +40,8 @@ Lanes SoftmaxLanes(const OpView& op);
 
 // The better known of two dimensions that must be equal for the node to run.
 absl::StatusOr<Dim> Merge(const Dim& a, const Dim& b);
+// The same where no runtime lets them differ, which the rest of the graph may then rely on too.
+absl::StatusOr<Dim> Require(const OpView& op, const Dim& a, const Dim& b);
 absl::StatusOr<Dims> Broadcast(const Dims& a, const Dims& b);
 // A size divided by a positive number, which must go into it evenly for the node to run.
 absl::StatusOr<Dim> DivideEvenly(const Dim& size, int64_t divisor);
@@ -51,6 +53,12 @@ absl::Status InferBroadcast(const OpView& op, Type& out);
 absl::Status InferAlongAxis(const OpView& op, Type& out);
 // Some of the slices along "axis", or without one some of the elements, as a vector.
 absl::Status InferThinned(const OpView& op, Type& out);
+
+// What holds of a value that has one of two types.
+Type Either(const Type& a, const Type& b);
+
+// What holds of a subgraph's output in every run of it. Only numbers are the same each time.
+Type Repeatable(const Type& output);
 
 // Sets the shape of an optional output, if the node has it.
 void SetShape(Types& types, size_t output, std::optional<Dims> shape);

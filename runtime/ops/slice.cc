@@ -112,7 +112,7 @@ absl::StatusOr<Dims> SplitSizes(const OpView& op, const Dim& size) {
     if (Negative(part)) return Invalid("a part cannot have size ", part.ToString());
     total = total + part;
   }
-  GRAFT_TRY(Merge(total, size).status());
+  GRAFT_TRY(Require(op, total, size).status());
   return parts;
 }
 
@@ -154,15 +154,11 @@ absl::Status InferConcat(const OpView& op, Type& out) {
   for (int i = 0; ranked == nullptr && i < op.num_operands(); ++i) ranked = DimsOf(op, i);
   if (ranked == nullptr) return absl::OkStatus();
   GRAFT_ASSIGN(const int64_t axis, ResolveAxis(IntArg(op, "axis"), ranked->size()));
-  Dims shape(ranked->size());
-  shape[axis] = 0;
+  std::vector<Dims> operands(op.num_operands());
   for (int i = 0; i < op.num_operands(); ++i) {
-    GRAFT_ASSIGN(const Dims dims, DimsOfRank(op, i, shape.size()));
-    for (size_t k = 0; k < shape.size(); ++k) {
-      GRAFT_ASSIGN(shape[k], k == axis ? shape[k] + dims[k] : Merge(shape[k], dims[k]));
-    }
+    GRAFT_ASSIGN(operands[i], DimsOfRank(op, i, ranked->size()));
   }
-  out.shape = std::move(shape);
+  GRAFT_ASSIGN(out.shape, JoinedShape(op, operands, axis));
   MoveElements(op, op.num_operands(), out,
                [axis](std::span<const Tensor> in) { return Concat(in, axis); });
   return absl::OkStatus();
@@ -175,6 +171,38 @@ absl::StatusOr<Tensor> ConcatKernel(const OpView& op, const Result&) {
 }
 
 }  // namespace
+
+absl::StatusOr<Dims> JoinedShape(const OpView& op, std::span<const Dims> parts, int64_t axis) {
+  Dims shape(parts[0].size());
+  shape[axis] = 0;
+  for (const Dims& part : parts) shape[axis] = shape[axis] + part[axis];
+  for (size_t k = 0; k < shape.size(); ++k) {
+    if (k == axis) continue;
+    // ONNX Runtime lets a part of no length, such as an empty cache, have any other sizes.
+    Dim of_any;
+    bool all_alike = true;
+    for (const Dims& part : parts) {
+      GRAFT_ASSIGN(of_any, Merge(of_any, part[k]));
+      all_alike &= part[k] == parts[0][k];
+      if (!Positive(part[axis])) continue;
+      GRAFT_ASSIGN(shape[k], Require(op, shape[k], part[k]));
+    }
+    if (all_alike) shape[k] = of_any;
+  }
+  return shape;
+}
+
+absl::StatusOr<Tensor> Stack(const OpView& op, Tensors parts, int64_t axis) {
+  for (Tensor& part : parts) {
+    if (part.dtype() == DType::kOther) return Invalid("only tensors can be stacked");
+    GRAFT_TRY(op.Spend(part.StoredBytes(), part.size()));
+    Shape shape = part.shape();
+    GRAFT_ASSIGN(const int64_t at, ResolveAxis(axis, part.rank() + 1));
+    shape.insert(shape.begin() + at, 1);
+    part = part.Reshaped(std::move(shape));
+  }
+  return Concat(parts, axis);
+}
 
 absl::StatusOr<Tensor> Cuts::Apply(const Tensor& tensor) const {
   const std::optional<Shape> first = Numbers(starts);

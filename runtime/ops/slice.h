@@ -18,6 +18,12 @@ struct Cuts {
   Dims sizes;
 };
 
+// The shape of one or more parts of one rank, joined along `axis` as by ONNX's Concat.
+absl::StatusOr<Dims> JoinedShape(const OpView& op, std::span<const Dims> parts, int64_t axis);
+
+// One or more parts of one shape, joined along a new axis. It pays for the result.
+absl::StatusOr<Tensor> Stack(const OpView& op, Tensors parts, int64_t axis);
+
 // Narrows one axis, as ONNX's Slice would.
 absl::Status Cut(const Dim& start, const Dim& end, const Dim& step, size_t axis, Cuts& cuts);
 

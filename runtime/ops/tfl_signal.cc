@@ -1,33 +1,11 @@
 // The spectrum that TFLite's audio models start with.
-#include <complex>
-#include <numbers>
-
+#include "runtime/ops/fourier.h"
 #include "runtime/ops/numbers.h"
 #include "runtime/ops/shapes.h"
 #include "runtime/ops/tfl_families.h"
 
 namespace graft::ops {
 namespace {
-
-using Complex = std::complex<double>;
-
-// One frequency of the `count` samples `stride` apart, followed by zeros up to the length of
-// `turns`.
-template <typename Sample>
-Complex Frequency(const Sample* samples, int64_t count, int64_t stride, int64_t frequency,
-                  const std::vector<Complex>& turns) {
-  Complex sum;
-  for (int64_t i = 0; i < std::min(count, std::ssize(turns)); ++i)
-    sum += samples[i * stride] * turns[i * frequency % std::ssize(turns)];
-  return sum;
-}
-
-std::vector<Complex> Turns(int64_t length) {
-  std::vector<Complex> turns;
-  for (int64_t i = 0; i < length; ++i)
-    turns.push_back(std::polar(1.0, -2 * std::numbers::pi * i / length));
-  return turns;
-}
 
 // By the definition, first along the rows and then down the columns.
 absl::StatusOr<Tensor> Rfft2d(const OpView& op, const Result& result) {

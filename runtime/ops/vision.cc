@@ -11,7 +11,7 @@ absl::Status InferGridSample(const OpView& op, Type& out) {
   const Dims* x = DimsOf(op, 0);
   if (x == nullptr) return absl::OkStatus();
   GRAFT_ASSIGN(const Dims grid, DimsOfRank(op, 1, x->size()));
-  GRAFT_ASSIGN(const Dim batch, Merge((*x)[0], grid[0]));
+  GRAFT_ASSIGN(const Dim batch, Require(op, (*x)[0], grid[0]));
   out.shape = Joined({batch, (*x)[1]}, Part(grid, 1, grid.size() - 1));
   return Merge(grid.back(), x->size() - 2).status();
 }

@@ -1,6 +1,7 @@
 // Replacing calls of a model's own functions by their bodies, and dropping the functions.
 #include <map>
 
+#include "engine/calls.h"
 #include "engine/regions.h"
 #include "runtime/passes/inliner.h"
 #include "runtime/passes/passes.h"
@@ -22,11 +23,6 @@ struct Survey {
   Functions functions;                  // By domain and name.
   std::vector<std::string> unreadable;  // What only the format understands may hide more calls.
 };
-
-RegionId TopOf(const Graph& graph, RegionId region) {
-  while (graph.region(region).parent) region = graph.region(region).parent;
-  return region;
-}
 
 // Leaves open calls only to the functions that lead into a recursion.
 void CountOpenCalls(const Graph& graph, Functions& functions) {
@@ -81,47 +77,31 @@ std::optional<int> VersionFor(const Graph& graph, const OpDef& op, RegionId regi
   return std::nullopt;
 }
 
-// What the body's `nodes` with opaque parameters, which may refer to the call's, become at `call`.
-// Nothing if any of the nodes would mean something else there.
-std::optional<Resolutions> ResolveFor(Graph& graph, const std::vector<NodeId>& nodes, NodeId call,
-                                      RegionId body) {
-  const FileHooks* format = FileHooks::Of(graph);
-  Resolutions resolutions;
-  for (const NodeId node : nodes) {
-    if (graph.IsExit(node)) continue;
+// Whether each of the body's `nodes` has the same version of its operator where `call` is.
+bool VersionsAgree(const Graph& graph, const std::vector<NodeId>& nodes, NodeId call,
+                   RegionId body) {
+  return std::ranges::all_of(nodes, [&](NodeId node) {
     const OpDef& op = graph.op(node);
-    if (VersionFor(graph, op, graph.node(call).region) != VersionFor(graph, op, body))
-      return std::nullopt;
-    const auto is_opaque = [](const Datum& param) { return param.Is(Datum::Kind::kOpaque); };
-    if (std::ranges::none_of(graph.params(node), is_opaque)) continue;
-    auto resolved = format != nullptr ? format->Resolve(graph, node, call, body) : std::nullopt;
-    if (!resolved) return std::nullopt;
-    resolutions[node] = *std::move(resolved);
-  }
-  return resolutions;
-}
-
-// Runtimes disagree on whether a function hides the operator of its name.
-bool IsNamedLikeOperator(const Graph& graph, const Region& body) {
-  const Dialect* dialect = graph.catalog().FindDomain(body.domain);
-  return dialect != nullptr && dialect->FindOp(body.name) != nullptr;
+    return graph.IsExit(node) ||
+           VersionFor(graph, op, graph.node(call).region) == VersionFor(graph, op, body);
+  });
 }
 
 // The calls that a copy brings along wait for the next survey.
 bool InlineCalls(Session& session, const Knob& knob, const Function& function) {
   Graph& graph = session.graph();
   const RegionId body = function.bodies[0];
-  if (function.bodies.size() > 1 || function.open_calls > 0 ||
-      IsNamedLikeOperator(graph, graph.region(body)))
+  if (function.calls.empty() || function.open_calls > 0 ||
+      session.facts().CalleeOf(graph.op(function.calls[0])) != body)
     return false;
   const std::vector<NodeId> nodes = NodesWithin(graph, body);
   bool inlined = false;
   for (const NodeId call : function.calls) {
     const std::vector<ValueId> arguments = graph.Operands(call);
     if (graph.node(call).erased || graph.node_count() + std::ssize(nodes) > kMaxNodes ||
-        std::ranges::count(arguments, ValueId()) > 0)
+        std::ranges::count(arguments, ValueId()) > 0 || !VersionsAgree(graph, nodes, call, body))
       continue;
-    if (const std::optional<Resolutions> resolutions = ResolveFor(graph, nodes, call, body))
+    if (const auto resolutions = ResolveCall(graph, body, {graph.op(call), graph.params(call)}))
       inlined |= Inline(session, knob, call, body, arguments, *resolutions);
   }
   return inlined;

@@ -1,0 +1,29 @@
+// Reading what a user promises about a model.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/assumptions.h"
+#include "engine/graph.h"
+#include "engine/status.h"
+
+namespace graft {
+
+// Fails if rules could not rely on these bounds of an input.
+absl::Status CheckAssumption(const Graph& graph, ValueId input, Range range);
+
+// Adds one of these to `assumed`, or fails and leaves that as it was:
+//
+//   names | declared | INPUT in LOW..HIGH | SUM (== | >= | <= | > | <) SUM | SUM % NUMBER == 0
+//
+// A SUM adds, subtracts and multiplies numbers and sizes. A size is a dimension's name, which
+// stands for each dimension that has it, or INPUT[AXIS].
+absl::Status AddAssumption(const Graph& graph, std::string_view text, Assumptions& assumed);
+
+// The values of the flag `--assume`, which errors name.
+absl::StatusOr<Assumptions> ParseAssumptions(const Graph& graph,
+                                             const std::vector<std::string>& texts);
+
+}  // namespace graft
