@@ -26,8 +26,6 @@ struct ResolvedNode {
   std::optional<Tensor> constant;  // In place of all that, if the node only holds one.
 };
 
-class Facts;
-
 // A node of which the file says more than the graph does, so that rewrites must leave it.
 struct ProtectedNode {
   NodeId node;
