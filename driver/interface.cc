@@ -9,7 +9,6 @@
 #include "dsl/diagnostics.h"
 #include "engine/facts.h"
 #include "engine/order.h"
-#include "engine/regions.h"
 
 namespace graft {
 namespace {
@@ -137,42 +136,6 @@ std::map<NodeId, absl::Status> IllTypedNodes(Graph& graph) {
   return faults;
 }
 
-// The declared types of a subgraph's first inputs and outputs.
-struct SubgraphEnds {
-  RegionId region;
-  std::vector<Type> inputs;
-  std::vector<Type> outputs;
-};
-
-// Returns those that runtimes read, and that do not follow from the model's inputs: a Loop's
-// counter and condition, and all of an undeclared operator's subgraph, which no inference could
-// give back.
-std::vector<SubgraphEnds> EndsToKeep(const Graph& graph) {
-  std::vector<SubgraphEnds> kept;
-  for (const RegionId id : LiveRegions(graph)) {
-    const Region& region = graph.region(id);
-    if (!region.owner) continue;
-    const OpDef& op = graph.op(region.owner);
-    if (op.declared() && op.name != "Loop") continue;
-    SubgraphEnds& ends = kept.emplace_back(SubgraphEnds{id});
-    for (const ValueId input : region.inputs) {
-      if (!op.declared() || ends.inputs.size() < 2)
-        ends.inputs.push_back(graph.declared_type(input));
-    }
-    for (const Port& port : region.ports) {
-      if (!op.declared() || ends.outputs.empty()) ends.outputs.push_back(port.type);
-    }
-  }
-  return kept;
-}
-
-void Restore(Graph& graph, const SubgraphEnds& ends) {
-  for (size_t i = 0; i < ends.inputs.size(); ++i)
-    graph.SetDeclaredType(graph.region(ends.region).inputs[i], graph.Intern(ends.inputs[i]));
-  for (uint32_t i = 0; i < ends.outputs.size(); ++i)
-    graph.SetPortType(ends.region, i, graph.Intern(ends.outputs[i]));
-}
-
 absl::Status SetInputShapes(Graph& graph, const std::vector<std::string>& shapes) {
   const std::map<NodeId, absl::Status> excused = IllTypedNodes(graph);
   bool narrowed = true;
@@ -181,9 +144,7 @@ absl::Status SetInputShapes(Graph& graph, const std::vector<std::string>& shapes
     GRAFT_TRY(InContext(Cat("--input-shape ", text), narrows.status()));
     narrowed &= *narrows;
   }
-  const std::vector<SubgraphEnds> kept = EndsToKeep(graph);
   RenewDeclaredShapes(graph, narrowed);
-  for (const SubgraphEnds& ends : kept) Restore(graph, ends);
   for (const auto& [node, fault] : IllTypedNodes(graph)) {
     if (!excused.contains(node))
       return InContext(Cat("--input-shape does not fit ", graph.Describe(node)), fault);
