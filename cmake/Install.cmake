@@ -20,7 +20,7 @@ install(EXPORT graft-targets NAMESPACE graft:: DESTINATION ${package})
 # The library has the rules within it. These are for people to read and copy.
 install(DIRECTORY rules DESTINATION ${CMAKE_INSTALL_DATADIR}/graft
         FILES_MATCHING PATTERN *.graft)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE)
 
 if(PROJECT_IS_TOP_LEVEL)
