@@ -1,10 +1,9 @@
 #include "driver/declared_shapes.h"
 
-#include <set>
-
 #include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
+#include "engine/calls.h"
 #include "engine/facts.h"
 #include "engine/regions.h"
 #include "formats/onnx/misinference.h"
@@ -69,10 +68,7 @@ bool IsLoopControl(const Graph& graph, ValueId value) {
 // Decides how much of each declaration a changed graph keeps.
 class Corrector {
  public:
-  explicit Corrector(Graph& graph) : graph_(graph), facts_(graph) {
-    for (const RegionId id : TopRegions(graph)) {
-      if (id != Graph::kMain) functions_.emplace(graph.region(id).domain, graph.region(id).name);
-    }
+  explicit Corrector(Graph& graph) : graph_(graph), facts_(graph), callees_(graph) {
     for (const ValueId input : graph.region(Graph::kMain).inputs) {
       const Type& declared = graph.declared_type(input);
       for (int axis = 0; declared.has_rank() && axis < declared.rank(); ++axis) {
@@ -130,8 +126,7 @@ class Corrector {
     if (!node) return false;
     const OpDef& op = graph_.op(node);
     if (IsStandard(op)) return onnx::IsMisinferred(facts_, node);
-    return op.declared() ? !facts_.TypeOf(value).has_rank()
-                         : !functions_.contains({op.domain, op.name});
+    return op.declared() ? !facts_.TypeOf(value).has_rank() : !callees_.Of(op);
   }
 
   // A name claims only that all dimensions of that name are equal.
@@ -155,7 +150,7 @@ class Corrector {
 
   Graph& graph_;
   Facts facts_;
-  std::set<std::pair<std::string_view, std::string_view>> functions_;
+  Callees callees_;
   absl::flat_hash_map<std::string, Dim> input_sizes_;
   absl::flat_hash_map<std::string, Dim> sizes_;  // What each name that has been kept stands for.
 };

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "engine/calls.h"
 #include "engine/node_view.h"
 #include "formats/onnx/inference_operands.h"
 
@@ -51,19 +53,34 @@ bool ReversesEmptyAxis(const NodeView& slice) {
          std::ranges::any_of(IntsOf(slice, "steps"), [](int64_t step) { return step < 0; });
 }
 
-// Returns whether the node lies in a branch that a known condition rules out. Inlining drops that.
+// Before opset 11, inference takes the two branches of an If to have the same shapes.
+bool HasUnlikeBranches(const NodeView& node) {
+  return !std::ranges::equal(node.SubgraphTypes(node.arg("then_branch").region()),
+                             node.SubgraphTypes(node.arg("else_branch").region()), {}, &Type::shape,
+                             &Type::shape);
+}
+
+// Returns the branch that the node always takes, if it is an If with a known condition.
+RegionId TakenBranch(Facts& facts, NodeId node) {
+  const Graph& graph = facts.graph();
+  if (!IsStandard(graph.op(node)) || graph.op(node).name != "If") return {};
+  const ValueId condition = graph.operand(node, 0);
+  const Tensor* constant = graph.constant(condition);
+  const std::optional<Dims>& elements = facts.TypeOf(condition).elements;
+  Dim value = elements && elements->size() == 1 ? elements->front() : Dim();
+  if (constant != nullptr && constant->dtype() == DType::kBool && constant->size() == 1)
+    value = constant->GetInt(0);
+  const Datum taken = NodeView(facts, node).arg(value.Is(0) ? "else_branch" : "then_branch");
+  return value.is_number() && taken.Is(Datum::Kind::kRegion) ? taken.region() : RegionId();
+}
+
+// Returns whether inlining drops the node: it is such an If, or lies in the other branch of one.
 bool IsRuledOut(Facts& facts, NodeId node) {
   const Graph& graph = facts.graph();
+  if (TakenBranch(facts, node)) return true;
   for (NodeId owner; (owner = graph.region(graph.node(node).region).owner); node = owner) {
-    if (!IsStandard(graph.op(owner)) || graph.op(owner).name != "If") continue;
-    const ValueId condition = graph.operand(owner, 0);
-    const Tensor* constant = graph.constant(condition);
-    const std::optional<Dims>& elements = facts.TypeOf(condition).elements;
-    Dim value = elements && elements->size() == 1 ? elements->front() : Dim();
-    if (constant != nullptr && constant->dtype() == DType::kBool && constant->size() == 1)
-      value = constant->GetInt(0);
-    const Datum taken = NodeView(facts, owner).arg(value.Is(0) ? "else_branch" : "then_branch");
-    if (value.is_number() && taken != Datum::Of(graph.node(node).region)) return true;
+    const RegionId taken = TakenBranch(facts, owner);
+    if (taken && taken != graph.node(node).region) return true;
   }
   return false;
 }
@@ -132,6 +149,22 @@ void ForUsers(const Graph& graph, NodeId node, Visit visit) {
   }
 }
 
+// Returns `nodes`, and the calls that run one of them. Inference follows a call into its function.
+std::vector<NodeId> WithCalls(const Graph& graph, const std::vector<NodeId>& nodes) {
+  const Callees callees(graph);
+  absl::flat_hash_map<RegionId, std::vector<NodeId>> calls;
+  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
+    if (graph.node(node).erased) continue;
+    if (const RegionId body = callees.Of(graph.op(node))) calls[body].push_back(node);
+  }
+  const NodeSet all = Reach(nodes, [&](NodeId node, auto visit) {
+    RegionId top = graph.node(node).region;
+    while (graph.region(top).parent) top = graph.region(top).parent;
+    std::ranges::for_each(std::exchange(calls[top], {}), visit);
+  });
+  return {all.begin(), all.end()};
+}
+
 }  // namespace
 
 bool IsMisinferred(Facts& facts, NodeId node) {
@@ -142,12 +175,13 @@ bool IsMisinferred(Facts& facts, NodeId node) {
   facts.budget().Renew();
   if (!result.has_rank() && !facts.CheckTypes(node).ok()) return true;
   const bool has_window = op.FindArg("kernel_shape") >= 0;
-  if (!has_window && op.name != "Squeeze" && op.name != "Slice") return false;
+  if (!has_window && op.name != "Squeeze" && op.name != "Slice" && op.name != "If") return false;
   const NodeView view(facts, node);
   if (!view.readable()) return false;
   if (has_window) return HasDisputedWindow(view, result);
   if (op.name == "Slice") return ReversesEmptyAxis(view);
-  return view.version() < 11 && !std::ranges::is_sorted(IntsOf(view, "axes"));
+  if (view.version() >= 11) return false;
+  return op.name == "If" ? HasUnlikeBranches(view) : !std::ranges::is_sorted(IntsOf(view, "axes"));
 }
 
 std::vector<NodeId> NodesThatHideShapes(Facts& facts) {
@@ -160,6 +194,8 @@ std::vector<NodeId> NodesThatHideShapes(Facts& facts) {
     return {};
   std::erase_if(
       nodes, [&](NodeId node) { return !IsMisinferred(facts, node) || IsRuledOut(facts, node); });
+  if (nodes.empty()) return {};
+  nodes = WithCalls(graph, nodes);
 
   NodeSet around = Reach(nodes, [&](NodeId node, auto visit) { ForProducers(graph, node, visit); });
   around.merge(Reach(nodes, [&](NodeId node, auto visit) { ForUsers(graph, node, visit); }));

@@ -49,7 +49,7 @@ def conv(g: Builder) -> str:
     y = with_constant(g, x, x.name) if g.chance(0.3) else x.name
     y = padded(g, x, y) if g.chance(0.4) else y
     channels = x.dims[1]
-    group = g.one_of(1, 1, channels, 2 if channels % 2 == 0 else 1)
+    group = g.one_of(1, 1, channels or 1, 2 if channels % 2 == 0 else 1)
     filters = g.one_of(channels, group * g.one_of(1, 2, 3))
     kernel = [g.one_of(1, 1, 2, 3) for _ in x.dims[2:]]
     if g.chance(0.75):

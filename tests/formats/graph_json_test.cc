@@ -53,6 +53,17 @@ TEST_F(GraphJson, ReadsBackAllThatAGraphHolds) {
   EXPECT_EQ(nlohmann::json::parse(WriteGraphJson(graph)), nlohmann::json::parse(kEverything));
 }
 
+TEST_F(GraphJson, RefusesAMisspeltKeyButNoOtherUnknownOne) {
+  const auto error_with = [this](std::string_view key) {
+    return ErrorInNode(
+        Cat(R"({"op": "Softmax", "operands": [0], "outputs": [{"id": 1}], ")", key, R"(": []})"));
+  };
+  for (const char* key : {"param", "parmas", "Params", "paramss", "prarms", "nmae"})
+    EXPECT_THAT(error_with(key), HasSubstr(Cat("unknown key `", key, "`; did you mean")));
+  for (const char* key : {"comment", "note", "parents", "id", "output_names"})
+    EXPECT_EQ(error_with(key), "");
+}
+
 TEST_F(GraphJson, MayStartWithAByteOrderMark) {
   const std::string text = Cat("\xEF\xBB\xBF\r\n", kEverything);
   EXPECT_TRUE(LooksLikeGraphJson(text));

@@ -171,6 +171,15 @@ TEST_F(GraphDefTest, AnOutputKeepsItsNameAndStaysUnconsumed) {
               ElementsAre("x = Placeholder()", "a = Abs(x)", "z = Exp(a)", "y = Identity(a)"));
 }
 
+TEST_F(GraphDefTest, AnUnconsumedConstStaysAsItIs) {
+  const std::string file =
+      Rewritten(Scalar("rate", 3) + Scalar("twin", 3) + Scalar("c", 3) +
+                    Op("y", "Neg", {"c"}, TypeAttr("T", kInt32)),
+                "pipeline all { phase remove_dead_nodes, merge_equal_constants, fold_constants }");
+  EXPECT_THAT(Outline(file), ElementsAre("rate = Const()", "twin = Const()", "y_1 = Const()",
+                                         "y = Identity(y_1)"));
+}
+
 TEST_F(GraphDefTest, AnOutputThatFoldsIsAnIdentityOfTheConstant) {
   const std::string file = Rewritten(Scalar("c", 3) + Op("y", "Neg", {"c"}, TypeAttr("T", kInt32)),
                                      "rule r { n @ Neg(const _) => fold(n) }");

@@ -1,8 +1,10 @@
 // External data: where it may be read from, and where it is written.
 #include <filesystem>
+#include <thread>
 
 #include <gmock/gmock.h>
 
+#include "driver/model.h"
 #include "formats/onnx/writer.h"
 #include "tests/formats/onnx_fixture.h"
 
@@ -45,6 +47,45 @@ TEST_F(OnnxExternal, CanReplaceTheModelAndDataThatAreMapped) {
   EXPECT_EQ(folder_.Read("model.onnx.data"), RawFloats({1, 2}));
   EXPECT_EQ(WeightsOf("model.onnx"),
             graph.constant(graph.region(Graph::kMain).constants[0])->bytes());
+}
+
+TEST_F(OnnxExternal, KeepsItsModeWhenTheModelIsReplaced) {
+  constexpr fs::perms kPrivate = fs::perms::owner_read | fs::perms::owner_write;
+  for (const char* location : {"weights.bin", "model.onnx.data"}) {
+    fs::permissions(folder_.Write(location, ""), kPrivate);
+    ASSERT_TRUE(WriteOnnx(ReadUsing(location), folder_.Path("model.onnx")).ok());
+    EXPECT_EQ(fs::status(folder_.Path("model.onnx.data")).permissions(), kPrivate);
+  }
+}
+
+TEST_F(OnnxExternal, StaysWithItsModelWhenSeveralRunsReplaceBoth) {
+  ReadUsing("model.onnx.data");
+  const auto rewrite = [this] {
+    for (int i = 0; i < 20; ++i) {
+      const auto model = ReadModel(folder_.Path("model.onnx"), testing::BuiltIns());
+      ASSERT_TRUE(model.ok()) << model.status();
+      EXPECT_TRUE(WriteOnnx(model->graph, folder_.Path("model.onnx")).ok());
+    }
+  };
+  std::vector<std::jthread> runs(3);
+  for (std::jthread& run : runs) run = std::jthread(rewrite);
+  runs.clear();
+  EXPECT_EQ(WeightsOf("model.onnx"), RawFloats({1, 2}));
+  EXPECT_EQ(folder_.Names(), (std::vector<std::string>{"model.onnx", "model.onnx.data"}));
+}
+
+TEST_F(OnnxExternal, HoldsNoConstantThatShapeInferenceReads) {
+  folder_.Write("weights.bin", RawFloats({1, 2, 3, 4}));
+  const Rules rules =
+      testing::ProgramFrom("target onnx rule r { Mul(x, const w) => Resize(x, scales: w) }");
+  Graph graph =
+      testing::Must(Read(ModelXy(Op("Add", {"x", "b"}, {"t"}) + Op("Mul", {"t", "w"}, {"y"}) +
+                                 Initializer(ExternalVector("b", 2, "weights.bin")) +
+                                 Initializer(ExternalVector("w", 1, "weights.bin", "0"))),
+                         rules));
+  ASSERT_EQ(testing::Must(testing::RewriteWith(*rules, graph)).rewrites, 1);
+  EXPECT_THAT(Written(graph), HasSubstr(FloatVector("w", {1})));
+  EXPECT_EQ(folder_.Read("out.onnx.data"), RawFloats({1, 2}));
 }
 
 TEST_F(OnnxExternal, SparesTheInputsData) {
