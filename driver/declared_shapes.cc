@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
+#include "driver/trial_sizes.h"
 #include "engine/calls.h"
 #include "engine/facts.h"
 #include "engine/regions.h"
@@ -65,6 +66,11 @@ bool IsLoopControl(const Graph& graph, ValueId value) {
          (value == inputs[0] || value == inputs[1]);
 }
 
+struct Axis {
+  ValueId value;
+  int index;
+};
+
 // Decides how much of each declaration a changed graph keeps.
 class Corrector {
  public:
@@ -73,10 +79,9 @@ class Corrector {
       const Type& declared = graph.declared_type(input);
       for (int axis = 0; declared.has_rank() && axis < declared.rank(); ++axis) {
         if (const std::string* name = (*declared.shape)[axis].symbol())
-          input_sizes_.try_emplace(*name, (*facts_.TypeOf(input).shape)[axis]);
+          named_.try_emplace(*name, Axis{input, axis});
       }
     }
-    sizes_ = input_sizes_;
   }
 
   Type OfValue(ValueId value, const Type& declared) {
@@ -94,7 +99,7 @@ class Corrector {
     if (!inferred.has_rank() || inferred.rank() != declared.rank()) type.shape.reset();
     for (int axis = 0; type.has_rank() && axis < type.rank(); ++axis) {
       Dim& dim = (*type.shape)[axis];
-      if (!Confirms((*inferred.shape)[axis], dim)) dim = Dim();
+      if (!Confirms({value, axis}, dim)) dim = Dim();
     }
     return type;
   }
@@ -111,8 +116,8 @@ class Corrector {
     if (!graph_.use(graph_.value(value).first_use).next) return declared;
     for (int axis = 0; axis < declared.rank(); ++axis) {
       Dim& dim = (*declared.shape)[axis];
-      const Dim size = inferred.has_rank() ? (*inferred.shape)[axis] : Dim();
-      if (!MayMislead(dim, size)) continue;
+      if (!MayMislead({value, axis}, dim)) continue;
+      const Dim size = SizeOf({value, axis});
       dim = size.symbol() != nullptr ? Dim::Symbol(*size.symbol()) : Dim();
     }
     return declared;
@@ -129,30 +134,49 @@ class Corrector {
     return op.declared() ? !facts_.TypeOf(value).has_rank() : !callees_.Of(op);
   }
 
+  Dim SizeOf(Axis axis) {
+    const Type& type = facts_.TypeOf(axis.value);
+    return type.has_rank() && axis.index < type.rank() ? (*type.shape)[axis.index] : Dim();
+  }
+
+  TrialSizes::Sizes TrialsOf(Axis axis) {
+    if (!trials_) trials_.emplace(graph_);
+    return trials_->Of(axis.value, axis.index);
+  }
+
+  // Runtimes fuse by these shapes, so one that cannot be proved still stays if trials bear it out.
   // A name claims only that all dimensions of that name are equal.
-  bool Confirms(const Dim& inferred, const Dim& declared) {
+  bool Confirms(Axis axis, const Dim& declared) {
+    if (declared.is_unknown()) return true;
+    const Dim size = SizeOf(axis);
     const std::string* name = declared.symbol();
-    if (name == nullptr) return ProvablyEqual(inferred, declared);
-    return (inferred.symbol() != nullptr && *inferred.symbol() == *name) ||
-           ProvablyEqual(sizes_.try_emplace(*name, inferred).first->second, inferred);
+    if (name == nullptr) {
+      return ProvablyEqual(size, declared) ||
+             TrialSizes::Agree(TrialsOf(axis), {declared, declared, declared});
+    }
+    if (size.symbol() != nullptr && *size.symbol() == *name) return true;
+    const Axis first = named_.try_emplace(*name, axis).first->second;
+    return ProvablyEqual(size, SizeOf(first)) || TrialSizes::Agree(TrialsOf(axis), TrialsOf(first));
   }
 
   // Hosts bind an output's dimensions by name, so a name stays unless it is evidently that of
   // another size: of another input's, or of one that the dimension is a multiple or a part of.
-  bool MayMislead(const Dim& declared, const Dim& inferred) const {
-    if (declared.is_number()) return !ProvablyEqual(inferred, declared);
+  bool MayMislead(Axis axis, const Dim& declared) {
+    if (Confirms(axis, declared)) return false;
     const std::string* name = declared.symbol();
-    if (name == nullptr || !input_sizes_.contains(*name)) return false;
-    if (inferred.symbol() != nullptr) return *inferred.symbol() != *name;
-    const Dim& named = input_sizes_.at(*name);
-    return !inferred.is_number() && (Less(inferred, named) || Less(named, inferred));
+    if (name == nullptr) return true;
+    const Axis first = named_.at(*name);
+    const Dim size = SizeOf(axis);
+    if (graph_.value(first.value).kind != ValueKind::kInput || size.is_number()) return false;
+    return size.symbol() != nullptr || Less(size, SizeOf(first)).has_value() ||
+           Less(SizeOf(first), size).has_value();
   }
 
   Graph& graph_;
   Facts facts_;
   Callees callees_;
-  absl::flat_hash_map<std::string, Dim> input_sizes_;
-  absl::flat_hash_map<std::string, Dim> sizes_;  // What each name that has been kept stands for.
+  std::optional<TrialSizes> trials_;              // They are made when first needed.
+  absl::flat_hash_map<std::string, Axis> named_;  // The first dimension that has each name.
 };
 
 }  // namespace

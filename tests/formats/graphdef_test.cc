@@ -120,7 +120,9 @@ TEST_F(GraphDefTest, TextKeepsLoopsControlEdgesAndTheLibrary) {
 
 TEST_F(GraphDefTest, OutputsAreTheNodesThatNothingConsumes) {
   const Graph graph = Must(Read(OddGraph()));
-  EXPECT_THAT(graph.region(Graph::kMain).ports, ElementsAre(::testing::Field(&Port::name, "y")));
+  EXPECT_THAT(
+      graph.region(Graph::kMain).ports,
+      ElementsAre(::testing::Field(&Port::name, "y"), ::testing::Field(&Port::name, "spare")));
 }
 
 TEST_F(GraphDefTest, AShortListRepeatsItsLastValue) {
@@ -172,10 +174,10 @@ TEST_F(GraphDefTest, AnOutputKeepsItsNameAndStaysUnconsumed) {
 }
 
 TEST_F(GraphDefTest, AnUnconsumedConstStaysAsItIs) {
-  const std::string file =
-      Rewritten(Scalar("rate", 3) + Scalar("twin", 3) + Scalar("c", 3) +
-                    Op("y", "Neg", {"c"}, TypeAttr("T", kInt32)),
-                "pipeline all { phase remove_dead_nodes, merge_equal_constants, fold_constants }");
+  const std::string file = Rewritten(
+      Scalar("rate", 3) + Scalar("twin", 3) + Scalar("c", 3) +
+          Op("y", "Neg", {"c"}, TypeAttr("T", kInt32)),
+      "pipeline default { phase remove_dead_nodes, merge_equal_constants, fold_constants }");
   EXPECT_THAT(Outline(file), ElementsAre("rate = Const()", "twin = Const()", "y_1 = Const()",
                                          "y = Identity(y_1)"));
 }

@@ -14,7 +14,7 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 constexpr std::string_view kCancel = "rule r { Neg(Neg(x)) => x }";
-constexpr std::string_view kDefault = "pipeline all { phase simplify }";
+constexpr std::string_view kDefault = "pipeline default { phase simplify }";
 
 class OnnxChanged : public OnnxFixture {
  protected:
@@ -58,6 +58,24 @@ TEST_F(OnnxChanged, AnInnerValueDeclaresOnlyWhatInferenceConfirms) {
                                      kCancel);
   for (const char* line : {"stale: f32[?, 3] =", "misnamed: f32[?, 3] =", "joined: f32[both, 3] =",
                            "doubled: f32[?, 3] =", "squeezed: f32 =", "plugged: f32[1, 3] ="})
+    EXPECT_THAT(text, HasSubstr(line));
+}
+
+TEST_F(OnnxChanged, AShapeThatHoldsAtEverySizeTriedStaysUnproved) {
+  const std::string text = TextAfter(R"(graph (x: f32[n, 6], z: f32[n, 6]) opset 17 {
+    sum: f32[n, 6] = Add(x, z)
+    heads: f32[n, 3, 2] = Reshape(x, Concat(Shape(z, end: 1), i64[2](-1, 2), axis: 0))
+    capped: f32[2, 6] = Slice(x, starts: [0], ends: [2])
+    found: i64[2, 5] = NonZero(x)
+    a = Abs(sum)
+    b = Abs(heads)
+    c = Abs(capped)
+    d = Abs(found)
+    return a, b, c, d
+  })",
+                                     "rule r { Abs(x) => Sign(x) }");
+  for (const char* line :
+       {"sum: f32[n, 6] =", "heads: f32[n, 3, 2] =", "capped: f32[?, 6] =", "found: i64[2, ?] ="})
     EXPECT_THAT(text, HasSubstr(line));
 }
 
