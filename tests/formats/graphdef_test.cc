@@ -120,7 +120,9 @@ TEST_F(GraphDefTest, TextKeepsLoopsControlEdgesAndTheLibrary) {
 
 TEST_F(GraphDefTest, OutputsAreTheNodesThatNothingConsumes) {
   const Graph graph = Must(Read(OddGraph()));
-  EXPECT_THAT(graph.region(Graph::kMain).ports, ElementsAre(::testing::Field(&Port::name, "y")));
+  EXPECT_THAT(
+      graph.region(Graph::kMain).ports,
+      ElementsAre(::testing::Field(&Port::name, "y"), ::testing::Field(&Port::name, "spare")));
 }
 
 TEST_F(GraphDefTest, AShortListRepeatsItsLastValue) {
@@ -169,6 +171,15 @@ TEST_F(GraphDefTest, AnOutputKeepsItsNameAndStaysUnconsumed) {
   EXPECT_THAT(Outline(Rewritten(Input() + Op("a", "Abs", {"x"}) + negated + Op("z", "Exp", {"a"}),
                                 kCancel)),
               ElementsAre("x = Placeholder()", "a = Abs(x)", "z = Exp(a)", "y = Identity(a)"));
+}
+
+TEST_F(GraphDefTest, AnUnconsumedConstStaysAsItIs) {
+  const std::string file = Rewritten(
+      Scalar("rate", 3) + Scalar("twin", 3) + Scalar("c", 3) +
+          Op("y", "Neg", {"c"}, TypeAttr("T", kInt32)),
+      "pipeline default { phase remove_dead_nodes, merge_equal_constants, fold_constants }");
+  EXPECT_THAT(Outline(file), ElementsAre("rate = Const()", "twin = Const()", "y_1 = Const()",
+                                         "y = Identity(y_1)"));
 }
 
 TEST_F(GraphDefTest, AnOutputThatFoldsIsAnIdentityOfTheConstant) {
