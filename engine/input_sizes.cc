@@ -19,6 +19,18 @@ std::optional<int64_t> Coefficient(const Dim& gap, const Dim& symbol, Dim& rest)
   return factor.is_number() && !factor.Is(0) ? std::optional(factor.number()) : std::nullopt;
 }
 
+// The size among `open` that has the name of `dim`. It is unknown unless there is exactly one.
+Dim OnlySizeNamedLike(const Dim& dim, std::span<const InputSizes::Open> open) {
+  Dim found;
+  for (const InputSizes::Open& each : open) {
+    const std::string* name = each.size.symbol();
+    if (name == nullptr || dim != Dim::Symbol(*name)) continue;
+    if (!found.is_unknown() && found != each.size) return {};
+    found = each.size;
+  }
+  return found;
+}
+
 }  // namespace
 
 InputSizes::InputSizes(const Graph& graph, bool names_hold)
@@ -47,10 +59,14 @@ InputSizes::InputSizes(const Graph& graph, bool names_hold)
 Dims InputSizes::ShapeOf(ValueId value) const {
   Dims shape = *graph_.declared_type(value).shape;
   const auto input = inputs_.find(value);
-  // A pass may have given an input another layout since.
-  if (input != inputs_.end() && input->second.first == graph_.value(value).declared_type) {
-    for (size_t i = input->second.second; i < open_.size() && open_[i].input == value; ++i)
-      shape[open_[i].axis] = open_[i].size;
+  if (input != inputs_.end()) {
+    std::span<const Open> own = std::span(open_).subspan(input->second.second);
+    own = {own.begin(), std::ranges::find_if(own, [&](const Open& o) { return o.input != value; })};
+    if (input->second.first == graph_.value(value).declared_type) {
+      for (const Open& open : own) shape[open.axis] = open.size;
+    } else {  // A pass has given the input another layout.
+      for (Dim& dim : shape) dim = dim.is_number() ? dim : OnlySizeNamedLike(dim, own);
+    }
     return shape;
   }
   // The names in a function have nothing to do with those of the model's inputs.

@@ -193,7 +193,9 @@ class ExpressionExplainer {
       if (term.scope->caller == nullptr) out_.span = term.expr->span;
     }
     const Datum value = Evaluate(term);
-    const std::string why = value.is_unknown() ? std::string(value.text()) : "it is not a boolean";
+    const Datum* unknown = FindKind(value, Datum::Kind::kUnknown);
+    const std::string why =
+        unknown != nullptr ? std::string(unknown->text()) : "it is not a boolean";
     const bool is_refusal = term.expr->kind == Kind::kBuild || term.expr->kind == Kind::kRebuild;
     if (is_refusal) out_.reason = Reason::kRefused;
     out_.gist = why;

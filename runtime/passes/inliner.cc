@@ -47,11 +47,6 @@ void ShareWeights(Graph& graph, ValueId first_new, RegionId top, std::vector<Val
 
 }  // namespace
 
-RegionId TopOf(const Graph& graph, RegionId region) {
-  while (graph.region(region).parent) region = graph.region(region).parent;
-  return region;
-}
-
 bool Inline(Session& session, const Knob& knob, NodeId node, RegionId body,
             std::span<const ValueId> arguments, const Resolutions& resolutions,
             SharedWeights* shared) {

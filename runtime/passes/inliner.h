@@ -12,9 +12,6 @@ namespace graft {
 // their data. Later copies use the same ones.
 using SharedWeights = absl::flat_hash_map<std::pair<RegionId, const char*>, ValueId>;
 
-// The main graph or the function that the region is part of.
-RegionId TopOf(const Graph& graph, RegionId region);
-
 // Replaces `node`, as one rewrite, by a copy of `body` that has `arguments` for its inputs.
 // Returns false if they do not fit each other, or the copy could not be written.
 bool Inline(Session& session, const Knob& knob, NodeId node, RegionId body,

@@ -28,8 +28,8 @@ class Checking : public ::testing::Test {
                                   second));
     ASSERT_EQ(folder_.Shell("graft apply in.graph -o in.tflite --pipeline none").err, "");
     const std::string bytes = folder_.Read("in.tflite");
-    std::string unknown;
-    tfl::Record root = Must(ReadRecord(bytes, tfl::ModelLayout(TfliteFlavor::kTflite), unknown));
+    tfl::Coverage coverage;
+    tfl::Record root = Must(ReadRecord(bytes, tfl::ModelLayout(TfliteFlavor::kTflite), coverage));
     for (const int index : {0, 1}) {
       const auto& tensors =
           root.tables(tfl::model::kSubgraphs)[index].tables(tfl::subgraph::kTensors);
@@ -45,7 +45,7 @@ class Checking : public ::testing::Test {
       root.EditTables(tfl::model::kSignatures).push_back(entry);
     }
     const auto out = Must(OutputFile::Create(folder_.Path("in.tflite")));
-    ASSERT_TRUE(WriteRecord(root, "TFL3", *out).ok() && out->Commit().ok());
+    ASSERT_TRUE(WriteRecord(root, "TFL3", {}, *out).ok() && out->Commit().ok());
   }
 
   Folder folder_;

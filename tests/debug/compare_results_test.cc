@@ -107,7 +107,7 @@ TEST(CompareResults, TakesNanForNoEvidence) {
 
 TEST(CompareResults, LooksAroundAResultThatIsUndefined) {
   const std::string_view text = R"(graph (x: f32[8]) {
-    i = Cast(Log(Sub(x, x)), to: I64) y = Add(Cast(i, to: F32), Abs(Neg(x))) return y })";
+    i = Div(i64[](1), Cast(Sub(x, x), to: I64)) y = Add(Cast(i, to: F32), Abs(Neg(x))) return y })";
   EXPECT_EQ(AfterRule("Abs(Neg(x)) => Abs(x)", text).verdict, Comparison::kNotEvaluated);
   EXPECT_EQ(AfterRule("Abs(Neg(x)) => x", text).verdict, Comparison::kDifferent);
 }

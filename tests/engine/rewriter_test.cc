@@ -45,13 +45,13 @@ TEST(Rewriter, KeepsTheNamesOfInputsAndOutputs) {
                     HasSubstr("c = Identity(b)"), HasSubstr("return a, b, c")));
 }
 
-TEST(Rewriter, RenamesWhatWouldHideACapturedValue) {
+TEST(Rewriter, LeavesAValueWhoseReplacementASubgraphsInputWouldHide) {
   const std::string text =
       Rewritten("rule r { Identity(x) => x }", R"(graph (x: f32[2], go: bool[]) {
     same = Identity(x)
     y = Loop(3, go, x, body: graph (i: i64[], c: bool[], x: f32[2]) { sum = Add(x, same) return c, sum })
     return y })");
-  EXPECT_THAT(text, HasSubstr("sum = Add(x_1, x)"));
+  EXPECT_THAT(text, HasSubstr("sum = Add(x, same)"));
 }
 
 TEST(Rewriter, NamesRulesThatUndoEachOtherButNotTheInnocent) {
