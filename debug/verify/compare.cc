@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "debug/tensor_difference.h"
 #include "debug/verify/bench.h"
 #include "debug/verify/choices.h"
 
@@ -148,7 +149,7 @@ std::vector<Suspect> SuspectsOf(std::span<const Tensor> before, std::span<const 
   for (size_t output = 0; output < before.size(); ++output) {
     const Tensor& a = before[output];
     const Tensor& b = after[output];
-    if (a == b) continue;
+    if (a == b || (a.dtype() == DType::kOther && !TensorDifference(a, b, std::nullopt))) continue;
     if (a.type() != b.type() || !IsNumeric(a.dtype())) {
       suspects.push_back({output, -1, INFINITY});
       continue;

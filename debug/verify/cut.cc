@@ -50,6 +50,7 @@ std::optional<Case> WithOutputs(const Case& whole, std::vector<int> outputs) {
 std::optional<Case> WithInputFor(const Case& whole, int value) {
   Case cut = whole;
   const Sample::Value& result = whole.sample.values[value];
+  if (result.tensor.dtype() == DType::kOther) return std::nullopt;  // No test can give a sequence.
   Type type = result.tensor.type();
   type.quantization = result.type.quantization;
   cut.sample.values.push_back({ValueKind::kInput, result.tensor, std::move(type)});

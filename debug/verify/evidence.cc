@@ -24,6 +24,7 @@ std::string GraphText(const Graph& graph) {
 
 // Graph text has a NaN as bytes, to keep its payload.
 std::string Readable(const Tensor& tensor) {
+  if (tensor.dtype() == DType::kOther) return Cat('[', Join(tensor.items(), ", ", Readable), ']');
   std::vector<std::string> items;
   for (int64_t i = 0; IsFloat(tensor.dtype()) && i < tensor.size(); ++i) {
     const double x = tensor.GetDouble(i);
@@ -57,7 +58,11 @@ absl::Status SaveModel(Graph graph, const std::string& stem) {
 }
 
 absl::Status SaveTensors(const std::vector<Tensor>& tensors, const std::string& stem) {
-  for (size_t i = 0; i < tensors.size(); ++i) GRAFT_TRY(WriteNpy(tensors[i], Cat(stem, i, ".npy")));
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    GRAFT_TRY(tensors[i].dtype() == DType::kOther
+                  ? SaveTensors(tensors[i].items(), Cat(stem, i, "_item_"))
+                  : WriteNpy(tensors[i], Cat(stem, i, ".npy")));
+  }
   std::error_code ignored;  // An earlier run may have left more.
   size_t stale = tensors.size();
   while (std::filesystem::remove(Cat(stem, stale, ".npy"), ignored)) ++stale;

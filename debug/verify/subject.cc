@@ -50,6 +50,9 @@ bool UsesFixedPoint(const Sample& sample) {
 }  // namespace
 
 std::optional<Case> Subject::ForRuntimes(Case instance) const {
+  // Files must declare what a sequence holds, which a sample does not know.
+  if (std::ranges::count(instance.sample.Outputs(), DType::kOther, &Tensor::dtype) > 0)
+    return std::nullopt;
   if (UsesFixedPoint(instance.sample) || !IsSteady(instance.sample)) return std::nullopt;
   if (MakeFlagsPlain(instance.sample) && !Try(instance.sample, instance.root)) return std::nullopt;
   return instance;
