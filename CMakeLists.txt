@@ -18,16 +18,40 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Folders.cmake)
 
-graft_folder(engine USES absl::status absl::statusor absl::strings absl::flat_hash_map
+# Each folder may call only those that it lists, and those that they list.
+graft_folder(engine/base LIBRARIES absl::status absl::statusor absl::strings absl::flat_hash_map
              absl::flat_hash_set absl::inlined_vector absl::span)
-graft_folder(dsl USES graft_engine PRIVATE taocpp::pegtl)
-graft_folder(runtime USES graft_engine PRIVATE Eigen3::Eigen)
-graft_folder(formats USES graft_engine PRIVATE nlohmann_json::nlohmann_json protozero
+graft_folder(engine/ir USES engine/base)
+graft_folder(engine/program USES engine/ir)
+graft_folder(engine/match WITH engine/analysis engine/eval USES engine/program)
+graft_folder(engine/run USES engine/match)
+
+graft_folder(dsl/syntax USES engine/program PRIVATE taocpp::pegtl)
+graft_folder(dsl/graph USES dsl/syntax engine/match)
+graft_folder(dsl/sema USES dsl/graph)
+
+graft_folder(runtime USES engine/run PRIVATE Eigen3::Eigen)
+graft_folder(formats USES engine/match PRIVATE nlohmann_json::nlohmann_json protozero
              flatbuffers::flatbuffers)
 graft_embed_rules()
-graft_folder(driver USES graft_dsl graft_runtime graft_formats PRIVATE graft_rules)
-graft_folder(debug USES graft_driver)
-graft_folder(api USES graft_debug PRIVATE absl::cord ${CMAKE_DL_LIBS})
+graft_folder(driver USES dsl/sema runtime formats PRIVATE graft_rules)
+
+graft_folder(tools/describe USES dsl/graph formats)
+graft_folder(tools/draw USES tools/describe)
+graft_folder(tools/diff USES tools/draw)
+graft_folder(tools/extract USES dsl/graph)
+graft_folder(tools/lint USES dsl/syntax engine/run)
+graft_folder(tools/compare USES driver)
+graft_folder(tools/explain USES driver tools/draw)
+graft_folder(tools/query USES tools/explain)
+graft_folder(tools/step USES tools/compare tools/explain)
+graft_folder(tools/test USES tools/compare)
+graft_folder(tools/verify USES tools/compare)
+add_library(graft_tools INTERFACE)
+target_link_libraries(graft_tools INTERFACE graft_tools_diff graft_tools_extract graft_tools_lint
+                      graft_tools_query graft_tools_step graft_tools_test graft_tools_verify)
+
+graft_folder(api USES tools PRIVATE absl::cord ${CMAKE_DL_LIBS})
 target_include_directories(graft_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
 include(cmake/Library.cmake)
 

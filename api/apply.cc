@@ -2,9 +2,9 @@
 
 #include "api/bridge.h"
 #include "api/run_options.h"
-#include "debug/undeclared.h"
-#include "engine/origins.h"
-#include "engine/session.h"
+#include "engine/ir/origins.h"
+#include "engine/run/session.h"
+#include "tools/describe/undeclared.h"
 
 namespace graft_v1 {
 namespace {
@@ -31,7 +31,7 @@ class HostObserver final : public graft::Observer {
     if (options_.on_rewrite) {
       // Such a pass changes what facts do not hear of.
       if (event.swaps.empty()) context_.ForgetFacts();
-      untold_.push_back({event.knob.name, Bridge::PublicAll(&context_, event.matched),
+      untold_.push_back({event.transform.name, Bridge::PublicAll(&context_, event.matched),
                          Bridge::PublicAll(&context_, event.built),
                          Bridge::PublicAll(&context_, event.erased)});
       if (depth_ == 1 && !guarded_) Tell(session);
@@ -44,11 +44,11 @@ class HostObserver final : public graft::Observer {
     context_.ForgetFacts();
   }
 
-  void Missed(Session& session, const graft::Knob& /*rule*/, graft::NodeId /*root*/,
+  void Missed(Session& session, const graft::Transform& /*rule*/, graft::NodeId /*root*/,
               const absl::Status& /*refusal*/) override {
     Poll(session);
   }
-  void PassRan(Session& session, const graft::Knob& /*pass*/) override { Poll(session); }
+  void PassRan(Session& session, const graft::Transform& /*pass*/) override { Poll(session); }
 
   void Tell(Session& session) {
     told_ += untold_.size();

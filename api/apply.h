@@ -3,7 +3,7 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "engine/rewriter.h"
+#include "engine/run/rewriter.h"
 #include "graft/apply.h"
 
 namespace graft_v1 {

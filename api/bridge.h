@@ -11,7 +11,7 @@
 
 #include "api/context.h"
 #include "driver/model.h"
-#include "engine/op_hooks.h"
+#include "engine/ir/op_hooks.h"
 #include "graft/model.h"
 
 namespace graft {

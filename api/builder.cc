@@ -3,9 +3,9 @@
 #include <set>
 
 #include "api/bridge.h"
-#include "dsl/arguments.h"
-#include "dsl/diagnostics.h"
-#include "engine/builder.h"
+#include "dsl/syntax/arguments.h"
+#include "dsl/syntax/diagnostics.h"
+#include "engine/eval/builder.h"
 
 namespace graft_v1 {
 namespace {

@@ -7,8 +7,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "engine/facts.h"
-#include "engine/host_hooks.h"
+#include "engine/analysis/facts.h"
+#include "engine/base/host_hooks.h"
 #include "graft/graph.h"
 
 namespace graft_v1 {

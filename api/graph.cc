@@ -1,8 +1,8 @@
 #include "graft/graph.h"
 
 #include "api/bridge.h"
-#include "engine/order.h"
-#include "engine/regions.h"
+#include "engine/ir/order.h"
+#include "engine/ir/regions.h"
 
 namespace graft_v1 {
 namespace {

@@ -4,7 +4,7 @@
 #include <absl/strings/cord.h>
 
 #include "api/bridge.h"
-#include "dsl/diagnostics.h"
+#include "dsl/syntax/diagnostics.h"
 
 namespace graft_v1 {
 

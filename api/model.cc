@@ -1,7 +1,7 @@
 #include "graft/model.h"
 
 #include "api/bridge.h"
-#include "engine/regions.h"
+#include "engine/ir/regions.h"
 
 namespace graft_v1 {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "api/bridge.h"
 #include "api/run_options.h"
-#include "debug/match.h"
-#include "debug/why/picture.h"
-#include "debug/why/text.h"
 #include "driver/selection.h"
+#include "tools/explain/picture.h"
+#include "tools/explain/text.h"
+#include "tools/query/match.h"
 
 namespace graft_v1 {
 namespace {
@@ -74,9 +74,11 @@ absl::StatusOr<std::vector<Match>> FindMatches(Model& model, std::string_view pa
     std::vector<Match> matches;
     for (const graft::Match& match : found) matches.push_back(Public(rep.context, match));
     if (matches.empty() && why_none != nullptr) {
-      GRAFT_ASSIGN(const auto why, graft::Why(graph, *query.knob, {.rewrite = engine.rewrite}));
-      *why_none = why.misses.empty() ? Cat("No match: ", graft::Join(why.remarks), ".\n")
-                                     : Cat("No match.\n\n", MissText(why.misses[0], query.knob));
+      GRAFT_ASSIGN(const auto why,
+                   graft::Why(graph, *query.transform, {.rewrite = engine.rewrite}));
+      *why_none = why.misses.empty()
+                      ? Cat("No match: ", graft::Join(why.remarks), ".\n")
+                      : Cat("No match.\n\n", MissText(why.misses[0], query.transform));
     }
     return matches;
   });
@@ -89,13 +91,14 @@ absl::StatusOr<Explanation> Why(Model& model, std::string_view rule, const WhyOp
     return Invalid("the node `at` is not in this model");
   if (options.limit < 0 || options.picture_radius.value_or(0) < 0)
     return Invalid("`limit` and `picture_radius` cannot be negative");
-  GRAFT_ASSIGN(const graft::Knob* knob, graft::FindKnob(*Bridge::Private(rep.rules).program,
-                                                        graph.dialect(), std::string(rule)));
+  GRAFT_ASSIGN(const graft::Transform* transform,
+               graft::FindTransform(*Bridge::Private(rep.rules).program, graph.dialect(),
+                                    std::string(rule)));
   GRAFT_ASSIGN(const graft::Plan plan, PlanFor(model, options.run));
   GRAFT_ASSIGN(const EngineOptions engine, EngineOptions::For(model, options.run));
   const graft::WhyOptions asked = {&plan, engine.rewrite, Bridge::Private(options.at)};
   return Inquire(rep.context, Cat('`', rule, '`'), [&]() -> absl::StatusOr<Explanation> {
-    GRAFT_ASSIGN(const graft::Explanation found, graft::Why(graph, *knob, asked));
+    GRAFT_ASSIGN(const graft::Explanation found, graft::Why(graph, *transform, asked));
     Explanation explanation = Public(found);
     explanation.text = ExplanationText(found, options.limit);
     if (options.picture_radius) {

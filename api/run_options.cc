@@ -43,7 +43,7 @@ absl::StatusOr<EngineOptions> EngineOptions::For(const Model& model, const Apply
   if (!options.skip_nodes.empty()) {
     GRAFT_ASSIGN(auto skipped, graft::SkippedNodes::Matching(graph, options.skip_nodes));
     engine.skipped = std::make_unique<graft::SkippedNodes>(std::move(skipped));
-    engine.rewrite.overseer = engine.skipped.get();
+    engine.rewrite.gate = engine.skipped.get();
   }
   return engine;
 }

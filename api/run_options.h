@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "driver/constraints.h"
-#include "engine/rewriter.h"
+#include "engine/run/rewriter.h"
 #include "graft/apply.h"
 
 namespace graft_v1 {
@@ -16,7 +16,7 @@ struct EngineOptions {
   static absl::StatusOr<EngineOptions> For(const Model& model, const ApplyOptions& options);
 
   graft::RewriteOptions rewrite;
-  std::unique_ptr<graft::SkippedNodes> skipped;  // Its overseer, if any.
+  std::unique_ptr<graft::SkippedNodes> skipped;  // Its gate, if any.
 };
 
 }  // namespace graft_v1

@@ -9,8 +9,8 @@
 
 #include "bench/random_rules.h"
 #include "bench/support.h"
-#include "engine/labeler.h"
-#include "engine/rewriter.h"
+#include "engine/match/labeler.h"
+#include "engine/run/rewriter.h"
 
 namespace graft::bench {
 namespace {

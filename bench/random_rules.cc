@@ -3,7 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "engine/text.h"
+#include "engine/base/text.h"
 
 namespace graft::bench {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "bench/support.h"
 #include "driver/model.h"
-#include "engine/rewriter.h"
+#include "engine/run/rewriter.h"
 
 namespace graft::bench {
 namespace {

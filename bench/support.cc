@@ -2,7 +2,7 @@
 
 #include "driver/rules.h"
 #include "driver/selection.h"
-#include "dsl/graph_text.h"
+#include "dsl/graph/graph_text.h"
 
 namespace graft::bench {
 
@@ -18,7 +18,8 @@ Graph GraphFrom(const std::string& text, const std::shared_ptr<const Program>& p
 }
 
 Plan PlanFor(const Program& program, const Dialect& dialect) {
-  const bool has_own_files = std::ranges::count(program.knobs, false, &Knob::built_in) > 0;
+  const bool has_own_files =
+      std::ranges::count(program.transforms, false, &Transform::built_in) > 0;
   return Must(ChoosePlan(program, dialect, {has_own_files}));
 }
 

@@ -6,9 +6,9 @@
 #include <memory>
 #include <string>
 
-#include "engine/graph.h"
-#include "engine/plan.h"
-#include "engine/status.h"
+#include "engine/base/status.h"
+#include "engine/ir/graph.h"
+#include "engine/run/plan.h"
 
 namespace graft::bench {
 

@@ -1,9 +1,9 @@
 #include "cli/apply_watch.h"
 
-#include "debug/find_node.h"
-#include "engine/names.h"
-#include "engine/order.h"
-#include "engine/regions.h"
+#include "engine/ir/names.h"
+#include "engine/ir/order.h"
+#include "engine/ir/regions.h"
+#include "tools/describe/find_node.h"
 
 namespace graft::cli {
 

@@ -8,7 +8,7 @@
 #include "cli/progress.h"
 #include "cli/summary.h"
 #include "cli/trace.h"
-#include "engine/origins.h"
+#include "engine/ir/origins.h"
 
 namespace graft::cli {
 

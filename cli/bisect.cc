@@ -1,4 +1,4 @@
-#include "debug/bisect.h"
+#include "tools/step/bisect.h"
 
 #include <spawn.h>
 #include <sys/wait.h>
@@ -111,16 +111,16 @@ std::string ToText(const Recording& recording, const Boundary& boundary, int run
       Cat("after it, ", boundary.detail, '\n', sizes, "found in ", Plural(runs, "run"), '\n');
   if (boundary.good + 1 == boundary.bad) {
     return Cat("rewrite ", boundary.bad, count, " is at fault: ", Headline(last), "\n  ",
-               last.knob->span.Location(), '\n', DiffText(last), end);
+               last.transform->span.Location(), '\n', DiffText(last), end);
   }
   std::string text = Cat("one of rewrites ", boundary.good + 1, " to ", boundary.bad, count,
                          " is at fault; between them, ", boundary.unknown, '\n');
-  std::map<const Knob*, size_t> counts;
+  std::map<const Transform*, size_t> counts;
   for (size_t number = boundary.good + 1; number <= boundary.bad; ++number)
-    ++counts[Numbered(recording, number).knob];
+    ++counts[Numbered(recording, number).transform];
   for (size_t number = boundary.good + 1; number <= boundary.bad; ++number) {
     const RewriteRecord& record = Numbered(recording, number);
-    const size_t times = std::exchange(counts[record.knob], 0);
+    const size_t times = std::exchange(counts[record.transform], 0);
     if (times == 0) continue;
     Append(text, "  ", number, ": ", Headline(record),
            times > 1 ? Cat(", and ", times - 1, " more") : "", '\n');

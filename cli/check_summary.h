@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cli/output.h"
-#include "debug/compare_results.h"
-#include "engine/rewriter.h"
+#include "engine/run/rewriter.h"
+#include "tools/compare/compare_results.h"
 
 namespace graft::cli {
 

@@ -12,7 +12,7 @@
 #include "driver/model.h"
 #include "driver/needs.h"
 #include "driver/rules.h"
-#include "engine/rewriter.h"
+#include "engine/run/rewriter.h"
 #include "formats/tflite/tflite.h"
 
 namespace graft::cli {
@@ -42,8 +42,8 @@ struct Switch {
 };
 using Switches = std::map<std::string, Switch>;
 
-void CollectSwitches(const Knob& knob, const std::string& within, Switches& switches) {
-  for (const Knob::Phase& phase : knob.phases) {
+void CollectSwitches(const Transform& transform, const std::string& within, Switches& switches) {
+  for (const Transform::Phase& phase : transform.phases) {
     for (const auto& [member, opt_in] : phase.members) {
       if (opt_in) switches.try_emplace(member->name, Switch{within});
       CollectSwitches(*member, opt_in ? member->name : within, switches);
@@ -63,8 +63,8 @@ class Circle2Circle final : public Command {
 
     loaded_ = LoadRules({}, {std::string(kTfliteDialect)});
     if (!loaded_.ok()) return;
-    for (const Knob& knob : loaded_->program->knobs) {
-      if (knob.name == kName) CollectSwitches(knob, "", switches_);
+    for (const Transform& transform : loaded_->program->transforms) {
+      if (transform.name == kName) CollectSwitches(transform, "", switches_);
     }
     for (auto& [name, entry] : switches_) {
       flags.Add(Cat("--", name).c_str(), entry.given,

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/file_uses.h"
-#include "engine/status.h"
+#include "engine/base/status.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;

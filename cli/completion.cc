@@ -7,10 +7,10 @@
 #include "cli/flag_list.h"
 #include "cli/input.h"
 #include "cli/output.h"
-#include "debug/find_node.h"
 #include "driver/model.h"
 #include "driver/rules.h"
-#include "dsl/excerpt.h"
+#include "dsl/syntax/excerpt.h"
+#include "tools/describe/find_node.h"
 
 namespace graft::cli {
 namespace {
@@ -116,9 +116,9 @@ class Line {
       }
     }
     if (name == "--pipeline") words.insert("none");
-    for (const Knob& knob : loaded->program->knobs) {
-      const bool suits = name != "--pipeline" || knob.kind == Knob::Kind::kPipeline;
-      if (suits && (kind == "NAME" || kind == "RULE")) words.insert(knob.name);
+    for (const Transform& transform : loaded->program->transforms) {
+      const bool suits = name != "--pipeline" || transform.kind == Transform::Kind::kPipeline;
+      if (suits && (kind == "NAME" || kind == "RULE")) words.insert(transform.name);
     }
     return words;
   }

@@ -3,8 +3,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "driver/assumptions.h"
 #include "cli/input.h"
+#include "driver/assumptions.h"
 #include "driver/rules.h"
 
 namespace graft::cli {
@@ -99,7 +99,7 @@ absl::StatusOr<std::unique_ptr<OpenRun>> RunFlags::Open(FileUses& uses) const {
   options.shuffle = shuffle.seed();
   GRAFT_ASSIGN(options.assumed, ParseAssumptions(graph, about_model.assumptions));
   GRAFT_ASSIGN(run->skipped, SkippedNodes::Matching(graph, about_model.skipped_nodes));
-  if (!about_model.skipped_nodes.empty()) options.overseer = &run->skipped;
+  if (!about_model.skipped_nodes.empty()) options.gate = &run->skipped;
   return run;
 }
 

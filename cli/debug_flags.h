@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "cli/common_flags.h"
-#include "debug/compare_results.h"
-#include "debug/rerun.h"
 #include "driver/constraints.h"
+#include "tools/compare/compare_results.h"
+#include "tools/step/rerun.h"
 
 namespace graft::cli {
 

@@ -1,4 +1,4 @@
-#include "debug/diff.h"
+#include "tools/diff/diff.h"
 
 #include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>

@@ -1,4 +1,4 @@
-#include "debug/extract.h"
+#include "tools/extract/extract.h"
 
 #include <filesystem>
 
@@ -7,11 +7,11 @@
 #include "cli/common_flags.h"
 #include "cli/input.h"
 #include "cli/output.h"
-#include "debug/find_node.h"
 #include "driver/model.h"
 #include "driver/rules.h"
-#include "dsl/graph_text.h"
+#include "dsl/graph/graph_text.h"
 #include "formats/file.h"
+#include "tools/describe/find_node.h"
 
 namespace graft::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/output.h"
-#include "dsl/diagnostics.h"
+#include "dsl/syntax/diagnostics.h"
 
 namespace graft::cli {
 

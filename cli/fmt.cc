@@ -5,7 +5,7 @@
 #include "cli/input.h"
 #include "cli/output.h"
 #include "driver/rules.h"
-#include "dsl/formatter.h"
+#include "dsl/syntax/formatter.h"
 #include "formats/file.h"
 
 namespace graft::cli {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <map>
 
-#include "dsl/diagnostics.h"
+#include "dsl/syntax/diagnostics.h"
 
 namespace graft::cli {
 namespace {

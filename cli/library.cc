@@ -1,7 +1,7 @@
 #include "cli/library.h"
 
-#include "driver/assumptions.h"
 #include "cli/input.h"
+#include "driver/assumptions.h"
 #include "driver/needs.h"
 
 namespace graft::cli {

@@ -4,9 +4,9 @@
 
 #include "cli/common_flags.h"
 #include "cli/output.h"
-#include "debug/declarations.h"
 #include "driver/rules.h"
 #include "formats/json/dialect_json.h"
+#include "tools/describe/declarations.h"
 
 namespace graft::cli {
 namespace {
@@ -20,44 +20,44 @@ struct Request {
 
 // A rule, group or pipeline, with all the targets that it is compiled for.
 struct Entry {
-  const Knob* knob;
+  const Transform* transform;
   std::vector<std::string> targets;
 };
 
-std::string KindName(const Knob& knob) {
+std::string KindName(const Transform& transform) {
   constexpr const char* kNames[] = {"rule", "pass", "group", "pipeline"};
-  return kNames[static_cast<int>(knob.kind)];
+  return kNames[static_cast<int>(transform.kind)];
 }
 
-std::vector<std::string> NamesOf(const Knob::Phase& phase) {
+std::vector<std::string> NamesOf(const Transform::Phase& phase) {
   std::vector<std::string> names;
-  for (const Knob::Member& member : phase.members)
-    names.push_back(member.knob->name + (member.opt_in ? "?" : ""));
+  for (const Transform::Member& member : phase.members)
+    names.push_back(member.transform->name + (member.opt_in ? "?" : ""));
   return names;
 }
 
 Json ToJson(const Entry& entry) {
-  const Knob& knob = *entry.knob;
-  Json json = {{"name", knob.name},
-               {"kind", KindName(knob)},
+  const Transform& transform = *entry.transform;
+  Json json = {{"name", transform.name},
+               {"kind", KindName(transform)},
                {"targets", entry.targets},
-               {"built_in", knob.built_in},
-               {"file", knob.span.file->path},
-               {"line", knob.span.line()},
-               {"doc", knob.doc}};
-  if (knob.kind == Knob::Kind::kRule) json["approximate"] = knob.rule.approximate;
-  for (const Knob::Phase& phase : knob.phases) json["phases"].push_back(NamesOf(phase));
+               {"built_in", transform.built_in},
+               {"file", transform.span.file->path},
+               {"line", transform.span.line()},
+               {"doc", transform.doc}};
+  if (transform.kind == Transform::Kind::kRule) json["approximate"] = transform.rule.approximate;
+  for (const Transform::Phase& phase : transform.phases) json["phases"].push_back(NamesOf(phase));
   return json;
 }
 
 std::string ToText(const Entry& entry) {
-  const Knob& knob = *entry.knob;
-  std::string text = Cat(KindName(knob), ' ', knob.name, " (", Join(entry.targets),
-                         knob.rule.approximate ? "; approximate)\n" : ")\n");
-  if (!knob.doc.empty()) Append(text, Indented(knob.doc, 4), '\n');
-  for (const Knob::Phase& phase : knob.phases) {
-    Append(text, knob.kind == Knob::Kind::kGroup ? "    = " : "    phase ", Join(NamesOf(phase)),
-           phase.costly.empty() ? "" : " keep if fewer ",
+  const Transform& transform = *entry.transform;
+  std::string text = Cat(KindName(transform), ' ', transform.name, " (", Join(entry.targets),
+                         transform.rule.approximate ? "; approximate)\n" : ")\n");
+  if (!transform.doc.empty()) Append(text, Indented(transform.doc, 4), '\n');
+  for (const Transform::Phase& phase : transform.phases) {
+    Append(text, transform.kind == Transform::Kind::kGroup ? "    = " : "    phase ",
+           Join(NamesOf(phase)), phase.costly.empty() ? "" : " keep if fewer ",
            Join(phase.costly, " | ", [](const OpDef* op) { return op->name; }), '\n');
   }
   return text;
@@ -79,9 +79,10 @@ absl::StatusOr<Exit> ListOperators(const Catalog& catalog, const Request& flags)
 
 std::vector<Entry> EntriesOf(const Program& program) {
   std::map<int, Entry> by_order;
-  for (const Knob& knob : program.knobs) {
-    by_order.try_emplace(knob.order, Entry{&knob})
-        .first->second.targets.push_back(knob.target != nullptr ? knob.target->name : "any");
+  for (const Transform& transform : program.transforms) {
+    by_order.try_emplace(transform.order, Entry{&transform})
+        .first->second.targets.push_back(transform.target != nullptr ? transform.target->name
+                                                                     : "any");
   }
   std::vector<Entry> entries;
   for (auto& [order, entry] : by_order) entries.push_back(std::move(entry));
@@ -109,12 +110,12 @@ absl::StatusOr<Exit> ListNamed(const Program& program, const Request& flags) {
     texts.push_back(DescribeOperator(program, op));
   }
   for (const Entry& entry : EntriesOf(program)) {
-    names.push_back(entry.knob->name);
-    if (flags.name != entry.knob->name) continue;
+    names.push_back(entry.transform->name);
+    if (flags.name != entry.transform->name) continue;
     json.push_back(ToJson(entry));
-    json.back()["source"] = SourceOf(*entry.knob);
-    texts.push_back(Cat("// ", entry.knob->span.Location(), ", for ", Join(entry.targets), '\n',
-                        DocText(entry.knob->doc, ""), SourceOf(*entry.knob), '\n'));
+    json.back()["source"] = SourceOf(*entry.transform);
+    texts.push_back(Cat("// ", entry.transform->span.Location(), ", for ", Join(entry.targets),
+                        '\n', DocText(entry.transform->doc, ""), SourceOf(*entry.transform), '\n'));
   }
   if (texts.empty()) {
     const std::vector<std::string_view> candidates(names.begin(), names.end());

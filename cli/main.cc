@@ -9,7 +9,7 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
-#include "engine/host_hooks.h"
+#include "engine/base/host_hooks.h"
 
 namespace {
 

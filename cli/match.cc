@@ -5,10 +5,10 @@
 #include "cli/library.h"
 #include "cli/output.h"
 #include "cli/picture.h"
-#include "debug/why/describe.h"
-#include "debug/why/trial.h"
-#include "dsl/excerpt.h"
+#include "dsl/syntax/excerpt.h"
 #include "graft/query.h"
+#include "tools/describe/describe.h"
+#include "tools/describe/trial.h"
 
 namespace graft::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <absl/strings/str_replace.h>
 #include <nlohmann/json.hpp>
 
-#include "dsl/diagnostics.h"
+#include "dsl/syntax/diagnostics.h"
 
 namespace graft::cli {
 namespace {

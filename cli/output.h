@@ -6,7 +6,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "engine/status.h"
+#include "engine/base/status.h"
 
 namespace graft::cli {
 

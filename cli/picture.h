@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cli/command.h"
-#include "debug/picture.h"
+#include "tools/draw/picture.h"
 
 namespace graft::cli {
 

@@ -11,7 +11,7 @@
 #include <thread>
 #include <utility>
 
-#include "engine/text.h"
+#include "engine/base/text.h"
 
 namespace graft::cli {
 namespace {

@@ -3,11 +3,11 @@
 #include "cli/output.h"
 #include "cli/picture.h"
 #include "cli/trace_text.h"
-#include "debug/find_node.h"
 #include "driver/model.h"
 #include "driver/rules.h"
-#include "dsl/graph_text.h"
+#include "dsl/graph/graph_text.h"
 #include "formats/json/graph_json.h"
+#include "tools/describe/find_node.h"
 
 namespace graft::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <charconv>
 
-#include "debug/why/text.h"
-#include "dsl/diagnostics.h"
-#include "dsl/graph_text.h"
+#include "dsl/graph/graph_text.h"
+#include "dsl/syntax/diagnostics.h"
+#include "tools/explain/text.h"
 
 namespace graft::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/picture.h"
-#include "debug/stepper.h"
+#include "tools/step/stepper.h"
 
 namespace graft::cli {
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/check_summary.h"
-#include "dsl/excerpt.h"
+#include "dsl/syntax/excerpt.h"
 
 namespace graft::cli {
 namespace {
@@ -22,7 +22,8 @@ Json RulesJson(const Summary& s) {
     Profile::Entry profile;
   };
   std::map<int, Row> rows;
-  for (const Profile::Entry& entry : s.profile) rows[entry.knob->order] = {{entry.knob}, entry};
+  for (const Profile::Entry& entry : s.profile)
+    rows[entry.transform->order] = {{entry.transform}, entry};
   for (const RewriteReport::RuleCount& count : s.report.rules)
     rows[count.rule->order].count = count;
   Json rules = Json::array();

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "cli/output.h"
-#include "debug/compare_results.h"
-#include "engine/profile.h"
-#include "engine/rewriter.h"
+#include "engine/run/profile.h"
+#include "engine/run/rewriter.h"
 #include "graft/apply.h"
+#include "tools/compare/compare_results.h"
 
 namespace graft::cli {
 

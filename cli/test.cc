@@ -8,12 +8,12 @@
 #include "cli/file_errors.h"
 #include "cli/input.h"
 #include "cli/output.h"
-#include "debug/lint/lint.h"
-#include "debug/run_test.h"
-#include "debug/update_tests.h"
 #include "driver/rules.h"
-#include "dsl/literal_printer.h"
+#include "dsl/graph/literal_printer.h"
 #include "formats/file.h"
+#include "tools/lint/lint.h"
+#include "tools/test/run_test.h"
+#include "tools/test/update_tests.h"
 
 namespace graft::cli {
 namespace {
@@ -114,10 +114,10 @@ absl::StatusOr<Exit> Check(const Request& flags) {
   Linter linter;
   GRAFT_TRY(ForEachFile(flags, errors, [&](const Loaded& loaded, const std::string& path) {
     linter.Check(loaded.program, path);
-    std::set<int> orders;  // A rule has a knob for each of its targets.
-    for (const Knob& knob : loaded.program->knobs) {
-      if (knob.kind == Knob::Kind::kRule && (flags.rules.empty() || !knob.imported))
-        orders.insert(knob.order);
+    std::set<int> orders;  // A rule has a transform for each of its targets.
+    for (const Transform& transform : loaded.program->transforms) {
+      if (transform.kind == Transform::Kind::kRule && (flags.rules.empty() || !transform.imported))
+        orders.insert(transform.order);
     }
     rules += orders.size();
     tests += loaded.tests.size();

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "debug/find_node.h"
-#include "engine/session.h"
+#include "engine/run/session.h"
+#include "tools/describe/find_node.h"
 
 namespace graft::cli {
 namespace {
@@ -30,7 +30,7 @@ Json ToJson(const RewriteRecord& record) {
     bindings[binding.name] = binding.text;
   return {
       {"number", record.number},
-      {"rule", record.knob->name},
+      {"rule", record.transform->name},
       {"node", record.root ? Json{{"op", record.root->op}, {"name", record.root->name}} : Json()},
       {"bindings", bindings},
       {"kept", ToJson(record.kept)},
@@ -77,7 +77,8 @@ void Trace::Recorded(Session& session, const RewriteEvent& /*event*/, RewriteRec
   Write(session, event);
 }
 
-void Trace::Missed(Session& session, const Knob& rule, NodeId root, const absl::Status& refusal) {
+void Trace::Missed(Session& session, const Transform& rule, NodeId root,
+                   const absl::Status& refusal) {
   if (refusal.ok()) return;
   const Graph& graph = session.graph();
   Write(session, {{"event", "refusal"},

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "cli/output.h"
-#include "debug/recorder.h"
 #include "formats/file.h"
+#include "tools/step/recorder.h"
 
 namespace graft::cli {
 
@@ -30,7 +30,7 @@ class Trace final : public Recorder {
   void PhaseBegins(Session& session, const Plan::Phase& phase) override;
   void PhaseEnds(Session& /*session*/, const Plan::Phase& /*phase*/) override { --depth_; }
   void Recorded(Session& session, const RewriteEvent& event, RewriteRecord record) override;
-  void Missed(Session& session, const Knob& rule, NodeId root,
+  void Missed(Session& session, const Transform& rule, NodeId root,
               const absl::Status& refusal) override;
   void TookBack(Session& session, size_t kept, TakenBack why) override;
   void Write(Session& session, const Json& event);

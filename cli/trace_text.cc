@@ -5,7 +5,7 @@
 
 #include "cli/input.h"
 #include "cli/trace.h"
-#include "dsl/excerpt.h"
+#include "dsl/syntax/excerpt.h"
 
 namespace graft::cli {
 namespace {
@@ -38,8 +38,8 @@ std::vector<Item> ListOf(const Json& list, Item (*read)(const Json&)) {
 }
 
 std::string RewriteText(const Json& event) {
-  const Knob rule = {.name = Text(event.at("rule"))};
-  RewriteRecord record = {.knob = &rule,
+  const Transform rule = {.name = Text(event.at("rule"))};
+  RewriteRecord record = {.transform = &rule,
                           .kept = ListOf(event.at("kept"), NodeOf),
                           .removed = ListOf(event.at("removed"), NodeOf),
                           .constants = ListOf(event.at("constants"), Text),

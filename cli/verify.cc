@@ -1,5 +1,5 @@
 // `verify`: searches for graphs on which rules change results.
-#include "debug/verify/verify.h"
+#include "tools/verify/verify.h"
 
 #include <cstdio>
 
@@ -10,9 +10,9 @@
 #include "cli/input.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "debug/verify/choose_rules.h"
-#include "debug/verify/evidence.h"
 #include "driver/rules.h"
+#include "tools/verify/choose_rules.h"
+#include "tools/verify/evidence.h"
 
 namespace graft::cli {
 namespace {
@@ -37,7 +37,7 @@ std::string Unreached(const Verdict& verdict) {
 }
 
 std::string AsText(const Verdict& verdict, const std::string& saved) {
-  const Knob& rule = *verdict.rule;
+  const Transform& rule = *verdict.rule;
   const std::string title = Cat(rule.name, " (", verdict.target_name(), ")");
   if (verdict.kind == Verdict::kPassed)
     return Cat("passed: ", title, " on ", Plural(verdict.instances, "instance"), '\n',
@@ -56,7 +56,7 @@ std::string AsText(const Verdict& verdict, const std::string& saved) {
 }
 
 std::string AsJson(const Verdict& verdict, const std::string& saved) {
-  const Knob& rule = *verdict.rule;
+  const Transform& rule = *verdict.rule;
   Json json = {{"version", 1},
                {"rule", rule.name},
                {"target", verdict.target_name()},
@@ -116,12 +116,12 @@ class VerifyCommand final : public Command {
     Diagnostics diagnostics;
     GRAFT_ASSIGN(const Loaded loaded, Load(request, diagnostics));
     files().HasRead(*loaded.program);
-    GRAFT_ASSIGN(std::vector<const Knob*> rules,
+    GRAFT_ASSIGN(std::vector<const Transform*> rules,
                  verify::ChooseRules(*loaded.program, !paths.empty(), only_));
     GRAFT_TRY(verify::KeepTargets(*loaded.program, targets_, rules));
     options_.even_if_approximate = only_;
 
-    const auto show = [&](const Knob& next, int64_t instances) {
+    const auto show = [&](const Transform& next, int64_t instances) {
       progress_.Show(Cat("verifying ", counts_[0] + counts_[1] + counts_[2] + 1, " of ",
                          rules.size(), ": ", next.name,
                          instances > 0 ? Cat(", ", Plural(instances, "instance")) : ""));
@@ -138,7 +138,7 @@ class VerifyCommand final : public Command {
   }
 
   // The test of an earlier counterexample may by now be among the files that are verified.
-  absl::Status SaveUnlessRead(const Knob& rule, const verify::Case& instance,
+  absl::Status SaveUnlessRead(const Transform& rule, const verify::Case& instance,
                               const std::string& folder) {
     GRAFT_TRY(files().MayWrite("--save", folder + "/test.graft"));
     return Save(rule, instance, folder);

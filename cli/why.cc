@@ -3,8 +3,8 @@
 #include "cli/library.h"
 #include "cli/output.h"
 #include "cli/picture.h"
-#include "debug/find_node.h"
 #include "graft/query.h"
+#include "tools/describe/find_node.h"
 
 namespace graft::cli {
 namespace {

@@ -10,13 +10,22 @@ add_library(graft_common_headers OBJECT ${PROJECT_BINARY_DIR}/generated/empty.cc
 target_precompile_headers(graft_common_headers PRIVATE ${GRAFT_COMMON_HEADERS})
 target_link_libraries(graft_common_headers PRIVATE absl::statusor)
 
-# graft_folder(FOLDER USES libraries... [PRIVATE libraries...]) defines the library graft_FOLDER.
-function(graft_folder folder)
-  cmake_parse_arguments(ARG "" "" "USES;PRIVATE" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
+# graft_folder(FOLDER [WITH folders...] [USES folders...] [LIBRARIES libraries...]
+#              [PRIVATE libraries...])
+# defines the library graft_FOLDER, with `_` for `/`. The folders after WITH are part of it. Its
+# headers may use the LIBRARIES, and only its sources the PRIVATE ones.
+function(graft_folder path)
+  cmake_parse_arguments(ARG "" "" "WITH;USES;LIBRARIES;PRIVATE" ${ARGN})
+  string(REPLACE "/" "_" folder ${path})
+  list(TRANSFORM ARG_USES REPLACE "/" "_")
+  list(TRANSFORM ARG_USES PREPEND graft_)
+  set(patterns ${path} ${ARG_WITH})
+  list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.cc")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_library(graft_${folder} STATIC ${sources})
+  set_property(GLOBAL APPEND PROPERTY GRAFT_FOLDERS ${folder})
   target_include_directories(graft_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(graft_${folder} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
+  target_link_libraries(graft_${folder} PUBLIC ${ARG_USES} ${ARG_LIBRARIES} PRIVATE ${ARG_PRIVATE})
   target_precompile_headers(graft_${folder} REUSE_FROM graft_common_headers)
 
   # The program links every folder, which would hide a call into one that is not listed in USES.

@@ -6,8 +6,8 @@
 #include <absl/strings/ascii.h>
 
 #include "driver/interface.h"
-#include "dsl/diagnostics.h"
-#include "engine/input_sizes.h"
+#include "dsl/syntax/diagnostics.h"
+#include "engine/analysis/input_sizes.h"
 
 namespace graft {
 namespace {

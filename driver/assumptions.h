@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/assumptions.h"
-#include "engine/graph.h"
-#include "engine/status.h"
+#include "engine/analysis/assumptions.h"
+#include "engine/base/status.h"
+#include "engine/ir/graph.h"
 
 namespace graft {
 

@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "dsl/diagnostics.h"
+#include "dsl/syntax/diagnostics.h"
 
 namespace graft {
 namespace {

@@ -6,12 +6,12 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include "engine/session.h"
+#include "engine/run/session.h"
 
 namespace graft {
 
 // Keeps rewrites away from the nodes whose names match.
-class SkippedNodes final : public Overseer {
+class SkippedNodes final : public RewriteGate {
  public:
   // A node without a name goes by that of its first output. Fails if a glob matches nothing.
   static absl::StatusOr<SkippedNodes> Matching(const Graph& graph,

@@ -4,9 +4,9 @@
 #include <absl/functional/function_ref.h>
 
 #include "driver/trial_sizes.h"
-#include "engine/calls.h"
-#include "engine/facts.h"
-#include "engine/regions.h"
+#include "engine/analysis/facts.h"
+#include "engine/ir/calls.h"
+#include "engine/ir/regions.h"
 #include "formats/onnx/misinference.h"
 
 namespace graft {

@@ -1,7 +1,7 @@
 // Keeping the shapes that a file declares true.
 #pragma once
 
-#include "engine/graph.h"
+#include "engine/ir/graph.h"
 
 namespace graft {
 

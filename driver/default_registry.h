@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "engine/registry.h"
+#include "engine/program/registry.h"
 
 namespace graft {
 

@@ -6,9 +6,9 @@
 #include <absl/strings/ascii.h>
 
 #include "driver/declared_shapes.h"
-#include "dsl/diagnostics.h"
-#include "engine/facts.h"
-#include "engine/order.h"
+#include "dsl/syntax/diagnostics.h"
+#include "engine/analysis/facts.h"
+#include "engine/ir/order.h"
 
 namespace graft {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "driver/declared_shapes.h"
 #include "driver/oldest_opset.h"
-#include "dsl/graph_text.h"
-#include "dsl/syntax.h"
-#include "engine/facts.h"
+#include "dsl/graph/graph_text.h"
+#include "dsl/syntax/syntax.h"
+#include "engine/analysis/facts.h"
 #include "formats/file.h"
 #include "formats/graphdef/graphdef.h"
 #include "formats/json/graph_json.h"

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/graph.h"
-#include "engine/program.h"
-#include "engine/status.h"
+#include "engine/base/status.h"
+#include "engine/ir/graph.h"
+#include "engine/program/program.h"
 #include "formats/file.h"
 
 namespace graft {

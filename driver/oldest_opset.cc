@@ -4,9 +4,9 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include "engine/builder.h"
-#include "engine/facts.h"
-#include "engine/regions.h"
+#include "engine/analysis/facts.h"
+#include "engine/eval/builder.h"
+#include "engine/ir/regions.h"
 
 namespace graft {
 namespace {

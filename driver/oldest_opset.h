@@ -1,7 +1,7 @@
 // Choosing an opset for an ONNX graph that states none.
 #pragma once
 
-#include "engine/graph.h"
+#include "engine/ir/graph.h"
 
 namespace graft {
 

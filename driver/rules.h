@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "dsl/loader.h"
+#include "dsl/sema/loader.h"
 
 namespace graft {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "dsl/diagnostics.h"
+#include "dsl/syntax/diagnostics.h"
 #include "formats/tflite/tflite.h"
 
 namespace graft {
@@ -18,31 +18,32 @@ bool SharesFiles(const Dialect& dialect, const Dialect& other) {
 
 class Chooser {
  public:
-  // A knob that is compiled for several dialects of one file format runs once, as its model's.
+  // A transform that is compiled for several dialects of one file format runs once, as its model's.
   Chooser(const Program& program, const Dialect& dialect) : program_(program), dialect_(dialect) {
-    for (const Knob& knob : program.knobs) {
-      const bool own = knob.target == nullptr || knob.target == &dialect;
-      if (own || (SharesFiles(dialect, *knob.target) && !knobs_.contains(knob.order)))
-        knobs_[knob.order] = &knob;
+    for (const Transform& transform : program.transforms) {
+      const bool own = transform.target == nullptr || transform.target == &dialect;
+      if (own ||
+          (SharesFiles(dialect, *transform.target) && !transforms_.contains(transform.order)))
+        transforms_[transform.order] = &transform;
     }
   }
 
   // The user's, which come last, hide built-in ones.
-  const Knob* Find(std::string_view name) const {
-    const auto found = std::find_if(knobs_.rbegin(), knobs_.rend(), [name](const auto& entry) {
-      return entry.second->name == name;
-    });
-    return found == knobs_.rend() ? nullptr : found->second;
+  const Transform* Find(std::string_view name) const {
+    const auto found =
+        std::find_if(transforms_.rbegin(), transforms_.rend(),
+                     [name](const auto& entry) { return entry.second->name == name; });
+    return found == transforms_.rend() ? nullptr : found->second;
   }
 
-  absl::StatusOr<std::vector<const Knob*>> Need(std::span<const std::string> names) const {
-    std::vector<const Knob*> found;
+  absl::StatusOr<std::vector<const Transform*>> Need(std::span<const std::string> names) const {
+    std::vector<const Transform*> found;
     for (const std::string& name : names) {
       if (found.emplace_back(Find(name)) != nullptr) continue;
-      if (std::ranges::count(program_.knobs, name, &Knob::name) > 0)
+      if (std::ranges::count(program_.transforms, name, &Transform::name) > 0)
         return Invalid('`', name, "` is not written for the target ", dialect_.name);
       std::vector<std::string_view> known;
-      for (const auto& entry : knobs_) known.push_back(entry.second->name);
+      for (const auto& entry : transforms_) known.push_back(entry.second->name);
       const std::string suggestion = Suggestion(name, known);
       return Invalid("there is no rule, group or pipeline `", name, '`',
                      suggestion.empty() ? "; `graft list` shows them" : suggestion);
@@ -51,15 +52,15 @@ class Chooser {
   }
 
   absl::StatusOr<Phases> OwnRules() const {
-    const auto is_own = [](const Knob& knob) {
-      return knob.kind == Knob::Kind::kRule && !knob.built_in && !knob.imported;
+    const auto is_own = [](const Transform& transform) {
+      return transform.kind == Transform::Kind::kRule && !transform.built_in && !transform.imported;
     };
     Phases phases(1);
-    for (const auto& entry : knobs_) {
+    for (const auto& entry : transforms_) {
       if (is_own(*entry.second)) phases[0].members.push_back({entry.second});
     }
-    const auto other = std::ranges::find_if(program_.knobs, is_own);
-    if (!phases[0].members.empty() || other == program_.knobs.end()) return phases;
+    const auto other = std::ranges::find_if(program_.transforms, is_own);
+    if (!phases[0].members.empty() || other == program_.transforms.end()) return phases;
     return Invalid(other->span.file->path, ": the rules are for ", other->target->name,
                    ", but the model is ", dialect_.name);
   }
@@ -67,7 +68,7 @@ class Chooser {
  private:
   const Program& program_;
   const Dialect& dialect_;
-  std::map<int, const Knob*> knobs_;  // By Knob::order.
+  std::map<int, const Transform*> transforms_;  // By Transform::order.
 };
 
 }  // namespace
@@ -79,11 +80,11 @@ absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
   GRAFT_ASSIGN(switches.enabled, chooser.Need(selection.enable));
   GRAFT_ASSIGN(switches.disabled, chooser.Need(selection.disable));
   Phases phases;
-  const Knob* pipeline = nullptr;
+  const Transform* pipeline = nullptr;
   if (!selection.only.empty()) {
-    GRAFT_ASSIGN(const std::vector<const Knob*> only, chooser.Need(selection.only));
+    GRAFT_ASSIGN(const std::vector<const Transform*> only, chooser.Need(selection.only));
     phases.emplace_back();
-    for (const Knob* knob : only) phases[0].members.push_back({knob});
+    for (const Transform* transform : only) phases[0].members.push_back({transform});
   } else if (selection.pipeline.empty()) {
     pipeline = chooser.Find("default");
     if (selection.has_own_files &&
@@ -92,22 +93,24 @@ absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
       GRAFT_ASSIGN(phases, chooser.OwnRules());
     }
   } else if (selection.pipeline != "none") {
-    GRAFT_ASSIGN(const std::vector<const Knob*> named, chooser.Need({&selection.pipeline, 1}));
+    GRAFT_ASSIGN(const std::vector<const Transform*> named, chooser.Need({&selection.pipeline, 1}));
     pipeline = named[0];
-    if (pipeline->kind != Knob::Kind::kPipeline)
+    if (pipeline->kind != Transform::Kind::kPipeline)
       return Invalid('`', pipeline->name, "` is not a pipeline; run it with `--only`");
   }
   if (pipeline != nullptr) {
-    phases = pipeline->kind == Knob::Kind::kPipeline ? pipeline->phases : Phases{{{{pipeline}}}};
+    phases =
+        pipeline->kind == Transform::Kind::kPipeline ? pipeline->phases : Phases{{{{pipeline}}}};
     switches.exact_only = pipeline->built_in && pipeline->name == "default";
     switches.limit_growth = switches.exact_only;
   }
   return MakePlan(phases, switches);
 }
 
-absl::StatusOr<const Knob*> FindKnob(const Program& program, const Dialect& dialect,
-                                     const std::string& name) {
-  GRAFT_ASSIGN(const std::vector<const Knob*> found, Chooser(program, dialect).Need({&name, 1}));
+absl::StatusOr<const Transform*> FindTransform(const Program& program, const Dialect& dialect,
+                                               const std::string& name) {
+  GRAFT_ASSIGN(const std::vector<const Transform*> found,
+               Chooser(program, dialect).Need({&name, 1}));
   return found[0];
 }
 

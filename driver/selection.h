@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/plan.h"
-#include "engine/status.h"
+#include "engine/base/status.h"
+#include "engine/run/plan.h"
 
 namespace graft {
 
@@ -24,7 +24,7 @@ absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
                                 const Selection& selection);
 
 // The rule, pass, group or pipeline that the name stands for there. It fails likewise.
-absl::StatusOr<const Knob*> FindKnob(const Program& program, const Dialect& dialect,
-                                     const std::string& name);
+absl::StatusOr<const Transform*> FindTransform(const Program& program, const Dialect& dialect,
+                                               const std::string& name);
 
 }  // namespace graft

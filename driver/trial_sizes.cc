@@ -3,8 +3,8 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/container/flat_hash_map.h>
 
-#include "engine/facts.h"
-#include "engine/regions.h"
+#include "engine/analysis/facts.h"
+#include "engine/ir/regions.h"
 
 namespace graft {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/graph.h"
+#include "engine/ir/graph.h"
 
 namespace graft {
 

@@ -10,7 +10,7 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "engine/status.h"
+#include "engine/base/status.h"
 
 namespace graft {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "engine/status.h"
-#include "engine/tensor.h"
+#include "engine/base/status.h"
+#include "engine/ir/tensor.h"
 
 namespace graft {
 

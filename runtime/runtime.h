@@ -1,7 +1,7 @@
 // All the hooks that come with graft.
 #pragma once
 
-#include "engine/registry.h"
+#include "engine/program/registry.h"
 
 namespace graft {
 

@@ -3,13 +3,13 @@ add_compile_options(-O0)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support})
-target_link_libraries(test_support PUBLIC graft_debug GTest::gmock)
+target_link_libraries(test_support PUBLIC graft_tools GTest::gmock)
 # Only these files know paths, so that checkouts share the compiler's cache for the rest.
 set_source_files_properties(support/support.cc support/folder.cc PROPERTIES COMPILE_DEFINITIONS
   "GRAFT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";GRAFT_PROGRAM=\"$<TARGET_FILE:graft_cli>\"")
 target_precompile_headers(test_support PRIVATE ${GRAFT_COMMON_HEADERS} <gmock/gmock.h> <random>)
 
-foreach(folder engine dsl runtime formats debug api cli compat)
+foreach(folder engine dsl runtime formats tools api cli compat)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
   if(sources)
     add_executable(${folder}_test ${sources})

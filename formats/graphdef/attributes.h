@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/dialect.h"
+#include "engine/ir/dialect.h"
 #include "formats/graphdef/schema.h"
 
 namespace graft::graphdef {

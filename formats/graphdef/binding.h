@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/graph.h"
+#include "engine/ir/graph.h"
 #include "formats/graphdef/attributes.h"
 #include "formats/graphdef/node_table.h"
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "engine/facts.h"
+#include "engine/analysis/facts.h"
 #include "formats/graphdef/node_names.h"
 #include "formats/graphdef/schema.h"
 

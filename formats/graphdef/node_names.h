@@ -10,7 +10,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
-#include "engine/graph.h"
+#include "engine/ir/graph.h"
 #include "formats/graphdef/node_table.h"
 
 namespace graft::graphdef {

@@ -7,8 +7,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "engine/file_hooks.h"
-#include "engine/graph.h"
+#include "engine/ir/file_hooks.h"
+#include "engine/ir/graph.h"
 #include "formats/file.h"
 
 namespace graft::graphdef {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/tensor.h"
+#include "engine/ir/tensor.h"
 #include "formats/graphdef/schema.h"
 
 namespace graft::graphdef {

@@ -4,7 +4,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 
-#include "engine/order.h"
+#include "engine/ir/order.h"
 #include "formats/graphdef/attributes.h"
 #include "formats/graphdef/graphdef.h"
 #include "formats/graphdef/node_encoder.h"

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/expr.h"
+#include "engine/program/expr.h"
 #include "formats/json/values.h"
 
 namespace graft {

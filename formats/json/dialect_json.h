@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "engine/dialect.h"
+#include "engine/ir/dialect.h"
 
 namespace graft {
 

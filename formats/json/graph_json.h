@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "engine/graph.h"
-#include "engine/status.h"
+#include "engine/base/status.h"
+#include "engine/ir/graph.h"
 
 namespace graft {
 

@@ -9,7 +9,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "engine/datum.h"
+#include "engine/ir/datum.h"
 
 namespace graft::json {
 

@@ -1,8 +1,8 @@
 // A graph as JSON, with one value, node or output a line, so that line tools and diffs work on it.
 #include <nlohmann/json.hpp>
 
-#include "engine/order.h"
-#include "engine/regions.h"
+#include "engine/ir/order.h"
+#include "engine/ir/regions.h"
 #include "formats/json/graph_json.h"
 #include "formats/json/values.h"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/dialect.h"
+#include "engine/ir/dialect.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensors.h"
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "engine/graph.h"
+#include "engine/ir/graph.h"
 
 namespace graft {
 

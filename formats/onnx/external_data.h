@@ -9,7 +9,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "engine/tensor.h"
+#include "engine/ir/tensor.h"
 #include "formats/file.h"
 #include "formats/onnx/schema.h"
 

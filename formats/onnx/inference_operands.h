@@ -1,7 +1,7 @@
 // The operands whose content ONNX's shape inference reads.
 #pragma once
 
-#include "engine/graph.h"
+#include "engine/ir/graph.h"
 
 namespace graft::onnx {
 

@@ -5,8 +5,8 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
-#include "engine/calls.h"
-#include "engine/node_view.h"
+#include "engine/analysis/node_view.h"
+#include "engine/ir/calls.h"
 #include "formats/onnx/inference_operands.h"
 
 namespace graft::onnx {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "engine/facts.h"
+#include "engine/analysis/facts.h"
 
 namespace graft::onnx {
 

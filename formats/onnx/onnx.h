@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "engine/graph.h"
-#include "engine/status.h"
+#include "engine/base/status.h"
+#include "engine/ir/graph.h"
 #include "formats/file.h"
 
 namespace graft {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/graph.h"
+#include "engine/ir/graph.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensors.h"
 

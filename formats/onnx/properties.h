@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/graph.h"
+#include "engine/ir/graph.h"
 #include "formats/onnx/schema.h"
 
 namespace graft::onnx {

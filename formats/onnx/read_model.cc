@@ -1,7 +1,7 @@
 // Reading a ModelProto.
 #include <algorithm>
 
-#include "engine/order.h"
+#include "engine/ir/order.h"
 #include "formats/onnx/onnx.h"
 #include "formats/onnx/opaque.h"
 #include "formats/onnx/properties.h"
@@ -82,7 +82,7 @@ absl::Status ReadModel(std::string_view proto, ModelReading& model) {
   GRAFT_TRY(ReadOpsets(proto, ModelProto::kOpsetImport, Graph::kMain, model));
   GRAFT_TRY(main.ReadGraph(graphs[0]));
   for (const std::string_view each : functions) GRAFT_TRY(ReadFunction(each, model));
-  return model.out_of_order ? RankNodes(model.graph) : absl::OkStatus();
+  return model.out_of_order ? AssignLevels(model.graph) : absl::OkStatus();
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
-#include "engine/graph.h"
+#include "engine/ir/graph.h"
 #include "formats/onnx/attributes.h"
 #include "formats/onnx/source.h"
 

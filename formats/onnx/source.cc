@@ -1,7 +1,7 @@
 // What rules and passes ask of an ONNX file.
 #include <absl/strings/numbers.h>
 
-#include "engine/regions.h"
+#include "engine/ir/regions.h"
 #include "formats/onnx/misinference.h"
 #include "formats/onnx/properties.h"
 #include "formats/onnx/reader.h"

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/file_hooks.h"
-#include "engine/graph.h"
+#include "engine/ir/file_hooks.h"
+#include "engine/ir/graph.h"
 #include "formats/file.h"
 #include "formats/onnx/external_data.h"
 

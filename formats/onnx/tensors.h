@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-#include "engine/tensor.h"
+#include "engine/ir/tensor.h"
 #include "formats/onnx/external_data.h"
 #include "formats/onnx/schema.h"
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/status.h"
-#include "engine/type.h"
+#include "engine/base/status.h"
+#include "engine/ir/type.h"
 #include "formats/onnx/schema.h"
 
 namespace graft::onnx {

@@ -3,7 +3,7 @@
 
 #include <absl/strings/numbers.h>
 
-#include "engine/regions.h"
+#include "engine/ir/regions.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/versions.h"
 #include "formats/onnx/writer.h"

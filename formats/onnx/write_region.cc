@@ -1,7 +1,7 @@
 // Writing a GraphProto or a FunctionProto: the order of its nodes, and their and its ports' names.
 #include <algorithm>
 
-#include "engine/order.h"
+#include "engine/ir/order.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/writer.h"
 

@@ -12,8 +12,8 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
-#include "engine/graph.h"
-#include "engine/names.h"
+#include "engine/ir/graph.h"
+#include "engine/ir/names.h"
 #include "formats/onnx/properties.h"
 #include "formats/onnx/source.h"
 #include "formats/onnx/tensors.h"

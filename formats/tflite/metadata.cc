@@ -8,7 +8,7 @@
 #include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
 
-#include "engine/tensor.h"
+#include "engine/ir/tensor.h"
 #include "formats/tflite/releases.h"
 
 namespace graft::tflite {

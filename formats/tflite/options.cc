@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "engine/expr.h"
+#include "engine/program/expr.h"
 
 namespace graft::tflite {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/datum.h"
-#include "engine/dialect.h"
+#include "engine/ir/datum.h"
+#include "engine/ir/dialect.h"
 #include "formats/tflite/schema.h"
 
 namespace graft::tflite {

@@ -5,8 +5,8 @@
 #include <limits>
 #include <ranges>
 
-#include "engine/facts.h"
-#include "engine/observer.h"
+#include "engine/analysis/facts.h"
+#include "engine/run/observer.h"
 #include "formats/tflite/schema.h"
 
 namespace graft::tflite {

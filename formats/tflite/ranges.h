@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "engine/graph.h"
-#include "engine/status.h"
+#include "engine/base/status.h"
+#include "engine/ir/graph.h"
 #include "formats/tflite/record.h"
 
 namespace graft {

@@ -6,7 +6,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
-#include "engine/order.h"
+#include "engine/ir/order.h"
 
 namespace graft::tflite {
 namespace {

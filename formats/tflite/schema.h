@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/dtype.h"
+#include "engine/ir/dtype.h"
 #include "formats/tflite/record.h"
 #include "formats/tflite/tflite.h"
 

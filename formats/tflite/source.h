@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/file_hooks.h"
+#include "engine/ir/file_hooks.h"
 #include "formats/tflite/ranges.h"
 #include "formats/tflite/schema.h"
 #include "formats/tflite/tail.h"

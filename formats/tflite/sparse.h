@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "engine/budget.h"
-#include "engine/tensor.h"
+#include "engine/base/budget.h"
+#include "engine/ir/tensor.h"
 #include "formats/tflite/record.h"
 
 namespace graft::tflite {

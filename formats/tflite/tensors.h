@@ -4,8 +4,8 @@
 #include <memory>
 #include <string_view>
 
-#include "engine/tensor.h"
-#include "engine/type.h"
+#include "engine/ir/tensor.h"
+#include "engine/ir/type.h"
 #include "formats/tflite/schema.h"
 
 namespace graft::tflite {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/graph.h"
-#include "engine/status.h"
+#include "engine/base/status.h"
+#include "engine/ir/graph.h"
 #include "formats/file.h"
 
 namespace graft {

@@ -8,8 +8,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "engine/facts.h"
-#include "engine/names.h"
+#include "engine/analysis/facts.h"
+#include "engine/ir/names.h"
 #include "formats/tflite/buffers.h"
 #include "formats/tflite/metadata.h"
 #include "formats/tflite/source.h"

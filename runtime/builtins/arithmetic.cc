@@ -1,5 +1,5 @@
 // Operators on numbers, and the functions that reduce a list or a tensor to one.
-#include "engine/facts.h"
+#include "engine/analysis/facts.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/elementwise.h"
 

@@ -1,7 +1,7 @@
 // The functions and operators of the rule language.
 #pragma once
 
-#include "engine/registry.h"
+#include "engine/program/registry.h"
 
 namespace graft {
 

@@ -3,7 +3,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "engine/equality.h"
+#include "engine/ir/equality.h"
 #include "runtime/tensor/arithmetic.h"
 #include "runtime/tensor/layout.h"
 

@@ -4,8 +4,8 @@
 // element type only on becoming a constant, where an overflow or an underflow can still be seen.
 #pragma once
 
-#include "engine/budget.h"
-#include "engine/datum.h"
+#include "engine/base/budget.h"
+#include "engine/ir/datum.h"
 
 namespace graft {
 

@@ -1,6 +1,6 @@
 // Questions about the graph's values and nodes.
-#include "engine/facts.h"
-#include "engine/file_hooks.h"
+#include "engine/analysis/facts.h"
+#include "engine/ir/file_hooks.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/elementwise.h"
 

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/equality.h"
-#include "engine/facts.h"
+#include "engine/analysis/facts.h"
+#include "engine/ir/equality.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/elementwise.h"
 #include "runtime/tensor/layout.h"

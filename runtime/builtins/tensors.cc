@@ -1,5 +1,5 @@
 // Making, measuring and rearranging constant tensors.
-#include "engine/facts.h"
+#include "engine/analysis/facts.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/elementwise.h"
 #include "runtime/tensor/arithmetic.h"

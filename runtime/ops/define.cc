@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/accepted.h"
-#include "engine/budget.h"
+#include "engine/base/accepted.h"
+#include "engine/base/budget.h"
 #include "runtime/tensor/walk.h"
 
 namespace graft::ops {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/registry.h"
+#include "engine/program/registry.h"
 
 namespace graft::ops {
 

@@ -1,7 +1,7 @@
 // The families of operators, each defined in the file of its name.
 #pragma once
 
-#include "engine/registry.h"
+#include "engine/program/registry.h"
 
 namespace graft::ops {
 

@@ -1,7 +1,7 @@
 // The type, kernel and range hooks of the ONNX operators (docs/runtime.md).
 #pragma once
 
-#include "engine/registry.h"
+#include "engine/program/registry.h"
 
 namespace graft {
 

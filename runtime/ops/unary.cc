@@ -13,7 +13,7 @@ namespace graft::ops {
 namespace {
 
 // The parameters of an activation, read once for all elements.
-struct Knobs {
+struct Settings {
   double a = 0;
   double b = 0;
 };
@@ -28,11 +28,11 @@ enum class Trend {
 
 struct Unary {
   const char* name;
-  double (*real)(double x, Knobs k);
+  double (*real)(double x, Settings k);
   Trend trend = Trend::kNone;
   Range codomain;
   double turn = 0;
-  const char* a = nullptr;  // The names of its knobs.
+  const char* a = nullptr;  // The names of its settings.
   const char* b = nullptr;
   Whole (*whole)(Whole) = nullptr;
 };
@@ -40,12 +40,12 @@ struct Unary {
 double Softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 double Unit(double x) { return std::clamp(x, 0.0, 1.0); }
 
-double Gelu(double x, Knobs knobs) {
-  if (knobs.a == 0) return x / 2 * std::erfc(-x / std::numbers::sqrt2);
+double Gelu(double x, Settings settings) {
+  if (settings.a == 0) return x / 2 * std::erfc(-x / std::numbers::sqrt2);
   return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
 }
 
-double Shrink(double x, Knobs k) { return x < -k.b ? x + k.a : x > k.b ? x - k.a : 0; }
+double Shrink(double x, Settings k) { return x < -k.b ? x + k.a : x > k.b ? x - k.a : 0; }
 
 constexpr Range kAny;
 constexpr Range kSigned = {-1, 1};
@@ -54,79 +54,79 @@ constexpr Trend kApproximate = Trend::kApproximate;
 
 constexpr Unary kUnary[] = {
     {.name = "Abs",
-     .real = [](double x, Knobs) { return std::abs(x); },
+     .real = [](double x, Settings) { return std::abs(x); },
      .trend = Trend::kRounded,
      .whole = [](Whole x) { return x < 0 ? -x : x; }},
     {.name = "Neg",
-     .real = [](double x, Knobs) { return -x; },
+     .real = [](double x, Settings) { return -x; },
      .trend = Trend::kRounded,
      .whole = [](Whole x) { return -x; }},
     {.name = "Relu",
-     .real = [](double x, Knobs) { return std::max(x, 0.0); },
+     .real = [](double x, Settings) { return std::max(x, 0.0); },
      .trend = Trend::kSelecting,
      .whole = [](Whole x) { return x < 0 ? 0 : x; }},
     {.name = "Sign",
-     .real = [](double x, Knobs) -> double { return (x > 0) - (x < 0); },
+     .real = [](double x, Settings) -> double { return (x > 0) - (x < 0); },
      .codomain = kSigned,
      .whole = [](Whole x) -> Whole { return (x > 0) - (x < 0); }},
     {.name = "Not", .whole = [](Whole x) { return 1 - x; }},
-    {"Ceil", [](double x, Knobs) { return std::ceil(x); }, Trend::kSelecting},
-    {"Floor", [](double x, Knobs) { return std::floor(x); }, Trend::kSelecting},
-    {"Round", [](double x, Knobs) { return std::nearbyint(x); }, Trend::kSelecting},
-    {"Reciprocal", [](double x, Knobs) { return 1 / x; }},
-    {"Sqrt", [](double x, Knobs) { return std::sqrt(x); }, kApproximate, kNonNegative},
-    {"Exp", [](double x, Knobs) { return std::exp(x); }, kApproximate, kNonNegative},
-    {"Log", [](double x, Knobs) { return std::log(x); }, kApproximate},
-    {"Erf", [](double x, Knobs) { return std::erf(x); }, kApproximate, kSigned},
-    {"Sin", [](double x, Knobs) { return std::sin(x); }, Trend::kNone, kSigned},
-    {"Cos", [](double x, Knobs) { return std::cos(x); }, Trend::kNone, kSigned},
-    {"Tan", [](double x, Knobs) { return std::tan(x); }},
-    {"Asin", [](double x, Knobs) { return std::asin(x); }, kApproximate, {-1.6, 1.6}},
-    {"Acos", [](double x, Knobs) { return std::acos(x); }, kApproximate, {0, 3.2}},
-    {"Atan", [](double x, Knobs) { return std::atan(x); }, kApproximate, {-1.6, 1.6}},
-    {"Sinh", [](double x, Knobs) { return std::sinh(x); }, kApproximate},
-    {"Cosh", [](double x, Knobs) { return std::cosh(x); }, kApproximate, kNonNegative},
-    {"Tanh", [](double x, Knobs) { return std::tanh(x); }, kApproximate, kSigned},
-    {"Asinh", [](double x, Knobs) { return std::asinh(x); }, kApproximate},
-    {"Acosh", [](double x, Knobs) { return std::acosh(x); }, kApproximate, kNonNegative},
-    {"Atanh", [](double x, Knobs) { return std::atanh(x); }, kApproximate},
-    {"Sigmoid", [](double x, Knobs) { return Sigmoid(x); }, kApproximate, kUnit},
-    {"Softplus", [](double x, Knobs) { return Softplus(x); }, kApproximate, kNonNegative},
-    {"Softsign", [](double x, Knobs) { return x / (1 + std::abs(x)); }, kApproximate, kSigned},
+    {"Ceil", [](double x, Settings) { return std::ceil(x); }, Trend::kSelecting},
+    {"Floor", [](double x, Settings) { return std::floor(x); }, Trend::kSelecting},
+    {"Round", [](double x, Settings) { return std::nearbyint(x); }, Trend::kSelecting},
+    {"Reciprocal", [](double x, Settings) { return 1 / x; }},
+    {"Sqrt", [](double x, Settings) { return std::sqrt(x); }, kApproximate, kNonNegative},
+    {"Exp", [](double x, Settings) { return std::exp(x); }, kApproximate, kNonNegative},
+    {"Log", [](double x, Settings) { return std::log(x); }, kApproximate},
+    {"Erf", [](double x, Settings) { return std::erf(x); }, kApproximate, kSigned},
+    {"Sin", [](double x, Settings) { return std::sin(x); }, Trend::kNone, kSigned},
+    {"Cos", [](double x, Settings) { return std::cos(x); }, Trend::kNone, kSigned},
+    {"Tan", [](double x, Settings) { return std::tan(x); }},
+    {"Asin", [](double x, Settings) { return std::asin(x); }, kApproximate, {-1.6, 1.6}},
+    {"Acos", [](double x, Settings) { return std::acos(x); }, kApproximate, {0, 3.2}},
+    {"Atan", [](double x, Settings) { return std::atan(x); }, kApproximate, {-1.6, 1.6}},
+    {"Sinh", [](double x, Settings) { return std::sinh(x); }, kApproximate},
+    {"Cosh", [](double x, Settings) { return std::cosh(x); }, kApproximate, kNonNegative},
+    {"Tanh", [](double x, Settings) { return std::tanh(x); }, kApproximate, kSigned},
+    {"Asinh", [](double x, Settings) { return std::asinh(x); }, kApproximate},
+    {"Acosh", [](double x, Settings) { return std::acosh(x); }, kApproximate, kNonNegative},
+    {"Atanh", [](double x, Settings) { return std::atanh(x); }, kApproximate},
+    {"Sigmoid", [](double x, Settings) { return Sigmoid(x); }, kApproximate, kUnit},
+    {"Softplus", [](double x, Settings) { return Softplus(x); }, kApproximate, kNonNegative},
+    {"Softsign", [](double x, Settings) { return x / (1 + std::abs(x)); }, kApproximate, kSigned},
     {"Mish",
-     [](double x, Knobs) { return x * std::tanh(Softplus(x)); },
+     [](double x, Settings) { return x * std::tanh(Softplus(x)); },
      kApproximate,
      {-0.32, kInfinity},
      -1.1924},
     {"HardSwish",
-     [](double x, Knobs) { return x * Unit(x / 6 + 0.5); },
+     [](double x, Settings) { return x * Unit(x / 6 + 0.5); },
      kApproximate,
      {-0.38, kInfinity},
      -1.5},
     {"Gelu", Gelu, kApproximate, {-0.18, kInfinity}, -0.752, "approximate"},
-    {"HardSigmoid", [](double x, Knobs k) { return Unit(k.a * x + k.b); }, kApproximate, kUnit, 0,
-     "alpha", "beta"},
-    {"LeakyRelu", [](double x, Knobs k) { return x < 0 ? k.a * x : x; }, Trend::kRounded, kAny, 0,
-     "alpha"},
-    {"Elu", [](double x, Knobs k) { return x < 0 ? k.a * std::expm1(x) : x; }, kApproximate, kAny,
+    {"HardSigmoid", [](double x, Settings k) { return Unit(k.a * x + k.b); }, kApproximate, kUnit,
+     0, "alpha", "beta"},
+    {"LeakyRelu", [](double x, Settings k) { return x < 0 ? k.a * x : x; }, Trend::kRounded, kAny,
      0, "alpha"},
-    {"Celu", [](double x, Knobs k) { return x < 0 ? k.a * std::expm1(x / k.a) : x; }, kApproximate,
+    {"Elu", [](double x, Settings k) { return x < 0 ? k.a * std::expm1(x) : x; }, kApproximate,
      kAny, 0, "alpha"},
-    {"Selu", [](double x, Knobs k) { return k.b * (x < 0 ? k.a * std::expm1(x) : x); },
+    {"Celu", [](double x, Settings k) { return x < 0 ? k.a * std::expm1(x / k.a) : x; },
+     kApproximate, kAny, 0, "alpha"},
+    {"Selu", [](double x, Settings k) { return k.b * (x < 0 ? k.a * std::expm1(x) : x); },
      kApproximate, kAny, 0, "alpha", "gamma"},
-    {"Swish", [](double x, Knobs k) { return x * Sigmoid(k.a * x); }, Trend::kNone, kAny, 0,
+    {"Swish", [](double x, Settings k) { return x * Sigmoid(k.a * x); }, Trend::kNone, kAny, 0,
      "alpha"},
-    {"ThresholdedRelu", [](double x, Knobs k) { return x > k.a ? x : 0; }, Trend::kNone, kAny, 0,
+    {"ThresholdedRelu", [](double x, Settings k) { return x > k.a ? x : 0; }, Trend::kNone, kAny, 0,
      "alpha"},
     {"Shrink", Shrink, Trend::kNone, kAny, 0, "bias", "lambd"},
-    {"IsNaN", [](double x, Knobs) -> double { return std::isnan(x); }},
-    {"IsInf", [](double x, Knobs k) { return !std::isinf(x) ? 0
-                                             : x < 0        ? k.a
-                                                            : k.b; },
+    {"IsNaN", [](double x, Settings) -> double { return std::isnan(x); }},
+    {"IsInf", [](double x, Settings k) { return !std::isinf(x) ? 0
+                                                : x < 0        ? k.a
+                                                               : k.b; },
      Trend::kNone, kAny, 0, "detect_negative", "detect_positive"},
 };
 
-Knobs KnobsOf(const Unary& unary, const OpView& op) {
+Settings SettingsOf(const Unary& unary, const OpView& op) {
   const auto read = [&op](const char* name) {
     return name == nullptr ? 0 : TextArg(op, name) == "tanh" ? 1 : FloatArg(op, name);
   };
@@ -148,11 +148,11 @@ absl::StatusOr<Tensor> Compute(const Unary& unary, const OpView& op, const Resul
   if (!IsFloat(x.dtype()) || unary.real == nullptr) return UndefinedResult(x.dtype());
   // ONNX Runtime takes Erf of NaN to be 1.
   if (unary.name == std::string_view("Erf")) GRAFT_TRY(CheckNoNan(x));
-  const Knobs knobs = KnobsOf(unary, op);
+  const Settings settings = SettingsOf(unary, op);
   Tensor out = result.Zeros();
   for (int64_t i = 0; i < x.size(); ++i) {
     const double before = x.GetDouble(i);
-    const double after = unary.real(before, knobs);
+    const double after = unary.real(before, settings);
     if (result.dtype == DType::kBool) {
       out.SetInt(i, after != 0);
       continue;
@@ -177,8 +177,8 @@ Range Bounds(const Unary& unary, const OpView& op) {
   const DType dtype = op.type(0).dtype;
   if (unary.trend == Trend::kNone) return unary.codomain;
   const Range x = op.range(0);
-  const Knobs knobs = KnobsOf(unary, op);
-  const auto f = [&](double at) { return unary.real(at, knobs); };
+  const Settings settings = SettingsOf(unary, op);
+  const auto f = [&](double at) { return unary.real(at, settings); };
   // Some formulas give NaN at an infinity, although they have a limit there.
   const auto end = [&](double at) {
     constexpr double kLargest = std::numeric_limits<double>::max();
@@ -189,7 +189,7 @@ Range Bounds(const Unary& unary, const OpView& op) {
   if (unary.trend == Trend::kRounded) return Stored(y, dtype);
   if (!IsFloat(dtype)) return {};
   const bool keeps_sign = x.min >= 0 && y.min >= 0 && f(0) == 0;
-  y = Stored(Loosened(y, 1 + std::abs(knobs.a) * (1 + std::abs(knobs.b)), dtype), dtype);
+  y = Stored(Loosened(y, 1 + std::abs(settings.a) * (1 + std::abs(settings.b)), dtype), dtype);
   return Within(keeps_sign ? Within(y, kNonNegative) : y, unary.codomain);
 }
 

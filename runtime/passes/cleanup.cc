@@ -1,10 +1,10 @@
 // Removing what is not needed, and what is computed twice.
 #include <ranges>
 
-#include "engine/equality.h"
-#include "engine/order.h"
-#include "engine/regions.h"
-#include "engine/session.h"
+#include "engine/ir/equality.h"
+#include "engine/ir/order.h"
+#include "engine/ir/regions.h"
+#include "engine/run/session.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/support.h"
 
@@ -61,7 +61,7 @@ bool AreTwins(const Graph& graph, NodeId a, NodeId b) {
   return same_operands(0) || (graph.op(a).commutative && count == 2 && same_operands(1));
 }
 
-void MergeInRegion(Session& session, const Knob& knob, RegionId region) {
+void MergeInRegion(Session& session, const Transform& transform, RegionId region) {
   const Graph& graph = session.graph();
   absl::flat_hash_map<uint64_t, NodeId> first_alike;  // None once it has been moved to `seen`.
   absl::flat_hash_map<uint64_t, absl::InlinedVector<NodeId, 1>> seen;
@@ -77,22 +77,23 @@ void MergeInRegion(Session& session, const Knob& knob, RegionId region) {
     const auto* twin = std::ranges::find_if(alike, [&](NodeId other) {
       return !graph.node(other).erased && AreTwins(graph, node, other);
     });
-    if (twin == alike.end() || !session.Merge(knob, node, *twin)) alike.push_back(node);
+    if (twin == alike.end() || !session.Merge(transform, node, *twin)) alike.push_back(node);
   }
 }
 
 }  // namespace
 
-void MergeCommonSubexpressions(Session& session, const Knob& knob) {
-  for (const RegionId region : LiveRegions(session.graph())) MergeInRegion(session, knob, region);
+void MergeCommonSubexpressions(Session& session, const Transform& transform) {
+  for (const RegionId region : LiveRegions(session.graph()))
+    MergeInRegion(session, transform, region);
 }
 
-void RemoveDeadNodes(Session& session, const Knob& knob) {
+void RemoveDeadNodes(Session& session, const Transform& transform) {
   Graph& graph = session.graph();
   for (uint32_t index = graph.node_limit(); index-- > 0;) {
     const NodeId node(index);
     if (!graph.node(node).erased && !graph.is_used(node) && !HasEffects(graph, node))
-      session.Erase(knob, node);
+      session.Erase(transform, node);
   }
   for (uint32_t index = 0; index < graph.value_limit(); ++index) {
     const ValueId value(index);
@@ -100,7 +101,7 @@ void RemoveDeadNodes(Session& session, const Knob& knob) {
     if (graph.constant(value) == nullptr || graph.value(value).erased || graph.is_used(value) ||
         !IsLive(graph, region))
       continue;
-    session.Change(knob, region, [&](Builder&) {
+    session.Change(transform, region, [&](Builder&) {
       graph.EraseConstant(value);
       return true;
     });

@@ -4,7 +4,7 @@
 #include <queue>
 #include <ranges>
 
-#include "engine/regions.h"
+#include "engine/ir/regions.h"
 
 namespace graft {
 

@@ -7,7 +7,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>
 
-#include "engine/graph.h"
+#include "engine/ir/graph.h"
 
 namespace graft {
 

@@ -1,8 +1,8 @@
 // Replacing calls of a model's own functions by their bodies, and dropping the functions.
 #include <map>
 
-#include "engine/calls.h"
-#include "engine/regions.h"
+#include "engine/ir/calls.h"
+#include "engine/ir/regions.h"
 #include "runtime/passes/inliner.h"
 #include "runtime/passes/passes.h"
 
@@ -111,10 +111,10 @@ std::vector<ValueId> ConstantsOf(const Graph& graph, const std::vector<NodeId>& 
 // the next round.
 class Round {
  public:
-  Round(Session& session, const Knob& knob, SharedWeights& shared)
+  Round(Session& session, const Transform& transform, SharedWeights& shared)
       : session_(session),
         graph_(session.graph()),
-        knob_(knob),
+        transform_(transform),
         shared_(shared),
         survey_(TakeSurvey(graph_)) {}
 
@@ -158,7 +158,7 @@ class Round {
     for (const auto& [call, resolutions] : calls) {
       const int64_t handed_over = ParameterBytes(graph_, call);
       session_.AllowGrowth(handed_over);
-      if (Inline(session_, knob_, call, body, graph_.Operands(call), resolutions, &shared_)) {
+      if (Inline(session_, transform_, call, body, graph_.Operands(call), resolutions, &shared_)) {
         inlined = true;
       } else {
         session_.AllowGrowth(-handed_over);
@@ -186,12 +186,12 @@ class Round {
       }
       return true;
     };
-    return session_.Change(knob_, body, erase, nodes);
+    return session_.Change(transform_, body, erase, nodes);
   }
 
   Session& session_;
   Graph& graph_;
-  const Knob& knob_;
+  const Transform& transform_;
   SharedWeights& shared_;
   Survey survey_;
   int64_t advance_ = 0;  // The growth that is allowed until this round ends.
@@ -199,11 +199,11 @@ class Round {
 
 }  // namespace
 
-void InlineFunctions(Session& session, const Knob& knob) {
+void InlineFunctions(Session& session, const Transform& transform) {
   // Without domains, calls do not go by name, and every function would seem unused.
   if (!session.graph().dialect().domain) return;
   SharedWeights shared;
-  for (bool changed = true; changed;) changed = Round(session, knob, shared).Run();
+  for (bool changed = true; changed;) changed = Round(session, transform, shared).Run();
 }
 
 }  // namespace graft

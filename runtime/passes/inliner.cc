@@ -1,7 +1,7 @@
 #include "runtime/passes/inliner.h"
 
-#include "engine/equality.h"
-#include "engine/regions.h"
+#include "engine/ir/equality.h"
+#include "engine/ir/regions.h"
 
 namespace graft {
 namespace {
@@ -47,7 +47,7 @@ void ShareWeights(Graph& graph, ValueId first_new, RegionId top, std::vector<Val
 
 }  // namespace
 
-bool Inline(Session& session, const Knob& knob, NodeId node, RegionId body,
+bool Inline(Session& session, const Transform& transform, NodeId node, RegionId body,
             std::span<const ValueId> arguments, const Resolutions& resolutions,
             SharedWeights* shared) {
   Graph& graph = session.graph();
@@ -58,12 +58,12 @@ bool Inline(Session& session, const Knob& knob, NodeId node, RegionId body,
       !CanCopy(graph, involved, DepthOf(graph, call.region) - DepthOf(graph, body)))
     return false;
   involved.insert(involved.begin(), node);
-  return session.Replace(knob, involved, [&] {
+  return session.Replace(transform, involved, [&] {
     // A function serves many types, and its dimensions' names mean something else in each call.
     Copier copier(graph, graph, /*with_types=*/static_cast<bool>(region.parent), &resolutions);
     for (size_t i = 0; i < arguments.size(); ++i) copier.Map(region.inputs[i], arguments[i]);
     const ValueId first_new(graph.value_limit());
-    std::vector<ValueId> results = copier.CopyContent(body, call.region, call.rank);
+    std::vector<ValueId> results = copier.CopyContent(body, call.region, call.level);
     if (shared != nullptr)
       ShareWeights(graph, first_new, TopOf(graph, call.region), results, *shared);
     std::vector<Swap> swaps;

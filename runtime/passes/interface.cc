@@ -1,5 +1,5 @@
 // Changing the types of a model's inputs and outputs, in whatever way a rule file's functions say.
-#include "engine/session.h"
+#include "engine/run/session.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/support.h"
 
@@ -16,10 +16,10 @@ ValueId Call(Session& session, Builder& builder, const DefinedFunction& function
              : ValueId();
 }
 
-bool ConvertInput(Session& session, const Knob& knob, Builder& builder, ValueId input) {
+bool ConvertInput(Session& session, const Transform& transform, Builder& builder, ValueId input) {
   Graph& graph = session.graph();
   const Graph::Mark start = graph.Here();
-  const ValueId converted = Call(session, builder, *knob.functions[0], input);
+  const ValueId converted = Call(session, builder, *transform.functions[0], input);
   if (!converted || graph.input_default(input) != nullptr || graph.IsOutput(input)) return false;
   const Type type = Storable(session.facts().TypeOf(converted));
   const Type old = session.facts().TypeOf(input);
@@ -27,7 +27,7 @@ bool ConvertInput(Session& session, const Knob& knob, Builder& builder, ValueId 
 
   graph.SetDeclaredType(input, graph.Intern(type));
   session.facts().Forget(input);
-  const ValueId restored = Call(session, builder, *knob.functions[1], input);
+  const ValueId restored = Call(session, builder, *transform.functions[1], input);
   if (!restored || ProvablyDiffer(session.facts().TypeOf(restored), old)) {
     graph.RollBack(start);
     session.facts().Forget(input);
@@ -41,7 +41,7 @@ bool ConvertInput(Session& session, const Knob& knob, Builder& builder, ValueId 
   return true;
 }
 
-bool ConvertOutput(Session& session, const Knob& knob, Builder& builder, uint32_t port) {
+bool ConvertOutput(Session& session, const Transform& transform, Builder& builder, uint32_t port) {
   Graph& graph = session.graph();
   const NodeId exit = graph.region(Graph::kMain).exit;
   const ValueId output = graph.operand(exit, port);
@@ -49,7 +49,7 @@ bool ConvertOutput(Session& session, const Knob& knob, Builder& builder, uint32_
   if (!graph.value(output).producer || !feeds_one_port ||
       graph.region(Graph::kMain).ports[port].hidden)
     return false;
-  const ValueId converted = Call(session, builder, *knob.functions[0], output);
+  const ValueId converted = Call(session, builder, *transform.functions[0], output);
   if (!converted) return false;
   const TypeId type = graph.Intern(Storable(session.facts().TypeOf(converted)));
   graph.SetOperand(graph.operand_use(exit, port), converted);
@@ -61,25 +61,27 @@ bool ConvertOutput(Session& session, const Knob& knob, Builder& builder, uint32_
 }
 
 // A conversion is not a fixed point: it would go on converting what it has converted.
-bool HasRun(const Session& session, const Knob& knob) {
-  return std::ranges::count(session.history(), &knob) > 0;
+bool HasRun(const Session& session, const Transform& transform) {
+  return std::ranges::count(session.history(), &transform) > 0;
 }
 
 }  // namespace
 
-void ConvertInputs(Session& session, const Knob& knob) {
-  if (HasRun(session, knob)) return;
+void ConvertInputs(Session& session, const Transform& transform) {
+  if (HasRun(session, transform)) return;
   for (const ValueId input : session.graph().region(Graph::kMain).inputs) {
-    session.Change(knob, Graph::kMain,
-                   [&](Builder& builder) { return ConvertInput(session, knob, builder, input); });
+    session.Change(transform, Graph::kMain, [&](Builder& builder) {
+      return ConvertInput(session, transform, builder, input);
+    });
   }
 }
 
-void ConvertOutputs(Session& session, const Knob& knob) {
-  if (HasRun(session, knob)) return;
+void ConvertOutputs(Session& session, const Transform& transform) {
+  if (HasRun(session, transform)) return;
   for (uint32_t port = 0; port < session.graph().region(Graph::kMain).ports.size(); ++port) {
-    session.Change(knob, Graph::kMain,
-                   [&](Builder& builder) { return ConvertOutput(session, knob, builder, port); });
+    session.Change(transform, Graph::kMain, [&](Builder& builder) {
+      return ConvertOutput(session, transform, builder, port);
+    });
   }
 }
 

@@ -1,10 +1,10 @@
 // Keeping one of several values that are equal, however they came about.
 #include <absl/hash/hash.h>
 
-#include "engine/equality.h"
-#include "engine/order.h"
-#include "engine/regions.h"
-#include "engine/session.h"
+#include "engine/ir/equality.h"
+#include "engine/ir/order.h"
+#include "engine/ir/regions.h"
+#include "engine/run/session.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/support.h"
 
@@ -68,7 +68,7 @@ bool HasKnownElements(const Type& type) {
   return type.dtype != DType::kUnknown && all_known(type.shape) && all_known(type.elements);
 }
 
-void MergeShapeValuesIn(Session& session, const Knob& knob, RegionId region) {
+void MergeShapeValuesIn(Session& session, const Transform& transform, RegionId region) {
   const Graph& graph = session.graph();
   // Dimensions have one spelling, so values with the same elements have the same interned type.
   absl::flat_hash_map<TypeId, ValueId> firsts;
@@ -84,14 +84,14 @@ void MergeShapeValuesIn(Session& session, const Knob& knob, RegionId region) {
         continue;
       }
       const NodeId involved[] = {node, graph.value(first).producer};
-      session.Replace(knob, involved, [&] { return std::vector<Swap>{{value, first}}; });
+      session.Replace(transform, involved, [&] { return std::vector<Swap>{{value, first}}; });
     }
   }
 }
 
 }  // namespace
 
-void MergeEqualConstants(Session& session, const Knob& knob) {
+void MergeEqualConstants(Session& session, const Transform& transform) {
   const Graph& graph = session.graph();
   for (const Group& group : LikelyEqualConstants(graph)) {
     absl::flat_hash_map<RegionId, ValueId> originals;
@@ -101,15 +101,15 @@ void MergeEqualConstants(Session& session, const Knob& knob) {
       if (!scope) {
         originals[graph.value(value).region] = value;
       } else if (SameValue(graph, value, originals[scope])) {
-        ReplaceConstant(session, knob, value, [&] { return originals[scope]; });
+        ReplaceConstant(session, transform, value, [&] { return originals[scope]; });
       }
     }
   }
 }
 
-void MergeEqualShapeValues(Session& session, const Knob& knob) {
+void MergeEqualShapeValues(Session& session, const Transform& transform) {
   for (const RegionId region : LiveRegions(session.graph()))
-    MergeShapeValuesIn(session, knob, region);
+    MergeShapeValuesIn(session, transform, region);
 }
 
 }  // namespace graft

@@ -1,7 +1,7 @@
 #include "runtime/passes/support.h"
 
-#include "engine/interpreter.h"
-#include "engine/session.h"
+#include "engine/eval/interpreter.h"
+#include "engine/run/session.h"
 
 namespace graft {
 
@@ -13,7 +13,7 @@ Datum Evaluate(Facts& facts, const DefinedFunction& function, const Datum& argum
   return Interpreter(facts, frame, version, builder).Evaluate(*function.body);
 }
 
-void ReplaceConstant(Session& session, const Knob& knob, ValueId constant,
+void ReplaceConstant(Session& session, const Transform& transform, ValueId constant,
                      absl::FunctionRef<ValueId()> make) {
   Graph& graph = session.graph();
   std::vector<NodeId> users;
@@ -25,7 +25,7 @@ void ReplaceConstant(Session& session, const Knob& knob, ValueId constant,
     graph.EraseConstant(constant);
     return true;
   };
-  session.Change(knob, graph.value(constant).region, edit, users);
+  session.Change(transform, graph.value(constant).region, edit, users);
 }
 
 uint64_t HashOfEnds(const Tensor& tensor) {

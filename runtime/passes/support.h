@@ -5,9 +5,9 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "engine/builder.h"
-#include "engine/expr.h"
-#include "engine/registry.h"
+#include "engine/eval/builder.h"
+#include "engine/program/expr.h"
+#include "engine/program/registry.h"
 
 namespace graft {
 
@@ -16,7 +16,7 @@ Datum Evaluate(Facts& facts, const DefinedFunction& function, const Datum& argum
                RegionId region, Builder* builder = nullptr);
 
 // Gives the uses of `constant` to the value that `make` returns, and erases it, as one rewrite.
-void ReplaceConstant(Session& session, const Knob& knob, ValueId constant,
+void ReplaceConstant(Session& session, const Transform& transform, ValueId constant,
                      absl::FunctionRef<ValueId()> make);
 
 // Reads only the ends of a large tensor: equal ones are rare, and weights are many.

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "engine/tensor.h"
+#include "engine/ir/tensor.h"
 
 namespace graft {
 

@@ -1,8 +1,8 @@
 // Converting between element types.
 #pragma once
 
-#include "engine/status.h"
-#include "engine/tensor.h"
+#include "engine/base/status.h"
+#include "engine/ir/tensor.h"
 
 namespace graft {
 

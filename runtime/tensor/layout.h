@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/status.h"
-#include "engine/tensor.h"
+#include "engine/base/status.h"
+#include "engine/ir/tensor.h"
 #include "runtime/tensor/walk.h"
 
 namespace graft {

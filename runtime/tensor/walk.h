@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/tensor.h"
+#include "engine/ir/tensor.h"
 
 namespace graft {
 

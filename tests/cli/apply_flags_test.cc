@@ -1,7 +1,7 @@
 // The flags with which `apply` is told about one model, and the types that it then writes.
 #include <gmock/gmock.h>
 
-#include "engine/text.h"
+#include "engine/base/text.h"
 #include "tests/support/folder.h"
 
 namespace graft::testing {

@@ -10,7 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "driver/rules.h"
-#include "dsl/formatter.h"
+#include "dsl/syntax/formatter.h"
 #include "formats/file.h"
 #include "tests/support/folder.h"
 #include "tests/support/support.h"
@@ -37,8 +37,8 @@ std::string WithoutSpace(std::string text) {
 }
 
 TEST(Fmt, SetsSpacesAndKeepsLineBreaksAndComments) {
-  const std::string before = TextOf(SourcePath("tests/tools/unformatted.graft"));
-  const std::string after = TextOf(SourcePath("tests/tools/formatted.graft"));
+  const std::string before = TextOf(SourcePath("tests/cli/rule_files/unformatted.graft"));
+  const std::string after = TextOf(SourcePath("tests/cli/rule_files/formatted.graft"));
   EXPECT_EQ(Formatted(before), after);
   EXPECT_EQ(Formatted(after), after);
   EXPECT_EQ(Formatted("\xef\xbb\xbf" + absl::StrReplaceAll(before, {{"\n", "\r\n"}})), after);
@@ -88,7 +88,7 @@ TEST(Fmt, WritesOnlyWhatParsesAndOnlyWithoutCheck) {
 }
 
 TEST(Check, WarnsOfTheMarkedLinesAndNoOthers) {
-  const std::string path = SourcePath("tests/tools/warnings.graft");
+  const std::string path = SourcePath("tests/cli/rule_files/warnings.graft");
   std::vector<std::string> marked;
   int number = 0;
   const std::string text = TextOf(path);

@@ -108,12 +108,13 @@ Args FlagsIn(const std::string& text) {
 }
 
 // What a name stands for, as the table spells it.
-void AddMembers(const Knob& knob, Args& members) {
-  if (knob.kind != Knob::Kind::kGroup) {
-    members.push_back(Cat('`', knob.name, knob.rule.approximate ? "` ≈" : "`"));
+void AddMembers(const Transform& transform, Args& members) {
+  if (transform.kind != Transform::Kind::kGroup) {
+    members.push_back(Cat('`', transform.name, transform.rule.approximate ? "` ≈" : "`"));
     return;
   }
-  for (const Knob::Member& member : knob.phases[0].members) AddMembers(*member.knob, members);
+  for (const Transform::Member& member : transform.phases[0].members)
+    AddMembers(*member.transform, members);
 }
 
 TEST_F(Circle2Circle, TheManualHasEachFlagWithItsRules) {
@@ -126,9 +127,10 @@ TEST_F(Circle2Circle, TheManualHasEachFlagWithItsRules) {
     for (const std::string& flag : FlagsIn(cells[1])) {
       listed.insert(flag);
       Args members;
-      for (const Knob& knob : BuiltIns()->knobs) {
-        if (knob.name == flag.substr(2) && (knob.target == nullptr || knob.target->name == "tfl"))
-          AddMembers(knob, members);
+      for (const Transform& transform : BuiltIns()->transforms) {
+        if (transform.name == flag.substr(2) &&
+            (transform.target == nullptr || transform.target->name == "tfl"))
+          AddMembers(transform, members);
       }
       EXPECT_EQ(absl::StripAsciiWhitespace(cells[2]), Join(members)) << flag;
       if (cells[3].starts_with(" Not covered")) {

@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "engine/text.h"
+#include "engine/base/text.h"
 #include "formats/npy.h"
 #include "tests/support/folder.h"
 

@@ -6,11 +6,11 @@
 #include <absl/strings/str_split.h>
 #include <gmock/gmock.h>
 
-#include "debug/run_test.h"
 #include "driver/model.h"
 #include "formats/file.h"
 #include "tests/support/folder.h"
 #include "tests/support/support.h"
+#include "tools/test/run_test.h"
 
 namespace graft::testing {
 namespace {

@@ -2,12 +2,12 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "debug/diff.h"
-#include "debug/extract.h"
-#include "debug/match.h"
-#include "engine/order.h"
+#include "engine/ir/order.h"
 #include "tests/support/folder.h"
 #include "tests/support/support.h"
+#include "tools/diff/diff.h"
+#include "tools/extract/extract.h"
+#include "tools/query/match.h"
 
 namespace graft::testing {
 namespace {

@@ -1,7 +1,7 @@
 // What `test` blocks cannot see of the passes: stored constants, functions, and taking back.
 #include <gmock/gmock.h>
 
-#include "engine/text.h"
+#include "engine/base/text.h"
 #include "tests/formats/onnx_models.h"
 #include "tests/support/folder.h"
 

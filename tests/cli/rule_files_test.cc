@@ -13,11 +13,11 @@
 #include <absl/strings/str_split.h>
 #include <gmock/gmock.h>
 
-#include "debug/run_test.h"
 #include "driver/rules.h"
 #include "formats/file.h"
 #include "tests/support/folder.h"
 #include "tests/support/support.h"
+#include "tools/test/run_test.h"
 
 namespace graft::testing {
 namespace {
@@ -60,18 +60,18 @@ TEST(BuiltInRules, PassTheirTestsAndEachFiresInOne) {
   request.tests = LoadRequest::Tests::kBuiltIn;
   Diagnostics diagnostics;
   const Loaded loaded = Must(Load(request, diagnostics));
-  std::map<int, int64_t> rewrites;  // By Knob::order, which a rule's targets share.
+  std::map<int, int64_t> rewrites;  // By Transform::order, which a rule's targets share.
   for (const TestCase& test : loaded.tests) {
     const TestResult result = RunTest(test);
     EXPECT_EQ(result.failure, "") << test.span.Location() << ": " << test.target->name;
     for (const RewriteReport::RuleCount& count : result.report.rules)
       rewrites[count.rule->order] += count.rewrites;
   }
-  for (const Knob& knob : loaded.program->knobs) {
-    EXPECT_TRUE(knob.kind != Knob::Kind::kRule || rewrites[knob.order] > 0)
-        << "no test fires " << knob.name;
-    EXPECT_TRUE(knob.kind != Knob::Kind::kRule || !knob.doc.empty())
-        << knob.name << " does not say why it is sound";
+  for (const Transform& transform : loaded.program->transforms) {
+    EXPECT_TRUE(transform.kind != Transform::Kind::kRule || rewrites[transform.order] > 0)
+        << "no test fires " << transform.name;
+    EXPECT_TRUE(transform.kind != Transform::Kind::kRule || !transform.doc.empty())
+        << transform.name << " does not say why it is sound";
   }
 }
 
@@ -92,33 +92,35 @@ TEST(BuiltInRules, AnswerToTheNamesOfOnnxoptimizersPasses) {
       "fuse_pad_into_pool fuse_qkv fuse_transpose_into_gemm replace_einsum_with_matmul "
       "rewrite_where";
   for (const auto name : absl::StrSplit(kNames, ' ')) {
-    const auto is_it = [wanted = std::string(name)](const Knob& knob) {
-      return knob.name == wanted && knob.target != nullptr && knob.target->name == "onnx";
+    const auto is_it = [wanted = std::string(name)](const Transform& transform) {
+      return transform.name == wanted && transform.target != nullptr &&
+             transform.target->name == "onnx";
     };
-    EXPECT_TRUE(std::ranges::any_of(BuiltIns()->knobs, is_it)) << name;
+    EXPECT_TRUE(std::ranges::any_of(BuiltIns()->transforms, is_it)) << name;
   }
 }
 
-// The rules and passes that nothing would lead a user to. A knob is marked by a `///` comment that
-// starts with "Opt-in", and a group's mark covers its members.
+// The rules and passes that nothing would lead a user to. A transform is marked by a `///` comment
+// that starts with "Opt-in", and a group's mark covers its members.
 std::set<std::string> Orphans(const Program& program) {
-  std::vector<const Knob*> pending;
-  for (const Knob& knob : program.knobs) {
-    if (knob.kind == Knob::Kind::kPipeline || knob.doc.starts_with("Opt-in"))
-      pending.push_back(&knob);
+  std::vector<const Transform*> pending;
+  for (const Transform& transform : program.transforms) {
+    if (transform.kind == Transform::Kind::kPipeline || transform.doc.starts_with("Opt-in"))
+      pending.push_back(&transform);
   }
-  std::set<int> reached;  // By Knob::order.
+  std::set<int> reached;  // By Transform::order.
   while (!pending.empty()) {
-    const Knob* knob = pending.back();
+    const Transform* transform = pending.back();
     pending.pop_back();
-    reached.insert(knob->order);
-    for (const Knob::Phase& phase : knob->phases) {
-      for (const Knob::Member& member : phase.members) pending.push_back(member.knob);
+    reached.insert(transform->order);
+    for (const Transform::Phase& phase : transform->phases) {
+      for (const Transform::Member& member : phase.members) pending.push_back(member.transform);
     }
   }
   std::set<std::string> orphans;
-  for (const Knob& knob : program.knobs) {
-    if (knob.kind != Knob::Kind::kGroup && !reached.contains(knob.order)) orphans.insert(knob.name);
+  for (const Transform& transform : program.transforms) {
+    if (transform.kind != Transform::Kind::kGroup && !reached.contains(transform.order))
+      orphans.insert(transform.name);
   }
   return orphans;
 }

@@ -9,10 +9,10 @@
 #include <absl/strings/str_split.h>
 #include <gmock/gmock.h>
 
-#include "debug/why/why.h"
 #include "formats/file.h"
 #include "tests/support/folder.h"
 #include "tests/support/support.h"
+#include "tools/explain/why.h"
 
 namespace graft::testing {
 namespace {

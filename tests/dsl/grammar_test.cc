@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <tao/pegtl/contrib/analyze.hpp>
 
-#include "dsl/grammar_items.h"
+#include "dsl/syntax/grammar_items.h"
 
 namespace graft {
 namespace {

@@ -1,8 +1,8 @@
-#include "dsl/graph_text.h"
+#include "dsl/graph/graph_text.h"
 
 #include <gmock/gmock.h>
 
-#include "engine/structure.h"
+#include "engine/analysis/structure.h"
 #include "tests/support/random_programs.h"
 #include "tests/support/support.h"
 

@@ -1,14 +1,14 @@
 // The limits of a whole run: on what it computes, and on how much it grows the file.
 #include <gmock/gmock.h>
 
-#include "debug/why/text.h"
-#include "debug/why/why.h"
 #include "driver/selection.h"
-#include "dsl/graph_text.h"
-#include "engine/order.h"
-#include "engine/regions.h"
-#include "engine/session.h"
+#include "dsl/graph/graph_text.h"
+#include "engine/ir/order.h"
+#include "engine/ir/regions.h"
+#include "engine/run/session.h"
 #include "tests/support/support.h"
+#include "tools/explain/text.h"
+#include "tools/explain/why.h"
 
 namespace graft::testing {
 namespace {
@@ -33,8 +33,8 @@ RewriteReport::RuleCount CountOf(const RewriteReport& report, std::string_view n
 
 std::string WhyText(Graph& graph, const std::string& name) {
   const Plan plan = Must(ChoosePlan(*BuiltIns(), graph.dialect(), {}));
-  const Knob& knob = *Must(FindKnob(*BuiltIns(), graph.dialect(), name));
-  return ExplanationText(Must(Why(graph, knob, {.plan = &plan})), 10);
+  const Transform& transform = *Must(FindTransform(*BuiltIns(), graph.dialect(), name));
+  return ExplanationText(Must(Why(graph, transform, {.plan = &plan})), 10);
 }
 
 int64_t MostAfter(int64_t bytes) { return bytes + bytes / 16 + (256 << 10); }

@@ -1,12 +1,12 @@
 // Watching a run: observers, the profile, origins, and another order of visits.
-#include "engine/observer.h"
+#include "engine/run/observer.h"
 
 #include <gmock/gmock.h>
 
-#include "dsl/graph_text.h"
-#include "engine/origins.h"
-#include "engine/profile.h"
-#include "engine/session.h"
+#include "dsl/graph/graph_text.h"
+#include "engine/ir/origins.h"
+#include "engine/run/profile.h"
+#include "engine/run/session.h"
 #include "tests/support/support.h"
 
 namespace graft::testing {
@@ -27,11 +27,11 @@ struct Diary final : Observer {
   }
   void Rewrote(Session& session, const RewriteEvent& event) override {
     const Graph& graph = session.graph();
-    lines.push_back(Cat(event.index, ' ', event.knob.name, ": ", Names(graph, event.matched), " -",
-                        event.erased.size(), " +", event.built.size()));
+    lines.push_back(Cat(event.index, ' ', event.transform.name, ": ", Names(graph, event.matched),
+                        " -", event.erased.size(), " +", event.built.size()));
     if (stop) session.Stop(*stop);
   }
-  void Missed(Session& /*session*/, const Knob& rule, NodeId /*root*/,
+  void Missed(Session& /*session*/, const Transform& rule, NodeId /*root*/,
               const absl::Status& refusal) override {
     if (!refusal.ok()) lines.push_back(Cat(rule.name, " refused"));
   }
@@ -60,7 +60,7 @@ TEST(Observer, HearsOfRewritesAndOfThoseTakenBack) {
                                        "redo from 0", "0 cancel: d c -2 +0"));
   const std::vector<Profile::Entry> entries = profile.Entries();
   ASSERT_EQ(entries.size(), 2);
-  EXPECT_EQ(entries[1].knob->name, "cancel");
+  EXPECT_EQ(entries[1].transform->name, "cancel");
   EXPECT_EQ(entries[1].attempts, 2);
   EXPECT_EQ(entries[1].matches, 2);
   EXPECT_EQ(entries[1].taken_back, 1);

@@ -1,10 +1,10 @@
 // Seeded properties of the matcher and the rewriter, on random rules and graphs.
 #include <gmock/gmock.h>
 
-#include "dsl/graph_text.h"
-#include "engine/binder.h"
-#include "engine/labeler.h"
-#include "engine/order.h"
+#include "dsl/graph/graph_text.h"
+#include "engine/ir/order.h"
+#include "engine/match/binder.h"
+#include "engine/match/labeler.h"
 #include "tests/support/random_programs.h"
 #include "tests/support/support.h"
 
@@ -15,8 +15,8 @@ constexpr int kSeeds = 25;
 
 std::vector<const Rule*> OwnRules(const Program& program) {
   std::vector<const Rule*> rules;
-  for (const Knob& knob : program.knobs) {
-    if (!knob.built_in) rules.push_back(&knob.rule);
+  for (const Transform& transform : program.transforms) {
+    if (!transform.built_in) rules.push_back(&transform.rule);
   }
   return rules;
 }
@@ -32,7 +32,7 @@ std::string Snapshot(const Graph& graph) {
       Append(text, ' ', use.index);
   }
   for (uint32_t node = 0; node < graph.node_limit(); ++node)
-    Append(text, ' ', graph.node(NodeId(node)).rank);
+    Append(text, ' ', graph.node(NodeId(node)).level);
   return text;
 }
 

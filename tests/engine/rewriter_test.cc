@@ -4,9 +4,9 @@
 
 #include "driver/rules.h"
 #include "driver/selection.h"
-#include "dsl/graph_text.h"
-#include "engine/facts.h"
-#include "engine/host_hooks.h"
+#include "dsl/graph/graph_text.h"
+#include "engine/analysis/facts.h"
+#include "engine/base/host_hooks.h"
 #include "runtime/runtime.h"
 #include "tests/support/support.h"
 

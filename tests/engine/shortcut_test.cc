@@ -1,12 +1,12 @@
 // A shortcut does exactly what the binder and the builder would.
-#include "engine/shortcut.h"
+#include "engine/run/shortcut.h"
 
 #include <random>
 
 #include <gmock/gmock.h>
 
-#include "dsl/graph_text.h"
-#include "engine/observer.h"
+#include "dsl/graph/graph_text.h"
+#include "engine/run/observer.h"
 #include "tests/support/random_programs.h"
 #include "tests/support/support.h"
 

@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "driver/assumptions.h"
-#include "engine/facts.h"
+#include "engine/analysis/facts.h"
 #include "tests/support/support.h"
 
 namespace graft::testing {

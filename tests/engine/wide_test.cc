@@ -1,8 +1,8 @@
 // Wide fans, long lists and large weights, which take other paths than small ones.
 #include <gmock/gmock.h>
 
-#include "dsl/graph_text.h"
-#include "engine/order.h"
+#include "dsl/graph/graph_text.h"
+#include "engine/ir/order.h"
 #include "tests/support/support.h"
 
 namespace graft::testing {

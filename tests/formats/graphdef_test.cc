@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "dsl/graph_text.h"
+#include "dsl/graph/graph_text.h"
 #include "formats/graphdef/attributes.h"
 #include "formats/graphdef/tensors.h"
 #include "tests/support/folder.h"

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "engine/random_tensor.h"
+#include "engine/ir/random_tensor.h"
 #include "tests/support/support.h"
 
 namespace graft::testing {

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "driver/model.h"
-#include "dsl/graph_text.h"
+#include "dsl/graph/graph_text.h"
 #include "tests/formats/onnx_fixture.h"
 
 namespace graft::onnx {

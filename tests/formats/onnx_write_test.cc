@@ -1,7 +1,7 @@
 // What is written for a model, untouched or rewritten.
 #include <gmock/gmock.h>
 
-#include "dsl/graph_text.h"
+#include "dsl/graph/graph_text.h"
 #include "formats/json/graph_json.h"
 #include "tests/formats/onnx_fixture.h"
 

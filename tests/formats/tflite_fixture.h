@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "dsl/graph_text.h"
+#include "dsl/graph/graph_text.h"
 #include "formats/tflite/metadata.h"
 #include "formats/tflite/tflite.h"
 #include "tests/support/folder.h"

@@ -2,13 +2,13 @@
 
 #include <map>
 
-#include "debug/lint/lint.h"
-#include "debug/run_test.h"
 #include "driver/model.h"
 #include "driver/rules.h"
 #include "driver/selection.h"
-#include "dsl/formatter.h"
+#include "dsl/syntax/formatter.h"
 #include "tests/support/support.h"
+#include "tools/lint/lint.h"
+#include "tools/test/run_test.h"
 
 namespace graft::fuzz {
 namespace {

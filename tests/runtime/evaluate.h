@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/facts.h"
+#include "engine/analysis/facts.h"
 #include "tests/support/support.h"
 
 namespace graft::testing {

@@ -1,9 +1,9 @@
 // What is evaluated to compare two graphs, though it must not be folded.
 #include <gtest/gtest.h>
 
-#include "debug/evaluate.h"
-#include "debug/tensor_difference.h"
 #include "tests/runtime/evaluate.h"
+#include "tools/compare/evaluate.h"
+#include "tools/compare/tensor_difference.h"
 
 namespace graft::testing {
 namespace {

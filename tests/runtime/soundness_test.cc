@@ -8,7 +8,7 @@
 #include <absl/strings/str_replace.h>
 #include <gtest/gtest.h>
 
-#include "engine/random_tensor.h"
+#include "engine/ir/random_tensor.h"
 #include "tests/runtime/evaluate.h"
 
 namespace graft::testing {

@@ -1,8 +1,8 @@
 // StridedSlice, of TensorFlow and TFLite. Each comment gives the slice in Python.
 #include <gmock/gmock.h>
 
-#include "dsl/literal_printer.h"
-#include "engine/facts.h"
+#include "dsl/graph/literal_printer.h"
+#include "engine/analysis/facts.h"
 #include "tests/support/support.h"
 
 namespace graft {

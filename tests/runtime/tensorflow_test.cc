@@ -5,7 +5,7 @@
 #include <absl/strings/substitute.h>
 #include <gmock/gmock.h>
 
-#include "dsl/literal_printer.h"
+#include "dsl/graph/literal_printer.h"
 #include "tests/runtime/evaluate.h"
 
 namespace graft::testing {

@@ -1,6 +1,6 @@
 #include "tests/support/random_programs.h"
 
-#include "engine/text.h"
+#include "engine/base/text.h"
 
 namespace graft::testing {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "driver/rules.h"
 #include "driver/selection.h"
-#include "dsl/graph_text.h"
+#include "dsl/graph/graph_text.h"
 
 namespace graft::testing {
 
@@ -34,7 +34,8 @@ Graph GraphFrom(std::string_view text, const std::shared_ptr<const Program>& pro
 
 absl::StatusOr<RewriteReport> RewriteWith(const Program& program, Graph& graph,
                                           const RewriteOptions& options) {
-  const bool has_own_files = std::ranges::count(program.knobs, false, &Knob::built_in) > 0;
+  const bool has_own_files =
+      std::ranges::count(program.transforms, false, &Transform::built_in) > 0;
   GRAFT_ASSIGN(const Plan plan, ChoosePlan(program, graph.dialect(), {has_own_files}));
   return Rewrite(graph, plan, options);
 }

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "dsl/loader.h"
-#include "engine/graph.h"
-#include "engine/rewriter.h"
+#include "dsl/sema/loader.h"
+#include "engine/ir/graph.h"
+#include "engine/run/rewriter.h"
 
 namespace graft::testing {
 

@@ -1,0 +1,166 @@
+#include "dsl/sema/dialect_checker.h"
+
+#include "dsl/sema/expr_checker.h"
+#include "dsl/sema/op_declaration.h"
+#include "dsl/syntax/arguments.h"
+#include "engine/eval/interpreter.h"
+
+namespace graft {
+
+void DialectChecker::DeclareBlock(const Syntax& syntax, const Unit& unit) {
+  // A built-in dialect may be spread over several files.
+  const auto earlier = std::ranges::find_if(blocks_, [&](const Block& block) {
+    return block.dialect->name == syntax[0].text() && block.unit->built_in == unit.built_in;
+  });
+  if (earlier != blocks_.end() && !unit.built_in) {
+    return library_.Error(syntax[0], "the dialect `", syntax[0].text(),
+                          "` is already declared, at ", (*earlier->syntax)[0].span.Location());
+  }
+  Dialect& dialect = earlier != blocks_.end()
+                         ? *earlier->dialect
+                         : library_.program.catalog.AddDialect(std::string(syntax[0].text()));
+  library_.AddDialect(dialect, unit.built_in);
+  blocks_.push_back({&syntax, &unit, &dialect});
+  if (const Syntax* options = syntax.Find(Tag::kOptions)) {
+    for (const Syntax& option : options->children) CheckOption(option, dialect);
+  }
+  if (dialect.doc.empty() || syntax.Find(Tag::kOptions) != nullptr)
+    dialect.doc = DocComment(syntax);
+}
+
+void DialectChecker::CheckOption(const Syntax& option, Dialect& dialect) {
+  const Datum value = option.size() > 1 ? LiteralValue(option[1], library_.diagnostics) : Datum();
+  if (option[0].text() == "domain") {
+    if (!value.Is(Datum::Kind::kString)) return library_.Error(option, "`domain` takes a string");
+    const std::string_view domain = value.text() == "ai.onnx" ? "" : value.text();
+    // A user's dialect may take a vendor's domain from a built-in one, but not the standard domain.
+    const Dialect* other = library_.program.catalog.FindDomain(domain);
+    const auto block = std::ranges::find(blocks_, other, &Block::dialect);
+    if (other != nullptr && other->name != dialect.name &&
+        (domain.empty() || !block->unit->built_in)) {
+      return library_.Error(option, "this is already the domain of the dialect `", other->name,
+                            '`');
+    }
+    dialect.domain = domain;
+  } else if (option[0].text() == "newest") {
+    if (!value.Is(Datum::Kind::kInt) || value.as_int() < 1 || value.as_int() >= INT_MAX)
+      return library_.Error(option, "`newest` takes a version");
+    dialect.newest = static_cast<int>(value.as_int());
+  } else {
+    library_.Unknown(option[0], "option", std::vector<std::string_view>{"domain", "newest"});
+  }
+}
+
+void DialectChecker::DeclareEnum(const Syntax& syntax, Dialect& dialect) {
+  if (std::ranges::count(dialect.enums, syntax[0].text(), &EnumDef::name) > 0) {
+    return library_.Error(syntax[0], "the enum `", syntax[0].text(), "` is declared twice");
+  }
+  EnumDef& choices = dialect.enums.emplace_back(EnumDef{std::string(syntax[0].text())});
+  for (const Syntax& value : syntax.children.subspan(1)) {
+    const std::string_view name = value[0].text();
+    if (!IsOperatorName(name) || DTypeNamed(name))
+      library_.Error(value[0], "an enum value is in UPPER_CASE, and is not an element type");
+    choices.values.emplace_back(name);
+    const OpDef* activation = value.size() > 1 ? dialect.FindOp(value[1].text()) : nullptr;
+    if (value.size() > 1 && activation == nullptr)
+      library_.Error(value[1], dialect.name, " has no operator `", value[1].text(), '`');
+    choices.activations.push_back(activation);
+  }
+}
+
+void DialectChecker::Declare() {
+  for (const Unit& unit : library_.units) {
+    for (const Syntax& item : unit.items()) {
+      if (item.tag == Tag::kDialect) DeclareBlock(item, unit);
+    }
+  }
+  const auto for_each = [this](Tag tag, auto visit) {
+    for (const Block& block : blocks_) {
+      for (const Syntax& member : block.syntax->children) {
+        if (member.tag == tag) visit(member, block);
+      }
+    }
+  };
+  absl::flat_hash_map<const Dialect*, TypeSets> sets;
+  for_each(Tag::kOp, [&](const Syntax& syntax, const Block& block) {
+    const std::string name(syntax[0].text());
+    if (block.dialect->FindOp(name) != nullptr)
+      return library_.Error(syntax[0], "the operator `", name, "` is declared twice");
+    if (!IsOperatorName(name))
+      return library_.Error(syntax[0], "an operator's name starts with a capital letter");
+    ops_.push_back({&syntax,
+                    {block.unit, block.dialect},
+                    &library_.program.catalog.AddOp(*block.dialect, name)});
+  });
+  for_each(Tag::kEnum,
+           [&](const Syntax& syntax, const Block& block) { DeclareEnum(syntax, *block.dialect); });
+  for_each(Tag::kTypes, [&](const Syntax& syntax, const Block& block) {
+    if (!sets[block.dialect].emplace(syntax[0].text(), &syntax).second)
+      library_.Error(syntax[0], '`', syntax[0].text(), "` is declared twice");
+  });
+  for_each(Tag::kOps, [&](const Syntax& syntax, const Block& block) {
+    library_.AddOpSet(*block.dialect, syntax[0].text(),
+                      library_.OpsOf(syntax, {block.unit, block.dialect}));
+  });
+  for (const Declared& declared : ops_) {
+    Dialect& dialect = *std::ranges::find(blocks_, declared.op->dialect, &Block::dialect)->dialect;
+    DeclareOp(library_, *declared.syntax, sets[&dialect], dialect, *declared.op);
+  }
+}
+
+void DialectChecker::CheckExpressions() {
+  for (const Declared& declared : ops_) CheckExpressions(declared);
+}
+
+void DialectChecker::CheckExpressions(const Declared& declared) {
+  OpDef& op = *declared.op;
+  Scope scope;
+  ExprChecker checker(library_, declared.context, scope, &op);
+  const auto typed = [&](const Syntax& syntax, StaticType wanted) {
+    const Typed value = checker.Check(syntax);
+    if (!Convertible(value.type, wanted))
+      library_.Error(syntax, wanted.ToString(), " is needed here, not ", value.type.ToString());
+    return value.expr;
+  };
+  // A literal default is stored as the parameter holds it, so that it can be compared as it is.
+  const auto default_of = [&](const Syntax& syntax, const ArgDef& arg) {
+    const size_t errors = library_.diagnostics.count();
+    Expr* expr = typed(syntax, TypeOfArg(arg) | types::kNone);
+    if (library_.diagnostics.count() > errors) return expr;
+    if (expr->kind != Expr::Kind::kLiteral || expr->literal.is_unknown()) return expr;
+    const absl::StatusOr<Datum> held = CoerceArg(arg, expr->literal);
+    if (held.ok())
+      expr->literal = *held;
+    else
+      library_.Error(syntax, held.status().message());
+    return expr;
+  };
+  for (int i = 0; i < op.args.size(); ++i) {
+    ArgDef& arg = op.args[i];
+    const Syntax& syntax =
+        i < op.num_operands ? (*declared.syntax)[1][i] : (*declared.syntax)[2][i - op.num_operands];
+    for (const Syntax& part : syntax.children) {
+      if (part.tag == Tag::kKind && part.size() > 1) arg.axis_rank = typed(part[1], types::kInt);
+      if (part.tag == Tag::kDefault) arg.default_value = default_of(part[0], arg);
+      if (part.tag == Tag::kModifier && part[0].text() == "default")
+        arg.old_default = default_of(part[1], arg);
+    }
+  }
+  for (const Syntax& clause : declared.syntax->children) {
+    if (clause.tag != Tag::kClause) continue;
+    const std::string_view name = clause[0].text();
+    if (name == "requires")
+      op.requirements.push_back(
+          {checker.CheckCondition(clause[1]).expr, Narrowed(library_, clause)});
+    if (name == "outputs") op.output_count = typed(clause[1], types::kInt);
+    if (name == "dtype") op.result_dtype = typed(clause[1], types::kDType);
+    if (name == "shape") op.result_shape = typed(clause[1], types::kList);
+    if (name == "range") op.result_range = typed(clause[1], types::kList);
+    if (name == "means") op.meaning = checker.CheckOperand(clause[1]).expr;
+    if (name != "requires" && clause.size() > 2)
+      library_.Error(clause[2], "only `requires` can be limited to some versions");
+  }
+  op.frame_size = scope.frame_size();
+}
+
+}  // namespace graft

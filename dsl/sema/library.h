@@ -1,0 +1,151 @@
+// The parsed files of one program, and the names that they define.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include "dsl/syntax/diagnostics.h"
+#include "dsl/syntax/syntax.h"
+#include "engine/program/program.h"
+
+namespace graft {
+
+// One file.
+struct Unit {
+  const SourceFile* file;
+  std::shared_ptr<const SyntaxTree> tree;
+  bool built_in = false;
+  bool imported = true;  // It was not asked for by name.
+  absl::flat_hash_set<const Unit*>
+      visible;  // Itself, and all that it imports in any number of steps.
+  // Just null for `target any`, and empty without a `target`.
+  std::vector<const Dialect*> targets;
+  std::vector<std::string_view> idle_targets;  // Those that are left out of `targets`.
+
+  std::span<const Syntax> items() const { return tree->root.children; }
+  // Whether its names are there for `target`.
+  bool Serves(const Dialect* target) const {
+    return targets.empty() || targets[0] == nullptr || std::ranges::count(targets, target) > 0;
+  }
+};
+
+// Where a piece of syntax is checked: in which file, and for which dialect (null for any).
+struct Context {
+  const Unit* unit;
+  const Dialect* target;
+};
+
+// A named item: a rule, group, pipeline, pattern, function or set of operators.
+struct Definition {
+  const Syntax* syntax;
+  const Unit* unit;
+  int order;
+
+  std::string_view name() const { return (*syntax)[0].text(); }
+  Tag tag() const { return syntax->tag; }
+  bool is_transform() const {
+    return tag() == Tag::kRule || tag() == Tag::kPass || tag() == Tag::kGroup ||
+           tag() == Tag::kPipeline;
+  }
+  // Where it is checked, when it is used from a rule for `target`.
+  Context ContextFor(const Dialect* target) const {
+    return {unit, !unit->targets.empty() && unit->targets[0] == nullptr ? nullptr : target};
+  }
+};
+
+class Library {
+ public:
+  Library(Program& program, Diagnostics& diagnostics)
+      : program(program), diagnostics(diagnostics) {}
+
+  template <typename... Parts>
+  void Error(const Syntax& at, const Parts&... parts) {
+    diagnostics.Error(at.span, parts...);
+  }
+  // Reports that `at` names no `what`, unless an item of that name failed to parse.
+  void Unknown(const Syntax& at, std::string_view what,
+               std::span<const std::string_view> candidates);
+
+  Expr& NewExpr(Expr::Kind kind, const Syntax& at);
+  Pattern& NewPattern(Pattern::Kind kind, const Syntax& at);
+
+  // ---- Dialects. A user's hides a built-in one of its name, except from built-in files.
+
+  void AddDialect(const Dialect& dialect, bool built_in);
+  const Dialect* FindDialect(std::string_view name, const Unit& from) const;
+  // Null after reporting that there is none.
+  const Dialect* NeedDialect(const Syntax& name, const Unit& from);
+  void AddOpSet(const Dialect& dialect, std::string_view name, std::vector<const OpDef*> ops);
+
+  // The operators that a name stands for: one, or a set. Empty after reporting an error.
+  struct Ops {
+    std::vector<const OpDef*> ops;
+    bool is_set = false;
+  };
+  Ops NeedOps(const Syntax& name, Context context);
+  // Those of an `ops` item.
+  std::vector<const OpDef*> OpsOf(const Syntax& item, Context context);
+  // An element type or an enum value, or `none`.
+  Datum FindConstant(std::string_view name) const;
+  std::vector<std::string_view> ConstantNames() const;
+
+  // ---- Definitions.
+
+  // Enters the named items of all units, and reports those that are defined twice.
+  void CollectDefinitions();
+  const std::deque<Definition>& definitions() const { return definitions_; }
+  // The user's, if there is one in sight, or else the built-in one, or null.
+  const Definition* Find(std::string_view name, Context context) const;
+  // The names in sight whose definitions have one of these tags.
+  std::vector<std::string_view> Names(Context context, std::initializer_list<Tag> tags) const;
+
+  // Marks a definition as being expanded, to find those that refer to themselves.
+  class Expansion {
+   public:
+    Expansion(Library& library, const Definition& definition, const Syntax& use);
+    Expansion(const Expansion&) = delete;
+    Expansion& operator=(const Expansion&) = delete;
+    ~Expansion() { library_.expanding_.pop_back(); }
+    // False after reporting recursion, or nesting that is too deep.
+    explicit operator bool() const { return allowed_; }
+
+   private:
+    Library& library_;
+    bool allowed_;
+  };
+
+  // A function, as checked for one target.
+  struct CheckedFunction {
+    const DefinedFunction* function;
+    StaticType result;
+    int depth;  // Of its expression, with those of the functions that it calls.
+  };
+  absl::flat_hash_map<std::pair<const Definition*, const Dialect*>, CheckedFunction> functions;
+
+  Program& program;
+  Diagnostics& diagnostics;
+  std::deque<Unit> units;  // Built-in ones first; each after those that it imports.
+
+ private:
+  bool InSight(const Definition& definition, Context context) const;
+  bool Clash(const Definition& a, const Definition& b) const;
+
+  absl::flat_hash_map<std::pair<std::string_view, bool>, const Dialect*> dialects_;
+  absl::flat_hash_map<std::pair<const Dialect*, std::string_view>, std::vector<const OpDef*>>
+      op_sets_;
+  std::deque<Definition> definitions_;
+  absl::flat_hash_map<std::string_view, std::vector<const Definition*>> by_name_;
+  absl::flat_hash_set<std::string_view> broken_names_;
+  std::vector<const Definition*> expanding_;
+};
+
+// Whether a name is spelt as an operator's is: UpperCamel, perhaps after a dialect.
+bool IsOperatorName(std::string_view name);
+
+}  // namespace graft

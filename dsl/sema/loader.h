@@ -1,0 +1,50 @@
+// From rule files to a program.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dsl/syntax/diagnostics.h"
+#include "engine/base/status.h"
+#include "engine/ir/graph.h"
+#include "engine/program/program.h"
+
+namespace graft {
+
+struct LoadRequest {
+  std::shared_ptr<const Registry> registry;
+  // Their names are visible everywhere. The texts must outlive the program.
+  std::vector<SourceFile> built_in;
+  // The user's files, and how to read them and those that they import.
+  std::vector<std::string> paths;
+  std::function<absl::StatusOr<std::string>(const std::string& path)> read;
+  // Whose `test` blocks to load.
+  enum class Tests : uint8_t { kNone, kOwn, kBuiltIn } tests = Tests::kNone;
+  // If there are any, built-in files may be left out that serve neither models of these dialects
+  // nor the user's files.
+  std::vector<std::string> dialects;
+};
+
+// A `test` block, for one target.
+struct TestCase {
+  std::string name;
+  Span span;
+  const Dialect* target;
+  std::vector<Transform::Member> apply;
+  // Each call reads the graph anew, so that one copy can be rewritten and another not.
+  std::function<Graph()> graph;
+  std::function<Graph()> expected;  // Null for `expect unchanged`.
+};
+
+struct Loaded {
+  std::shared_ptr<const Program> program;
+  std::vector<TestCase> tests;
+};
+
+// Checks every file for each of its targets. The error's message repeats the diagnostics.
+absl::StatusOr<Loaded> Load(const LoadRequest& request, Diagnostics& diagnostics);
+
+}  // namespace graft

@@ -1,0 +1,110 @@
+// The names of a pattern: which are lists, which slots they take, and whether they are always
+// bound.
+#include "dsl/sema/pattern_checker.h"
+
+namespace graft {
+
+using Kind = Pattern::Kind;
+
+const Syntax* PatternChecker::ArgumentFor(const Syntax& name, const Place& place) {
+  if (place.expansion == nullptr) return nullptr;
+  const std::span<const Syntax> parameters = place.expansion->parameters->children;
+  const auto found = std::ranges::find(parameters, name.text(), &Syntax::text);
+  return found == parameters.end() ? nullptr
+                                   : place.expansion->arguments[found - parameters.begin()];
+}
+
+// A definition's own names are private to each use. A parameter that is given a name is that name.
+PatternChecker::Place::Name PatternChecker::NameAt(const Syntax& name, const Place& place) {
+  if (place.expansion == nullptr) return {name.text(), name.span, false};
+  const Syntax* argument = ArgumentFor(name, place);
+  if (argument != nullptr && argument->tag == Tag::kVariable && argument->text() != "_") {
+    return NameAt((*argument)[0], {.expansion = place.expansion->caller});
+  }
+  return {private_names_.emplace_back(Cat(name.text(), '#', place.expansion->id)), name.span, true};
+}
+
+bool PatternChecker::AlwaysBinds(const Pattern& pattern, std::string_view name) const {
+  const auto binds = [&](const Pattern* child) { return AlwaysBinds(*child, name); };
+  if (pattern.kind == Kind::kEither) return std::ranges::all_of(pattern.children, binds);
+  if (pattern.slot >= 0 && std::ranges::any_of(occurrences_, [&](const Occurrence& o) {
+        return o.pattern == &pattern && o.name.text == name;
+      })) {
+    return true;
+  }
+  // A repetition may have no rounds, and then binds only its lists.
+  const bool may_be_empty =
+      pattern.kind == Kind::kRepeat || (pattern.kind == Kind::kChain && pattern.min_links == 0);
+  const auto outside_it = [&](const Occurrence& o) {
+    return o.name.text == name && o.repetitions.empty();
+  };
+  if (may_be_empty && std::ranges::any_of(occurrences_, outside_it))
+    return pattern.kind == Kind::kChain && binds(pattern.children[1]);
+  if (std::ranges::any_of(pattern.children, binds)) return true;
+  return !pattern.forms.empty() &&
+         std::ranges::any_of(pattern.forms[0].named, binds, &Pattern::Form::Named::pattern);
+}
+
+void PatternChecker::BindNames(const Pattern& root) {
+  for (const Occurrence& occurrence : occurrences_) {
+    if (occurrence.pattern->slot < 0) BindName(root, occurrence.name.text);
+  }
+}
+
+void PatternChecker::BindName(const Pattern& root, std::string_view name) {
+  std::vector<Occurrence*> uses;
+  for (Occurrence& occurrence : occurrences_) {
+    if (occurrence.name.text == name) uses.push_back(&occurrence);
+  }
+  const Variable* earlier = scope_.Find(name);
+  Variable variable = earlier != nullptr
+                          ? *earlier
+                          : Variable{name, uses[0]->name.span, scope_.NewSlot(), {0, 0}, INT_MAX};
+  StaticType type = {0, 0};
+  for (const Occurrence* use : uses) {
+    type = type | use->type;
+    variable.names_node |= use->pattern->kind == Kind::kNamed;
+    variable.under_shared |= use->under_shared;
+    variable.ops.insert(variable.ops.end(), use->ops.begin(), use->ops.end());
+    if (earlier == nullptr)
+      variable.list_depth =
+          std::min(variable.list_depth, static_cast<int>(use->repetitions.size()));
+  }
+
+  for (Occurrence* use : uses) {
+    // Each repetition that makes the name a list has a slot of its own for one round.
+    int slot = variable.slot;
+    for (int level = 0; level < std::min<int>(variable.list_depth, use->repetitions.size());
+         ++level) {
+      std::vector<Pattern::Gathered>& gathered = use->repetitions[level]->gathered;
+      auto entry = std::ranges::find(gathered, slot, &Pattern::Gathered::outer);
+      if (entry == gathered.end()) entry = gathered.insert(entry, {scope_.NewSlot(), slot});
+      slot = entry->inner;
+    }
+    use->pattern->slot = slot;
+    use->pattern->names_node = variable.names_node;
+    if (use->repetitions.size() < variable.list_depth) {
+      library_.diagnostics.Error(use->name.span, '`', name,
+                                 "` is a list, so it can stand only before `...`");
+    } else if (use->pattern->kind == Kind::kOutputOf && !variable.names_node) {
+      library_.diagnostics.Error(use->name.span, '`', name, "` names no node; write `", name,
+                                 " @ Op(…)` somewhere in the pattern");
+    }
+  }
+  if (uses[0]->name.is_private) return;
+  if (earlier != nullptr) {
+    *scope_.Find(name) = std::move(variable);
+    return;
+  }
+  if (!failed_ && !AlwaysBinds(root, name)) {
+    library_.diagnostics.Error(
+        variable.span, '`', name,
+        "` is bound by only some of the alternatives; bind it in each, or write `_`");
+  }
+  if (type.Overlaps(types::kNode | types::kTensor)) type = type.Without(types::kValue);
+  for (int level = 0; level < variable.list_depth; ++level) type = StaticType::ListOf(type);
+  variable.type = type;
+  scope_.Add(std::move(variable));
+}
+
+}  // namespace graft

@@ -1,0 +1,94 @@
+#include "dsl/sema/unit_reader.h"
+
+#include <filesystem>
+#include <map>
+
+#include "dsl/sema/built_in_files.h"
+
+namespace graft {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kMaxImportDepth = 100;
+
+class UnitReader {
+ public:
+  UnitReader(const LoadRequest& request, Library& library) : request_(request), library_(library) {}
+
+  Unit Parse(SourceFile file) {
+    file.text = WithoutBom(file.text);
+    const SourceFile& kept = library_.program.files.emplace_back(std::move(file));
+    return {&kept, std::make_shared<const SyntaxTree>(ParseRules(kept, library_.diagnostics))};
+  }
+
+  void AddBuiltInFirst(NeededFile needed) {
+    SourceFile file = *needed.file;
+    if (request_.tests != LoadRequest::Tests::kBuiltIn)
+      file.text = library_.program.texts.emplace_back(WithoutTests(file.text));
+    Unit& unit = library_.units.emplace_front(Parse(std::move(file)));
+    unit.built_in = true;
+    unit.idle_targets = std::move(needed.idle_targets);
+    unit.visible.insert(&unit);
+  }
+
+  absl::StatusOr<Unit*> Read(const fs::path& path, int depth) {
+    std::error_code ignored;  // A file that cannot be resolved cannot be read either.
+    const auto [entry, is_new] =
+        units_.try_emplace(fs::weakly_canonical(fs::absolute(path, ignored), ignored), nullptr);
+    if (entry->second != nullptr) return entry->second;
+    if (!is_new)
+      return Invalid("this import makes a cycle: ", path.string(),
+                     " imports this file, directly or not");
+    absl::StatusOr<std::string> text = depth < kMaxImportDepth
+                                           ? request_.read(path.string())
+                                           : Invalid("imports are nested too deep");
+    if (!text.ok()) {
+      units_.erase(entry);
+      return text.status();
+    }
+    Unit unit = Parse({path.string(), library_.program.texts.emplace_back(*std::move(text))});
+    for (const Syntax& item : unit.items()) {
+      if (item.tag != Tag::kImport) continue;
+      const auto imported =
+          Read((path.parent_path() / Unquoted(item[0], library_.diagnostics)).lexically_normal(),
+               depth + 1);
+      if (imported.ok()) {
+        unit.visible.insert((*imported)->visible.begin(), (*imported)->visible.end());
+      } else {
+        library_.Error(item, imported.status().message());
+      }
+    }
+    entry->second = &library_.units.emplace_back(std::move(unit));
+    entry->second->visible.insert(entry->second);
+    return entry->second;
+  }
+
+ private:
+  const LoadRequest& request_;
+  Library& library_;
+  std::map<fs::path, Unit*> units_;  // Null while its imports are being read.
+};
+
+}  // namespace
+
+absl::Status ReadUnits(const LoadRequest& request, std::span<const std::string> dialects,
+                       Library& library) {
+  UnitReader reader(request, library);
+  for (const std::string& path : request.paths) {
+    GRAFT_ASSIGN(Unit * unit, reader.Read(path, 0));
+    unit->imported = false;
+  }
+  std::vector<NeededFile> needed;
+  if (dialects.empty()) {
+    for (const SourceFile& file : request.built_in) needed.push_back({&file});
+  } else {
+    std::vector<std::string_view> own_texts;
+    for (const Unit& unit : library.units) own_texts.push_back(unit.file->text);
+    needed = NeededFiles(request.built_in, dialects, own_texts);
+  }
+  for (size_t i = needed.size(); i-- > 0;) reader.AddBuiltInFirst(std::move(needed[i]));
+  return absl::OkStatus();
+}
+
+}  // namespace graft

@@ -1,0 +1,22 @@
+// What patterns, expressions and graph text all check about the arguments of an operator.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "dsl/syntax/syntax.h"
+#include "engine/ir/dialect.h"
+#include "engine/program/static_type.h"
+
+namespace graft {
+
+// The type of an argument as a named argument sees it, when it is present.
+StaticType TypeOfArg(const ArgDef& arg);
+
+// "Softmax has no parameter `axsi`; did you mean `axis`?"
+std::string NoSuchArg(const OpDef& op, std::string_view name);
+
+// "Relu takes 1 operand (X), not 2"
+std::string TooManyOperands(const OpDef& op, size_t count);
+
+}  // namespace graft

@@ -1,0 +1,54 @@
+// Errors that point into a text.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/base/source.h"
+#include "engine/base/status.h"
+
+namespace graft {
+
+// Needs nothing else to be kept alive.
+struct Diagnostic {
+  std::string path;
+  int line = 0;
+  int column = 0;
+  std::string message;
+  std::string excerpt;  // The source line and its underline, each with a line end.
+
+  // "file:line:column: error: message", then the excerpt.
+  std::string ToString() const;
+};
+
+class Diagnostics {
+ public:
+  // A file for several targets is checked once for each, so repeats are dropped.
+  template <typename... Parts>
+  void Error(Span span, const Parts&... parts) {
+    Add(span, Cat(parts...));
+  }
+
+  bool empty() const { return list_.empty(); }
+  size_t count() const { return count_; }  // Repeats included.
+  // By file, in the order in which each had its first, then by place.
+  std::vector<Diagnostic> Sorted() const;
+  // OK if there are none; otherwise all of them, as the message of an error that HasDiagnostics.
+  absl::Status ToStatus() const;
+
+ private:
+  void Add(Span span, const std::string& message);
+
+  std::vector<Diagnostic> list_;
+  size_t count_ = 0;
+};
+
+// Whether the message is made of diagnostics, each of which already names its file.
+bool HasDiagnostics(const absl::Status& status);
+
+// "; did you mean `x`?" for the candidate nearest to `name`, or "" if none is near.
+std::string Suggestion(std::string_view name, std::span<const std::string_view> candidates);
+
+}  // namespace graft

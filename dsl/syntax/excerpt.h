@@ -1,0 +1,17 @@
+// Showing source text, and other text from users, on a terminal.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/base/source.h"
+
+namespace graft {
+
+// With spaces for its control characters.
+std::string Printable(std::string_view text);
+
+// The line on which the span begins, and the span's underline, each with a line end.
+std::string Excerpt(Span span);
+
+}  // namespace graft

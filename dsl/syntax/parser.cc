@@ -1,0 +1,194 @@
+// Runs the grammars, building the syntax tree and turning failures into diagnostics.
+#include <vector>
+
+#include <absl/strings/ascii.h>
+
+#include "dsl/syntax/grammar_items.h"
+
+namespace graft {
+namespace {
+
+namespace peg = tao::pegtl;
+using Input = peg::memory_input<peg::tracking_mode::lazy, peg::eol::lf, const char*>;
+
+struct SyntaxError {
+  const char* at;
+  const char* message;
+};
+
+class TreeBuilder {
+ public:
+  TreeBuilder(const SourceFile& file, Diagnostics& diagnostics)
+      : file_(file), diagnostics_(diagnostics) {}
+
+  size_t height() const { return stack_.size(); }
+  void Drop(size_t height) { stack_.resize(height); }
+
+  void Skipped(const char* from, const char* to) {
+    if (to == from) return;
+    skipped_from_ = from;
+    skipped_to_ = to;
+  }
+
+  // Makes a node of those above `height`.
+  void Reduce(Tag tag, size_t height, const char* begin, const char* end) {
+    if (end == skipped_to_) end = std::max(begin, skipped_from_);
+    const size_t count = stack_.size() - height;
+    auto* children = count == 0
+                         ? nullptr
+                         : std::pmr::polymorphic_allocator<Syntax>(arena_.get()).allocate(count);
+    std::uninitialized_copy_n(stack_.data() + height, count, children);
+    Drop(height);
+    stack_.push_back({tag, SpanOf(begin, end), {children, count}});
+  }
+
+  // Reports the error in the item that starts at `begin`, and returns where the next one does.
+  const char* Recover(const SyntaxError& error, size_t height, const char* begin) {
+    const std::string_view found = TokenAt(error.at);
+    const bool says_found = std::string_view(error.message).starts_with("expected");
+    diagnostics_.Error(SpanOf(error.at, error.at + found.size()), error.message,
+                       !says_found     ? ""
+                       : found.empty() ? ", but the file ends"
+                                       : Cat(", found `", found, '`'));
+    const char* next = NextItem(std::max(begin + 1, error.at));
+    depth = 0;
+    Drop(height);
+    Reduce(Tag::kBroken, height, begin, next);
+    return next;
+  }
+
+  SyntaxTree Finish() {
+    Reduce(Tag::kFile, 0, file_.text.data(), end());
+    return {std::move(arena_), stack_[0]};
+  }
+
+  int depth = 0;
+
+ private:
+  const char* end() const { return file_.text.data() + file_.text.size(); }
+  Span SpanOf(const char* begin, const char* end) const {
+    return {&file_, static_cast<uint32_t>(begin - file_.text.data()),
+            static_cast<uint32_t>(end - file_.text.data())};
+  }
+
+  std::string_view TokenAt(const char* at) const {
+    constexpr size_t kMaxShown = 40;
+    const std::string_view rest = std::string_view(at, end()).substr(0, kMaxShown);
+    const auto in_word = [](char c) {
+      return absl::ascii_isalnum(c) || c == '_' || !absl::ascii_isascii(c);
+    };
+    const size_t word = std::ranges::find_if_not(rest, in_word) - rest.begin();
+    return rest.substr(0, rest.starts_with("=>") ? 2 : std::max<size_t>(word, 1));
+  }
+
+  // Items start at the left margin.
+  const char* NextItem(const char* from) const {
+    static constexpr std::string_view kStarts[] = {"rule", "pattern", "fn",       "extern",
+                                                   "ops",  "group",   "pipeline", "pass",
+                                                   "test", "dialect", "import"};
+    for (const char* at = std::min(from, end()); at < end(); ++at) {
+      if (at[-1] == '\n' && std::ranges::count(kStarts, TokenAt(at)) > 0) return at;
+    }
+    return end();
+  }
+
+  const SourceFile& file_;
+  Diagnostics& diagnostics_;
+  std::unique_ptr<std::pmr::monotonic_buffer_resource> arena_ =
+      std::make_unique<std::pmr::monotonic_buffer_resource>();
+  std::vector<Syntax> stack_;
+  const char* skipped_from_ = nullptr;
+  const char* skipped_to_ = nullptr;
+};
+
+template <typename Rule>
+concept Tagged = requires { Rule::kTag; };
+template <typename Rule>
+concept Failing = requires { Rule::kMessage; };
+template <typename Rule>
+concept Nesting = requires { Rule::kNests; };
+template <typename Rule>
+concept Recovering = requires { Rule::kRecovers; };
+
+template <typename Rule>
+struct Build : peg::nothing<Rule> {};
+
+template <typename Special>
+  requires Tagged<Special> || Failing<Special> || Nesting<Special> || Recovering<Special> ||
+           std::same_as<Special, grammar::Skip>
+struct Build<Special> : peg::maybe_nothing {
+  template <typename Rule, peg::apply_mode A, peg::rewind_mode, template <typename...> class Action,
+            template <typename...> class Control>
+  static bool match(Input& in, TreeBuilder& tree) {
+    const char* begin = in.current();
+    const size_t height = tree.height();
+    const auto run = [&] {
+      return peg::match<Rule, A, peg::rewind_mode::required, Action, Control>(in, tree);
+    };
+    if constexpr (Failing<Rule>) {
+      throw SyntaxError{begin, Rule::kMessage};
+    } else if constexpr (Nesting<Rule>) {
+      if (++tree.depth > kMaxSyntaxDepth) throw SyntaxError{begin, "this is nested too deep"};
+      const bool matched = run();
+      --tree.depth;
+      return matched;
+    } else if constexpr (Recovering<Rule>) {
+      try {
+        return run();
+      } catch (const SyntaxError& error) {
+        in.bump(tree.Recover(error, height, begin) - in.current());
+        return true;
+      }
+    } else if constexpr (Tagged<Rule>) {
+      const bool matched = run();
+      if (!matched || A == peg::apply_mode::nothing) {
+        tree.Drop(height);
+      } else if (!requires { Rule::kFolds; } || tree.height() != height + 1) {
+        tree.Reduce(Rule::kTag, height, begin, in.current());
+      }
+      return matched;
+    } else {
+      const bool matched = run();
+      tree.Skipped(begin, in.current());
+      return matched;
+    }
+  }
+};
+
+// In a file whose lines end so, the first comment would hide all the rest.
+bool HasLoneCarriageReturn(std::string_view text) {
+  for (size_t at = text.find('\r'); at < text.size() - 1; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n' && text[at + 1] != '\r') return true;
+  }
+  return false;
+}
+
+template <typename Grammar>
+SyntaxTree Parse(const SourceFile& file, Diagnostics& diagnostics) {
+  TreeBuilder tree(file, diagnostics);
+  if (file.text.size() > UINT32_MAX) {
+    diagnostics.Error({&file}, "the file is over 4 GiB");
+  } else if (file.text.find('\0') != std::string_view::npos) {
+    diagnostics.Error(
+        {&file}, "this is not UTF-8 text: it holds a zero byte, as binary and UTF-16 files do");
+  } else if (HasLoneCarriageReturn(file.text)) {
+    diagnostics.Error({&file},
+                      "a line ends in a carriage return alone; save the file with LF or CRLF");
+  } else {
+    Input in(file.text.data(), file.text.size(), "");
+    peg::parse<Grammar, Build>(in, tree);
+  }
+  return tree.Finish();
+}
+
+}  // namespace
+
+SyntaxTree ParseRules(const SourceFile& file, Diagnostics& diagnostics) {
+  return Parse<grammar::RuleFile>(file, diagnostics);
+}
+
+SyntaxTree ParseGraph(const SourceFile& file, Diagnostics& diagnostics) {
+  return Parse<grammar::GraphFile>(file, diagnostics);
+}
+
+}  // namespace graft

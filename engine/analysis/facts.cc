@@ -1,0 +1,150 @@
+// Keeping facts up to date. They are worked out in the files facts_*.cc.
+#include "engine/analysis/facts.h"
+
+#include "engine/analysis/input_sizes.h"
+#include "engine/ir/calls.h"
+
+namespace graft {
+namespace {
+
+int64_t LargestConstant(const Graph& graph) {
+  int64_t largest = 0;
+  for (uint32_t region = 0; region < graph.region_limit(); ++region) {
+    for (const ValueId constant : graph.region(RegionId(region)).constants) {
+      largest = std::max<int64_t>(largest, graph.constant(constant)->bytes().size());
+    }
+  }
+  return largest;
+}
+
+}  // namespace
+
+NodeInstance::NodeInstance(const Graph& graph, NodeId node) {
+  op = &graph.op(node);
+  version = op->dialect != nullptr ? graph.VersionOf(*op->dialect, graph.node(node).region) : 0;
+  for (uint32_t i = 0; i < graph.node(node).num_operands; ++i)
+    storage_.push_back(graph.operand(node, i));
+  operands = storage_;
+  params = graph.params(node);
+  num_outputs = graph.node(node).num_outputs;
+}
+
+Facts::Facts(Graph& graph)
+    : graph_(graph),
+      names_hold_(graph.declarations_hold()),
+      declarations_hold_(graph.declarations_hold()),
+      own_budget_(LargestConstant(graph)) {
+  graph_.AddListener(this);
+}
+
+Facts::Facts(Graph& graph, const Assumptions& assumed) : Facts(graph) {
+  declarations_hold_ |= assumed.declared;
+  names_hold_ |= assumed.names || assumed.declared;
+  // A fact that is of no use was reported where it was read.
+  for (const SizeFact& fact : assumed.sizes) input_sizes().Assume(fact).IgnoreError();
+  LearnEqualSizes();
+  for (const auto& [input, range] : assumed.ranges) {
+    TypeOf(input);  // With its type cached, a pass that converts the input drops the range too.
+    AssumeRange(input, range);
+  }
+}
+
+Facts::Facts(Graph& graph, Facts& outer, NodeId node) : Facts(graph) {
+  outermost_ = outer.outermost_;
+  budget_ = outer.budget_;
+  salt_ = (outer.salt_ + node.index + 1) * 0x9e3779b97f4a7c15;
+  depth_ = outer.depth_ + 1;
+  // A function's nodes really run, but a declared meaning may ask more than the operator's kernel.
+  if (outer.graph_.node(node).region == Graph::kMain && !outer.graph_.op(node).declared())
+    required_equal_ = outer.required_equal_;
+}
+
+Facts::~Facts() { graph_.RemoveListener(this); }
+
+RegionId Facts::CalleeOf(const OpDef& op) {
+  if (op.declared() || model().region_limit() == 1) return {};
+  std::unique_ptr<Callees>& callees = outermost_->callees_;
+  if (callees == nullptr) callees = std::make_unique<Callees>(model());
+  return callees->Of(op);
+}
+
+const Tensor* Facts::ConstantOf(ValueId value) const {
+  if (const Tensor* constant = graph_.constant(value)) return constant;
+  if (bound_.empty()) return nullptr;
+  const auto found = bound_.find(value);
+  return found == bound_.end() ? nullptr : &found->second;
+}
+
+void Facts::OperandChanged(NodeId user, ValueId before, ValueId after) {
+  // Most rewrites keep the type, and then all that was inferred below still stands.
+  const bool same_facts = before && after && CachedType(before) &&
+                          CachedType(before) == CachedType(after) &&
+                          graph_.constant(before) == nullptr && graph_.constant(after) == nullptr &&
+                          (before.index >= ranges_.size() || !ranges_[before.index]);
+  if (!same_facts) Forget(user);
+}
+
+void Facts::Truncated() {
+  types_.resize(std::min<size_t>(types_.size(), graph_.value_limit()));
+  ranges_.resize(std::min<size_t>(ranges_.size(), graph_.value_limit()));
+}
+
+void Facts::Forget(NodeId node) {
+  absl::InlinedVector<NodeId, 16> stack = {node};
+  while (!stack.empty()) {
+    node = stack.back();
+    stack.pop_back();
+    if (graph_.IsExit(node)) node = graph_.region(graph_.node(node).region).owner;
+    for (uint32_t i = 0; node && i < graph_.node(node).num_outputs; ++i) {
+      const ValueId output = graph_.output(node, i);
+      // A fact is only ever worked out from facts that are cached, so the walk can stop here.
+      if (!CachedType(output) || bound_.contains(output)) continue;
+      types_[output.index] = {};
+      if (output.index < ranges_.size()) ranges_[output.index].reset();
+      for (UseId use = graph_.value(output).first_use; use; use = graph_.use(use).next) {
+        stack.push_back(graph_.use(use).user);
+      }
+    }
+  }
+}
+
+void Facts::Forget(ValueId value) {
+  if (!CachedType(value)) return;
+  types_[value.index] = {};
+  if (value.index < ranges_.size()) ranges_[value.index].reset();
+  for (UseId use = graph_.value(value).first_use; use; use = graph_.use(use).next) {
+    Forget(graph_.use(use).user);
+  }
+}
+
+void Facts::SettleUpstream(ValueId value, absl::FunctionRef<bool(ValueId)> known,
+                           absl::FunctionRef<bool(const OpDef&)> needs_operands,
+                           absl::FunctionRef<void(ValueId)> settle) {
+  absl::InlinedVector<ValueId, 16> stack = {value};
+  const auto push_operands = [&](NodeId node) {
+    for (uint32_t i = 0; i < graph_.node(node).num_operands; ++i) {
+      const ValueId operand = graph_.operand(node, i);
+      if (operand && !known(operand)) stack.push_back(operand);
+    }
+  };
+  while (!stack.empty()) {
+    value = stack.back();
+    const size_t size = stack.size();
+    const NodeId producer = graph_.value(value).producer;
+    if (!known(value) && producer && needs_operands(graph_.op(producer))) {
+      push_operands(producer);
+      for (const RegionId subgraph : graph_.Subgraphs(producer))
+        push_operands(graph_.region(subgraph).exit);
+    }
+    if (stack.size() > size) continue;
+    stack.pop_back();
+    if (known(value)) continue;
+    // Each fact has a budget of its own: what is known must not depend on who asked first.
+    const Budget saved = own_budget_;
+    own_budget_.Renew();
+    settle(value);
+    own_budget_ = saved;
+  }
+}
+
+}  // namespace graft

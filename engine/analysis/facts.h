@@ -1,0 +1,165 @@
+// What is known about a graph's values and nodes: types, ranges, arguments and results.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <absl/container/inlined_vector.h>
+#include <absl/container/node_hash_map.h>
+#include <absl/functional/function_ref.h>
+
+#include "engine/analysis/assumptions.h"
+#include "engine/base/budget.h"
+#include "engine/base/status.h"
+#include "engine/ir/datum.h"
+#include "engine/ir/graph.h"
+
+namespace graft {
+
+class Callees;
+class InputSizes;
+
+// A node's content, whether or not the node is in the graph yet.
+struct Instance {
+  const OpDef* op;
+  int version;
+  std::span<const ValueId> operands;
+  std::span<const Datum> params;
+  int num_outputs;
+};
+
+// A node of the graph as an Instance. Its parameters last until the graph next grows.
+class NodeInstance : public Instance {
+ public:
+  NodeInstance(const Graph& graph, NodeId node);
+  NodeInstance(const NodeInstance&) = delete;
+  NodeInstance& operator=(const NodeInstance&) = delete;
+
+ private:
+  absl::InlinedVector<ValueId, 6> storage_;
+};
+
+// Facts are worked out when first asked for, and forgotten when a change may improve them.
+// Nothing here recurses over the graph's depth.
+class Facts final : private GraphListener {
+ public:
+  explicit Facts(Graph& graph);
+  // These facts also rely on `assumed`, and take sizes as equal where the graph as it is now could
+  // not run otherwise.
+  Facts(Graph& graph, const Assumptions& assumed);
+  // For `graph` as the meaning of `outer`'s node `node`.
+  Facts(Graph& graph, Facts& outer, NodeId node);
+  ~Facts() override;
+  Facts(const Facts&) = delete;
+  Facts& operator=(const Facts&) = delete;
+
+  Graph& graph() { return graph_; }
+  Budget& budget() { return *budget_; }
+  // Defaults and meanings may refer to each other; one that does so forever is cut off.
+  bool too_deep() const { return depth_ >= 16; }
+
+  // What follows from element types and from the shapes of the model's inputs. A file's other
+  // shapes are often stale, so they count only if that is assumed, and only where nothing can be
+  // inferred. A dimension that is not known is an anonymous symbol, so that it at least equals
+  // itself.
+  const Type& TypeOf(ValueId value) { return graph_.type(TypeIdOf(value)); }
+  Range RangeOf(ValueId value);
+  // The graph's constant, or the tensor that an evaluation gave the value; otherwise null.
+  const Tensor* ConstantOf(ValueId value) const;
+
+  // The argument `op.args[index]` as a named argument sees it; see OpView::arg.
+  Datum Arg(NodeId node, int index);
+  Datum Arg(const Instance& node, int index);
+  // For an axis or axes, the rank that they count in, if known.
+  std::optional<int64_t> AxisRank(const Instance& node, int index);
+  // Whether that argument is absent or equal to its default.
+  bool HasDefault(NodeId node, int index);
+  bool HasDefault(const Instance& node, int index);
+  // The operator that the node's fused activation stands for, or null.
+  const OpDef* FusedActivation(NodeId node);
+  // Evaluates an expression of the operator's declaration.
+  Datum Declared(const Instance& node, const Expr& expr);
+
+  // The function of the model that a node of `op` calls, or none. It is a region of model().
+  RegionId CalleeOf(const OpDef& op);
+  // The outermost graph, which for a meaning is not graph().
+  Graph& model() { return outermost_->graph_; }
+
+  // Whether the node provably meets its declaration's requirements.
+  bool MeansAsDeclared(NodeId node);
+  // Fails if the node is provably ill-typed.
+  absl::Status CheckTypes(NodeId node);
+
+  // The node's results, if its operands are constant, it is neither random nor has effects, and
+  // the results take at most `max_bytes`.
+  absl::StatusOr<std::vector<Tensor>> Fold(NodeId node, int64_t max_bytes);
+  // The same for results that are not to be stored, which may be sequences.
+  absl::StatusOr<std::vector<Tensor>> Evaluate(NodeId node, int64_t max_bytes);
+  // Lets kernels choose one answer where runtimes differ; see OpView::only_compared.
+  void set_only_compared() { only_compared_ = true; }
+  bool only_compared() const { return outermost_->only_compared_; }
+  // Evaluates a region. Inputs past those given take their defaults.
+  absl::StatusOr<std::vector<Tensor>> Run(RegionId region, std::span<const Tensor> inputs);
+
+  // Tells the bounds of an input, before anything has been asked.
+  void AssumeRange(ValueId value, Range range);
+  // Hears from a type hook; see OpView::RequireEqual.
+  void RequireEqual(NodeId node, const Dim& a, const Dim& b);
+  // Forgets what was worked out for a node's outputs, and all that follows from it.
+  void Forget(NodeId node);
+  void Forget(ValueId value);
+
+ private:
+  void OperandChanged(NodeId user, ValueId before, ValueId after) override;
+  void Truncated() override;
+  // Calls `settle` on `value`, and first on each value that it needs and that is not `known`.
+  void SettleUpstream(ValueId value, absl::FunctionRef<bool(ValueId)> known,
+                      absl::FunctionRef<bool(const OpDef&)> needs_operands,
+                      absl::FunctionRef<void(ValueId)> settle);
+
+  InputSizes& input_sizes();
+  void LearnEqualSizes();
+  bool InfersType(const OpDef& op);
+  Type Claimed(ValueId value);
+  TypeId TypeIdOf(ValueId value);
+  TypeId CachedType(ValueId value) const {
+    return value.index < types_.size() ? types_[value.index] : TypeId();
+  }
+  void CacheType(ValueId value, Type type);
+  TypeId CacheTypeId(ValueId value, TypeId type);
+  void SettleTypes(ValueId value);
+  absl::Status InferTypes(NodeId node, std::vector<Type>& types);
+  absl::Status InferElementTypes(NodeId node, std::vector<Type>& types);
+  Range InferRange(ValueId value);
+
+  Datum StoredArg(const Instance& node, int index);
+  Datum DefaultArg(const Instance& node, int index);
+  Datum WithAxesResolved(const Instance& node, int index, const Datum& datum);
+
+  absl::StatusOr<std::vector<Tensor>> Compute(NodeId node, int64_t max_bytes);
+  absl::Status RunNodes(RegionId region, std::span<const Tensor> inputs);
+  void Bind(ValueId value, Tensor tensor);
+  void Unbind(ValueId value);
+
+  Graph& graph_;
+  Facts* outermost_ = this;
+  bool names_hold_;
+  bool declarations_hold_;
+  bool only_compared_ = false;
+  std::unique_ptr<InputSizes> input_sizes_;  // Each of these two is made when first needed.
+  std::unique_ptr<Callees> callees_;
+  // While LearnEqualSizes runs: the sizes that nodes which always run need to be equal.
+  std::vector<std::pair<Dim, Dim>>* required_equal_ = nullptr;
+  Budget own_budget_;
+  Budget* budget_ = &own_budget_;
+  uint64_t salt_ = 0;  // Keeps the anonymous symbols of a meaning apart from those outside it.
+  int depth_ = 0;      // Of declarations that are being evaluated within each other.
+  std::vector<TypeId> types_;                 // By value; none where not yet known.
+  std::vector<std::optional<Range>> ranges_;  // Likewise.
+  absl::node_hash_map<ValueId, Tensor> bound_;
+};
+
+}  // namespace graft

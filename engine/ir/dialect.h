@@ -1,0 +1,220 @@
+// The dialect tables: everything that the engine and the formats know about operators.
+// They are filled from declarations in the rule language (docs/dialects.md).
+#pragma once
+
+#include <climits>
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/ir/datum.h"
+#include "engine/ir/dtype.h"
+
+namespace graft {
+
+struct Dialect;
+struct Expr;
+struct OpDef;
+struct OpHooks;
+
+// The versions of a dialect (ONNX's opsets) in which something exists, both ends included.
+struct Versions {
+  int since = 0;
+  int until = INT_MAX;
+
+  bool Has(int version) const { return since <= version && version <= until; }
+};
+
+struct EnumDef {
+  std::string name;
+  std::vector<std::string> values;
+  // For an enum of fused activations: the operator that each value stands for, or null.
+  std::vector<const OpDef*> activations;
+};
+
+// What a parameter holds, and so what a named argument sees of a constant operand.
+enum class ArgKind : uint8_t {
+  kAny,  // A number, or lists nested as deep as the tensor's rank.
+  kInt,
+  kFloat,
+  kNumber,
+  kBool,
+  kString,
+  kDType,
+  kEnum,
+  kInts,
+  kFloats,
+  kStrings,
+  kTensor,
+  kGraph,
+  kOpaque,
+};
+
+// As a declaration spells it: "ints".
+std::string_view ArgKindName(ArgKind kind);
+
+// An operand or a parameter of an operator.
+struct ArgDef {
+  std::string name;
+  ArgKind kind = ArgKind::kAny;
+  const EnumDef* enumeration = nullptr;  // With ArgKind::kEnum.
+  int type_var = -1;                     // An operand's index into OpDef::type_vars, if any.
+  bool optional = false;                 // True for all that have a default.
+  bool variadic = false;                 // Only the last operand may be.
+  bool is_explicit = false;              // `..` does not cover it.
+  bool fused = false;                    // An activation applied to the result.
+  bool nonempty = false;                 // An empty list is the same as none.
+  bool vector = false;                   // A scalar operand stored with shape [1].
+  Versions versions;
+
+  const Expr* default_value = nullptr;
+  const Expr* old_default = nullptr;  // Replaces default_value before `old_default_before`.
+  int old_default_before = 0;
+  const Expr* axis_rank = nullptr;  // For an axis or axes: the rank that they count in.
+
+  // Before version `attribute_before`, files store this operand as an attribute.
+  int attribute_before = 0;
+  std::string attribute_name;
+
+  bool StoredAsAttribute(int version) const { return version < attribute_before; }
+  const Expr* DefaultIn(int version) const {
+    return version < old_default_before ? old_default : default_value;
+  }
+};
+
+struct ResultDef {
+  std::string name;
+  int type_var = -1;
+  bool optional = false;
+  bool variadic = false;
+  Versions versions;
+};
+
+// The operands and results that share a type variable have one element type, out of a set.
+struct TypeVar {
+  struct Member {
+    DTypeSet types = 0;
+    Versions versions;
+  };
+  std::string name;
+  std::vector<Member> members;
+  bool mixed = false;  // The values of a variadic list may differ in type.
+
+  DTypeSet In(int version) const;
+};
+
+// In the versions given, a node means what its declaration says only if the condition holds.
+struct Requirement {
+  const Expr* condition = nullptr;
+  Versions versions;
+};
+
+struct OpDef {
+  static constexpr int kUndeclared = 0;
+
+  int id = kUndeclared;              // Dense within a Catalog.
+  const Dialect* dialect = nullptr;  // Null for an undeclared operator.
+  std::string domain;                // An undeclared operator's.
+  std::string name;
+  std::string doc;
+  std::string_view declaration;  // Its source text.
+  Versions versions;
+
+  std::vector<ArgDef> args;  // The operands, then the parameters.
+  int num_operands = 0;
+  int fused_arg = -1;  // The index of its `fused` parameter, if any.
+  std::vector<ResultDef> results;
+  std::vector<TypeVar> type_vars;
+  std::vector<Requirement> requirements;
+
+  bool commutative = false;
+  bool associative = false;
+  bool broadcasts = false;      // Its operands' shapes are broadcast against each other.
+  bool moves_data = false;      // Its results hold only elements of its first operand.
+  bool effects = false;         // It is kept even when nothing uses it, and never folded.
+  bool random = false;          // Two runs may differ, so it is never folded or merged.
+  bool stays_unfolded = false;  // Only an explicit fold() folds it.
+
+  // Each is null unless declared. `hooks` come first where both say something.
+  const Expr* result_dtype = nullptr;
+  const Expr* result_shape = nullptr;
+  const Expr* result_range = nullptr;  // [min, max]
+  const Expr* meaning = nullptr;       // The result, built from other operators.
+  const Expr* output_count = nullptr;  // Of a new node with variadic results.
+  int frame_size = 0;                  // The slots that its expressions need.
+  const OpHooks* hooks = nullptr;
+
+  bool declared() const { return id != kUndeclared; }
+  int num_params() const { return static_cast<int>(args.size()) - num_operands; }
+  const ArgDef& param(int i) const { return args[num_operands + i]; }
+  bool is_variadic() const { return num_operands > 0 && args[num_operands - 1].variadic; }
+  // Whether a hook or a clause tells the shapes of its results.
+  bool infers_shape() const;
+  // The declaration of a node's i-th operand or output, or null if it can have no such one.
+  const ArgDef* OperandAt(int i) const;
+  const ResultDef* ResultAt(int i) const;
+  // An index into `args`, or -1.
+  int FindArg(std::string_view arg_name) const;
+  // "onnx.Conv"; for an undeclared operator, its domain and name.
+  std::string QualifiedName() const;
+};
+
+struct Dialect {
+  std::string name;
+  std::string doc;
+  // Its ONNX domain, if ONNX files can hold its operators. The standard one is "".
+  std::optional<std::string> domain;
+  // The newest version that the declarations describe, or 0 if they hold for all.
+  int newest = 0;
+  const OpDef* identity = nullptr;  // The operator that returns its operand, if any.
+
+  std::vector<const OpDef*> ops;  // In the order declared.
+  absl::flat_hash_map<std::string_view, const OpDef*> ops_by_name;
+  std::deque<EnumDef> enums;
+
+  const OpDef* FindOp(std::string_view op_name) const;
+  // The declaration of what `op_name` means in `version`, or null if there is none.
+  const OpDef* FindOp(std::string_view op_name, int version) const;
+  // Whether the declaration of one of its operators holds in `version`.
+  bool Declares(const OpDef& op, int version) const {
+    return (newest == 0 || version <= newest) && op.versions.Has(version);
+  }
+  // What Region::versions calls it.
+  const std::string& version_key() const { return domain ? *domain : name; }
+  int DefaultVersion() const { return newest == 0 ? 1 : newest; }
+};
+
+// All the dialects that one program knows. Nothing in it moves.
+class Catalog {
+ public:
+  Dialect& AddDialect(std::string name);
+  OpDef& AddOp(Dialect& dialect, std::string name);
+
+  // The one added last wins, so a user's dialect hides a built-in one.
+  const Dialect* FindDialect(std::string_view name) const;
+  const Dialect* FindDomain(std::string_view domain) const;
+  const std::deque<Dialect>& dialects() const { return dialects_; }
+  const std::deque<OpDef>& ops() const { return ops_; }
+
+ private:
+  std::deque<Dialect> dialects_;
+  std::deque<OpDef> ops_;
+};
+
+// `datum` as `arg` holds it: an integer for a float, a one-element list for a scalar and the like
+// are converted. Fails if it is of another kind. `none` and opaque parameters pass.
+absl::StatusOr<Datum> CoerceArg(const ArgDef& arg, const Datum& datum);
+
+// The kind of parameter that holds `datum`, for the parameters of undeclared operators.
+ArgKind ArgKindOf(const Datum& datum);
+
+// Whether a node of `op` may have these operands (false where absent), parameters and so many
+// outputs in `version`. Element types are not looked at.
+absl::Status CheckArity(const OpDef& op, int version, std::span<const ValueId> operands,
+                        std::span<const Datum> params, int num_outputs);
+
+}  // namespace graft

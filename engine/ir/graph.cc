@@ -1,0 +1,146 @@
+// Looking at a graph, and filling one. Changes and their journal are in graph_edit.cc.
+#include "engine/ir/graph.h"
+
+#include <algorithm>
+
+namespace graft {
+namespace {
+
+OpDef OpaqueOp(std::string_view domain, std::string_view name) {
+  OpDef op;
+  op.domain = domain;
+  op.name = name;
+  op.args.push_back({.name = "", .optional = true, .variadic = true});
+  op.num_operands = 1;
+  op.results.push_back({.optional = true, .variadic = true});
+  op.effects = true;
+  return op;
+}
+
+}  // namespace
+
+Graph::Graph(std::shared_ptr<const Catalog> catalog, const Dialect* dialect)
+    : catalog_(std::move(catalog)), dialect_(dialect) {
+  regions_.emplace_back();
+  Intern(Type());
+}
+
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the matcher reads it without a guard.
+const OpDef Graph::kExitOp = OpaqueOp("", "return");
+
+std::vector<ValueId> Graph::Operands(NodeId id) const {
+  std::vector<ValueId> operands(node(id).num_operands);
+  for (uint32_t i = 0; i < operands.size(); ++i) operands[i] = operand(id, i);
+  return operands;
+}
+
+std::vector<RegionId> Graph::FindSubgraphs(NodeId id) const {
+  std::vector<RegionId> subgraphs;
+  for (const Datum& param : params(id)) {
+    if (param.Is(Datum::Kind::kRegion)) subgraphs.push_back(param.region());
+  }
+  return subgraphs;
+}
+
+std::string Graph::Describe(NodeId id) const {
+  std::string_view label = name(id);
+  if (label.empty() && node(id).num_outputs > 0) label = name(output(id, 0));
+  return label.empty() ? op(id).name : Cat(op(id).name, " `", label, '`');
+}
+
+const Tensor* Graph::input_default(ValueId id) const {
+  const Value& input = value(id);
+  return input.kind == ValueKind::kInput && input.tensor != UINT32_MAX ? &tensors_[input.tensor]
+                                                                       : nullptr;
+}
+
+bool Graph::is_used(NodeId id) const {
+  for (uint32_t i = 0; i < node(id).num_outputs; ++i) {
+    if (is_used(output(id, i))) return true;
+  }
+  return false;
+}
+
+bool Graph::IsOutput(ValueId id) const {
+  const NodeId exit = region(value(id).region).exit;
+  if (!exit) return false;
+  // Either list may be long, so both are walked together until the shorter ends.
+  UseId at = value(id).first_use;
+  for (uint32_t i = 0; at && i < node(exit).num_operands; ++i, at = use(at).next) {
+    if (use(at).user == exit || operand(exit, i) == id) return true;
+  }
+  return false;
+}
+
+NodeId Graph::AncestorIn(RegionId outer, NodeId id) const {
+  while (id && node(id).region != outer) id = region(node(id).region).owner;
+  return id;
+}
+
+int Graph::VersionOf(const Dialect& dialect, RegionId id) const {
+  while (region(id).parent) id = region(id).parent;
+  const std::string& key = dialect.version_key();
+  for (const auto& [domain, version] : region(id).versions) {
+    if (domain == key) return version;
+  }
+  return id == kMain ? dialect.DefaultVersion() : VersionOf(dialect, kMain);
+}
+
+TypeId Graph::Intern(const Type& type) const {
+  for (uint64_t hash = type.Hash();; ++hash) {
+    const auto [entry, added] = types_by_hash_.try_emplace(hash, types_.size());
+    if (added) types_.push_back(type);
+    if (added || types_[entry->second.index] == type) return entry->second;
+  }
+}
+
+RegionId Graph::AddRegion(RegionId parent) {
+  regions_.emplace_back().parent = parent;
+  return RegionId(regions_.size() - 1);
+}
+
+ValueId Graph::AddInput(RegionId region, std::string_view name, const Type& type,
+                        std::optional<Tensor> default_value) {
+  const ValueId id = AddValue(ValueKind::kInput, region, {});
+  Record({Entry::kAddConstant});
+  SetName(id, name);
+  SetDeclaredType(id, Intern(type));
+  if (default_value) {
+    values_[id.index].tensor = tensors_.size();
+    tensors_.push_back(*std::move(default_value));
+  }
+  regions_[region.index].inputs.push_back(id);
+  return id;
+}
+
+void Graph::SetOutputs(RegionId region, std::vector<Port> ports, std::span<const ValueId> values) {
+  const NodeId exit = AddNode(region, ExitOp(), values, {}, 0);
+  nodes_[exit.index].level = UINT32_MAX;
+  Region& target = regions_[region.index];
+  target.nodes.pop_back();
+  --node_count_;
+  target.exit = exit;
+  target.ports = std::move(ports);
+}
+
+const OpDef& Graph::UndeclaredOp(std::string_view domain, std::string_view name,
+                                 std::vector<ArgDef> params) {
+  std::string key = Cat(domain.size(), ' ', domain, name.size(), ' ', name);
+  for (const ArgDef& param : params) {
+    Append(key, ArgKindName(param.kind), param.name.size(), ' ', param.name);
+  }
+  std::unique_ptr<OpDef>& op = undeclared_ops_[key];
+  if (op == nullptr) {
+    op = std::make_unique<OpDef>(OpaqueOp(domain, name));
+    std::ranges::move(params, std::back_inserter(op->args));
+  }
+  return *op;
+}
+
+ValueId Graph::AddValue(ValueKind kind, RegionId region, NodeId producer) {
+  values_.push_back(
+      {.kind = kind, .region = region, .producer = producer, .declared_type = TypeId(0)});
+  return ValueId(values_.size() - 1);
+}
+
+}  // namespace graft

@@ -1,0 +1,336 @@
+// The graph that every format is read into and every rule works on.
+//
+// Nodes, values and uses live in arenas and are named by ids, which are never reused while they
+// can be seen: an erased node keeps its id and its content. A node never changes, except that its
+// operands can be redirected. Every change can be taken back (see Begin).
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/base/ids.h"
+#include "engine/base/name_pool.h"
+#include "engine/ir/datum.h"
+#include "engine/ir/dialect.h"
+#include "engine/ir/tensor.h"
+#include "engine/ir/type.h"
+
+namespace graft {
+
+// How deep subgraphs may nest. Readers enforce it, so code may recurse over regions.
+inline constexpr int kMaxRegionDepth = 100;
+
+enum class ValueKind : uint8_t {
+  kInput,  // Of a region. It may have a default, which the caller can override.
+  kConstant,
+  kResult,
+  kAbsent,  // An optional output that its node does not produce.
+};
+
+struct Value {
+  ValueKind kind;
+  bool erased = false;
+  RegionId region;
+  NodeId producer;  // Of a kResult or kAbsent.
+  UseId first_use;
+  TypeId declared_type;  // What the file says, which may be nothing or out of date.
+  uint32_t name = 0;
+  uint32_t tensor = UINT32_MAX;
+};
+
+// One operand of one node, and a link in the list of its value's uses.
+struct Use {
+  ValueId value;  // None for an absent operand.
+  NodeId user;
+  UseId previous;
+  UseId next;
+};
+
+struct Node {
+  const OpDef* op;
+  RegionId region;
+  // The node, as it was read, whose metadata this one carries: itself, if it was read; for a new
+  // node the one that it replaces or applies again, if any.
+  NodeId source;
+  // No node has a lower level than a node of its region that it depends on.
+  uint32_t level;
+  uint32_t first_use;
+  uint32_t num_operands;
+  uint32_t first_output;
+  uint32_t first_param;
+  uint32_t num_outputs : 30;
+  uint32_t has_subgraphs : 1;
+  uint32_t erased : 1;
+};
+
+// An output of a region. It keeps its name and type whichever value comes to feed it.
+struct Port {
+  std::string name;
+  Type type;
+  bool hidden = false;  // Not an output to the caller, but the file refers to the value by name.
+};
+
+// Facts that a format keeps about a region, in order, for when it writes the graph from scratch.
+using Properties = std::vector<std::pair<std::string, std::string>>;
+
+// The main graph, a function's body, or a subgraph. A subgraph's nodes use the values of
+// enclosing regions directly.
+struct Region {
+  RegionId parent;  // None for the main graph and for functions.
+  NodeId owner;     // The node that has this subgraph as a parameter.
+  std::string name;
+  std::string domain;  // Of a function.
+  std::vector<ValueId> inputs;
+  std::vector<Port> ports;
+  NodeId exit;                     // A node of Graph::ExitOp(), whose operands feed the ports.
+  std::vector<NodeId> nodes;       // All that it ever had, erased ones included, by id.
+  std::vector<ValueId> constants;  // Likewise.
+  // For a region without a parent: the version of each domain, or of each dialect without one.
+  std::vector<std::pair<std::string, int>> versions;
+  Properties properties;
+};
+
+// What a reader keeps for its writer, such as the bytes that it did not understand.
+struct FormatState {
+  virtual ~FormatState() = default;
+};
+
+// Hears of changes, and of their being taken back.
+class GraphListener {
+ public:
+  virtual ~GraphListener() = default;
+  // An operand of `user` was `before` and is now `after`.
+  virtual void OperandChanged(NodeId user, ValueId before, ValueId after) = 0;
+  // A rollback removed the newest nodes and values, whose ids will be given out again.
+  virtual void Truncated() = 0;
+};
+
+class Graph {
+ public:
+  static constexpr RegionId kMain{0};
+
+  // An empty main region. `catalog` owns `dialect`.
+  Graph(std::shared_ptr<const Catalog> catalog, const Dialect* dialect);
+  Graph(Graph&&) = default;
+  Graph& operator=(Graph&&) = default;
+
+  const Catalog& catalog() const { return *catalog_; }
+  const std::shared_ptr<const Catalog>& shared_catalog() const { return catalog_; }
+  const Dialect& dialect() const { return *dialect_; }
+
+  // ---- Looking. References and spans last until the next addition.
+
+  const Node& node(NodeId id) const { return nodes_[id.index]; }
+  const Value& value(ValueId id) const { return values_[id.index]; }
+  const Use& use(UseId id) const { return uses_[id.index]; }
+  const Region& region(RegionId id) const { return regions_[id.index]; }
+  // One more than the largest id of each kind.
+  uint32_t node_limit() const { return nodes_.size(); }
+  uint32_t value_limit() const { return values_.size(); }
+  uint32_t use_limit() const { return uses_.size(); }
+  uint32_t region_limit() const { return regions_.size(); }
+  // The live nodes of all regions, without their exits.
+  int64_t node_count() const { return node_count_; }
+
+  const OpDef& op(NodeId id) const { return *node(id).op; }
+  bool IsExit(NodeId id) const { return node(id).op == &ExitOp(); }
+  static const OpDef& ExitOp() { return kExitOp; }
+
+  // None for an absent operand, which includes those past the last.
+  ValueId operand(NodeId id, uint32_t i) const {
+    return i < node(id).num_operands ? uses_[node(id).first_use + i].value : ValueId();
+  }
+  UseId operand_use(NodeId id, uint32_t i) const { return UseId(node(id).first_use + i); }
+  std::vector<ValueId> Operands(NodeId id) const;
+  ValueId output(NodeId id, uint32_t i) const { return ValueId(node(id).first_output + i); }
+  uint32_t output_index(ValueId id) const {
+    return id.index - node(value(id).producer).first_output;
+  }
+  // One for each parameter of the operator, `none` where the node has none.
+  std::span<const Datum> params(NodeId id) const {
+    return {params_.data() + node(id).first_param, static_cast<size_t>(op(id).num_params())};
+  }
+  // The subgraphs among a node's parameters.
+  std::vector<RegionId> Subgraphs(NodeId id) const {
+    return node(id).has_subgraphs ? FindSubgraphs(id) : std::vector<RegionId>();
+  }
+  std::vector<ValueId> Outputs(RegionId id) const { return Operands(region(id).exit); }
+
+  // Empty if it has none. Names need not be unique; see ValueNames.
+  std::string_view name(ValueId id) const { return names_.Get(value(id).name); }
+  std::string_view name(NodeId id) const { return names_.Get(NameOf(id)); }
+  // How messages refer to a node: "Conv `conv1`".
+  std::string Describe(NodeId id) const;
+
+  // Null unless the value is a constant. The pointer lasts as long as the value.
+  const Tensor* constant(ValueId id) const {
+    return value(id).kind == ValueKind::kConstant ? &tensors_[value(id).tensor] : nullptr;
+  }
+  // Null unless the value is an input with a default.
+  const Tensor* input_default(ValueId id) const;
+  const Type& declared_type(ValueId id) const { return type(value(id).declared_type); }
+  bool has_quantization() const { return has_quantization_; }
+
+  bool is_used(ValueId id) const { return static_cast<bool>(value(id).first_use); }
+  // Whether any output of the node is used.
+  bool is_used(NodeId id) const;
+  // Whether the value feeds a port of its own region.
+  bool IsOutput(ValueId id) const;
+
+  // The node of `outer` that is `id` or holds it in a subgraph, or none.
+  NodeId AncestorIn(RegionId outer, NodeId id) const;
+  // The version of `dialect` that the nodes of `region` follow; the newest unless stated.
+  int VersionOf(const Dialect& dialect, RegionId region) const;
+
+  // Types are interned; TypeId(0) is the type of which nothing is known. References last.
+  const Type& type(TypeId id) const { return types_[id.index]; }
+  TypeId Intern(const Type& type) const;
+
+  // Whether any change made under Begin() has been kept.
+  bool modified() const { return kept_changes_ > 0; }
+  // Differs after every change, and after taking one back.
+  uint64_t revision() const { return revision_; }
+
+  // ---- Reading a file. These are not journaled; only a subgraph added whole can be taken back.
+
+  // A subgraph of `parent`, to be given to a node as a parameter; without a parent, a function.
+  RegionId AddRegion(RegionId parent);
+  Region& mutable_region(RegionId id) { return regions_[id.index]; }
+  ValueId AddInput(RegionId region, std::string_view name, const Type& type,
+                   std::optional<Tensor> default_value = std::nullopt);
+  // Replaces the outputs that the region had.
+  void SetOutputs(RegionId region, std::vector<Port> ports, std::span<const ValueId> values);
+  // An operator that no dialect declares. It takes any operands, and has side effects. Of each
+  // parameter only the name and kind count.
+  const OpDef& UndeclaredOp(std::string_view domain, std::string_view name,
+                            std::vector<ArgDef> params);
+
+  // Whether whoever runs rules on the graph also wrote its declared shapes, as a test's author or a
+  // host does. They then hold, whereas those of a file are only claims.
+  bool declarations_hold() const { return declarations_hold_; }
+  void TrustDeclarations() { declarations_hold_ = true; }
+
+  const FormatState* format_state() const { return format_state_.get(); }
+  void set_format_state(std::shared_ptr<const FormatState> state) {
+    format_state_ = std::move(state);
+  }
+
+  // ---- Changing.
+
+  // `params` has one entry for each parameter of `op`. The node's level is its id.
+  NodeId AddNode(RegionId region, const OpDef& op, std::span<const ValueId> operands,
+                 std::span<const Datum> params, int num_outputs);
+  ValueId AddConstant(RegionId region, Tensor tensor);
+  void SetOperand(UseId use, ValueId value);
+  // Erases a node that nothing uses, with its subgraphs. Its operands lose those uses.
+  void EraseNode(NodeId id);
+  void EraseConstant(ValueId id);
+
+  void SetName(ValueId id, std::string_view name);
+  void SetName(NodeId id, std::string_view name);
+  // Gives `to` the name of `from`, which keeps it too.
+  void CopyName(ValueId from, ValueId to);
+  void CopyName(NodeId from, NodeId to);
+  void SetDeclaredType(ValueId id, TypeId type);
+  void SetPortType(RegionId region, uint32_t port, TypeId type);
+  void SetLevel(NodeId id, uint32_t level);
+  // These two are for a node that has just been added.
+  void SetSource(NodeId id, NodeId source) { nodes_[id.index].source = source; }
+  void MarkAbsent(ValueId id) { values_[id.index].kind = ValueKind::kAbsent; }
+
+  // ---- The journal.
+
+  struct Mark {
+    size_t entries;
+    uint32_t nodes;
+    uint32_t values;
+  };
+  // Starts a transaction, which Commit() ends. Transactions nest: what an inner one kept, an
+  // outer one can still take back.
+  Mark Begin();
+  Mark Here() const { return {journal_.size(), node_limit(), value_limit()}; }
+  // Restores the graph exactly as it was at `mark`, which lies in an open transaction.
+  void RollBack(const Mark& mark);
+  void Commit();
+
+  void AddListener(GraphListener* listener) { listeners_.push_back(listener); }
+  void RemoveListener(GraphListener* listener) { std::erase(listeners_, listener); }
+
+ private:
+  struct Entry {
+    enum Kind : uint8_t {
+      kAddNode,
+      kAddConstant,
+      kSetOperand,
+      kEraseNode,
+      kEraseConstant,
+      kValueName,
+      kNodeName,
+      kDeclaredType,
+      kPortType,
+      kLevel,
+    } kind;
+    uint32_t id;
+    uint32_t before;
+    uint32_t place;  // The use before this one in its list, or the index of a port.
+  };
+
+  static const OpDef kExitOp;
+
+  void Record(Entry entry) {
+    ++revision_;
+    if (open_transactions_ > 0) journal_.push_back(entry);
+  }
+  std::vector<RegionId> FindSubgraphs(NodeId id) const;
+  void Undo(const Entry& entry);
+  void RemoveLastNode();
+  ValueId AddValue(ValueKind kind, RegionId region, NodeId producer);
+  uint32_t NameOf(NodeId id) const {
+    return id.index < node_names_.size() ? node_names_[id.index] : 0;
+  }
+  void Rename(NodeId id, uint32_t name);
+  void Link(UseId id, UseId after);
+  void Unlink(UseId id);
+  void Redirect(UseId id, ValueId value, UseId after);
+  void SetErased(NodeId id, bool erased);
+
+  std::shared_ptr<const Catalog> catalog_;
+  const Dialect* dialect_;
+  std::shared_ptr<const FormatState> format_state_;
+
+  std::vector<Node> nodes_;
+  std::vector<Value> values_;
+  std::vector<Use> uses_;
+  std::vector<Datum> params_;
+  std::deque<Tensor> tensors_;
+  std::deque<Region> regions_;
+  int64_t node_count_ = 0;
+
+  NamePool names_;
+  std::vector<uint32_t> node_names_;  // By node, as far as any has a name.
+
+  // A cache, which analyses of a constant graph add to.
+  mutable std::deque<Type> types_;
+  mutable absl::flat_hash_map<uint64_t, TypeId> types_by_hash_;
+  bool has_quantization_ = false;
+  bool declarations_hold_ = false;
+
+  absl::flat_hash_map<std::string, std::unique_ptr<OpDef>> undeclared_ops_;
+
+  std::vector<Entry> journal_;
+  int open_transactions_ = 0;
+  int64_t kept_changes_ = 0;
+  uint64_t revision_ = 0;
+  std::vector<GraphListener*> listeners_;
+};
+
+}  // namespace graft

@@ -1,0 +1,81 @@
+#include "engine/ir/order.h"
+
+#include <algorithm>
+
+namespace graft {
+namespace {
+
+// Appends the nodes of `region` that `node` uses, itself or from within its subgraphs.
+void AddProducers(const Graph& graph, RegionId region, NodeId node, std::vector<NodeId>& out) {
+  for (uint32_t i = graph.node(node).num_operands; i-- > 0;) {
+    const ValueId operand = graph.operand(node, i);
+    if (operand && graph.value(operand).producer && graph.value(operand).region == region) {
+      out.push_back(graph.value(operand).producer);
+    }
+  }
+  for (const RegionId subgraph : graph.Subgraphs(node)) {
+    AddProducers(graph, region, graph.region(subgraph).exit, out);
+    for (const NodeId inner : graph.region(subgraph).nodes) {
+      if (!graph.node(inner).erased) AddProducers(graph, region, inner, out);
+    }
+  }
+}
+
+// Orders by level, bringing forward whatever a node needs. Sets `on_cycle` if that is impossible.
+std::vector<NodeId> Order(const Graph& graph, RegionId region, NodeId& on_cycle) {
+  const std::vector<NodeId>& all = graph.region(region).nodes;
+  std::vector<NodeId> by_level;
+  std::ranges::copy_if(all, std::back_inserter(by_level),
+                       [&](NodeId id) { return !graph.node(id).erased; });
+  std::ranges::stable_sort(by_level, {}, [&](NodeId id) { return graph.node(id).level; });
+
+  // The main region is most of the graph; for a small subgraph a table of all nodes costs too much.
+  enum State : uint8_t { kNew, kOpen, kDone };
+  const bool dense = region == Graph::kMain;
+  std::vector<State> states(dense ? graph.node_limit() : all.size(), kNew);
+  const auto state = [&](NodeId id) -> State& {
+    return states[dense ? id.index : std::ranges::lower_bound(all, id) - all.begin()];
+  };
+
+  std::vector<NodeId> ordered;
+  std::vector<NodeId> stack;
+  std::vector<NodeId> producers;
+  for (const NodeId start : by_level) {
+    stack.push_back(start);
+    while (!stack.empty()) {
+      const NodeId id = stack.back();
+      if (state(id) != kNew) {
+        if (std::exchange(state(id), kDone) == kOpen) ordered.push_back(id);
+        stack.pop_back();
+        continue;
+      }
+      state(id) = kOpen;
+      producers.clear();
+      AddProducers(graph, region, id, producers);
+      for (const NodeId producer : producers) {
+        if (state(producer) == kOpen) on_cycle = producer;
+        if (state(producer) == kNew) stack.push_back(producer);
+      }
+    }
+  }
+  return ordered;
+}
+
+}  // namespace
+
+std::vector<NodeId> OrderedNodes(const Graph& graph, RegionId region) {
+  NodeId on_cycle;
+  return Order(graph, region, on_cycle);
+}
+
+absl::Status AssignLevels(Graph& graph) {
+  for (uint32_t region = 0; region < graph.region_limit(); ++region) {
+    NodeId on_cycle;
+    const std::vector<NodeId> ordered = Order(graph, RegionId(region), on_cycle);
+    if (on_cycle) return Invalid("the graph has a cycle through ", graph.Describe(on_cycle));
+    for (uint32_t level = 0; level < ordered.size(); ++level) graph.SetLevel(ordered[level], level);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace graft

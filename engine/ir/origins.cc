@@ -1,0 +1,109 @@
+#include "engine/ir/origins.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+namespace graft {
+namespace {
+
+// Sets of nodes, each the union of earlier ones, so that handing one on does not copy it.
+class Lineage {
+ public:
+  Lineage(const Graph& graph, uint32_t first_new)
+      : graph_(graph), first_new_(first_new), set_of_(graph.node_limit()), parts_(first_new) {
+    std::iota(set_of_.begin(), set_of_.begin() + first_new, 0);
+  }
+
+  void HandOn(std::span<const NodeId> matched, uint32_t first_built, uint32_t built_end) {
+    // A node that carries a matched one's metadata is a copy of just that one.
+    absl::flat_hash_map<std::pair<const OpDef*, NodeId>, Parts> alike;
+    for (const NodeId node : matched) {
+      alike[{&graph_.op(node), graph_.node(node).source}].push_back(set_of_[node.index]);
+      alike[{&graph_.op(node), NodeId()}].push_back(set_of_[node.index]);
+    }
+    absl::flat_hash_set<uint32_t> claimed;
+    std::vector<NodeId> newcomers;
+    for (NodeId node(first_built); node.index < built_end; ++node.index) {
+      auto kin = alike.find({&graph_.op(node), graph_.node(node).source});
+      if (kin == alike.end()) kin = alike.find({&graph_.op(node), NodeId()});
+      if (kin == alike.end()) {
+        newcomers.push_back(node);
+        continue;
+      }
+      claimed.insert(kin->second.begin(), kin->second.end());
+      set_of_[node.index] = Union(kin->second);
+      kin->second = {set_of_[node.index]};
+    }
+    Parts all;
+    for (const NodeId node : matched) all.push_back(set_of_[node.index]);
+    Parts rest = all;
+    std::erase_if(rest, [&](uint32_t set) { return claimed.contains(set); });
+    if (rest.empty() && newcomers.empty()) return;
+    const uint32_t others = Union(rest.empty() ? all : rest);
+    for (const NodeId node : newcomers) set_of_[node.index] = others;
+    for (uint32_t node = first_built; newcomers.empty() && node < built_end; ++node)
+      set_of_[node] = Union({set_of_[node], others});
+  }
+
+  void Absorb(NodeId heir, std::span<const NodeId> matched) {
+    Parts parts;
+    for (const NodeId node : matched) parts.push_back(set_of_[node.index]);
+    set_of_[heir.index] = Union(std::move(parts));
+  }
+
+  std::vector<NodeId> OriginsOf(NodeId node) {
+    seen_by_.resize(parts_.size());
+    std::vector<NodeId> origins;
+    for (stack_.push_back(set_of_[node.index]); !stack_.empty();) {
+      const uint32_t set = stack_.back();
+      stack_.pop_back();
+      if (std::exchange(seen_by_[set], node) == node) continue;
+      if (set < first_new_ && !graph_.IsExit(NodeId(set))) origins.emplace_back(set);
+      stack_.insert(stack_.end(), parts_[set].begin(), parts_[set].end());
+    }
+    std::ranges::sort(origins);
+    return origins;
+  }
+
+ private:
+  using Parts = std::vector<uint32_t>;
+
+  uint32_t Union(Parts parts) {
+    if (parts.size() == 1) return parts[0];
+    parts_.push_back(std::move(parts));
+    return parts_.size() - 1;
+  }
+
+  const Graph& graph_;
+  uint32_t first_new_;            // Each set below this holds just the node of that id.
+  std::vector<uint32_t> set_of_;  // By node.
+  std::vector<Parts> parts_;      // By set.
+  std::vector<NodeId> seen_by_;   // Likewise.
+  Parts stack_;
+};
+
+}  // namespace
+
+std::vector<std::vector<NodeId>> OriginLog::Resolve(const Graph& graph) const {
+  Lineage lineage(graph, first_new_);
+  std::vector<NodeId> matched;
+  uint32_t begin = 0;
+  for (const Logged& rewrite : rewrites_) {
+    matched.assign(matched_.begin() + begin, matched_.begin() + rewrite.matched_end);
+    begin = rewrite.matched_end;
+    if (std::ranges::count(matched, rewrite.heir) > 0) lineage.Absorb(rewrite.heir, matched);
+    if (rewrite.built_end > rewrite.first_built)
+      lineage.HandOn(matched, rewrite.first_built, rewrite.built_end);
+  }
+  std::vector<std::vector<NodeId>> origins(graph.node_limit());
+  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
+    if (!graph.node(node).erased && !graph.IsExit(node))
+      origins[node.index] = lineage.OriginsOf(node);
+  }
+  return origins;
+}
+
+}  // namespace graft

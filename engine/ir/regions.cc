@@ -1,0 +1,66 @@
+#include "engine/ir/regions.h"
+
+namespace graft {
+namespace {
+
+void AddOwnNodes(const Graph& graph, RegionId region, std::vector<NodeId>& nodes) {
+  for (const NodeId node : graph.region(region).nodes) {
+    if (!graph.node(node).erased) nodes.push_back(node);
+  }
+  nodes.push_back(graph.region(region).exit);
+}
+
+std::vector<NodeId> WithSubgraphs(const Graph& graph, std::vector<NodeId> nodes) {
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    for (const RegionId subgraph : graph.Subgraphs(nodes[i])) AddOwnNodes(graph, subgraph, nodes);
+  }
+  return nodes;
+}
+
+}  // namespace
+
+bool IsLive(const Graph& graph, RegionId region) {
+  const NodeId exit = graph.region(region).exit;
+  return !exit || !graph.node(exit).erased;
+}
+
+RegionId TopOf(const Graph& graph, RegionId region) {
+  while (graph.region(region).parent) region = graph.region(region).parent;
+  return region;
+}
+
+std::vector<RegionId> LiveRegions(const Graph& graph) {
+  std::vector<RegionId> regions;
+  for (uint32_t index = 0; index < graph.region_limit(); ++index) {
+    if (IsLive(graph, RegionId(index))) regions.emplace_back(index);
+  }
+  return regions;
+}
+
+std::vector<RegionId> TopRegions(const Graph& graph) {
+  std::vector<RegionId> regions = LiveRegions(graph);
+  std::erase_if(regions, [&](RegionId id) { return static_cast<bool>(graph.region(id).parent); });
+  return regions;
+}
+
+std::vector<NodeId> NodesWithin(const Graph& graph, RegionId region) {
+  std::vector<NodeId> nodes;
+  AddOwnNodes(graph, region, nodes);
+  return WithSubgraphs(graph, std::move(nodes));
+}
+
+std::vector<NodeId> NodesWithin(const Graph& graph, NodeId node) {
+  return WithSubgraphs(graph, {node});
+}
+
+int64_t ConstantBytes(const Graph& graph) {
+  int64_t bytes = 0;
+  for (const RegionId region : LiveRegions(graph)) {
+    for (const ValueId constant : graph.region(region).constants) {
+      if (!graph.value(constant).erased) bytes += std::ssize(graph.constant(constant)->bytes());
+    }
+  }
+  return bytes;
+}
+
+}  // namespace graft

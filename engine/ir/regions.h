@@ -1,0 +1,31 @@
+// Which regions a graph still has, and what they hold.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/ir/graph.h"
+
+namespace graft {
+
+// False for a subgraph of an erased node, and for a function that has been dropped.
+bool IsLive(const Graph& graph, RegionId region);
+
+// The main graph or the function that is `region` or encloses it.
+RegionId TopOf(const Graph& graph, RegionId region);
+
+// Each comes after the one that encloses it.
+std::vector<RegionId> LiveRegions(const Graph& graph);
+
+// The main graph, and then the live functions.
+std::vector<RegionId> TopRegions(const Graph& graph);
+
+// The live nodes of the region and of its subgraphs at any depth, exits included.
+std::vector<NodeId> NodesWithin(const Graph& graph, RegionId region);
+// The node, and then those within its subgraphs.
+std::vector<NodeId> NodesWithin(const Graph& graph, NodeId node);
+
+// The bytes of the live constants.
+int64_t ConstantBytes(const Graph& graph);
+
+}  // namespace graft

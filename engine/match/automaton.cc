@@ -1,0 +1,166 @@
+#include "engine/match/automaton.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "engine/match/items.h"
+
+namespace graft {
+namespace {
+
+// Guesses at how often tests pass. They decide only how fast the filter is.
+constexpr double kChanceOfOperator = 0.1;
+constexpr double kChanceOfConstant = 0.3;
+// A path of common operators costs a lookup at every step, so its length counts for little.
+constexpr double kChanceOfStep = 0.4;
+
+}  // namespace
+
+class Automaton::Compiler {
+ public:
+  Compiler(ItemSets erased, Automaton& out)
+      : items_(std::move(erased.items)), sets_(std::move(erased.sets)), out_(out) {}
+
+  void Run() {
+    CountLiterals();
+    ChooseAnchors();
+    NameAnchors();
+    for (uint32_t item = 0; item < items_.size(); ++item) {
+      if (!items_[item].rules.empty() || symbols_[item] >= kFirstItem) AddEntries(item);
+    }
+    std::ranges::sort(entries_, {}, [](const Entry& e) { return std::tie(e.op, e.key, e.item); });
+    for (const Entry& entry : entries_) Emit(entry);
+  }
+
+ private:
+  using Test = ItemSets::Test;
+  // An item under one of the keys that lead to it.
+  struct Entry {
+    int op;
+    Test key;
+    uint32_t item;
+  };
+
+  void CountLiterals() {
+    for (const ItemSets::Item& item : items_) {
+      for (const Test& test : item.tests) {
+        if (test.is_operand) continue;
+        ++tests_of_param_[{item.op, test.index}];
+        ++tests_of_literal_[{item.op, test.index, test.tested}];
+      }
+    }
+  }
+
+  // A value that few rules ask for is taken to be rare in graphs too.
+  double ChanceOf(const OpDef* op, const Test& test) {
+    if (!test.is_operand) {
+      return kChanceOfOperator * tests_of_literal_[{op, test.index, test.tested}] /
+             (1.0 + tests_of_param_[{op, test.index}]);
+    }
+    double sum = 0;
+    for (const uint32_t member : sets_[test.tested]) sum += chances_[member];
+    return kChanceOfStep * sum;
+  }
+
+  void ChooseAnchors() {
+    chances_.assign(items_.size(), kChanceOfOperator);
+    chances_[ItemSets::kConstant] = kChanceOfConstant;
+    anchors_.resize(items_.size());
+    for (size_t item = 0; item < items_.size(); ++item) {
+      for (const Test& test : items_[item].tests) {
+        const double chance = ChanceOf(items_[item].op, test);
+        if (anchors_[item] != nullptr && chance >= chances_[item]) continue;
+        anchors_[item] = &test;
+        chances_[item] = chance;
+      }
+    }
+  }
+
+  Symbol OperatorOf(uint32_t item) const {
+    return item == ItemSets::kConstant ? kConstant : SymbolOf(*items_[item].op);
+  }
+
+  // Gives a symbol to each item that the anchors lead to from a root.
+  void NameAnchors() {
+    std::vector<uint32_t> stack;
+    for (uint32_t item = 0; item < items_.size(); ++item) {
+      if (!items_[item].rules.empty()) stack.push_back(item);
+    }
+    symbols_.resize(items_.size());
+    while (!stack.empty()) {
+      const Test* anchor = anchors_[stack.back()];
+      stack.pop_back();
+      if (anchor == nullptr || !anchor->is_operand) continue;
+      for (const uint32_t member : sets_[anchor->tested]) {
+        if (symbols_[member] != 0) continue;
+        symbols_[member] = anchors_[member] != nullptr ? kFirstItem + member : OperatorOf(member);
+        stack.push_back(member);
+      }
+    }
+  }
+
+  void AddEntries(uint32_t item) {
+    const int op = items_[item].op->id;
+    const Test* anchor = anchors_[item];
+    if (anchor == nullptr || !anchor->is_operand)
+      return entries_.push_back({op, anchor != nullptr ? *anchor : kNoTest, item});
+    for (const uint32_t member : sets_[anchor->tested])
+      entries_.push_back({op, {true, anchor->index, symbols_[member]}, item});
+  }
+
+  Extent& ExtentFor(const Entry& entry) {
+    out_.tables_.resize(entry.op + 1);
+    Table& table = out_.tables_.back();
+    if (entry.key == kNoTest) return table.untested;
+    std::vector<Index>& indices = entry.key.is_operand ? table.operands : table.params;
+    if (indices.empty() || indices.back().index != entry.key.index)
+      indices.push_back({entry.key.index});
+    if (entry.key.is_operand && entry.key.tested < kFirstItem)
+      indices.back().operators |= BitOf(entry.key.tested);
+    return indices.back().items[entry.key.tested];
+  }
+
+  // Entries come sorted, so those of one key lie together.
+  void Emit(const Entry& entry) {
+    const ItemSets::Item& item = items_[entry.item];
+    Extent& extent = ExtentFor(entry);
+    if (extent.end == 0) extent.begin = out_.items_.size();
+    Item& added = out_.items_.emplace_back();
+    extent.end = out_.items_.size();
+
+    added.symbol = symbols_[entry.item] >= kFirstItem ? symbols_[entry.item] : 0;
+    added.checks.begin = out_.checks_.size();
+    for (const Test& test : item.tests) {
+      if (&test == anchors_[entry.item]) continue;
+      uint64_t tested = test.is_operand ? 0 : test.tested;
+      for (size_t i = 0; test.is_operand && i < sets_[test.tested].size(); ++i)
+        tested |= BitOf(OperatorOf(sets_[test.tested][i]));
+      out_.checks_.push_back({test.is_operand, test.index, tested});
+    }
+    added.checks.end = out_.checks_.size();
+    added.rules.begin = out_.rules_.size();
+    out_.rules_.insert(out_.rules_.end(), item.rules.begin(), item.rules.end());
+    added.rules.end = out_.rules_.size();
+  }
+
+  static constexpr Symbol kFirstItem = 1 << 30;  // Above every operator's symbol.
+  static constexpr Test kNoTest = {false, -1, 0};
+
+  std::vector<ItemSets::Item> items_;
+  std::vector<std::vector<uint32_t>> sets_;
+  Automaton& out_;
+
+  absl::flat_hash_map<std::pair<const OpDef*, int>, int> tests_of_param_;
+  absl::flat_hash_map<std::tuple<const OpDef*, int, uint64_t>, int> tests_of_literal_;
+  // These three are by item.
+  std::vector<double> chances_;
+  std::vector<const Test*> anchors_;  // Null if it has no tests.
+  std::vector<Symbol> symbols_;
+  std::vector<Entry> entries_;
+};
+
+Automaton::Automaton(std::span<const Rule* const> rules) {
+  Compiler(ItemsOfRules(rules), *this).Run();
+}
+
+}  // namespace graft

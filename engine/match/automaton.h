@@ -1,0 +1,85 @@
+// The filter in front of the binder: all the patterns of a phase as one bottom-up tree automaton.
+//
+// Each item (see items.h) is indexed by one of its tests, its anchor: the one that seems the least
+// likely to pass. A node is looked up by its literals and by its operands' states, so it meets only
+// the items whose anchors it passes, however many rules there are. Their other tests are then
+// checked, though of an operand only the operator. So a node's state, the set of items that match
+// there and that are some item's anchor, follows from its operands' states, and is mostly empty.
+// The filter may say too much, never too little.
+//
+// This class is built when rules load, and never changes. A Labeler runs it on one graph.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/program/program.h"
+
+namespace graft {
+
+class Automaton {
+ public:
+  // What a test can ask of an operand: that it is a constant, that its node has some operator, or
+  // that an item matches there. An item without tests is known by its operator's symbol.
+  using Symbol = uint32_t;
+  static constexpr Symbol kNothing = 1;  // An input, an absent operand or an undeclared operator.
+  static constexpr Symbol kConstant = 2;
+  static Symbol SymbolOf(const OpDef& op) { return op.declared() ? kConstant + op.id : kNothing; }
+  // Sets of operators are 64 bits, so each bit stands for several.
+  static uint64_t BitOf(Symbol symbol) { return uint64_t{1} << symbol % 64; }
+
+  // Rules are known by their index in `rules`.
+  explicit Automaton(std::span<const Rule* const> rules);
+
+  struct Extent {
+    uint32_t begin = 0;
+    uint32_t end = 0;
+  };
+  struct Check {
+    bool is_operand;
+    int index;
+    uint64_t tested;  // A set of operators for an operand, and a literal's hash for a parameter.
+  };
+  struct Item {
+    Symbol symbol;  // 0 unless it is some item's anchor.
+    Extent checks;
+    Extent rules;  // Whose root it is.
+  };
+  // The items that are anchored at one operand or parameter, by symbol or by the literal's hash.
+  struct Index {
+    int index;
+    uint64_t operators = 0;  // Those that are among the symbols.
+    absl::flat_hash_map<uint64_t, Extent> items;
+  };
+  // The items of one operator.
+  struct Table {
+    Extent untested;
+    std::vector<Index> params;
+    std::vector<Index> operands;
+  };
+
+  const Table* TableOf(const OpDef& op) const {
+    return op.id < tables_.size() ? &tables_[op.id] : nullptr;
+  }
+  std::span<const Item> items(Extent extent) const { return Part(items_, extent); }
+  std::span<const Check> checks(Extent extent) const { return Part(checks_, extent); }
+  std::span<const uint32_t> rules(Extent extent) const { return Part(rules_, extent); }
+
+ private:
+  class Compiler;
+
+  template <typename T>
+  static std::span<const T> Part(const std::vector<T>& all, Extent extent) {
+    return {all.data() + extent.begin, all.data() + extent.end};
+  }
+
+  std::vector<Table> tables_;  // By OpDef::id.
+  std::vector<Item> items_;
+  std::vector<Check> checks_;
+  std::vector<uint32_t> rules_;
+};
+
+}  // namespace graft

@@ -1,0 +1,61 @@
+// Gives the values of one graph their states in an automaton.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/ir/graph.h"
+#include "engine/match/automaton.h"
+
+namespace graft {
+
+// A node is labeled when first asked about, after the nodes that its state depends on.
+class Labeler {
+ public:
+  Labeler(const Automaton& automaton, const Graph& graph);
+
+  // The rules that may match at the node, in rising order. The span lasts until the next call.
+  std::span<const uint32_t> Candidates(NodeId node);
+
+  // The first live node from `first` on, and before `limit`, that has candidates; or none.
+  NodeId NextWithCandidates(NodeId first, uint32_t limit);
+  // Those of that node.
+  std::span<const uint32_t> candidates();
+
+  bool IsLabeled(NodeId node) const {
+    const Node& content = graph_.node(node);
+    return content.num_outputs > 0 && content.first_output < labels_.size() &&
+           labels_[content.first_output] != kUnlabeled;
+  }
+  // For a labeled node whose operands have changed: whether its state does too.
+  bool Relabel(NodeId node);
+
+ private:
+  using Symbol = Automaton::Symbol;
+  // The symbol of the value's operator, or, with kHasItems, a place in `states_`.
+  using Label = uint32_t;
+  static constexpr Label kUnlabeled = 0;
+  static constexpr Label kHasItems = 1U << 31;
+
+  void LabelWithOperands(NodeId node);
+  NodeId Step(NodeId node);
+  void LookUp(NodeId node, const Automaton::Index& index, uint64_t key);
+  void LookUpItems(NodeId node, const Automaton::Index& index, Label label);
+  Symbol OperatorAt(NodeId node, int operand) const;
+  uint64_t LiteralAt(NodeId node, int param) const;
+  void Meet(NodeId node, Automaton::Extent items);
+  Label LabelWithItems(const Node& node);
+
+  const Automaton& automaton_;
+  const Graph& graph_;
+  std::vector<Label> labels_;   // By value.
+  std::vector<Symbol> states_;  // Each is an operator, a number of items, and those items.
+
+  std::vector<NodeId> stack_;
+  // What matches at the node of the last Step.
+  std::vector<Symbol> items_;
+  std::vector<uint32_t> candidates_;
+};
+
+}  // namespace graft

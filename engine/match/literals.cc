@@ -1,0 +1,52 @@
+#include "engine/match/literals.h"
+
+#include <cmath>
+
+#include "engine/ir/equality.h"
+
+namespace graft {
+
+bool IsLiteral(const Pattern& pattern, const Datum& number, DType dtype) {
+  // This takes 0.7071 for the root of a half and 0.166667 for a sixth, but not 0.16667.
+  constexpr double kTolerance = 1e-5;
+  if (!number.Is(Datum::Kind::kFloat) && !pattern.approximate) {
+    return EqualByValue(pattern.literal, number).value_or(false);
+  }
+  if (!number.is_number() || !pattern.literal.is_number()) return false;
+  const double wanted = pattern.literal.as_double();
+  const double found = number.as_double();
+  if (!IsFloat(dtype)) dtype = DType::kF64;
+  if (pattern.approximate && std::isfinite(wanted)) {
+    return std::abs(found - wanted) <= std::max(kTolerance, Epsilon(dtype)) * std::abs(wanted);
+  }
+  // A literal that the type cannot hold at all is not the zero or the infinity that it becomes.
+  const bool lost = (found == 0 && wanted != 0) || (std::isinf(found) && !std::isinf(wanted));
+  return !lost && found == RoundTo(dtype, wanted);
+}
+
+bool IsFilledWith(const Pattern& pattern, const Tensor& tensor) {
+  const DType dtype = tensor.dtype();
+  if (!IsNumeric(dtype) || tensor.size() == 0) return false;
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (!IsLiteral(pattern, ElementOf(tensor, i), dtype)) return false;
+  }
+  return true;
+}
+
+bool CannotWiden(Facts& facts, UseId use) {
+  const Graph& graph = facts.graph();
+  const NodeId user = graph.use(use).user;
+  const Shape& shape = graph.constant(graph.use(use).value)->shape();
+  const OpDef& op = graph.op(user);
+  if (shape.empty() || (op.infers_shape() && !op.broadcasts)) return true;
+  for (uint32_t i = 0; i < graph.node(user).num_operands; ++i) {
+    if (graph.operand_use(user, i) == use || !graph.operand(user, i)) continue;
+    const Type& other = facts.TypeOf(graph.operand(user, i));
+    if (!other.has_rank() || other.rank() < shape.size()) continue;
+    const auto covers = [](int64_t own, const Dim& dim) { return own == 1 || dim.Is(own); };
+    if (std::equal(shape.rbegin(), shape.rend(), other.shape->rbegin(), covers)) return true;
+  }
+  return false;
+}
+
+}  // namespace graft

@@ -1,0 +1,81 @@
+// The C++ hooks that rule files and dialect declarations can refer to.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/ir/datum.h"
+#include "engine/ir/op_hooks.h"
+#include "engine/program/static_type.h"
+
+namespace graft {
+
+class Facts;
+class Session;
+struct Transform;
+
+// The arguments of one call of a function, and the graph that they belong to.
+struct Call {
+  std::span<const Datum> args;
+  Facts& facts;
+  int version;              // Of the dialect that the rule was compiled for.
+  uint32_t first_new_node;  // Nodes from this id on were built by the rule, which may yet fail.
+
+  const Datum& operator[](size_t i) const { return args[i]; }
+};
+
+// A function of the rule language. Operators are functions too, under their symbols.
+struct Function {
+  std::vector<StaticType> params;
+  StaticType result;
+  // Each argument is of a kind that its parameter allows; see Convert() in interpreter.cc.
+  std::function<Datum(const Call&)> body;
+  int optional_params = 0;  // So many of the last may be left out.
+  // Works element by element: a list or tensor among the arguments makes the result one.
+  bool elementwise = false;
+  bool is_extern = false;  // Rule files see it only if they declare it.
+};
+
+// Work on a whole graph that no pattern can describe. A rule file names it with `pass`, and it
+// makes its changes through the session, each as one rewrite of that transform.
+struct Pass {
+  std::function<void(Session&, const Transform&)> run;
+  int num_functions = 0;  // The rule file gives it so many `fn`s of one value.
+};
+
+class Registry {
+ public:
+  // `op` is qualified: "onnx.Conv". Adds an entry if there is none.
+  OpHooks& ForOp(std::string_view op) { return ops_[std::string(op)]; }
+  void AddFunction(std::string name, Function function) {
+    functions_[std::move(name)] = std::move(function);
+  }
+
+  void AddPass(std::string name, Pass pass) { passes_[std::move(name)] = std::move(pass); }
+
+  const Pass* FindPass(std::string_view name) const { return Find(passes_, name); }
+  const OpHooks* FindOp(std::string_view op) const { return Find(ops_, op); }
+  const Function* FindFunction(std::string_view name) const { return Find(functions_, name); }
+
+  template <typename T>
+  using Table = std::map<std::string, T, std::less<>>;
+  const Table<OpHooks>& ops() const { return ops_; }
+  const Table<Function>& functions() const { return functions_; }
+
+ private:
+  template <typename T>
+  static const T* Find(const Table<T>& table, std::string_view name) {
+    const auto found = table.find(name);
+    return found == table.end() ? nullptr : &found->second;
+  }
+
+  Table<OpHooks> ops_;
+  Table<Function> functions_;
+  Table<Pass> passes_;
+};
+
+}  // namespace graft

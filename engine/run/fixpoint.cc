@@ -1,0 +1,166 @@
+#include "engine/run/fixpoint.h"
+
+#include "engine/base/shuffle.h"
+#include "engine/match/labeler.h"
+
+namespace graft {
+namespace {
+
+class Fixpoint final : private GraphListener {
+ public:
+  Fixpoint(Session& session, const Plan::Phase& phase, RunawayGuard& guard)
+      : session_(session),
+        graph_(session.graph()),
+        phase_(phase),
+        guard_(guard),
+        labeler_(*phase.automaton, graph_) {
+    graph_.AddListener(this);
+  }
+  ~Fixpoint() override { graph_.RemoveListener(this); }
+
+  absl::Status Run() {
+    GRAFT_TRY(session_.options().shuffle ? VisitShuffled() : VisitInOrder());
+    // A condition can come true with no change of state nearby: a use goes, or a range tightens.
+    for (bool again = true; again && !session_.at_limit();) {
+      again = false;
+      std::vector<Miss> misses = std::exchange(misses_, {});
+      std::ranges::sort(misses, [](Miss a, Miss b) {
+        return a.node != b.node ? a.node < b.node : a.rewrites > b.rewrites;
+      });
+      for (size_t i = 0; i < misses.size(); ++i) {
+        if (i > 0 && misses[i].node == misses[i - 1].node) continue;
+        if (misses[i].rewrites == session_.history().size()) {
+          misses_.push_back(misses[i]);
+        } else if (Visit(misses[i].node)) {
+          again = true;
+          GRAFT_TRY(Drain());
+        }
+      }
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  // A node that the automaton let through, but at which no rule fired.
+  struct Miss {
+    NodeId node;
+    size_t rewrites;  // How many there had been by then.
+  };
+
+  void OperandChanged(NodeId user, ValueId /*before*/, ValueId /*after*/) override {
+    changed_.push_back(user);
+  }
+  void Truncated() override { changed_.clear(); }
+
+  absl::Status VisitInOrder() {
+    const uint32_t limit = graph_.node_limit();
+    for (NodeId node(0); node.index < limit && !session_.at_limit(); ++node.index) {
+      if (session_.options().unfiltered) {
+        if (Visit(node)) GRAFT_TRY(Drain());
+        continue;
+      }
+      node = labeler_.NextWithCandidates(node, limit);
+      if (!node) break;
+      if (TryRules(node, labeler_.candidates())) GRAFT_TRY(Drain());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status VisitShuffled() {
+    for (const NodeId node : ShuffledNodes(graph_.node_limit(), *session_.options().shuffle)) {
+      if (Visit(node)) GRAFT_TRY(Drain());
+    }
+    return absl::OkStatus();
+  }
+
+  // Whether a rule fired.
+  bool Visit(NodeId node) {
+    if (graph_.node(node).erased || graph_.IsExit(node) || session_.at_limit()) return false;
+    const std::span<const uint32_t> candidates = labeler_.Candidates(node);
+    return (!candidates.empty() || session_.options().unfiltered) && TryRules(node, candidates);
+  }
+
+  // Most nodes never get here, and should not pay for its frame.
+  [[gnu::noinline]] bool TryRules(NodeId node, std::span<const uint32_t> candidates) {
+    const bool unfiltered = session_.options().unfiltered;
+    const size_t count = unfiltered ? phase_.rules.size() : candidates.size();
+    const uint32_t first_new = graph_.node_limit();
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t rule = unfiltered ? i : candidates[i];
+      const Shortcut* shortcut = unfiltered ? nullptr : phase_.shortcuts->Of(rule);
+      if (!session_.Try(*phase_.rules[rule], node, shortcut)) continue;
+      Revisit(node, first_new);
+      return true;
+    }
+    misses_.push_back({node, session_.history().size()});
+    return false;
+  }
+
+  // Queues what the rewrite at `root` may have given a match. Nodes that have no state yet are
+  // still to be visited anyway.
+  void Revisit(NodeId root, uint32_t first_new) {
+    for (uint32_t node = first_new; node < graph_.node_limit(); ++node) Enqueue(NodeId(node));
+    Enqueue(root);
+    while (!changed_.empty()) {
+      const NodeId node = changed_.back();
+      changed_.pop_back();
+      if (graph_.node(node).erased || !labeler_.IsLabeled(node)) continue;
+      Retry(node);
+      if (!labeler_.Relabel(node)) continue;
+      for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
+        for (UseId use = graph_.value(graph_.output(node, i)).first_use; use;
+             use = graph_.use(use).next) {
+          changed_.push_back(graph_.use(use).user);
+        }
+      }
+    }
+    // A value that is left with one use may now be the inner node of its user's pattern.
+    for (const ValueId value : session_.loosened()) {
+      const UseId use = graph_.value(value).first_use;
+      if (use && !graph_.use(use).next && labeler_.IsLabeled(graph_.use(use).user))
+        Retry(graph_.use(use).user);
+    }
+  }
+
+  // A wide node waits with the misses, or it would be tried again for each operand that changes.
+  void Retry(NodeId node) {
+    constexpr uint32_t kManyOperands = 32;
+    if (graph_.node(node).num_operands <= kManyOperands) return Enqueue(node);
+    misses_.push_back({node, session_.history().size() - 1});
+  }
+
+  void Enqueue(NodeId node) {
+    if (graph_.node(node).erased) return;
+    if (node.index >= queued_.size()) queued_.resize(graph_.node_limit() * 5 / 4 + 1);
+    if (!queued_[node.index]) queue_.push_back(node);
+    queued_[node.index] = true;
+  }
+
+  absl::Status Drain() {
+    GRAFT_TRY(guard_.Check());
+    for (size_t next = 0; next < queue_.size(); ++next) {
+      queued_[queue_[next].index] = false;
+      if (Visit(queue_[next])) GRAFT_TRY(guard_.Check());
+    }
+    queue_.clear();
+    return absl::OkStatus();
+  }
+
+  Session& session_;
+  Graph& graph_;
+  const Plan::Phase& phase_;
+  RunawayGuard& guard_;
+  Labeler labeler_;
+  std::vector<NodeId> queue_;
+  std::vector<uint8_t> queued_;
+  std::vector<NodeId> changed_;
+  std::vector<Miss> misses_;
+};
+
+}  // namespace
+
+absl::Status RunToFixpoint(Session& session, const Plan::Phase& phase, RunawayGuard& guard) {
+  return Fixpoint(session, phase, guard).Run();
+}
+
+}  // namespace graft

@@ -1,0 +1,102 @@
+#include "engine/run/plan.h"
+
+#include <algorithm>
+
+#include <absl/container/flat_hash_set.h>
+
+#include "engine/match/automaton.h"
+#include "engine/run/shortcut.h"
+
+namespace graft {
+namespace {
+
+using TransformSet = absl::flat_hash_set<const Transform*>;
+
+void AddWithMembers(const Transform* transform, TransformSet& set) {
+  if (!set.insert(transform).second || transform->kind != Transform::Kind::kGroup) return;
+  for (const Transform::Member& member : transform->phases[0].members)
+    AddWithMembers(member.transform, set);
+}
+
+class Planner {
+ public:
+  explicit Planner(const Switches& switches) : exact_only_(switches.exact_only) {
+    for (const Transform* transform : switches.enabled) AddWithMembers(transform, enabled_);
+    for (const Transform* transform : switches.disabled) AddWithMembers(transform, disabled_);
+  }
+
+  bool Placed(const Transform* transform) const { return placed_.contains(transform); }
+
+  // The passes that have a place so far, and such rules as were not asked for by name.
+  std::vector<const Transform*> GrowthLimited() const {
+    std::vector<const Transform*> transforms;
+    std::ranges::copy_if(
+        placed_, std::back_inserter(transforms), [this](const Transform* transform) {
+          return transform->kind == Transform::Kind::kPass ||
+                 (transform->kind == Transform::Kind::kRule && !enabled_.contains(transform));
+        });
+    return transforms;
+  }
+
+  void Append(const Phases& phases, Plan& plan) {
+    for (const auto& [members, costly] : phases) {
+      Plan::Phase phase = {.costly = costly};
+      TransformSet seen;
+      for (const Transform::Member& member : members) Add(member, seen, phase);
+      std::ranges::sort(phase.rules, [](const Transform* a, const Transform* b) {
+        return a->rule.priority != b->rule.priority ? a->rule.priority > b->rule.priority
+                                                    : a->order < b->order;
+      });
+      std::vector<const Rule*> rules;
+      for (const Transform* transform : phase.rules) rules.push_back(&transform->rule);
+      if (!rules.empty()) {
+        phase.automaton = std::make_shared<const Automaton>(rules);
+        phase.shortcuts = std::make_shared<const Shortcuts>(rules);
+      }
+      if (!rules.empty() || !phase.passes.empty() || !phase.units.empty())
+        plan.phases.push_back(std::move(phase));
+    }
+  }
+
+ private:
+  void Add(const Transform::Member& member, TransformSet& seen, Plan::Phase& phase) {
+    const Transform* transform = member.transform;
+    const bool needs_enabling = member.opt_in || (exact_only_ && transform->rule.approximate);
+    if (disabled_.contains(transform) || (needs_enabling && !enabled_.contains(transform)) ||
+        !seen.insert(transform).second)
+      return;
+    placed_.insert(transform);
+    switch (transform->kind) {
+      case Transform::Kind::kRule:
+        return phase.rules.push_back(transform);
+      case Transform::Kind::kPass:
+        return phase.passes.push_back(transform);
+      case Transform::Kind::kPipeline:
+        return Append(transform->phases, phase.units.emplace_back());
+      case Transform::Kind::kGroup:
+        for (const Transform::Member& inner : transform->phases[0].members) Add(inner, seen, phase);
+    }
+  }
+
+  bool exact_only_;
+  TransformSet enabled_;
+  TransformSet disabled_;
+  TransformSet placed_;
+};
+
+}  // namespace
+
+Plan MakePlan(const Phases& phases, const Switches& switches) {
+  Planner planner(switches);
+  Plan plan;
+  planner.Append(phases, plan);
+  if (switches.limit_growth) plan.growth_limited = planner.GrowthLimited();
+  Phases last(1);
+  for (const Transform* transform : switches.enabled) {
+    if (!planner.Placed(transform)) last[0].members.push_back({transform});
+  }
+  planner.Append(last, plan);
+  return plan;
+}
+
+}  // namespace graft

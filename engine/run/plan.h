@@ -1,0 +1,48 @@
+// What one run does: a pipeline with its groups expanded, its switches set, and an automaton for
+// each phase. A plan never changes, so threads can share it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/program/program.h"
+
+namespace graft {
+
+class Automaton;
+class Shortcuts;
+
+struct Plan {
+  struct Phase {
+    std::vector<const Transform*> rules;  // In the order in which they are tried at one node.
+    std::shared_ptr<const Automaton> automaton;
+    std::shared_ptr<const Shortcuts> shortcuts;
+    // These take turns with the rules.
+    std::vector<const Transform*> passes;
+    std::vector<Plan> units;
+    std::vector<const OpDef*> costly;
+  };
+  std::vector<Phase> phases;
+  // The rules and passes that may not take the file over its limit; see GrowthAccount.
+  std::vector<const Transform*> growth_limited;
+};
+
+using Phases = std::vector<Transform::Phase>;
+
+// Transforms are switched by identity: disabling a group or a pipeline leaves it out where it is
+// named, and leaves out the rules of a group wherever they are. An enabled transform runs at the
+// places where it is opt-in, or, if there are none and it does not run already, in a last phase of
+// its own.
+struct Switches {
+  std::vector<const Transform*> enabled;
+  std::vector<const Transform*> disabled;
+  bool exact_only = false;  // Leave out `approximate` rules, unless they are enabled.
+  // Limit how much the phases grow the file. The rules that are enabled are not limited.
+  bool limit_growth = false;
+};
+
+// The program must outlive the plan.
+Plan MakePlan(const Phases& phases, const Switches& switches);
+
+}  // namespace graft

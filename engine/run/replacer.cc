@@ -1,0 +1,242 @@
+// Deciding what replaces what, and whether that is allowed.
+#include "engine/run/replacer.h"
+
+#include "engine/eval/interpreter.h"
+#include "engine/ir/equality.h"
+
+namespace graft {
+
+// The rule does not fire, and that is no fault to report.
+absl::Status Replacer::Declined(const Mismatch& why) const {
+  if (probe_ != nullptr) probe_->Missed(why);
+  return absl::CancelledError();
+}
+
+void Replacer::Start() {
+  if (!protected_) FindProtectedNodes();
+  refusal_ = absl::OkStatus();
+  found_itself_ = false;
+  pass_root_ = {};
+  swaps_.clear();
+  erased_.clear();
+  start_ = graph_.Here();
+}
+
+bool Replacer::Replace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame,
+                       int version) {
+  const absl::Status status = TryReplace(rule, matched, frame, version);
+  if (!absl::IsCancelled(status)) refusal_.Update(status);
+  return status.ok();
+}
+
+bool Replacer::ReplaceRoot(const std::vector<Matched>& matched, ValueId after) {
+  swaps_.push_back({matched[0].value, after});
+  return CheckTypes().ok() && !ChangesNothing() && Edit(matched).ok();
+}
+
+absl::Status Replacer::TryReplace(const Rule& rule, const std::vector<Matched>& matched,
+                                  Frame& frame, int version) {
+  swaps_.clear();
+  for (const Replacement& replacement : rule.replacements) {
+    const auto no_result = [&] {
+      return Declined({.kind = Mismatch::Kind::kNoResult,
+                       .index = static_cast<int>(&replacement - rule.replacements.data())});
+    };
+    Matched target = matched[0];
+    if (replacement.slot >= 0) {
+      const NodeId named = frame[replacement.slot]->node();
+      const auto found = std::ranges::find_if(
+          matched, [named](const Matched& m) { return m.node == named || m.bare == named; });
+      if (found == matched.end()) return no_result();
+      target = *found;
+      if (replacement.output >= static_cast<int>(graph_.node(target.node).num_outputs))
+        return no_result();
+      target.value = graph_.output(target.node, std::max(replacement.output, 0));
+    }
+    if (absl::Status status = Plan(replacement, target, frame, version); !status.ok())
+      return absl::IsCancelled(status) ? no_result() : status;
+  }
+  if (const UseId use = UseOfOtherOutput(matched))
+    return Declined({Mismatch::Kind::kOtherOutput, nullptr, graph_.use(use).value, use});
+  GRAFT_TRY(FollowSwaps());
+  if (graph_.has_quantization()) GRAFT_TRY(CheckQuantization());
+  GRAFT_TRY(CheckTypes());
+  if (ChangesNothing()) return Declined({Mismatch::Kind::kNoChange});
+  GRAFT_TRY(Edit(matched));
+  HandOnNodeNames();
+  return absl::OkStatus();
+}
+
+absl::Status Replacer::Plan(const Replacement& replacement, const Matched& target, Frame& frame,
+                            int version) {
+  const DType expected = facts_.TypeOf(target.value).dtype;
+  Datum result =
+      Interpreter(facts_, frame, version, &builder_).Evaluate(*replacement.expr, expected);
+  if (result.is_unknown()) return absl::CancelledError();
+  if (target.bare) {
+    GRAFT_ASSIGN(result, PutActivationBack(target.node, result));
+  }
+  const auto results = builder_.Results(result);
+  const bool all_outputs =
+      result.Is(Datum::Kind::kList) && !results[0].Is(Datum::Kind::kList) && replacement.output < 0;
+  if (!all_outputs && results.size() > 1)
+    return Invalid("a list of values cannot replace one output");
+  for (uint32_t i = 0; i < std::min<size_t>(results.size(), graph_.node(target.node).num_outputs);
+       ++i) {
+    const ValueId before = all_outputs ? graph_.output(target.node, i) : target.value;
+    if (graph_.value(before).kind == ValueKind::kAbsent || (all_outputs && results[i].is_none()))
+      continue;
+    if (results[i].is_unknown()) return absl::CancelledError();
+    const DType dtype = facts_.TypeOf(before).dtype;
+    const bool has_own_type = ValueIn(graph_, results[i]) || results[i].Is(Datum::Kind::kTensor);
+    if (dtype == DType::kUnknown && !has_own_type && graph_.op(target.node).infers_shape()) {
+      return Unsupported("the element type of the new constant is not known");
+    }
+    if (std::ranges::count(swaps_, before, &Swap::before) > 0)
+      return Invalid("one value would be replaced twice");
+    GRAFT_ASSIGN(const ValueId after, builder_.Materialize(results[i], dtype));
+    swaps_.push_back({before, after});
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Datum> Replacer::PutActivationBack(NodeId root, const Datum& result) {
+  const OpDef& op = graph_.op(root);
+  if (result.Is(Datum::Kind::kNode) && builder_.IsNew(result.node()) &&
+      !graph_.is_used(result.node())) {
+    const OpDef& built = graph_.op(result.node());
+    if (built.fused_arg >= 0 && facts_.FusedActivation(result.node()) == nullptr) {
+      Datum fused = builder_.Build(
+          {.base = result.node(),
+           .named = {{built.args[built.fused_arg].name, facts_.Arg(root, op.fused_arg)}}});
+      if (!fused.is_unknown()) return fused;
+      builder_.ClearRefusal();  // Not every operator takes every activation.
+    }
+  }
+  Datum activated = builder_.Build({.op = facts_.FusedActivation(root),
+                                    .operands = {result},
+                                    .result_dtype = facts_.TypeOf(graph_.output(root, 0)).dtype});
+  if (activated.is_unknown()) return builder_.refusal();
+  return activated;
+}
+
+// Inner nodes have been checked by the binder.
+UseId Replacer::UseOfOtherOutput(const std::vector<Matched>& matched) const {
+  for (const Matched& root : matched) {
+    const uint32_t count = graph_.node(root.node).num_outputs;
+    for (uint32_t i = 0; root.is_root() && count > 1 && i < count; ++i) {
+      const ValueId output = graph_.output(root.node, i);
+      if (std::ranges::count(matched, output, &Matched::value) > 0 ||
+          std::ranges::count(swaps_, output, &Swap::before) > 0)
+        continue;
+      for (UseId use = graph_.value(output).first_use; use; use = graph_.use(use).next) {
+        if (!builder_.IsNew(graph_.use(use).user)) return use;
+      }
+    }
+  }
+  return {};
+}
+
+// A value that replaces another may be replaced itself.
+absl::Status Replacer::FollowSwaps() {
+  std::erase_if(swaps_, [](const Swap& swap) { return swap.before == swap.after; });
+  for (Swap& swap : swaps_) {
+    if (builder_.IsNew(swap.after)) continue;
+    for (size_t steps = 0;; ++steps) {
+      const auto next = std::ranges::find(swaps_, swap.after, &Swap::before);
+      if (next == swaps_.end()) break;
+      if (steps > swaps_.size()) return Invalid("the replacements would make a cycle");
+      swap.after = next->after;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Replacer::CheckQuantization() {
+  const auto quantized = [this](ValueId value) {
+    return value && graph_.declared_type(value).quantization;
+  };
+  for (const auto& [before, after] : swaps_) {
+    const NodeId producer = graph_.value(after).producer;
+    if (!builder_.IsNew(after) || (producer && graph_.op(producer).moves_data)) continue;
+    graph_.SetDeclaredType(after, graph_.value(before).declared_type);
+    facts_.Forget(after);
+  }
+  for (uint32_t index = start_.nodes; index < graph_.node_limit(); ++index) {
+    const NodeId node(index);
+    if (builder_.BaseOf(node) || graph_.op(node).moves_data || !graph_.is_used(node)) continue;
+    const bool replaces = std::ranges::count(swaps_, graph_.output(node, 0), &Swap::after) > 0;
+    if (!replaces && std::ranges::any_of(graph_.Operands(node), quantized)) {
+      return Invalid("nothing says how the new ", graph_.op(node).name, " is quantized");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Replacer::CheckTypes() {
+  for (const auto& [before, after] : swaps_) {
+    const Type& was = facts_.TypeOf(before);
+    const Type& is = facts_.TypeOf(after);
+    if (&was != &is && ProvablyDiffer(was, is))
+      return Invalid("the result would be ", is.ToString(), " instead of ", was.ToString());
+  }
+  return absl::OkStatus();
+}
+
+Replacer::Likeness Replacer::Compare(ValueId after, ValueId before) {
+  if (SameValue(graph_, after, before)) return Likeness::kSame;
+  if (!after || !before || !builder_.IsNew(after)) return Likeness::kDifferent;
+  const NodeId a = graph_.value(after).producer;
+  const NodeId b = graph_.value(before).producer;
+  if (!a || !b || &graph_.op(a) != &graph_.op(b) ||
+      graph_.output_index(after) != graph_.output_index(before)) {
+    return Likeness::kDifferent;
+  }
+  const OpDef& op = graph_.op(a);
+  if (op.results.back().variadic && graph_.node(a).num_outputs != graph_.node(b).num_outputs)
+    return Likeness::kDifferent;
+  // Spelling out a default, or writing an axis another way, is no change.
+  const auto same_arg = [&](int i) {
+    const Datum x = facts_.Arg(a, i);
+    const Datum y = facts_.Arg(b, i);
+    return EqualByValue(x, y).value_or(!x.is_unknown() && x == y);
+  };
+  for (int i = 0; i < op.num_params(); ++i) {
+    if (!(graph_.params(a)[i] == graph_.params(b)[i]) && !same_arg(op.num_operands + i))
+      return Likeness::kDifferent;
+  }
+  // Rebuilt chains can be long; those that deep are taken to differ.
+  constexpr int kMaxDepth = 1000;
+  if (compare_depth_ >= kMaxDepth || !facts_.budget().Spend(0, Budget::kStepsPerItem))
+    return Likeness::kDifferent;
+  ++compare_depth_;
+  const uint32_t count = std::max(graph_.node(a).num_operands, graph_.node(b).num_operands);
+  const auto compare_operands = [&](uint32_t flip) {
+    Likeness likeness = flip != 0 ? Likeness::kCommuted : Likeness::kSame;
+    for (uint32_t i = 0; i < count && likeness != Likeness::kDifferent; ++i) {
+      const Likeness one = Compare(graph_.operand(a, i), graph_.operand(b, i ^ flip));
+      const bool named = i < op.num_operands && op.args[i].kind != ArgKind::kAny;
+      if (one != Likeness::kDifferent || !named || !same_arg(static_cast<int>(i)))
+        likeness = std::min(likeness, one);
+    }
+    return likeness;
+  };
+  Likeness likeness = compare_operands(0);
+  if (likeness == Likeness::kDifferent && op.commutative && count == 2)
+    likeness = compare_operands(1);
+  --compare_depth_;
+  return likeness;
+}
+
+// A rule that gives back what it matched would, in the other operand order, swap them for ever.
+bool Replacer::ChangesNothing() {
+  Likeness likeness = Likeness::kSame;
+  for (const auto& [before, after] : swaps_) {
+    const bool matters = graph_.is_used(before) || !graph_.is_used(graph_.value(before).producer);
+    if (matters) likeness = std::min(likeness, Compare(after, before));
+  }
+  found_itself_ |= likeness == Likeness::kSame;
+  return likeness != Likeness::kDifferent && found_itself_;
+}
+
+}  // namespace graft

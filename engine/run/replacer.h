@@ -1,0 +1,107 @@
+// Carries out a match's replacements, or refuses them.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/base/status.h"
+#include "engine/eval/builder.h"
+#include "engine/ir/file_hooks.h"
+#include "engine/match/binder.h"
+#include "engine/program/program.h"
+#include "engine/run/observer.h"
+
+namespace graft {
+
+// Whether the node, or one in its subgraphs, has side effects.
+bool HasEffects(const Graph& graph, NodeId node);
+
+class Replacer {
+ public:
+  Replacer(Facts& facts, Builder& builder)
+      : facts_(facts), graph_(facts.graph()), builder_(builder) {}
+
+  // Begins a rule's attempt at one root, which may find several matches.
+  void Start();
+
+  // Whether the graph was rewritten. If not, it is the caller who rolls it back.
+  bool Replace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame, int version);
+
+  // The same for a replacement that is already there, of a root with one output, in a graph without
+  // quantization. It notes no refusal.
+  bool ReplaceRoot(const std::vector<Matched>& matched, ValueId after);
+
+  // For passes: replaces each output of `node`, or erases it if there are no `values` and nothing
+  // uses it.
+  bool ReplaceNode(NodeId node, std::span<const ValueId> values);
+  // For passes: replaces results of nodes. The new nodes have whatever effects `root` had.
+  bool ReplaceValues(NodeId root, std::vector<Swap> swaps);
+
+  // Why a match since Start() was refused, if one was. A rewrite that would merely change
+  // nothing, or that is unknown, is not counted.
+  const absl::Status& refusal() const { return refusal_; }
+  // After a rewrite: the nodes that it erased.
+  const std::vector<NodeId>& erased() const { return erased_; }
+  // Likewise: the values that they used, and that stay.
+  const std::vector<ValueId>& loosened() const { return loosened_; }
+  // Likewise: what it replaced. An erased node's results are replaced by none.
+  const std::vector<Swap>& swaps() const { return swaps_; }
+
+  // For a debugger, which then hears why each match is declined that is not refused.
+  void set_probe(Probe* probe) { probe_ = probe; }
+
+ private:
+  enum class Likeness : uint8_t { kDifferent, kCommuted, kSame };
+
+  // Deciding: replacer.cc.
+  absl::Status Declined(const Mismatch& why) const;
+  absl::Status TryReplace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame,
+                          int version);
+  absl::Status Plan(const Replacement& replacement, const Matched& target, Frame& frame,
+                    int version);
+  absl::StatusOr<Datum> PutActivationBack(NodeId root, const Datum& result);
+  UseId UseOfOtherOutput(const std::vector<Matched>& matched) const;
+  absl::Status FollowSwaps();
+  absl::Status CheckQuantization();
+  absl::Status CheckTypes();
+  Likeness Compare(ValueId after, ValueId before);
+  bool ChangesNothing();
+
+  // What the file could not bear: replacer_limits.cc.
+  void FindProtectedNodes();
+  absl::Status CheckProtectedNodes(const std::vector<Matched>& matched) const;
+  absl::Status CheckVisible(ValueId value, NodeId user) const;
+  bool CanBecomeOutput(const Swap& swap);
+
+  // Changing the graph: replacer_edit.cc.
+  absl::Status Edit(const std::vector<Matched>& matched);
+  absl::StatusOr<ValueId> CarrierOfPort(const Swap& swap);
+  void TakeOver(ValueId before, ValueId after);
+  absl::Status RestoreRanks(ValueId value, UseId first_old_use);
+  bool MayLoseEffects(NodeId node, const std::vector<Matched>& matched) const;
+  void LoosenOperands(NodeId node);
+  void LoosenCaptures(NodeId node);
+  void EraseUnused(const std::vector<Matched>& matched);
+  void HandOnNodeNames();
+
+  Facts& facts_;
+  Graph& graph_;
+  Builder& builder_;
+  Probe* probe_ = nullptr;
+  std::optional<absl::flat_hash_map<NodeId, ProtectedNode>> protected_;  // Set by the first Start.
+  absl::Status refusal_;
+  bool found_itself_ = false;  // A match of this attempt built just what it matched.
+  int compare_depth_ = 0;
+  Graph::Mark start_ = {};
+  NodeId pass_root_;  // Of ReplaceValues.
+  std::vector<Swap> swaps_;
+  std::vector<NodeId> kept_;  // Unused, like the nodes that they replace.
+  std::vector<NodeId> erased_;
+  std::vector<NodeId> stack_;
+  std::vector<ValueId> loose_;
+  std::vector<ValueId> loosened_;
+};
+
+}  // namespace graft

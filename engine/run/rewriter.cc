@@ -1,0 +1,80 @@
+#include "engine/run/rewriter.h"
+
+#include "engine/ir/snapshot.h"
+#include "engine/run/cost_guard.h"
+#include "engine/run/fixpoint.h"
+
+namespace graft {
+namespace {
+
+absl::Status RunPlan(Session& session, const Plan& plan);
+
+// A pipeline's phases may undo each other by design, so only its net effect counts as a change.
+absl::Status RunUnit(Session& session, const Plan& unit) {
+  const Snapshot before(session.graph());
+  const Session::Checkpoint checkpoint = session.Begin();
+  const absl::Status status = RunPlan(session, unit);
+  // What passes alone do need not show in the structure, as when they move a constant in the file.
+  const bool by_rule = std::ranges::any_of(
+      std::span(session.history()).subspan(checkpoint.rewrites),
+      [](const Transform* transform) { return transform->kind == Transform::Kind::kRule; });
+  if (status.ok() && by_rule && !session.at_limit() && before.StillHolds()) {
+    session.TakeBack(checkpoint, TakenBack::kNoNetChange);
+  } else {
+    session.Keep();
+  }
+  return status;
+}
+
+// The members take turns, the rules together as one, until none of them changes anything.
+absl::Status RunMembers(Session& session, const Plan::Phase& phase) {
+  RunawayGuard guard(session);
+  const size_t members = 1 + phase.passes.size() + phase.units.size();
+  for (size_t turn = 0, settled = 0; settled < members && !session.at_limit(); ++turn) {
+    const size_t member = turn % members;
+    const size_t before = session.history().size();
+    if (member > phase.passes.size()) {
+      GRAFT_TRY(RunUnit(session, phase.units[member - 1 - phase.passes.size()]));
+    } else if (member > 0) {
+      session.RunPass(*phase.passes[member - 1]);
+    } else if (!phase.rules.empty()) {
+      GRAFT_TRY(RunToFixpoint(session, phase, guard));
+    }
+    GRAFT_TRY(guard.Check());
+    // Rules and passes reach their own fixed point; a pipeline may do more on a second run.
+    settled = session.history().size() == before ? settled + 1
+              : member <= phase.passes.size()    ? 1
+                                                 : 0;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunPhase(Session& session, const Plan::Phase& phase) {
+  const auto run = [&] { return RunMembers(session, phase); };
+  const std::vector<Observer*>& observers = session.options().observers;
+  for (Observer* observer : observers) observer->PhaseBegins(session, phase);
+  absl::Status status = phase.costly.empty() ? run() : RunIfCheaper(session, phase.costly, run);
+  for (Observer* observer : observers) observer->PhaseEnds(session, phase);
+  return status;
+}
+
+absl::Status RunPlan(Session& session, const Plan& plan) {
+  for (const Plan::Phase& phase : plan.phases) {
+    if (!session.stopped()) GRAFT_TRY(RunPhase(session, phase));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<RewriteReport> Rewrite(Graph& graph, const Plan& plan,
+                                      const RewriteOptions& options) {
+  Session session(graph, options);
+  if (!plan.growth_limited.empty()) session.LimitGrowth(plan.growth_limited);
+  for (Observer* observer : options.observers) observer->RunBegins(session);
+  const absl::Status status = RunPlan(session, plan);
+  GRAFT_TRY(session.stopped().value_or(status));
+  return session.Report();
+}
+
+}  // namespace graft

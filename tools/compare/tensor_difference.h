@@ -1,0 +1,23 @@
+// Whether two results are the same, up to rounding.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/ir/tensor.h"
+
+namespace graft {
+
+// Completes "the output `y` …", or is nothing if they agree. A float may be off by `tolerance`
+// times the sum of its magnitude and the tensor's root mean square. The default is 1e-4, or 8 units
+// in the last place if that is more. All else must be equal.
+std::optional<std::string> TensorDifference(const Tensor& wanted, const Tensor& found,
+                                            std::optional<double> tolerance = std::nullopt);
+
+// The least tolerance with which they agree. Infinite if there is none, or they are not floats.
+double RelativeError(const Tensor& wanted, const Tensor& found);
+
+// Whether it has elements, and each is NaN, so that agreeing with it shows nothing.
+bool IsAllNan(const Tensor& tensor);
+
+}  // namespace graft

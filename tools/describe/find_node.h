@@ -1,0 +1,23 @@
+// The names by which users refer to nodes.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "engine/base/status.h"
+#include "engine/ir/graph.h"
+
+namespace graft {
+
+// The live nodes that are called `name`, or else those with an output that is, in the file or as
+// `graft show` prints it. The main graph's come first. Finding none is an error, which suggests
+// the nearest name.
+absl::StatusOr<std::vector<NodeId>> FindNodes(const Graph& graph, std::string_view name);
+
+// The first of those.
+absl::StatusOr<NodeId> FindNode(const Graph& graph, std::string_view name);
+
+// The node's own name, or else its first output's. It may be empty.
+std::string_view NodeName(const Graph& graph, NodeId node);
+
+}  // namespace graft

@@ -1,0 +1,33 @@
+// Why nodes are undeclared, which keeps every rule from matching them.
+//
+// A reader leaves a node undeclared if no declaration describes all of it. The cause is worked out
+// here from the node, so a graph that has been through text or JSON has the same.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "engine/ir/graph.h"
+
+namespace graft {
+
+struct UndeclaredCause {
+  std::string text;         // Completes "the node is undeclared, since …".
+  bool is_version = false;  // The operator is declared, but not for the model's opset.
+};
+
+// `node` must be undeclared.
+UndeclaredCause WhyUndeclared(const Graph& graph, NodeId node);
+
+struct UndeclaredGroup {
+  std::string reason;
+  int64_t nodes = 0;
+  std::vector<std::string> operators;  // Each once, in the order of their first nodes.
+};
+
+// Returns the undeclared operators' nodes in all subgraphs and functions, by their cause, the
+// commonest first.
+std::vector<UndeclaredGroup> UndeclaredNodes(const Graph& graph);
+
+}  // namespace graft

@@ -1,0 +1,274 @@
+// A rule is first searched exactly as a run would. If that ends in a pattern, the first mismatch
+// of each operand order says little: with Add(Relu(x), Conv(..)) on Add(Conv, Tanh), it is the Tanh
+// that is wrong, not the Conv. So the pattern is searched again, overlooking a few mismatches, and
+// the way that fits best is the one reported.
+#include "tools/explain/examiner.h"
+
+#include "engine/run/session.h"
+#include "tools/describe/describe.h"
+#include "tools/describe/patterns.h"
+#include "tools/describe/trial.h"
+#include "tools/explain/missing_assumptions.h"
+
+namespace graft::why {
+namespace {
+
+constexpr size_t kMaxOverlooked = 2;
+constexpr int kNodeFit = 4;
+
+int StageOfClause(size_t clause) { return 2 * static_cast<int>(clause) + 2; }
+
+// How unlike the pattern the graph is there, against kNodeFit for a node.
+int Distance(const Graph& graph, const Mismatch& mismatch) {
+  switch (mismatch.kind) {
+    case Mismatch::Kind::kOperator:
+    case Mismatch::Kind::kNoOperandFits:
+    case Mismatch::Kind::kAllOutputs:
+      return kNodeFit;
+    case Mismatch::Kind::kLiteral:
+    case Mismatch::Kind::kNotConstant:
+      return graph.constant(mismatch.value) != nullptr        ? 1
+             : graph.input_default(mismatch.value) != nullptr ? 2
+                                                              : 3;
+    case Mismatch::Kind::kAbsent:
+    case Mismatch::Kind::kDiffers:
+      return 3;
+    default:
+      return 1;
+  }
+}
+
+// The slot of the name that did not agree, or -1.
+int SlotAtFault(const Graph& graph, const Mismatch& mismatch) {
+  if (mismatch.kind == Mismatch::Kind::kDiffers) return mismatch.index;
+  if (mismatch.kind != Mismatch::Kind::kArgument) return -1;
+  const Pattern::Form& form =
+      *mismatch.pattern->FormOf(graph.op(graph.value(mismatch.value).producer));
+  return std::ranges::find(form.named, mismatch.index, &Pattern::Form::Named::arg)->pattern->slot;
+}
+
+Finding Plain(Reason reason, Span span, std::string_view message) {
+  Finding finding;
+  finding.reason = reason;
+  finding.span = span;
+  finding.message = message;
+  return finding;
+}
+
+}  // namespace
+
+Examiner::Examiner(Graph& graph, const RewriteOptions& options)
+    : graph_(graph),
+      options_(options),
+      facts_(graph, options.assumed),
+      builder_(facts_),
+      binder_(facts_, frame_, &builder_),
+      replacer_(facts_, builder_),
+      upstream_(facts_),
+      work_(graph, facts_.budget()) {
+  binder_.set_probe(this);
+  replacer_.set_probe(this);
+}
+
+Examiner::~Examiner() = default;
+
+Attempt Examiner::Examine(std::span<const Transform* const> rules, NodeId root, bool any_root) {
+  best_.reset();
+  any_root_ = any_root;
+  for (const Transform* rule : rules) {
+    if (!best_ || !best_->fires()) Try(*rule, root);
+  }
+  if (!best_) return {};
+  best_->root = PlaceOf(graph_, root);
+  if (best_->matched.empty()) best_->matched = {root};
+  SuggestAssumptions(*best_, root);
+  return *std::move(best_);
+}
+
+bool Examiner::Fires(const Transform& rule, NodeId root) {
+  version_ = VersionFor(rule, root);
+  binder_.set_probe(nullptr);
+  replacer_.set_probe(nullptr);
+  bool fires = false;
+  Search(rule.rule, root, [&] {
+    return fires = rule.rule.replacements.empty() ||
+                   replacer_.Replace(rule.rule, binder_.matched(), frame_, version_);
+  });
+  binder_.set_probe(this);
+  replacer_.set_probe(this);
+  return fires;
+}
+
+void Examiner::SuggestAssumptions(Attempt& attempt, NodeId root) {
+  // No promise about sizes changes a graph's operators, uses or constants.
+  constexpr Reason kAboutSizes[] = {Reason::kUnknown, Reason::kFalse,       Reason::kBroadcast,
+                                    Reason::kRefused, Reason::kUnmentioned, Reason::kParameter};
+  if (attempt.fires() || std::ranges::count(kAboutSizes, attempt.reason) == 0) return;
+  if (missing_ == nullptr) missing_ = std::make_unique<MissingAssumptions>(graph_, options_);
+  const std::vector<std::string> facts = missing_->For(*attempt.rule, root, attempt.comparisons);
+  if (facts.empty()) return;
+  const auto flag = [](const std::string& fact) { return Cat("--assume ", ShellWord(fact)); };
+  attempt.hint = Cat("it fires with ", Join(facts, " ", flag), ", if you can promise that");
+}
+
+int Examiner::VersionFor(const Transform& rule, NodeId root) const {
+  return graph_.VersionOf(rule.target != nullptr ? *rule.target : graph_.dialect(),
+                          graph_.node(root).region);
+}
+
+void Examiner::Try(const Transform& transform, NodeId root) {
+  transform_ = &transform;
+  version_ = VersionFor(transform, root);
+  pattern_stage_.reset();
+  fitting_ = false;
+  Search(transform.rule, root, [this] { return Accept(); });
+  if (facts_.budget().exhausted()) {
+    return Offer({Progress::kReplacement, 2}, [&](const Scene&) {
+      return Plain(Reason::kRefused, transform.span, Cat("the rewrite is refused: ", kOverBudget));
+    });
+  }
+  if (!pattern_stage_ || (best_ && best_->progress.stage > *pattern_stage_)) return;
+
+  // Nothing may follow a pattern whose names may be unbound.
+  Rule cut = transform.rule;
+  cut.clauses.resize(*pattern_stage_ / 2);
+  cut.clauses_before_use_check = SIZE_MAX;
+  fitting_ = true;
+  Search(cut, root, [this] { return OfferFaults(), false; });
+}
+
+void Examiner::Search(const Rule& rule, NodeId root, absl::FunctionRef<bool()> accept) {
+  const Trial trial(graph_);
+  start_ = trial.start();
+  work_.Begin();
+  builder_.Start(graph_.node(root).region, graph_.node(root).level);
+  replacer_.Start();
+  overlooked_.clear();
+  binder_.Search(rule, root, version_, accept);
+  work_.End();
+}
+
+bool Examiner::Accept() {
+  const Rule& rule = transform_->rule;
+  for (const Matched& match : binder_.matched()) {
+    if (options_.gate == nullptr || options_.gate->Allows(match.node)) continue;
+    Offer({Progress::kPrevented}, [&](const Scene&) {
+      return Plain(
+          Reason::kSkipped, SpanOfCall(*rule.pattern),
+          Cat("the pattern matches, but --skip-node spares ", graph_.Describe(match.node)));
+    });
+    return false;
+  }
+  declined_ = false;
+  // A pattern that is only searched for has no replacement.
+  if (rule.replacements.empty() || replacer_.Replace(rule, binder_.matched(), frame_, version_)) {
+    Offer({Progress::kFires}, [](const Scene&) { return Finding(); });
+    return true;
+  }
+  if (declined_) return false;
+  Offer({Progress::kReplacement, 1}, [&](const Scene&) {
+    return Plain(Reason::kRefused, rule.replacements[0].expr->span,
+                 Cat("the rewrite is refused: ", replacer_.refusal().message()));
+  });
+  return false;
+}
+
+int Examiner::StageOf(const Mismatch& mismatch) const {
+  const Rule& rule = transform_->rule;
+  switch (mismatch.kind) {
+    case Mismatch::Kind::kNoFurtherRoot:
+    case Mismatch::Kind::kClause:
+      return StageOfClause(mismatch.index);
+    case Mismatch::Kind::kStrayUse:
+    case Mismatch::Kind::kQuantized:
+      return StageOfClause(rule.clauses_before_use_check) - 1;
+    default:
+      if (!mismatch.is_in_pattern()) return Progress::kReplacement;
+  }
+  int stage = Progress::kPattern;
+  for (size_t i = 0; i < rule.clauses_before_use_check; ++i) {
+    if (rule.clauses[i].pattern == nullptr) continue;
+    ForEachPart(*rule.clauses[i].pattern, [&](const Pattern& part) {
+      if (&part == mismatch.pattern) stage = StageOfClause(i);
+    });
+  }
+  return stage;
+}
+
+bool Examiner::Missed(const Mismatch& mismatch) {
+  const int stage = StageOf(mismatch);
+  if (!mismatch.is_in_pattern()) {
+    declined_ = true;
+    const int fit = mismatch.kind == Mismatch::Kind::kNoChange ? -1
+                    : mismatch.kind == Mismatch::Kind::kClause
+                        ? static_cast<int>(binder_.matched().size())
+                        : 0;
+    if (!fitting_) Offer({stage, fit}, [&](const Scene& s) { return ExplainMatch(s, mismatch); });
+    return false;
+  }
+  if (mismatch.kind == Mismatch::Kind::kOperator && mismatch.value && !mismatch.use) {
+    const auto explain = [&](const Scene& s) { return ExplainPattern(s, {mismatch}); };
+    // An undeclared node of the right name is as near a miss as a root with one fault.
+    const NodeId node = graph_.value(mismatch.value).producer;
+    if (node && IsUndeclaredNamesake(*mismatch.pattern, graph_.op(node))) {
+      Offer({stage, kNodeFit - 1}, explain);
+      return false;
+    }
+    // A further root of another operator is only on the way to the right one.
+    const Mismatch none = {.kind = Mismatch::Kind::kNoFurtherRoot, .index = stage / 2 - 1};
+    if (stage > Progress::kPattern) return Missed(none);
+    if (any_root_) Offer({}, explain);
+    return false;
+  }
+  if (!fitting_) pattern_stage_ = std::max(stage, pattern_stage_.value_or(stage));
+  if (!fitting_ || stage != pattern_stage_) return false;
+
+  const int slot = SlotAtFault(graph_, mismatch);
+  overlooked_.push_back(
+      {{mismatch, slot >= 0 ? frame_[slot] : std::nullopt}, binder_.open_choices()});
+  if (overlooked_.size() <= kMaxOverlooked) return true;
+  OfferFaults();
+  overlooked_.pop_back();
+  return false;
+}
+
+void Examiner::Backtracked(size_t open_choices) {
+  while (!overlooked_.empty() && overlooked_.back().open_choices > open_choices)
+    overlooked_.pop_back();
+}
+
+void Examiner::OfferFaults() {
+  if (overlooked_.empty()) return;
+  int fit = kNodeFit * static_cast<int>(binder_.matched().size());
+  for (const Overlooked& one : overlooked_) fit -= Distance(graph_, one.fault.mismatch);
+  // An `also` that has found a node to look at is nearer than one that has not.
+  if (pattern_stage_ > Progress::kPattern) fit = std::max(fit, 1);
+  Offer({*pattern_stage_, fit}, [&](const Scene& scene) {
+    Finding first = ExplainPattern(scene, overlooked_[0].fault);
+    for (const Overlooked& other : std::span(overlooked_).subspan(1))
+      first.notes.push_back({Cat("besides, ", ExplainPattern(scene, other.fault).message)});
+    return first;
+  });
+}
+
+void Examiner::Offer(Progress progress, absl::FunctionRef<Finding(const Scene&)> explain) {
+  if (best_ && best_->progress >= progress) return;
+  // Explaining must not change how the search goes on.
+  const Budget budget = facts_.budget();
+  const Graph::Mark mark = graph_.Here();
+  facts_.budget().Renew();
+  best_ = {explain({*transform_, transform_->rule, facts_, builder_, upstream_, frame_,
+                    binder_.matched(), version_}),
+           progress};
+  graph_.RollBack(mark);
+  facts_.budget() = budget;
+
+  best_->rule = transform_;
+  std::erase_if(best_->at_fault, [this](ValueId value) { return value.index >= start_.values; });
+  absl::flat_hash_set<NodeId> seen;
+  for (const Matched& match : binder_.matched()) {
+    if (seen.insert(match.node).second) best_->matched.push_back(match.node);
+  }
+}
+
+}  // namespace graft::why

@@ -1,0 +1,91 @@
+// Tries a rule at one node with the engine's own binder and replacer, leaves the graph as it was,
+// and tells how near the attempt came.
+#pragma once
+
+#include <compare>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/run/replacer.h"
+#include "engine/run/work_budget.h"
+#include "tools/explain/reasons.h"
+
+namespace graft::why {
+
+struct Progress {
+  // Each clause of a rule has a stage between kPattern and kReplacement.
+  enum Stage : int {
+    kRemoved = -2,    // The node was gone before the rule ran.
+    kOtherRoot = -1,  // It is not of the rule's operator.
+    kPattern = 0,
+    kReplacement = 1 << 20,
+    kPrevented,  // All is well with the rule, but the run went another way.
+    kFires,
+  };
+  int stage = kOtherRoot;
+  int fit = 0;  // It rises with each node matched, and falls with each fault.
+
+  auto operator<=>(const Progress&) const = default;
+};
+
+// One rule at one root. If it fires, only `rule`, `root` and `matched` are filled in.
+struct Attempt : Finding {
+  Progress progress;
+
+  bool fires() const { return progress.stage == Progress::kFires; }
+};
+
+class MissingAssumptions;
+
+class Examiner final : private Probe {
+ public:
+  Examiner(Graph& graph, const RewriteOptions& options);
+  ~Examiner() override;
+
+  // The attempt that gets furthest, of the first rule that gets so far. A node of another operator
+  // gets words only if `any_root`.
+  Attempt Examine(std::span<const Transform* const> rules, NodeId root, bool any_root = false);
+  bool Fires(const Transform& rule, NodeId root);
+
+ private:
+  struct Overlooked {
+    Fault fault;
+    size_t open_choices;
+  };
+
+  void Try(const Transform& transform, NodeId root);
+  void SuggestAssumptions(Attempt& attempt, NodeId root);
+  int VersionFor(const Transform& rule, NodeId root) const;
+  void Search(const Rule& rule, NodeId root, absl::FunctionRef<bool()> accept);
+  bool Accept();
+  bool Missed(const Mismatch& mismatch) override;
+  void Backtracked(size_t open_choices) override;
+  int StageOf(const Mismatch& mismatch) const;
+  void OfferFaults();
+  void Offer(Progress progress, absl::FunctionRef<Finding(const Scene&)> explain);
+
+  Graph& graph_;
+  RewriteOptions options_;
+  Facts facts_;
+  Frame frame_;
+  Builder builder_;
+  Binder binder_;
+  Replacer replacer_;
+  Upstream upstream_;
+  std::unique_ptr<MissingAssumptions> missing_;  // It is made when first needed.
+  WorkBudget work_;
+
+  const Transform* transform_ = nullptr;
+  int version_ = 0;
+  Graph::Mark start_ = {};
+  bool any_root_ = false;
+  bool declined_ = false;  // The replacer has told why it did not replace this match.
+  // The stage of the furthest mismatch in a pattern, and whether that pattern is now being fitted.
+  std::optional<int> pattern_stage_;
+  bool fitting_ = false;
+  std::vector<Overlooked> overlooked_;
+  std::optional<Attempt> best_;
+};
+
+}  // namespace graft::why

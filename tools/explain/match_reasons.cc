@@ -1,0 +1,134 @@
+// Why a rule does not fire although its patterns have matched so far.
+#include "engine/ir/equality.h"
+#include "tools/describe/describe.h"
+#include "tools/describe/patterns.h"
+#include "tools/explain/reasons.h"
+
+namespace graft::why {
+namespace {
+
+// Returns a node below `anchor` that might be the clause's further root if it were declared.
+NodeId UndeclaredSibling(const Graph& graph, const Clause& clause, const Datum& anchor) {
+  std::vector<ValueId> level = {ValueIn(graph, anchor)};
+  absl::flat_hash_set<NodeId> seen;
+  for (int depth = 0; depth < clause.depth; ++depth) {
+    for (const ValueId value : std::exchange(level, {})) {
+      for (UseId use = value ? graph.value(value).first_use : UseId(); use;
+           use = graph.use(use).next) {
+        const NodeId user = graph.use(use).user;
+        if (IsUndeclaredNamesake(*clause.pattern, graph.op(user))) return user;
+        if (std::ranges::count(clause.ops, &graph.op(user)) == 0 || !seen.insert(user).second)
+          continue;
+        for (uint32_t i = 0; i < graph.node(user).num_outputs; ++i)
+          level.push_back(graph.output(user, i));
+      }
+    }
+  }
+  return {};
+}
+
+void NoFurtherRoot(const Scene& scene, const Clause& clause, Finding& out) {
+  const Graph& graph = scene.facts.graph();
+  const Datum anchor = scene.frame[clause.anchor].value_or(Datum());
+  out.span = SpanOfCall(*clause.pattern);
+  if (const NodeId sibling = UndeclaredSibling(graph, clause, anchor))
+    return ExplainUndeclared(graph, sibling, out);
+  out.reason = Reason::kNoSibling;
+  out.message =
+      Cat("no other ", NameTopOperators(*clause.pattern), " follows ", Describe(graph, anchor));
+}
+
+// "is also used by Neg `n`". The gist is the kind of user.
+std::string DescribeUse(const Graph& graph, UseId use, Finding& finding) {
+  const NodeId user = graph.use(use).user;
+  const RegionId region = graph.value(graph.use(use).value).region;
+  const NodeId outer = graph.AncestorIn(region, user);
+  if (graph.IsExit(outer)) {
+    finding.gist = "output";
+    return region == Graph::kMain ? "a graph output" : "an output of its subgraph or function";
+  }
+  finding.gist = graph.op(outer).name;
+  if (graph.node(outer).num_outputs > 0) finding.at_fault.push_back(graph.output(outer, 0));
+  return Cat(outer == user ? "used by " : "captured by a subgraph of ", graph.Describe(outer));
+}
+
+// Whether the rule replaces the node that `call` matches, or one below it.
+bool ReplacesAtOrBelow(const Rule& rule, const Pattern& call) {
+  bool found = false;
+  ForEachPart(rule, [&](const Pattern& part) {
+    if (part.kind != Pattern::Kind::kNamed ||
+        std::ranges::count(rule.replacements, part.slot, &Replacement::slot) == 0)
+      return;
+    found |= part.children[0] == &call ||
+             (part.span.file == call.span.file && part.span.begin >= call.span.begin &&
+              part.span.end <= call.span.end);
+  });
+  return found;
+}
+
+void StrayUse(const Scene& scene, const Mismatch& mismatch, Finding& out) {
+  const Graph& graph = scene.facts.graph();
+  out.reason = Reason::kOtherUse;
+  out.message =
+      Cat(Describe(graph, mismatch.value), " is also ", DescribeUse(graph, mismatch.use, out));
+  if (std::ranges::count(scene.matched, graph.use(mismatch.use).user, &Matched::node) > 0) {
+    out.notes.push_back(
+        {Cat("the pattern does not spell out that it is ", Describe(graph, mismatch.use))});
+  }
+  if (ReplacesAtOrBelow(scene.rule, *mismatch.pattern)) {
+    out.notes.push_back(
+        {"the rule replaces this node or one that feeds it, which would change "
+         "what that use sees, so `shared` cannot help"});
+  } else {
+    out.hint = "`shared` before the operator allows other uses; the node then stays for them";
+  }
+}
+
+Span SpanOfReplacements(const Rule& rule) {
+  return rule.replacements.empty() ? rule.pattern->span : rule.replacements[0].expr->span;
+}
+
+}  // namespace
+
+Finding ExplainMatch(const Scene& scene, const Mismatch& mismatch) {
+  const Graph& graph = scene.facts.graph();
+  const Rule& rule = scene.rule;
+  Finding out;
+  out.span = mismatch.pattern != nullptr ? mismatch.pattern->span : SpanOfReplacements(rule);
+  switch (mismatch.kind) {
+    case Mismatch::Kind::kClause: {
+      const Clause& clause = rule.clauses[mismatch.index];
+      return ExplainExpression(scene, *clause.expr,
+                               clause.target.unpacks ? &clause.target : nullptr);
+    }
+    case Mismatch::Kind::kNoResult:
+      return ExplainExpression(scene, *rule.replacements[mismatch.index].expr);
+    case Mismatch::Kind::kNoFurtherRoot:
+      NoFurtherRoot(scene, rule.clauses[mismatch.index], out);
+      break;
+    case Mismatch::Kind::kStrayUse:
+      StrayUse(scene, mismatch, out);
+      break;
+    case Mismatch::Kind::kQuantized:
+      out.reason = Reason::kQuantized;
+      out.message =
+          Cat(Describe(graph, mismatch.value), " is quantized, and rules skip such tensors");
+      out.hint = "if the rule holds for the stored integers too, give it the option `(quantized)`";
+      out.at_fault = {mismatch.value};
+      break;
+    case Mismatch::Kind::kOtherOutput:
+      out.reason = Reason::kOtherOutput;
+      out.span = SpanOfCall(*rule.pattern);
+      out.message = Cat("output ", graph.output_index(mismatch.value), " of ",
+                        graph.Describe(graph.value(mismatch.value).producer), " is ",
+                        DescribeUse(graph, mismatch.use, out),
+                        ", but the rule neither matches nor replaces it");
+      break;
+    default:
+      out.reason = Reason::kNoChange;
+      out.message = "the replacement is what is there already";
+  }
+  return out;
+}
+
+}  // namespace graft::why

@@ -1,0 +1,176 @@
+#include "tools/lint/lint.h"
+
+#include <map>
+
+#include "engine/run/plan.h"
+#include "tools/lint/lints.h"
+
+namespace graft {
+namespace {
+
+using lint::Finding;
+using RuleList = std::vector<const Transform*>;
+
+Warning WarningOf(const char* lint, const Finding& finding) {
+  Diagnostics one;
+  one.Error(finding.span, finding.message);
+  return {lint, one.Sorted()[0]};
+}
+
+bool IsDefinition(const Syntax& item) {
+  return item.tag == Tag::kPattern || item.tag == Tag::kFunction || item.tag == Tag::kExtern ||
+         item.tag == Tag::kOps;
+}
+
+void AddMentions(const Syntax& syntax, std::set<std::string>& names) {
+  if (syntax.tag == Tag::kName) names.emplace(syntax.text());
+  if (syntax.tag == Tag::kTest) return;
+  for (const Syntax& child : syntax.children.subspan(IsDefinition(syntax) ? 1 : 0))
+    AddMentions(child, names);
+}
+
+void AddPhases(const Plan& plan, std::vector<RuleList>& phases) {
+  for (const Plan::Phase& phase : plan.phases) {
+    phases.push_back(phase.rules);
+    for (const Plan& unit : phase.units) AddPhases(unit, phases);
+  }
+}
+
+// The rules of each phase that these transforms make up, in the order in which they are tried.
+// Without a `default` pipeline, a user's rules also run as one phase.
+std::vector<RuleList> PhasesOf(const std::vector<const Transform*>& transforms) {
+  std::vector<RuleList> phases;
+  std::map<const Dialect*, Transform::Phase> loose;
+  bool has_default = false;
+  for (const Transform* transform : transforms) {
+    if (transform->kind == Transform::Kind::kRule && !transform->built_in)
+      loose[transform->target].members.push_back({transform});
+    if (transform->kind != Transform::Kind::kPipeline) continue;
+    has_default |= transform->name == "default";
+    AddPhases(MakePlan(transform->phases, {.exact_only = transform->built_in}), phases);
+  }
+  for (const auto& [target, phase] : loose) {
+    if (!has_default) AddPhases(MakePlan({phase}, {}), phases);
+  }
+  return phases;
+}
+
+// It must lose in every phase that it is in.
+std::optional<Finding> WhyPreEmpted(const Transform& rule, const std::vector<RuleList>& phases) {
+  const Transform* winner = nullptr;
+  for (const RuleList& phase : phases) {
+    const auto own = std::ranges::find(phase, &rule);
+    if (own == phase.end()) continue;
+    const auto first = std::find_if(phase.begin(), own, [&](const Transform* earlier) {
+      return lint::PreEmpts(earlier->rule, rule.rule);
+    });
+    if (first == own) return std::nullopt;
+    winner = *first;
+  }
+  if (winner == nullptr) return std::nullopt;
+  return Finding{rule.span, Cat('`', winner->name, "` (", winner->span.Location(),
+                                ") is tried first and matches wherever `", rule.name,
+                                "` does; give this rule a higher `priority`, or remove it")};
+}
+
+// A rule with several targets is of some use if it can fire for one.
+template <typename Lint>
+std::optional<Finding> ForEveryTarget(const RuleList& versions, Lint lint) {
+  std::optional<Finding> first;
+  for (const Transform* version : versions) {
+    const std::optional<Finding> finding = lint(*version);
+    if (!finding) return std::nullopt;
+    if (!first) first = finding;
+  }
+  return first;
+}
+
+}  // namespace
+
+void Linter::Check(const std::shared_ptr<const Program>& program, const std::string& path) {
+  const auto is_checked = [&](const SourceFile& file) { return path.empty() || file.path == path; };
+  for (const SourceFile& file : program->files) {
+    if (!read_.insert(file.path).second && !is_checked(file)) continue;
+    Diagnostics none;  // It has loaded.
+    const SyntaxTree tree = ParseRules(file, none);
+    AddMentions(tree.root, mentioned_);
+    if (is_checked(file)) CheckNames(tree.root);
+  }
+
+  std::vector<const Transform*> transforms;
+  std::map<int, RuleList> rules;  // By Transform::order, which a rule's targets share.
+  for (const Transform& transform : program->transforms) {
+    if (!is_checked(*transform.span.file)) continue;
+    transforms.push_back(&transform);
+    if (transform.kind == Transform::Kind::kRule) rules[transform.order].push_back(&transform);
+  }
+  const std::vector<RuleList> phases = PhasesOf(transforms);
+  for (const auto& [order, versions] : rules) {
+    if (const auto never = ForEveryTarget(versions, [&](const Transform& rule) {
+          return lint::WhyNeverMatches(program, rule);
+        })) {
+      warnings_.push_back(WarningOf("never-matches", *never));
+    } else if (const auto late = ForEveryTarget(
+                   versions, [&](const Transform& rule) { return WhyPreEmpted(rule, phases); })) {
+      warnings_.push_back(WarningOf("pre-empted", *late));
+    }
+  }
+}
+
+void Linter::CheckNames(const Syntax& file) {
+  // A file without rules is there to be imported.
+  const bool has_rules = file.Find(Tag::kRule) != nullptr;
+  for (const Syntax& item : file.children) {
+    for (const Finding& finding : lint::UnusedNames(item))
+      warnings_.push_back(WarningOf("unused-name", finding));
+    if (!has_rules || !IsDefinition(item)) continue;
+    const Span name = item[0].span;
+    definitions_.emplace_back(
+        name.text(), WarningOf("unused-name",
+                               {name, Cat("none of the files checked uses `", name.text(), '`')}));
+  }
+}
+
+std::vector<Warning> Linter::Finish() {
+  for (const auto& [name, warning] : definitions_) {
+    if (!mentioned_.contains(name)) warnings_.push_back(warning);
+  }
+  std::ranges::stable_sort(warnings_, {}, [](const Warning& warning) {
+    const Diagnostic& at = warning.diagnostic;
+    return std::tie(at.path, at.line, at.column);
+  });
+  return std::move(warnings_);
+}
+
+namespace lint {
+
+std::vector<const Expr*> ConditionsOf(const Rule& rule) {
+  std::vector<const Expr*> conditions;
+  const std::function<void(const Expr*)> add = [&](const Expr* condition) {
+    if (condition->kind == Expr::Kind::kAnd)
+      std::ranges::for_each(condition->children, add);
+    else
+      conditions.push_back(condition);
+  };
+  for (const Clause& clause : rule.clauses) {
+    if (clause.kind == Clause::Kind::kWhere) add(clause.expr);
+  }
+  return conditions;
+}
+
+bool AnyPart(const Expr& expr, const std::function<bool(const Expr&)>& test) {
+  std::set<const DefinedFunction*> entered;
+  for (std::vector<const Expr*> pending = {&expr}; !pending.empty();) {
+    const Expr& part = *pending.back();
+    pending.pop_back();
+    if (test(part)) return true;
+    pending.insert(pending.end(), part.children.begin(), part.children.end());
+    for (const Expr::Named& named : part.named) pending.push_back(named.value);
+    if (part.defined != nullptr && entered.insert(part.defined).second)
+      pending.push_back(part.defined->body);
+  }
+  return false;
+}
+
+}  // namespace lint
+}  // namespace graft

@@ -1,0 +1,35 @@
+// Finds what is probably a mistake in rule files that load.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "dsl/syntax/syntax.h"
+#include "engine/program/program.h"
+
+namespace graft {
+
+struct Warning {
+  std::string lint;  // "unused-name", "pre-empted" or "never-matches".
+  Diagnostic diagnostic;
+};
+
+// One for all the files that are checked together, since one may use what another defines.
+class Linter {
+ public:
+  // Looks at the program's file of that path, or at its built-in files if the path is empty.
+  void Check(const std::shared_ptr<const Program>& program, const std::string& path);
+  // By file and line.
+  std::vector<Warning> Finish();
+
+ private:
+  void CheckNames(const Syntax& file);
+
+  std::vector<Warning> warnings_;
+  std::vector<std::pair<std::string, Warning>> definitions_;  // Each with what to say if unused.
+  std::set<std::string> mentioned_;
+  std::set<std::string> read_;  // The files whose names are in `mentioned_`.
+};
+
+}  // namespace graft

@@ -1,0 +1,36 @@
+// The lints. Each keeps silent where it is not sure.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dsl/syntax/syntax.h"
+#include "engine/program/program.h"
+
+namespace graft::lint {
+
+struct Finding {
+  Span span;
+  std::string message;
+};
+
+// The names that a rule, a `pattern` or a `fn` binds and never uses, unless they start with `_`.
+std::vector<Finding> UnusedNames(const Syntax& item);
+
+// Why no valid model has a match of the rule.
+std::optional<Finding> WhyNeverMatches(const std::shared_ptr<const Program>& program,
+                                       const Transform& rule);
+
+// Whether `first` rewrites every node at which `second` matches, unless the rewrite is refused.
+bool PreEmpts(const Rule& first, const Rule& second);
+
+// ---- What they share.
+
+// The conditions that must all hold: the `where` clauses, split at each `and`.
+std::vector<const Expr*> ConditionsOf(const Rule& rule);
+
+// Whether `test` holds for the expression or for any within it, its functions' bodies included.
+bool AnyPart(const Expr& expr, const std::function<bool(const Expr&)>& test);
+
+}  // namespace graft::lint

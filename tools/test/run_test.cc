@@ -1,0 +1,53 @@
+#include "tools/test/run_test.h"
+
+#include "dsl/graph/graph_text.h"
+#include "engine/analysis/structure.h"
+#include "tools/compare/compare_results.h"
+
+namespace graft {
+namespace {
+
+std::string Outcome(const Graph& graph, const RewriteReport& report) {
+  std::string text = report.rewrites == 0 ? "no rule fired\n" : "";
+  for (const RewriteReport::RuleCount& count : report.rules) {
+    if (count.rewrites > 0)
+      Append(text, count.rule->name, " fired ", Plural(count.rewrites, "time"), '\n');
+    if (count.refusals > 0)
+      Append(text, count.rule->name, " was refused at ", count.first_refusal, '\n');
+  }
+  if (report.rewrites == 0) return text;
+  const std::string printed = PrintGraph(graph, {.brief = true});
+  return Cat(text, "the result is ", printed.substr(printed.find("\n\n") + 2));
+}
+
+}  // namespace
+
+TestResult RunTest(const TestCase& test) {
+  Graph original = test.graph();
+  Graph graph = test.graph();
+  absl::StatusOr<RewriteReport> report = Rewrite(graph, MakePlan({{test.apply}}, {}));
+  if (!report.ok()) return {Cat(report.status().message(), '\n')};
+  TestResult result = {.report = *std::move(report)};
+
+  const auto approximate = [](const RewriteReport::RuleCount& count) {
+    return count.rewrites > 0 && count.rule->rule.approximate;
+  };
+  if (std::ranges::any_of(result.report.rules, approximate)) {
+    result.not_evaluated = "an approximate rule fired";
+  } else if (result.report.rewrites > 0) {
+    const Comparison comparison = CompareResults(original, graph);
+    if (comparison.verdict == Comparison::kNotEvaluated) result.not_evaluated = comparison.detail;
+    if (comparison.verdict == Comparison::kDifferent)
+      Append(result.failure, "the results changed: ", comparison.detail, '\n');
+  }
+  Graph expected = test.expected ? test.expected() : std::move(original);
+  if (const std::optional<std::string> difference = StructuralDifference(graph, expected)) {
+    Append(result.failure,
+           test.expected ? "the graph is not as expected: " : "the graph changed: ", *difference,
+           '\n');
+  }
+  if (!result.passed()) result.failure += Outcome(graph, result.report);
+  return result;
+}
+
+}  // namespace graft

@@ -1,0 +1,20 @@
+// Rewrites the expectations of `test` blocks.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/base/status.h"
+
+namespace graft {
+
+struct UpdatedTests {
+  std::string text;                // The whole file.
+  std::vector<std::string> names;  // Of the tests that changed.
+};
+
+// Makes each failing test of the file expect what its rules give, if it then passes for all its
+// targets. So a rewrite that changes results is never accepted. All else, comments included, stays.
+absl::StatusOr<UpdatedTests> UpdateTests(const std::string& path);
+
+}  // namespace graft

@@ -1,0 +1,123 @@
+// Draws the nodes of one sample, with their operands and parameters.
+//
+// It knows no operator. It guesses from an argument's declared kind and from the tensors that the
+// node has so far, and keeps the guess if the node can be evaluated.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "tools/verify/bench.h"
+#include "tools/verify/choices.h"
+#include "tools/verify/clues.h"
+#include "tools/verify/lore.h"
+
+namespace graft::verify {
+
+inline constexpr DTypeSet kAllTypes = ~DTypeSet{0};
+
+// What the rule asks of one operand or parameter.
+struct Wish {
+  bool constant = false;
+  bool present = false;
+  // Suggestions, by Hint::Aspect.
+  Datum::List values, shapes, ranks, dtypes;
+};
+
+class Sampler {
+ public:
+  using Node = Sample::Node;
+
+  // `setting` has a catalog and a dialect, and perhaps versions.
+  Sampler(Sample setting, const Clues& clues, Lore& lore, Choices& choices);
+
+  Bench& bench() { return bench_; }
+  // Why the last node that failed did.
+  const absl::Status& failure() const { return failure_; }
+
+  // Decides whether the sample's tensors are quantized, before there are any.
+  void MaybeQuantize();
+
+  // Calls `fill`, with new decisions each time, until the node that it fills can be evaluated.
+  // Returns the node's index.
+  std::optional<int> AddNode(Key key, const OpDef& op, absl::FunctionRef<bool(Node&)> fill,
+                             std::span<const Sample::Value> declared = {});
+  // A node of one of Lore::Unaries, on `operand`, or on a new input if that is absent.
+  std::optional<int> AddUnary(Key key, bool bounded, int operand);
+  void DrawOutputCount(Key key, Node& node, int at_least);
+
+  // The element types that an operand can have if the node's result is to have one of `of_result`.
+  DTypeSet OperandTypes(const OpDef& op, int position, DTypeSet of_result) const;
+  // Those that the user of the next node takes.
+  DTypeSet wanted_types() const { return wanted_types_; }
+  void set_wanted_types(DTypeSet types) { wanted_types_ = types; }
+
+  // These return false if the operand or parameter cannot hold what it is given.
+  // An operand that is data: sampler_tensors.cc.
+  bool DrawOperand(Key key, Node& node, int position, const Wish& wish);
+  bool SetLiteral(Key key, Node& node, int position, const Datum& literal);
+  // Any argument that a rule can name, which is `none` to be absent: sampler_args.cc.
+  Datum DrawArg(Key key, const Node& node, int index, const Wish& wish);
+  Datum DrawItem(Key key, const Node& node, int index, const Wish& wish);
+  bool SetArg(Key key, Node& node, int index, Datum datum, const Wish& wish);
+
+  int64_t DrawSize(Key key);
+  // An input's elements differ between attempts, and a constant's stay.
+  Tensor DrawElements(Key key, DType dtype, Shape shape, bool constant, const Wish& wish);
+  DType DrawDType(Key key, DTypeSet allowed, DType usual);
+
+  // Hides some of the inputs' dimensions from the rule, and gives the sample away.
+  Sample Finish(std::vector<int> outputs);
+
+ private:
+  const Shape& BaseShape();
+  // That of the node's first operand so far, or the sample's own.
+  const Shape& AnchorShape(const Node& node);
+  int64_t DrawNearbySize(Key key, const Node& node);
+  DType OperandDType(Key key, const Node& node, int position, const Wish& wish);
+  Shape DrawShape(Key key, const Node& node, int position, const Wish& wish);
+  Shape DrawBroadcastShape(Key key, const Shape& anchor, bool widens);
+  std::optional<Tensor> DrawTensor(Key key, const Node& node, int position, bool constant,
+                                   const Wish& wish);
+  bool IsIndexOperand(const Node& node, int position) const;
+
+  // Quantization: sampler_quantized.cc.
+  int AddData(Key key, const Node& node, int position, ValueKind kind, Tensor tensor);
+  std::vector<Sample::Value> DrawResultTypes(Key key, const Node& node);
+  Quantization DrawQuantization(Key key, DType dtype);
+
+  Datum DrawScalar(Key key, const Node& node, int index, const Wish& wish);
+  std::string VaryFormula(Key key, std::string text);
+  int64_t DrawInt(Key key, const Node& node, const Wish& wish);
+  double DrawReal(Key key, const Wish& wish);
+  // Lists of integers: sampler_lists.cc.
+  Shape DrawInts(Key key, const Node& node, int index, const Wish& wish);
+  Shape DrawAxes(Key key, const Node& node, int64_t rank);
+  Shape DrawPermutation(Key key, int64_t count);
+  Shape DrawRegrouping(Key key, const Shape& shape);
+  int64_t DrawLength(Key key, const Node& node);
+  int64_t DrawAmount(Key key);
+
+  Bench bench_;
+  const Clues& clues_;
+  Lore& lore_;
+  Choices& choices_;
+  DType storage_ = DType::kUnknown;  // Of quantized tensors, if the sample has them.
+  DTypeSet wanted_types_ = kAllTypes;
+  std::optional<Shape> base_shape_;
+  std::vector<Shape> lists_;   // The lists of integers that the sample's nodes have.
+  size_t first_own_list_ = 0;  // Of the node being filled.
+  int caution_ = 0;  // Grows as the node keeps failing, and makes it leave out what it may.
+  absl::Status failure_;
+};
+
+// Keeps the version of the dialect, or picks another.
+void DrawVersion(Choices& choices, Sample& setting);
+
+// The operand at `position`, which is made if the node is too short to have it.
+int& OperandOf(Sample::Node& node, int position);
+
+}  // namespace graft::verify

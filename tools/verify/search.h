@@ -1,0 +1,32 @@
+// The search for a counterexample, on one thread.
+//
+// Conditions are seldom met by chance, so a *climber* starts from a new sample and keeps each
+// change that brings it no further from firing. Once it fires it becomes a *walker*, which keeps
+// each change after which the rule still fires. Every sample on which it does is an instance.
+// Those that show a new trait are kept and varied too.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/verify/fire.h"
+#include "tools/verify/subject.h"
+
+namespace graft::verify {
+
+struct Findings {
+  int64_t instances = 0;  // On which both sides were evaluated and compared.
+  int64_t attempts = 0;
+  std::vector<bool> reached;           // By Clues::alternatives.
+  std::optional<Case> counterexample;  // Shrunk.
+  Miss nearest = {-1};                 // Of the attempts before the first instance.
+  std::vector<Case> kept;
+};
+
+// Stops at a counterexample, after so many instances, or when the effort allowed for them is
+// spent. It keeps `keep` that suit runtimes, spread over the search. The result depends only on the
+// arguments.
+Findings Search(Subject subject, int64_t instances, int64_t keep, Key seed);
+
+}  // namespace graft::verify

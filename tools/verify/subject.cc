@@ -1,0 +1,69 @@
+#include "tools/verify/subject.h"
+
+#include "tools/verify/fire.h"
+
+namespace graft::verify {
+namespace {
+
+bool MayBeFlag(const ArgDef& arg, const Datum& value) {
+  const auto is_bit = [](const Datum& d) { return d == Datum::Int(0) || d == Datum::Int(1); };
+  return value.Is(Datum::Kind::kInt) && !is_bit(value) && arg.axis_rank == nullptr &&
+         arg.default_value != nullptr && is_bit(arg.default_value->literal);
+}
+
+// Dialects declare flags as integers, and a kernel may take 2 for true where no file would say so.
+// Gives each such parameter the value 0 or 1 if the results stay the same, and tells if any did.
+bool MakeFlagsPlain(Sample& sample) {
+  bool changed = false;
+  for (size_t node = 0; node < sample.nodes.size(); ++node) {
+    const OpDef& op = *sample.nodes[node].op;
+    for (int i = 0; i < op.num_params(); ++i) {
+      for (const int flag : {1, 0}) {
+        if (!MayBeFlag(op.param(i), sample.nodes[node].params[i])) break;
+        Bench bench(sample);
+        bench.sample().nodes[node].params[i] = Datum::Int(flag);
+        if (!bench.ComputeAll().ok() ||
+            !std::ranges::equal(bench.sample().values, sample.values, {}, &Sample::Value::tensor,
+                                &Sample::Value::tensor)) {
+          continue;
+        }
+        sample = bench.sample();
+        changed = true;
+      }
+    }
+  }
+  return changed;
+}
+
+// TFLite's kernels compute on narrow integers in fixed point, each in its own way.
+bool UsesFixedPoint(const Sample& sample) {
+  const auto is_narrow = [&](int value) {
+    return value != kAbsent && IsQuantizedStorage(sample.values[value].tensor.dtype());
+  };
+  return HasQuantization(*sample.dialect) &&
+         std::ranges::any_of(sample.nodes, [&](const Sample::Node& node) {
+           return !node.op->moves_data && !node.op->stays_unfolded &&
+                  std::ranges::any_of(node.operands, is_narrow);
+         });
+}
+
+}  // namespace
+
+std::optional<Case> Subject::ForRuntimes(Case instance) const {
+  // Files must declare what a sequence holds, which a sample does not know.
+  if (std::ranges::count(instance.sample.Outputs(), DType::kOther, &Tensor::dtype) > 0)
+    return std::nullopt;
+  if (UsesFixedPoint(instance.sample) || !IsSteady(instance.sample)) return std::nullopt;
+  if (MakeFlagsPlain(instance.sample) && !Try(instance.sample, instance.root)) return std::nullopt;
+  return instance;
+}
+
+std::optional<Judgement> Subject::Try(Sample& sample, int root) const {
+  std::optional<Graph> after = Rewritten(clues.transform, sample, root);
+  if (!after) return std::nullopt;
+  Judgement judgement = Judge(sample, *after);
+  if (judgement.kind == Judgement::kDifferent && MakeFlagsPlain(sample)) return Try(sample, root);
+  return judgement;
+}
+
+}  // namespace graft::verify

@@ -1,0 +1,14 @@
+// What sets an instance apart from others, coarsely.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tools/verify/sample.h"
+
+namespace graft::verify {
+
+// A hash for each thing such as "a Slice has a negative step" or "an Add has an operand of rank 0".
+std::vector<uint64_t> TraitsOf(const Sample& sample);
+
+}  // namespace graft::verify

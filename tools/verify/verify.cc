@@ -1,0 +1,158 @@
+// A rule's instances are sought in rounds that share nothing, so that threads can take them in any
+// order. Their findings are merged in order, up to the first counterexample.
+#include "tools/verify/verify.h"
+
+#include <exception>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "tools/verify/choose_rules.h"
+#include "tools/verify/search.h"
+
+namespace graft::verify {
+namespace {
+
+constexpr int64_t kInstancesPerRound = 2000;
+
+struct Job {
+  Clues clues;
+  std::vector<Sample> tests;
+  int64_t rounds;  // It ends early at a counterexample.
+  int64_t started = 0;
+  int64_t merged = 0;
+  std::map<int64_t, Findings> waiting;
+  Findings total;
+
+  void Merge(Findings findings) {
+    total.instances += findings.instances;
+    total.attempts += findings.attempts;
+    total.reached.resize(findings.reached.size());
+    for (size_t i = 0; i < total.reached.size(); ++i)
+      total.reached[i] = total.reached[i] || findings.reached[i];
+    total.counterexample = std::move(findings.counterexample);
+    if (findings.nearest.progress > total.nearest.progress) total.nearest = findings.nearest;
+    if (merged++ == 0) total.kept = std::move(findings.kept);
+  }
+
+  Verdict Conclude() {
+    Verdict verdict = {.rule = &clues.transform,
+                       .instances = total.instances,
+                       .attempts = total.attempts,
+                       .counterexample = std::move(total.counterexample),
+                       .kept = std::move(total.kept)};
+    if (verdict.counterexample) {
+      verdict.kind = Verdict::kRefuted;
+    } else if (verdict.instances == 0) {
+      verdict.reason = total.nearest.reason;
+    } else {
+      verdict.kind = Verdict::kPassed;
+      for (size_t i = 0; i < total.reached.size(); ++i) {
+        if (!total.reached[i]) verdict.unreached.push_back(clues.alternatives[i]);
+      }
+    }
+    return verdict;
+  }
+};
+
+class Scheduler {
+ public:
+  Scheduler(const Loaded& loaded, std::span<const Transform* const> rules, const Options& options,
+            const Listener& listener)
+      : catalog_(CatalogOf(loaded.program)), options_(options), listener_(listener) {
+    const int64_t rounds = (std::max<int64_t>(options.instances, 1) - 1) / kInstancesPerRound + 1;
+    std::vector<std::vector<Sample>> tests = TestsOf(rules, loaded.tests);
+    for (size_t i = 0; i < rules.size(); ++i) {
+      const Transform& rule = *rules[i];
+      jobs_.push_back({{rule, *loaded.program->registry}, std::move(tests[i]), rounds});
+      if (rule.rule.approximate &&
+          std::ranges::count(options.even_if_approximate, rule.name) == 0) {
+        jobs_.back().rounds = 0;
+        jobs_.back().total.nearest.reason = "it is `approximate`, so it may change results";
+      }
+    }
+    Report();
+  }
+
+  // An exception, such as a plugin's, ends the work of all threads.
+  void Work() {
+    try {
+      TakeRounds();
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      if (!failure_) failure_ = std::current_exception();
+    }
+  }
+
+  // After all threads have ended.
+  void RethrowFailure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void TakeRounds() {
+    std::unique_lock lock(mutex_);
+    while (next_ < jobs_.size() && !failure_) {
+      Job& job = jobs_[next_];
+      if (job.started >= job.rounds) {
+        ++next_;
+        continue;
+      }
+      const int64_t round = job.started++;
+      lock.unlock();
+      const int64_t instances =
+          std::min(kInstancesPerRound, options_.instances - round * kInstancesPerRound);
+      const std::vector<Case> sites = SitesIn(job.clues, job.tests);
+      Findings findings = Search({catalog_, job.clues, sites}, instances,
+                                 round == 0 ? options_.keep : 0, Key{} / options_.seed / round);
+      lock.lock();
+      if (findings.counterexample) job.rounds = std::min(job.rounds, round + 1);
+      job.waiting[round] = std::move(findings);
+      while (job.merged < job.rounds && job.waiting.contains(job.merged))
+        job.Merge(std::move(job.waiting.extract(job.merged).mapped()));
+      Report();
+    }
+  }
+
+  void Report() {
+    for (; reported_ < jobs_.size() && jobs_[reported_].merged == jobs_[reported_].rounds;
+         ++reported_)
+      listener_.verdict(jobs_[reported_].Conclude());
+    if (listener_.progress && reported_ < jobs_.size())
+      listener_.progress(jobs_[reported_].clues.transform, jobs_[reported_].total.instances);
+  }
+
+  std::shared_ptr<const Catalog> catalog_;
+  const Options& options_;
+  const Listener& listener_;
+  std::deque<Job> jobs_;
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+  size_t next_ = 0;      // The first job that may have rounds to start.
+  size_t reported_ = 0;  // The first that the listener has not heard of.
+};
+
+}  // namespace
+
+std::string_view Verdict::kind_name() const {
+  return kind == kPassed ? "passed" : kind == kRefuted ? "refuted" : "untested";
+}
+
+std::string_view Verdict::target_name() const {
+  return rule->target != nullptr ? std::string_view(rule->target->name) : "any";
+}
+
+void Verify(const Loaded& loaded, std::span<const Transform* const> rules, const Options& options,
+            const Listener& listener) {
+  constexpr int64_t kMaxThreads = 256;
+  Scheduler scheduler(loaded, rules, options, listener);
+  const int64_t count = options.threads > 0 ? options.threads : std::thread::hardware_concurrency();
+  std::vector<std::jthread> helpers;
+  for (int64_t i = 1; i < std::min(count, kMaxThreads); ++i)
+    helpers.emplace_back([&scheduler] { scheduler.Work(); });
+  scheduler.Work();
+  helpers.clear();
+  scheduler.RethrowFailure();
+}
+
+}  // namespace graft::verify
