@@ -1,4 +1,6 @@
 // Writing a whole file.
+#include <map>
+
 #include "formats/tflite/writer.h"
 
 namespace graft {
@@ -21,6 +23,27 @@ Source EmptySource(const Graph& graph, TfliteFlavor flavor) {
   return source;
 }
 
+// An interpreter refuses a file for any operator code that it lacks, even one that nothing uses.
+void DropUnusedOpcodes(Record& root) {
+  const auto for_each_operator = [&root](auto visit) {
+    for (Record& graph : root.EditTables(model::kSubgraphs)) {
+      if (!graph.has(subgraph::kOperators)) continue;
+      for (Record& entry : graph.EditTables(subgraph::kOperators)) visit(entry);
+    }
+  };
+  std::map<int64_t, int64_t> new_index;
+  for_each_operator([&](const Record& entry) { new_index[entry.number(operation::kOpcode)]; });
+  std::vector<Record> used;
+  for (auto& [old, index] : new_index) {
+    index = std::ssize(used);
+    used.push_back(root.tables(model::kOpcodes)[old]);
+  }
+  root.EditTables(model::kOpcodes) = std::move(used);
+  for_each_operator([&](Record& entry) {
+    entry.SetNumber(operation::kOpcode, 'i', new_index.at(entry.number(operation::kOpcode)));
+  });
+}
+
 absl::StatusOr<Record> BuildModel(Graph& graph, const Source& source,
                                   const TfliteOptions& options) {
   Record root = source.model;
@@ -41,9 +64,11 @@ absl::StatusOr<Record> BuildModel(Graph& graph, const Source& source,
         WriteSubgraph({graph, source, facts, names, root, buffers}, RegionId(i), edges[i]));
   }
   std::vector<std::string> unheard;
-  if (graph.modified())
+  if (graph.modified()) {
     GRAFT_TRY(UpdateMetadata(root, source.flavor, operators,
                              options.warnings != nullptr ? *options.warnings : unheard));
+    DropUnusedOpcodes(root);
+  }
   EmptyAbandonedBuffers(source.model, root);
   MoveWeightsOutside(root, options.max_inside_bytes);
   return root;

@@ -53,6 +53,13 @@ class TfliteMetadataTest : public TfliteTest {
   }
 };
 
+TEST_F(TfliteMetadataTest, TheCodeOfAnOperatorThatIsGoneGoesToo) {
+  Store(Make("graph (x: f32[2]) { y = Tanh(Square(x)) return y }"));
+  const Record root = Rewritten();
+  EXPECT_THAT(Operators(root), ElementsAre("Abs 1", "Mul 1", "Tanh 1"));
+  EXPECT_EQ(root.tables(model::kOpcodes).size(), 3);
+}
+
 TEST_F(TfliteMetadataTest, AControlEdgePassesToTheFusedOperator) {
   constexpr std::string_view kText = R"(graph (x: f32[2]) {
     a = Exp(x) b = Add(x, x) c = Relu(b) d = Tanh(x)
