@@ -5,6 +5,7 @@
 #include "cli/common_flags.h"
 #include "cli/output.h"
 #include "driver/rules.h"
+#include "dsl/sema/built_in_helpers.h"
 #include "formats/json/dialect_json.h"
 #include "tools/describe/declarations.h"
 
@@ -15,6 +16,7 @@ struct Request {
   std::string name;
   std::vector<std::string> rules;
   std::string operators;
+  bool helpers = false;
   bool json = false;
 };
 
@@ -63,6 +65,29 @@ std::string ToText(const Entry& entry) {
   return text;
 }
 
+Json ToJson(const BuiltInHelper& helper) {
+  return {{"name", helper.name},           {"kind", helper.kind},
+          {"signature", helper.signature}, {"targets", helper.targets},
+          {"private", helper.is_private},  {"file", helper.source.file->path},
+          {"line", helper.source.line()},  {"doc", helper.doc},
+          {"source", helper.source.text()}};
+}
+
+// Prints the helpers that users' files can name.
+Exit ListHelpers(bool as_json) {
+  const LoadRequest request = StandardRequest({});
+  Json json = Json::array();
+  for (const BuiltInHelper& helper : BuiltInHelpers(request.built_in)) {
+    if (helper.is_private) continue;
+    json.push_back(ToJson(helper));
+    if (as_json) continue;
+    Print(Cat(helper.kind, ' ', helper.signature, " (", Join(helper.targets), ")\n",
+              Indented(helper.doc, 4), '\n'));
+  }
+  if (as_json) Print(Dump(json));
+  return kSuccess;
+}
+
 absl::StatusOr<Exit> ListOperators(const Catalog& catalog, const Request& flags) {
   const Dialect* dialect = catalog.FindDialect(flags.operators);
   if (dialect == nullptr) {
@@ -98,7 +123,7 @@ Json ToJson(const Program& program, const OpDef& op) {
   return json;
 }
 
-// Every operator, rule, group and pipeline of that name, in full.
+// Every operator, rule, group, pipeline and built-in helper of that name, in full.
 absl::StatusOr<Exit> ListNamed(const Program& program, const Request& flags) {
   Json json = Json::array();
   std::vector<std::string> texts;
@@ -117,6 +142,15 @@ absl::StatusOr<Exit> ListNamed(const Program& program, const Request& flags) {
     texts.push_back(Cat("// ", entry.transform->span.Location(), ", for ", Join(entry.targets),
                         '\n', DocText(entry.transform->doc, ""), SourceOf(*entry.transform), '\n'));
   }
+  const LoadRequest request = StandardRequest({});
+  for (const BuiltInHelper& helper : BuiltInHelpers(request.built_in)) {
+    if (!helper.is_private) names.push_back(helper.name);
+    if (flags.name != helper.name) continue;
+    json.push_back(ToJson(helper));
+    texts.push_back(Cat("// ", helper.source.Location(), ", for ", Join(helper.targets),
+                        helper.is_private ? "; private, so copy it to use it\n" : "\n",
+                        DocText(helper.doc, ""), helper.source.text(), '\n'));
+  }
   if (texts.empty()) {
     const std::vector<std::string_view> candidates(names.begin(), names.end());
     return Invalid("no operator, rule, group or pipeline is called `", flags.name, '`',
@@ -129,6 +163,7 @@ absl::StatusOr<Exit> ListNamed(const Program& program, const Request& flags) {
 }
 
 absl::StatusOr<Exit> List(const Request& flags) {
+  if (flags.helpers) return ListHelpers(flags.json);
   GRAFT_ASSIGN(const Loaded loaded, LoadRules(flags.rules));
   if (!flags.operators.empty()) return ListOperators(loaded.program->catalog, flags);
   if (!flags.name.empty()) return ListNamed(*loaded.program, flags);
@@ -139,17 +174,21 @@ absl::StatusOr<Exit> List(const Request& flags) {
     else
       Print(ToText(entry));
   }
-  if (flags.json) Print(Dump(json));
+  if (!flags.json) return ListHelpers(false);
+  Print(Dump(json));
   return kSuccess;
 }
 
 class ListCommand final : public Command {
   void Declare(Flags& flags) override {
     flags.Add("NAME", request_.name, "",
-              "An operator, a rule, a group or a pipeline to print in full");
+              "An operator, a rule, a group, a pipeline or a helper to print in full");
     flags.Add("--rules", request_.rules, "FILE_OR_DIR", "Include these files");
     flags.Add("--operators", request_.operators, "DIALECT", "Print this dialect's declarations")
         .Excludes("NAME");
+    flags.Add("--helpers", request_.helpers, "Print only the built-in functions, patterns and sets")
+        .Excludes("NAME")
+        .Excludes("--operators");
     AddJson(flags, request_.json);
   }
   absl::StatusOr<Exit> Run() override { return List(request_); }

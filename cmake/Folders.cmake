@@ -64,7 +64,7 @@ function(graft_embed_rules)
   add_custom_command(
     OUTPUT ${output}
     COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${output} -P ${script}
-    DEPENDS ${files} ${script} ${listing}
+    DEPENDS ${files} ${PROJECT_SOURCE_DIR}/rules/order.txt ${script} ${listing}
     COMMENT "Embedding the built-in rules")
   add_library(graft_rules STATIC ${output})
   target_include_directories(graft_rules PUBLIC ${PROJECT_SOURCE_DIR})

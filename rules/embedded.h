@@ -7,11 +7,11 @@
 namespace graft {
 
 struct EmbeddedFile {
-  std::string_view path;  // From the project's root: "rules/transposes.graft".
+  std::string_view path;  // From the project's root: "rules/common/transposes.graft".
   std::string_view text;
 };
 
-// In the order of their paths.
+// Returns the files in the order that rules/order.txt states.
 std::span<const EmbeddedFile> EmbeddedRules();
 
 }  // namespace graft

@@ -4,6 +4,9 @@
 #include <set>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 
 namespace graft {
 namespace {
@@ -20,14 +23,14 @@ std::string_view TakeLine(std::string_view& text) {
   return line;
 }
 
-std::vector<std::string_view> Words(std::string_view line) {
-  line = line.substr(0, line.find("//"));
-  std::vector<std::string_view> words;
-  for (const char* at = line.begin(); (at = std::find_if(at, line.end(), InWord)) != line.end();) {
-    const char* end = std::find_if_not(at, line.end(), InWord);
-    words.emplace_back(std::exchange(at, end), end);
+// Returns the words after `keyword` on the first line that starts with it, if there is such a line.
+std::vector<std::string_view> WordsAfter(std::string_view keyword, std::string_view text) {
+  while (!text.empty()) {
+    std::string_view line = TakeLine(text);
+    if (absl::ConsumePrefix(&line, keyword))
+      return absl::StrSplit(line, absl::ByAnyChar(" ,(:\r\n"), absl::SkipEmpty());
   }
-  return words;
+  return {};
 }
 
 bool Mentions(std::string_view text, std::string_view word) {
@@ -39,81 +42,44 @@ bool Mentions(std::string_view text, std::string_view word) {
   return false;
 }
 
-struct Outline {
-  std::vector<std::string_view> targets;  // Empty if it serves all.
-  Names declared;
-  bool has_domain = false;  // Models of another dialect may hold its operators.
-  bool needed = false;
-};
-
-Outline OutlineOf(std::string_view text) {
-  Outline outline;
-  while (!text.empty()) {
-    const std::string_view line = TakeLine(text);
-    if (line.starts_with("target ")) outline.targets = Words(line.substr(line.find(' ')));
-    if (!line.starts_with("dialect ")) continue;
-    outline.declared.insert(Words(line)[1]);
-    outline.has_domain |= Mentions(line, "domain");
-  }
-  std::erase(outline.targets, "any");
-  return outline;
-}
-
-// Adds those of `all` that qualify an operator in `text`.
-void AddQualifiers(std::string_view text, const Names& all, Names& names) {
-  for (size_t dot = text.find('.'); dot < text.size() - 1 && dot != kNowhere;
-       dot = text.find('.', dot + 1)) {
-    if (!absl::ascii_isupper(text[dot + 1])) continue;
-    size_t start = dot;
-    while (start > 0 && InWord(text[start - 1])) --start;
-    if (const auto found = all.find(text.substr(start, dot - start)); found != all.end())
-      names.insert(*found);
-  }
-}
-
 }  // namespace
 
 std::vector<NeededFile> NeededFiles(std::span<const SourceFile> built_in,
                                     std::span<const std::string> dialects,
                                     std::span<const std::string_view> own_texts) {
-  std::vector<Outline> outlines;
-  Names all;
-  Names declared;
-  for (const SourceFile& file : built_in) {
-    const Outline& outline = outlines.emplace_back(OutlineOf(file.text));
-    all.insert(outline.declared.begin(), outline.declared.end());
-    if (outline.has_domain) declared.insert(outline.declared.begin(), outline.declared.end());
-  }
+  std::vector<std::string_view> declared(built_in.size());  // Each file's dialect, if it has one.
   Names targets(dialects.begin(), dialects.end());
-  for (const std::string_view name : all) {
-    if (std::ranges::any_of(own_texts, [name](auto text) { return Mentions(text, name); }))
-      targets.insert(name);
+  Names with_domain;
+  for (size_t i = 0; i < built_in.size(); ++i) {
+    if (!absl::StrContains(built_in[i].path, "/dialects/")) continue;
+    const std::vector<std::string_view> words = WordsAfter("dialect ", built_in[i].text);
+    if (words.empty()) continue;
+    declared[i] = words[0];
+    if (std::ranges::count(words, "domain") > 0) with_domain.insert(words[0]);
   }
-  declared.insert(targets.begin(), targets.end());
-
-  const auto meets = [](const auto& some, const Names& others) {
-    return std::ranges::any_of(some, [&](std::string_view name) { return others.contains(name); });
-  };
-  for (size_t known = 0; std::exchange(known, declared.size()) < declared.size();) {
-    for (size_t i = 0; i < outlines.size(); ++i) {
-      Outline& outline = outlines[i];
-      if (outline.needed) continue;
-      outline.needed = !outline.declared.empty()
-                           ? meets(outline.declared, declared)
-                           : outline.targets.empty() || meets(outline.targets, targets);
-      if (outline.needed) AddQualifiers(built_in[i].text, all, declared);
-    }
+  for (const std::string_view name : Names(declared.begin(), declared.end())) {
+    const auto mentions_it = [name](std::string_view text) { return Mentions(text, name); };
+    if (!name.empty() && std::ranges::any_of(own_texts, mentions_it)) targets.insert(name);
   }
 
   std::vector<NeededFile> files;
-  for (size_t i = 0; i < outlines.size(); ++i) {
-    if (!outlines[i].needed) continue;
-    const Names& busy = outlines[i].declared.empty() ? targets : declared;
-    std::erase_if(outlines[i].targets, [&](std::string_view name) { return busy.contains(name); });
-    files.push_back({&built_in[i], std::move(outlines[i].targets)});
+  for (size_t i = 0; i < built_in.size(); ++i) {
+    if (!declared[i].empty()) {
+      if (targets.contains(declared[i]) || with_domain.contains(declared[i]))
+        files.push_back({&built_in[i]});
+      continue;
+    }
+    std::vector<std::string_view> idle = WordsAfter("target ", built_in[i].text);
+    const auto is_wanted = [&](std::string_view name) {
+      return name == "any" || targets.contains(name);
+    };
+    if (idle.empty() || std::erase_if(idle, is_wanted) > 0)
+      files.push_back({&built_in[i], std::move(idle)});
   }
   return files;
 }
+
+bool IsLibraryFile(const SourceFile& built_in) { return absl::StrContains(built_in.path, "/lib/"); }
 
 std::string WithoutTests(std::string_view text) {
   std::string rest;

@@ -1,7 +1,7 @@
-// Choosing the built-in files that a run needs, without parsing them: most of the time of a short
-// run would otherwise go to dialects and rules that it has no use for.
+// What a built-in file is for, told without parsing it. Most of the time of a short run would
+// otherwise go to dialects and rules that it has no use for.
 //
-// This relies on how those files are laid out: each item starts at the left margin.
+// This relies on the file's folder, and on each item starting at the left margin.
 #pragma once
 
 #include <span>
@@ -15,17 +15,21 @@ namespace graft {
 
 struct NeededFile {
   const SourceFile* file;
-  // Those of its targets that it need not be checked for, and that may not even be declared.
+  // The file's targets that it need not be checked for, and that may not even be declared.
   std::vector<std::string_view> idle_targets;
 };
 
-// The files with rules for `dialects` and for the dialects that `own_texts` mention, and the
-// declarations of all the dialects that those use. They keep their order.
+// Returns, in their order, the files that serve `dialects` or a dialect that one of `own_texts`
+// mentions. Dialects with a domain are always declared, since any model may hold their operators.
+// They are therefore the only ones that a built-in file should name beside its own targets.
 std::vector<NeededFile> NeededFiles(std::span<const SourceFile> built_in,
                                     std::span<const std::string> dialects,
                                     std::span<const std::string_view> own_texts);
 
-// `text` with empty lines in place of its `test` blocks.
+// Whether a built-in file is in rules/lib, whose functions, patterns and sets users can name.
+bool IsLibraryFile(const SourceFile& built_in);
+
+// Returns `text` with empty lines in place of its `test` blocks.
 std::string WithoutTests(std::string_view text);
 
 }  // namespace graft

@@ -22,6 +22,12 @@ bool IsOperatorName(std::string_view name) { return absl::ascii_isupper(name[nam
 void Library::Unknown(const Syntax& at, std::string_view what,
                       std::span<const std::string_view> candidates) {
   if (broken_names_.contains(at.text())) return;
+  if (const Definition* helper = FindPrivate(at)) {
+    return Error(at, '`', at.text(),
+                 "` is private to the built-in rules; copy its definition into your file from ",
+                 (*helper->syntax)[0].span.Location(), ", which `graft list ", at.text(),
+                 "` prints");
+  }
   const std::string_view bare = at.text().substr(at.text().find('.') + 1);
   Error(at, "unknown ", what, " `", at.text(), '`', Suggestion(bare, candidates));
 }
@@ -166,7 +172,21 @@ void Library::CollectDefinitions() {
   }
 }
 
+const Definition* Library::FindPrivate(const Syntax& name) const {
+  const auto namesakes = by_name_.find(name.text());
+  const auto user = std::ranges::find(units, name.span.file, &Unit::file);
+  if (namesakes == by_name_.end() || user == units.end() || user->built_in) return nullptr;
+  for (const Definition* helper : namesakes->second) {
+    const auto served = [&](const Dialect* target) { return helper->unit->Serves(target); };
+    if (helper->is_private() &&
+        (user->targets.empty() || std::ranges::any_of(user->targets, served)))
+      return helper;
+  }
+  return nullptr;
+}
+
 bool Library::InSight(const Definition& definition, Context context) const {
+  if (definition.is_private() && !context.unit->built_in) return false;
   return definition.unit->Serves(context.target) &&
          (definition.unit->built_in || context.unit->visible.contains(definition.unit));
 }

@@ -21,7 +21,8 @@ struct Unit {
   const SourceFile* file;
   std::shared_ptr<const SyntaxTree> tree;
   bool built_in = false;
-  bool imported = true;  // It was not asked for by name.
+  bool hides_helpers = false;  // Only built-in files can name its functions, patterns and sets.
+  bool imported = true;        // It was not asked for by name.
   absl::flat_hash_set<const Unit*>
       visible;  // Itself, and all that it imports in any number of steps.
   // Just null for `target any`, and empty without a `target`.
@@ -53,6 +54,7 @@ struct Definition {
     return tag() == Tag::kRule || tag() == Tag::kPass || tag() == Tag::kGroup ||
            tag() == Tag::kPipeline;
   }
+  bool is_private() const { return unit->hides_helpers && !is_transform(); }
   // Where it is checked, when it is used from a rule for `target`.
   Context ContextFor(const Dialect* target) const {
     return {unit, !unit->targets.empty() && unit->targets[0] == nullptr ? nullptr : target};
@@ -68,7 +70,8 @@ class Library {
   void Error(const Syntax& at, const Parts&... parts) {
     diagnostics.Error(at.span, parts...);
   }
-  // Reports that `at` names no `what`, unless an item of that name failed to parse.
+  // Reports that `at` names no `what`, or a private helper, unless an item of that name failed to
+  // parse.
   void Unknown(const Syntax& at, std::string_view what,
                std::span<const std::string_view> candidates);
 
@@ -133,6 +136,8 @@ class Library {
   std::deque<Unit> units;  // Built-in ones first; each after those that it imports.
 
  private:
+  // Returns the private helper that `name` would stand for in a built-in file, or null.
+  const Definition* FindPrivate(const Syntax& name) const;
   bool InSight(const Definition& definition, Context context) const;
   bool Clash(const Definition& a, const Definition& b) const;
 

@@ -156,8 +156,9 @@ void TransformChecker::CheckPass(const Syntax& syntax, Context context, Transfor
   }
   for (const Syntax& name : call.subspan(1)) {
     const Definition* definition = library_.Find(name.text(), context);
-    if (definition == nullptr || definition->tag() != Tag::kFunction ||
-        (*definition->syntax)[1].size() != 1) {
+    if (definition == nullptr)
+      return library_.Unknown(name, "function", library_.Names(context, {Tag::kFunction}));
+    if (definition->tag() != Tag::kFunction || (*definition->syntax)[1].size() != 1) {
       return library_.Error(name, "the name of a `fn` with one parameter is needed here");
     }
     Scope scope;

@@ -28,6 +28,7 @@ class UnitReader {
       file.text = library_.program.texts.emplace_back(WithoutTests(file.text));
     Unit& unit = library_.units.emplace_front(Parse(std::move(file)));
     unit.built_in = true;
+    unit.hides_helpers = !IsLibraryFile(*needed.file);
     unit.idle_targets = std::move(needed.idle_targets);
     unit.visible.insert(&unit);
   }

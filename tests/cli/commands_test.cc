@@ -119,6 +119,16 @@ TEST_F(Commands, WhatShowPrintsReadsBack) {
   EXPECT_THAT(folder_.Run({"show", "in.graph", "--types"}).out, HasSubstr("y: f32[2] = Sin("));
 }
 
+TEST_F(Commands, ListShowsTheLibraryAndPrintsAnyHelper) {
+  EXPECT_THAT(folder_.Run({"list"}).out, HasSubstr("fn is_float(x) (any)\n    Whether x"));
+  const std::string library = folder_.Run({"list", "--helpers", "--json"}).out;
+  EXPECT_THAT(library, HasSubstr("Scaled(v, c)"));
+  EXPECT_THAT(library, ::testing::Not(HasSubstr("ends_idiom")));
+  EXPECT_THAT(folder_.Run({"list", "Squared"}).out,
+              HasSubstr("for tfl; private, so copy it to use it\n"
+                        "pattern Squared(v) = Square(v) | Mul(v, v) | Pow(v, 2)\n"));
+}
+
 TEST_F(Commands, ListAndCheckDescribeRuleFiles) {
   EXPECT_THAT(
       folder_.Run({"list", "--rules", "my.graft"}).out,

@@ -27,7 +27,7 @@ absl::Status RunRules(std::string_view text) {
   LoadRequest request = StandardRequest({kFile});
   // The built-in rules would take most of the time.
   std::erase_if(request.built_in, [](const SourceFile& file) {
-    return !file.path.starts_with("<built-in>/dialects/");
+    return !file.path.starts_with("<built-in>/rules/dialects/");
   });
   request.dialects = {"loco"};
   request.tests = LoadRequest::Tests::kOwn;
