@@ -249,7 +249,7 @@ TEST(Editors, TheGrammarKnowsEveryKeyword) {
       absl::StrSplit(absl::StrReplaceAll(patterns, {{"\\b", " "}}), absl::ByAnyChar(" |()?:\\+"));
   int count = 0;
   for (const char* part : {"tokens", "expressions", "items", "graphs"}) {
-    const std::string grammar = TextOf(SourcePath(Cat("dsl/grammar_", part, ".h")));
+    const std::string grammar = TextOf(SourcePath(Cat("dsl/syntax/grammar_", part, ".h")));
     for (size_t at = 0; (at = grammar.find("Word<\"", at)) != std::string::npos; ++count) {
       at += 6;
       EXPECT_THAT(known, ::testing::Contains(grammar.substr(at, grammar.find('"', at) - at)));
