@@ -6,9 +6,12 @@ from __future__ import annotations
 import argparse
 import re
 import statistics
+import sys
+from pathlib import Path
 from typing import Any
 
-from rule_sources import knobs_for, members_of, source_of
+sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/oracles"))
+from rule_sources import members_of, source_of, transforms_for
 
 
 def length_of(rule: Any) -> int:
@@ -27,7 +30,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--graft", default="build/bin/graft", help="built from this checkout")
     graft = parser.parse_args().graft
-    tfl, tf = knobs_for(graft, "tfl"), knobs_for(graft, "tf")
+    tfl, tf = transforms_for(graft, "tfl"), transforms_for(graft, "tf")
     sets = {
         "Behind circle2circle's flags": [tfl[name] for name in members_of("circle2circle", tfl)],
         "For TFLite and Circle": list(tfl.values()),
@@ -35,11 +38,11 @@ def main() -> None:
     }
     print("| | Rules | Median lines | Longest | Lines in their files | Passes in C++ |")
     print("|---|---|---|---|---|---|")
-    for title, knobs in sets.items():
-        rules = [knob for knob in knobs if knob["kind"] == "rule"]
+    for title, transforms in sets.items():
+        rules = [transform for transform in transforms if transform["kind"] == "rule"]
         lengths = [length_of(rule) for rule in rules]
         lines = sum(code_lines(file.read_text()) for file in set(map(source_of, rules)))
-        passes = sum(knob["kind"] == "pass" for knob in knobs)
+        passes = sum(transform["kind"] == "pass" for transform in transforms)
         cells = title, len(rules), f"{statistics.median(lengths):g}", max(lengths), lines, passes
         print("|", " | ".join(map(str, cells)), "|")
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the manual's lists of built-in rules and operators, from their `///` comments."""
+"""Write the manual's lists of built-in rules, helpers and operators, from their `///` comments."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ import itertools
 import json
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
-from rule_sources import ROOT, knobs_for, members_of, source_of
+sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/oracles"))
+from rule_sources import ROOT, members_of, source_of, transforms_for
 
 DIALECTS = ("onnx", "tfl", "tfl_custom", "tf", "loco")
 NOTICE = "`scripts/write_reference.py` writes this page from the `///` comments in `rules/`."
@@ -25,31 +27,45 @@ def row(*cells: str) -> str:
     return "| " + " | ".join(" ".join(c.split()).replace("|", "\\|") for c in cells) + " |"
 
 
-def about(knob: Any) -> str:
-    if "phases" not in knob:
-        return f"{knob['doc']} {'(Approximate.)' if knob.get('approximate') else ''}"
-    phases = [", ".join(f"`{name}`" for name in phase) for phase in knob["phases"]]
-    return f"{knob['doc']} A {knob['kind']} of {'; then '.join(phases)}."
+def about(transform: Any) -> str:
+    if "phases" not in transform:
+        return f"{transform['doc']} {'(Approximate.)' if transform.get('approximate') else ''}"
+    phases = [", ".join(f"`{name}`" for name in phase) for phase in transform["phases"]]
+    return f"{transform['doc']} A {transform['kind']} of {'; then '.join(phases)}."
 
 
 def rules_page(graft: str) -> list[str]:
     defaults = {}
     for dialect in DIALECTS:
-        knobs = knobs_for(graft, dialect)
-        names = members_of("default", knobs, opt_in=False) if "default" in knobs else []
-        defaults[dialect] = [knobs[name] for name in names]
+        transforms = transforms_for(graft, dialect)
+        names = members_of("default", transforms, opt_in=False) if "default" in transforms else []
+        defaults[dialect] = [transforms[name] for name in names]
     lines = ["# Every built-in rule", "", NOTICE]
     lines += ["[rules.md](rules.md) is the overview, and `graft list NAME` prints a rule's source."]
     lines += ["A target in bold runs the rule or pass by default; `?` marks an opt-in member."]
-    for source, group in itertools.groupby(listed(graft), source_of):
+    for source, group in itertools.groupby(sorted(listed(graft), key=source_of), source_of):
         path = source.relative_to(ROOT)
         lines += ["", f"## {path}", "", row("Name", "Targets", "About"), "|---|---|---|"]
-        for knob in group:
-            targets = knob["targets"]
+        for transform in group:
+            targets = transform["targets"]
             if targets == ["any"]:
-                targets = [name for name in DIALECTS if knob in defaults[name]] or targets
-            shown = [f"**{t}**" if knob in defaults.get(t, []) else t for t in targets]
-            lines.append(row(f"`{knob['name']}`", ", ".join(shown), about(knob)))
+                targets = [name for name in DIALECTS if transform in defaults[name]] or targets
+            shown = [f"**{t}**" if transform in defaults.get(t, []) else t for t in targets]
+            lines.append(row(f"`{transform['name']}`", ", ".join(shown), about(transform)))
+    return lines
+
+
+def helpers_page(graft: str) -> list[str]:
+    lines = ["# Every built-in helper", "", NOTICE]
+    lines += ["Any rule file [can name](language.md#built-in-helpers) these functions, patterns"]
+    lines += ["and sets. `graft list NAME` prints a definition."]
+    for source, group in itertools.groupby(listed(graft, "--helpers"), source_of):
+        path = source.relative_to(ROOT)
+        lines += ["", f"## {path}", "", row("Helper", "Targets", "About"), "|---|---|---|"]
+        for helper in group:
+            is_set = helper["kind"] == "ops"
+            shown = helper["source"] if is_set else f"{helper['kind']} {helper['signature']}"
+            lines.append(row(f"`{shown}`", ", ".join(helper["targets"]), helper["doc"]))
     return lines
 
 
@@ -80,7 +96,12 @@ def main() -> int:
     parser.add_argument("--graft", default=str(ROOT / "build/bin/graft"))
     parser.add_argument("--check", action="store_true", help="fail if a page is out of date")
     options = parser.parse_args()
-    for name, make in ("rule-reference.md", rules_page), ("operator-reference.md", operators_page):
+    pages = {
+        "rule-reference.md": rules_page,
+        "helper-reference.md": helpers_page,
+        "operator-reference.md": operators_page,
+    }
+    for name, make in pages.items():
         page = ROOT / "docs" / name
         text = "".join(f"{line}\n" for line in make(options.graft))
         if not options.check:

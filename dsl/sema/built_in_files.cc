@@ -4,9 +4,6 @@
 #include <set>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 
 namespace graft {
 namespace {
@@ -26,9 +23,15 @@ std::string_view TakeLine(std::string_view& text) {
 // Returns the words after `keyword` on the first line that starts with it, if there is such a line.
 std::vector<std::string_view> WordsAfter(std::string_view keyword, std::string_view text) {
   while (!text.empty()) {
-    std::string_view line = TakeLine(text);
-    if (absl::ConsumePrefix(&line, keyword))
-      return absl::StrSplit(line, absl::ByAnyChar(" ,(:\r\n"), absl::SkipEmpty());
+    const std::string_view line = TakeLine(text);
+    if (!line.starts_with(keyword)) continue;
+    std::vector<std::string_view> words;
+    for (const char* at = line.begin() + keyword.size();
+         (at = std::find_if(at, line.end(), InWord)) != line.end();) {
+      const char* end = std::find_if_not(at, line.end(), InWord);
+      words.emplace_back(std::exchange(at, end), end);
+    }
+    return words;
   }
   return {};
 }
@@ -51,7 +54,7 @@ std::vector<NeededFile> NeededFiles(std::span<const SourceFile> built_in,
   Names targets(dialects.begin(), dialects.end());
   Names with_domain;
   for (size_t i = 0; i < built_in.size(); ++i) {
-    if (!absl::StrContains(built_in[i].path, "/dialects/")) continue;
+    if (built_in[i].path.find("/dialects/") == kNowhere) continue;
     const std::vector<std::string_view> words = WordsAfter("dialect ", built_in[i].text);
     if (words.empty()) continue;
     declared[i] = words[0];
@@ -79,7 +82,7 @@ std::vector<NeededFile> NeededFiles(std::span<const SourceFile> built_in,
   return files;
 }
 
-bool IsLibraryFile(const SourceFile& built_in) { return absl::StrContains(built_in.path, "/lib/"); }
+bool IsLibraryFile(const SourceFile& built_in) { return built_in.path.find("/lib/") != kNowhere; }
 
 std::string WithoutTests(std::string_view text) {
   std::string rest;

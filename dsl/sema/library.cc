@@ -24,9 +24,8 @@ void Library::Unknown(const Syntax& at, std::string_view what,
   if (broken_names_.contains(at.text())) return;
   if (const Definition* helper = FindPrivate(at)) {
     return Error(at, '`', at.text(),
-                 "` is private to the built-in rules; copy its definition into your file from ",
-                 (*helper->syntax)[0].span.Location(), ", which `graft list ", at.text(),
-                 "` prints");
+                 "` is private to the built-in rules; copy it into your file from ",
+                 (*helper->syntax)[0].span.Location(), " (`graft list ", at.text(), "` prints it)");
   }
   const std::string_view bare = at.text().substr(at.text().find('.') + 1);
   Error(at, "unknown ", what, " `", at.text(), '`', Suggestion(bare, candidates));

@@ -15,7 +15,7 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 from tflite_runs import Refused, interpret, write_model
 
-CASES = Path(__file__).parent.parent / "tests/runtime/tensorflow_results.txt"
+CASES = Path(__file__).resolve().parents[2] / "tests/runtime/tensorflow_results.txt"
 # A line of targets and text, the indented lines after it, and among those the results.
 CASE = re.compile(
     r"^(?P<targets>tfl?(?: tf)?):(?P<body>.*\n(?:  (?!=>).*\n)*)(?P<results>(?:  .*\n)*)", re.M

@@ -24,7 +24,7 @@ from typing import Any
 
 import numpy as np
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 SECONDS_PER_MODEL = 15
 
 Arrays = list[Any]
@@ -207,7 +207,13 @@ def main() -> int:
         saved = options.saved or Path(scratch)
         if not options.saved:
             command = [options.graft, "verify", "--instances", "100", "--samples", "8"]
-            command += ["--target", ",".join(options.targets), "--save", scratch, "--allow-unchecked"]
+            command += [
+                "--target",
+                ",".join(options.targets),
+                "--save",
+                scratch,
+                "--allow-unchecked",
+            ]
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return int(sum(check(saved, target, options.verbose) for target in options.targets) > 0)
 

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rule_sources import ROOT, knobs_for, members_of, source_of
+from rule_sources import ROOT, members_of, source_of, transforms_for
 from tflite_runs import Arrays, Refused, apply, first_difference, interpret, write_model
 
 TEST = re.compile(
@@ -46,12 +46,14 @@ class Case:
     names: list[str]  # What the test applies.
 
 
-def cases_in(file: Path, knobs: dict[str, Any]) -> Iterator[Case]:
+def cases_in(file: Path, transforms: dict[str, Any]) -> Iterator[Case]:
     text = file.read_text()
     if not re.search(r"^target .*\b(tfl|any)\b", text, re.M):
         return
     own = [
-        name for name, knob in knobs.items() if source_of(knob) == file and knob["kind"] == "rule"
+        name
+        for name, transform in transforms.items()
+        if source_of(transform) == file and transform["kind"] == "rule"
     ]
     for block in re.split(r"^(?=test )", text, flags=re.M):
         test = TEST.match(block)
@@ -127,13 +129,13 @@ def main() -> int:
     parser.add_argument("--opt-in", action="store_true", help="leave out the default pipeline's")
     parser.add_argument("--model", type=Path, action="append", default=[], help="a file to try too")
     args = parser.parse_args()
-    knobs = knobs_for(args.graft, "tfl")
-    if unknown := set(args.names) - set(knobs):
+    transforms = transforms_for(args.graft, "tfl")
+    if unknown := set(args.names) - set(transforms):
         parser.error(f"there is no {', '.join(sorted(unknown))}")
-    rules = [name for name, knob in knobs.items() if knob["kind"] == "rule"]
-    chosen = {member for name in args.names or rules for member in members_of(name, knobs)}
+    rules = [name for name, transform in transforms.items() if transform["kind"] == "rule"]
+    chosen = {member for name in args.names or rules for member in members_of(name, transforms)}
     if args.opt_in:
-        chosen -= set(members_of("default", knobs, opt_in=False))
+        chosen -= set(members_of("default", transforms, opt_in=False))
     verdicts = dict.fromkeys(sorted(chosen), UNJUDGED)
 
     def record(title: object, rewrites: Iterator[Rewrite]) -> None:
@@ -141,7 +143,7 @@ def main() -> int:
             if name not in chosen:
                 continue
             try:
-                verdict = judge(args.graft, knobs[name], before, after)
+                verdict = judge(args.graft, transforms[name], before, after)
             except Refused as fault:
                 verdict = WRONG
                 print(f"{name} on {title}: {fault}", flush=True)
@@ -149,8 +151,8 @@ def main() -> int:
 
     files = [*sorted(ROOT.glob("rules/**/*.graft")), ROOT / "tests/rules/tfl_dialect.graft"]
     with tempfile.TemporaryDirectory() as folder:
-        for case in (case for file in files for case in cases_in(file, knobs)):
-            if chosen & {member for name in case.names for member in members_of(name, knobs)}:
+        for case in (case for file in files for case in cases_in(file, transforms)):
+            if chosen & {member for name in case.names for member in members_of(name, transforms)}:
                 record(case.title, rewrites_of(args.graft, case, Path(folder)))
         for model in args.model:
             record(model, firing(args.graft, sorted(chosen), model, Path(folder)))
