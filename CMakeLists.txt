@@ -51,14 +51,15 @@ add_library(graft_tools INTERFACE)
 target_link_libraries(graft_tools INTERFACE graft_tools_diff graft_tools_extract graft_tools_lint
                       graft_tools_query graft_tools_step graft_tools_test graft_tools_verify)
 
-graft_folder(api USES tools PRIVATE absl::cord ${CMAKE_DL_LIBS})
+graft_folder(api USES tools PRIVATE absl::cord nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(graft_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
 include(cmake/Library.cmake)
 
 if(GRAFT_BUILD_PROGRAM)
+  add_subdirectory(cli)
   # Plugins take the whole public interface from the program.
-  graft_program(cli NAME graft USES "$<LINK_LIBRARY:WHOLE_ARCHIVE,graft_api>" CLI11::CLI11
-                nlohmann_json::nlohmann_json)
+  graft_program(cli NAME graft FROM cli/inspect USES graft_cli_public
+                "$<LINK_LIBRARY:WHOLE_ARCHIVE,graft_api>" nlohmann_json::nlohmann_json)
   target_link_options(graft_cli PRIVATE "LINKER:--export-dynamic-symbol=_ZN8graft_v1*"
                       "LINKER:--export-dynamic-symbol=_ZNK8graft_v1*")
   add_executable(graft::program ALIAS graft_cli)

@@ -1,124 +1,217 @@
-#include "api/apply.h"
+#include "graft/apply.h"
 
-#include "api/bridge.h"
-#include "api/run_options.h"
+#include <chrono>
+#include <map>
+
+#include "api/host_observer.h"
+#include "api/run.h"
+#include "api/trace.h"
+#include "engine/ir/names.h"
+#include "engine/ir/order.h"
 #include "engine/ir/origins.h"
-#include "engine/run/session.h"
+#include "engine/ir/regions.h"
+#include "engine/run/profile.h"
+#include "tools/describe/find_node.h"
 #include "tools/describe/undeclared.h"
+#include "tools/step/rerun.h"
 
 namespace graft_v1 {
 namespace {
 
-using graft::Session;
+using Clock = std::chrono::steady_clock;
+using graft::NodeId;
 
-// Tells the host of the rewrites that are kept, and ends the run when the host says so.
-class HostObserver final : public graft::Observer {
+// Returns the seconds since `since`, which it moves up to now.
+double Lap(Clock::time_point& since) {
+  const Clock::time_point before = std::exchange(since, Clock::now());
+  return std::chrono::duration<double>(since - before).count();
+}
+
+// Tells the host what the run is doing. It listens to the graph, since an observer would keep the
+// run from its fastest paths.
+class ProgressTeller final : private graft::GraphListener {
  public:
-  HostObserver(Context& context, const ApplyOptions& options)
-      : context_(context), options_(options) {}
+  ProgressTeller(graft::Graph& graph, const ApplyOptions& options)
+      : graph_(graph), options_(options) {
+    if (options_.on_progress) graph_.AddListener(this);
+  }
+  ProgressTeller(const ProgressTeller&) = delete;
+  ProgressTeller& operator=(const ProgressTeller&) = delete;
+  ~ProgressTeller() override { graph_.RemoveListener(this); }
+
+  void Tell(std::string_view text) {
+    CallListener("on_progress", options_.on_progress, text, failure_);
+  }
+  const absl::Status& failure() const { return failure_; }
 
  private:
-  void PhaseBegins(Session& session, const graft::Plan::Phase& phase) override {
-    if (depth_++ == 0) guarded_ = !phase.costly.empty();
-    Poll(session);
+  void OperandChanged(NodeId /*user*/, graft::ValueId /*before*/,
+                      graft::ValueId /*after*/) override {
+    // A run with few changes is long only if they are slow, and then each is worth showing.
+    constexpr int64_t kStride = 1024;
+    if (++changes_ < kStride || changes_ % kStride == 0)
+      Tell(Cat("rewriting, at ", graft::Plural(graph_.node_count(), "node")));
   }
+  void Truncated() override {}
 
-  void PhaseEnds(Session& session, const graft::Plan::Phase& /*phase*/) override {
-    if (--depth_ == 0) Tell(session);
+  graft::Graph& graph_;
+  const ApplyOptions& options_;
+  int64_t changes_ = 0;
+  absl::Status failure_;
+};
+
+std::vector<Report::Rule> RulesOf(const graft::RewriteReport& done, const graft::Profile& profile) {
+  std::map<int, Report::Rule> rows;
+  const auto row_of = [&rows](const graft::Transform& transform) -> Report::Rule& {
+    Report::Rule& row = rows[transform.order];
+    row.name = transform.name;
+    row.approximate = transform.rule.approximate;
+    return row;
+  };
+  for (const graft::Profile::Entry& entry : profile.Entries()) {
+    Report::Rule& row = row_of(*entry.transform);
+    row.attempts = entry.attempts;
+    row.matches = entry.matches;
+    row.taken_back = entry.taken_back;
+    row.seconds = entry.seconds;
   }
+  for (const graft::RewriteReport::RuleCount& count : done.rules) {
+    Report::Rule& row = row_of(*count.rule);
+    row.rewrites = count.rewrites;
+    row.refusals = count.refusals;
+    row.first_refusal = count.first_refusal;
+  }
+  std::vector<Report::Rule> rules;
+  for (auto& [order, row] : rows) rules.push_back(std::move(row));
+  return rules;
+}
 
-  void Rewrote(Session& session, const graft::RewriteEvent& event) override {
-    if (options_.on_rewrite) {
-      // Such a pass changes what facts do not hear of.
-      if (event.swaps.empty()) context_.ForgetFacts();
-      untold_.push_back({event.transform.name, Bridge::PublicAll(&context_, event.matched),
-                         Bridge::PublicAll(&context_, event.built),
-                         Bridge::PublicAll(&context_, event.erased)});
-      if (depth_ == 1 && !guarded_) Tell(session);
+// One call of Apply, with all that watches its run.
+class Application {
+ public:
+  Application(Model& model, const ApplyOptions& options, graft::RunSetup run)
+      : model_(model), options_(options), run_(std::move(run)) {}
+
+  absl::Status Run(Report& report) {
+    Clock::time_point clock = Clock::now();
+    report.nodes_before = graph_.node_count();
+    GRAFT_TRY(AddWatchers());
+    progress_.Tell("rewriting");
+    const auto done =
+        CatchingHookFailure([&] { return graft::Rewrite(graph_, run_.plan, run_.options); });
+    const bool may_have_changed = !done.ok() || done->rewrites > 0;
+    if (may_have_changed) Bridge::Private(model_).former_types.clear();
+    TakeInOrigins(may_have_changed, report);
+    if (trace_ != nullptr) GRAFT_TRY(std::exchange(trace_, nullptr)->Finish(graph_, done.status()));
+    GRAFT_TRY(done.status());
+
+    report.nodes_after = graph_.node_count();
+    report.rewrites = done->rewrites;
+    report.stopped_early = done->stopped_early;
+    report.rules = RulesOf(*done, profile_);
+    for (const graft::UndeclaredGroup& group : graft::UndeclaredNodes(graph_))
+      report.undeclared.push_back({group.reason, group.nodes, group.operators});
+    report.forbidden =
+        Bridge::PublicAll(&context_, graft::NodesOfOperators(graph_, options_.forbid));
+    report.seconds.rewriting = Lap(clock);
+    if (original_) {
+      GRAFT_ASSIGN(report.check, CatchingHookFailure([&] { return Check(); }));
     }
-    Poll(session);
+    report.seconds.checking = Lap(clock);
+    return progress_.failure();
   }
 
-  void TookBack(Session& /*session*/, size_t kept, graft::TakenBack /*why*/) override {
-    if (options_.on_rewrite) untold_.resize(kept - told_);
-    context_.ForgetFacts();
+ private:
+  absl::Status AddWatchers() {
+    graft::RewriteOptions& engine = run_.options;
+    if (options_.on_rewrite || options_.cancel != nullptr) engine.observers.push_back(&observer_);
+    if (options_.check) {
+      GRAFT_ASSIGN(compare_, SetUpCheck(model_, *options_.check, run_));
+      original_ = CopyOf(graph_);
+      engine.observers.push_back(&matched_);
+    }
+    if (!options_.trace.path.empty()) {
+      GRAFT_ASSIGN(auto file, graft::OutputFile::Create(options_.trace.path));
+      trace_ = std::make_unique<graft::Trace>(std::move(file), options_.trace.model_name);
+      engine.observers.push_back(trace_.get());
+    }
+    if (tracks_origins() || options_.details) engine.origins = &origins_;
+    if (options_.details) {
+      engine.profile = &profile_;
+      for (NodeId node(0); node.index < graph_.node_limit(); ++node.index)
+        first_labels_.push_back(graft::NodeName(graph_, node));
+    }
+    // Until the check has accepted the model, it counts as rejected, so also if the run fails.
+    if (options_.check) was_rejected_ = std::exchange(Bridge::Private(model_).rejected, true);
+    return absl::OkStatus();
   }
 
-  void Missed(Session& session, const graft::Transform& /*rule*/, graft::NodeId /*root*/,
-              const absl::Status& /*refusal*/) override {
-    Poll(session);
+  bool tracks_origins() const {
+    return options_.track_origins || Bridge::Private(model_).always_tracks_origins;
   }
-  void PassRan(Session& session, const graft::Transform& /*pass*/) override { Poll(session); }
 
-  void Tell(Session& session) {
-    told_ += untold_.size();
-    for (const Rewrite& rewrite : std::exchange(untold_, {})) {
-      if (threw_) return;
-      try {
-        options_.on_rewrite(rewrite);
-      } catch (const std::exception& error) {
-        Fail(session, rewrite, error.what());
-      } catch (...) {
-        Fail(session, rewrite, "an exception");
+  void TakeInOrigins(bool may_have_changed, Report& report) {
+    if (!tracks_origins() && may_have_changed) context_.LoseOrigins();
+    if (run_.options.origins == nullptr) return;
+    std::vector<std::vector<NodeId>> origins = origins_.Resolve(graph_);
+    if (options_.details) ListOrigins(origins, report);
+    if (tracks_origins()) context_.AddOrigins(std::move(origins));
+  }
+
+  void ListOrigins(const std::vector<std::vector<NodeId>>& origins, Report& report) const {
+    const graft::ValueNames written(graph_);
+    for (const graft::RegionId region : graft::LiveRegions(graph_)) {
+      for (const NodeId node : graft::OrderedNodes(graph_, region)) {
+        Report::Origins& entry = report.origins.emplace_back();
+        entry.node = Bridge::Public(&context_, node);
+        if (graph_.node(node).num_outputs > 0) entry.output = written[graph_.output(node, 0)];
+        for (const NodeId origin : origins[node.index])
+          entry.from.emplace_back(first_labels_[origin.index]);
       }
     }
-    Poll(session);
   }
 
-  void Fail(Session& session, const Rewrite& rewrite, std::string_view what) {
-    threw_ = true;
-    session.Stop(absl::InternalError(Cat("after `", rewrite.rule, "`, on_rewrite threw: ", what)));
+  absl::StatusOr<ResultCheck> Check() {
+    if (options_.on_progress)
+      compare_.progress = [this](std::string_view text) { progress_.Tell(Cat("checking ", text)); };
+    ResultCheck check =
+        CheckOf(graft::Reference(*original_, compare_).Compare(graph_, &matched_.nodes),
+                options_.check->allow_unchecked);
+    Bridge::Private(model_).rejected = was_rejected_ || !check.accepted;
+    return check;
   }
 
-  void Poll(Session& session) const {
-    if (options_.cancel != nullptr && options_.cancel->load(std::memory_order_relaxed))
-      session.Stop(absl::CancelledError("the run was cancelled"));
-  }
-
-  Context& context_;
+  Model& model_;
   const ApplyOptions& options_;
-  int depth_ = 0;         // Of phases. Within a nested one, any rewrite may be taken back.
-  bool guarded_ = false;  // So may those of the outermost.
-  bool threw_ = false;
-  size_t told_ = 0;
-  std::vector<Rewrite> untold_;
+  graft::RunSetup run_;
+  Context& context_ = Bridge::Private(model_).context;
+  graft::Graph& graph_ = context_.graph();
+  Context::Run busy_{context_};
+
+  HostObserver observer_{context_, options_};
+  ProgressTeller progress_{graph_, options_};
+  std::unique_ptr<graft::Trace> trace_;
+  graft::Profile profile_;
+  graft::OriginLog origins_;
+  std::vector<std::string_view> first_labels_;  // The label of each node before the run.
+
+  std::optional<graft::Graph> original_;
+  graft::CompareOptions compare_;
+  graft::MatchedNodes matched_;
+  bool was_rejected_ = false;
 };
 
 }  // namespace
 
-absl::StatusOr<Report> Apply(Model& model, const ApplyOptions& options, Runner run) {
-  auto& rep = Bridge::Private(model);
-  graft::Graph& graph = rep.model.graph;
-  GRAFT_TRY(rep.context.CheckIdle());
-  GRAFT_ASSIGN(const graft::Plan plan, PlanFor(model, options));
-  GRAFT_ASSIGN(EngineOptions engine, EngineOptions::For(model, options));
-  HostObserver observer(rep.context, options);
-  if (options.on_rewrite || options.cancel != nullptr) engine.rewrite.observers = {&observer};
-  graft::OriginLog origins;
-  if (options.track_origins || rep.always_tracks_origins) engine.rewrite.origins = &origins;
-
-  Report report = {.nodes_before = graph.node_count()};
-  const Context::Run busy(rep.context);
-  const auto done = CatchingHookFailure([&] { return run(graph, plan, engine.rewrite); });
-  if (engine.rewrite.origins != nullptr) {
-    rep.context.AddOrigins(origins.Resolve(graph));
-  } else if (!done.ok() || done->rewrites > 0) {
-    rep.context.LoseOrigins();
-  }
-  GRAFT_TRY(done.status());
-
-  report.nodes_after = graph.node_count();
-  report.rewrites = done->rewrites;
-  report.stopped_early = done->stopped_early;
-  for (const auto& count : done->rules)
-    report.rules.push_back({count.rule->name, count.rewrites, count.refusals, count.first_refusal});
-  for (const graft::UndeclaredGroup& group : graft::UndeclaredNodes(graph))
-    report.undeclared.push_back({group.reason, group.nodes, group.operators});
-  return report;
-}
-
 absl::StatusOr<Report> Apply(Model& model, const ApplyOptions& options) {
-  return Apply(model, options, graft::Rewrite);
+  Clock::time_point clock = Clock::now();
+  GRAFT_ASSIGN(const auto* rep, Bridge::Idle(model));
+  GRAFT_TRY(graft::CheckOperatorNames(rep->model.graph, options.forbid));
+  GRAFT_ASSIGN(graft::RunSetup run, SetUpRun(model, options));
+  Report report = {.seconds = {.planning = Lap(clock)}};
+  Model shared = Bridge::Alias(model);  // A listener may move the model, or destroy it.
+  GRAFT_TRY(Application(shared, options, std::move(run)).Run(report));
+  return report;
 }
 
 }  // namespace graft_v1

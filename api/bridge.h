@@ -1,22 +1,27 @@
 // Between the public classes of include/graft/ and the private ones behind them. It serves api/,
-// and the commands whose debugging flags need more than the public interface gives.
+// and the commands of cli/inspect/, which look inside a model.
 //
 // Many names exist on both sides. `graft::Tensor` is the private one wherever that is declared, and
 // `graft_v1::Tensor`, or `api::Tensor` within graft, the public one.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <set>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "api/context.h"
+#include "api/host_calls.h"
 #include "driver/model.h"
 #include "engine/ir/op_hooks.h"
-#include "graft/model.h"
+#include "graft/builder.h"
 
 namespace graft {
 namespace api = ::graft_v1;
-}
+class Session;
+}  // namespace graft
 
 namespace graft_v1 {
 
@@ -26,6 +31,7 @@ using graft::Invalid;
 struct RuleSet::Rep {
   std::shared_ptr<const graft::Program> program;
   bool has_own_files;
+  std::set<std::string> texts;  // The names of the sources that are no files.
 };
 
 struct Model::Rep {
@@ -35,6 +41,12 @@ struct Model::Rep {
   graft::Model model;
   Context context{model.graph};
   bool always_tracks_origins = false;
+  bool rejected = false;  // A check of results has not accepted it.
+  // Its interface was changed for another format, so the file that it came from cannot hold it.
+  bool outgrew_its_file = false;
+  // The types that inputs had before ChangeInterface, as long as no rule has relied on the new
+  // ones.
+  std::map<graft::ValueId, graft::Type> former_types;
 };
 
 struct Bridge {
@@ -52,10 +64,10 @@ struct Bridge {
   // `context` may be null if the datum refers to nothing in a graph.
   static Datum Public(Context* context, graft::Datum datum);
   static const graft::Datum& Private(const Datum& datum);
-  // Null if it refers to nothing in a graph.
+  // Returns null if it refers to nothing in a graph.
   static Context* ContextOf(const Datum& datum);
 
-  // ---- Handles. One for no id is null.
+  // ---- Handles. The handle for no id is null.
 
   static Value Public(Context* context, graft::ValueId id);
   static Node Public(Context* context, graft::NodeId id) { return Make<Node>(context, id); }
@@ -79,21 +91,34 @@ struct Bridge {
   static Operation Public(const graft::OpView& view, bool knows_ranges) {
     return {&view, knows_ranges};
   }
-  // `base` with `hooks` added.
+  // Returns `base` with `hooks` added.
   static std::shared_ptr<const graft::Registry> Extend(std::shared_ptr<const graft::Registry> base,
                                                        const Hooks& hooks);
   // Fails if a hook is for an operator that its dialect lacks.
   static absl::Status CheckOperators(const Hooks& hooks, const graft::Catalog& catalog);
+  // Gives a host's pass one turn.
+  static void RunPass(graft::Session& session, const graft::Transform& pass,
+                      const Hooks::PassFunction& function);
 
   // ---- Rule sets and models.
 
   static const RuleSet::Rep& Private(const RuleSet& rules) { return *rules.rep_; }
   static Model Public(const RuleSet& rules, graft::Model model);
+  // The model must not have been moved from.
   static Model::Rep& Private(const Model& model) { return *model.rep_; }
-  // What Save and Serialize do. Returns the bytes written.
-  static absl::StatusOr<int64_t> Write(Model& model, graft::Format format,
-                                       const graft::Destination& to,
-                                       std::vector<std::string>* warnings);
+  // Fails if the model has been moved from, or if a run or an edit of it is under way.
+  static absl::StatusOr<Model::Rep*> Idle(const Model& model);
+  // These two keep the model's content alive.
+  static std::shared_ptr<const void> Share(const Model& model) { return model.rep_; }
+  static Model Alias(const Model& model) { return Model(model.rep_); }
+
+  // ---- Builders.
+
+  template <typename Self>
+  static Self Public(std::unique_ptr<BuilderState>&& state) {
+    return Self(std::move(state));
+  }
+  static std::unique_ptr<BuilderState>& Private(GraphBuilder& builder) { return builder.state_; }
 
  private:
   template <typename Self, typename Id>
@@ -112,14 +137,7 @@ struct Bridge {
 absl::StatusOr<const graft::Dialect*> NeedDialect(const graft::Catalog& catalog,
                                                   std::string_view name);
 
-// `work()`, or the failure of a hook that it called outside a run of rules.
-template <typename Work>
-auto CatchingHookFailure(Work work) -> decltype(work()) {
-  try {
-    return work();
-  } catch (const graft::HookFailure& failure) {
-    return absl::InternalError(failure.what());
-  }
-}
+// Returns a model of a graph that no file holds.
+Model BuiltModel(const RuleSet& rules, graft::Graph graph);
 
 }  // namespace graft_v1

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/ir/regions.h"
+
 namespace graft_v1 {
 namespace {
 
@@ -10,7 +12,16 @@ thread_local Context* running = nullptr;
 
 }  // namespace
 
+bool Context::IsLive(graft::ValueId id) const {
+  if (!Has(id)) return false;
+  const graft::Value& value = graph_.value(id);
+  return !value.erased && value.kind != graft::ValueKind::kAbsent && IsLive(value.region);
+}
+
+bool Context::IsLive(graft::RegionId id) const { return Has(id) && graft::IsLive(graph_, id); }
+
 graft::Facts& Context::facts() {
+  if (lent_ != nullptr) return *lent_;
   if (own_ == nullptr) own_ = std::make_unique<graft::Facts>(graph_);
   return *own_;
 }
@@ -27,7 +38,8 @@ Context::Run::~Run() {
 }
 
 absl::Status Context::CheckIdle() const {
-  return busy_ ? graft::Invalid("rules are running on this model") : absl::OkStatus();
+  if (busy_) return graft::Invalid("rules are running on this model");
+  return editing ? graft::Invalid("this model is being edited") : absl::OkStatus();
 }
 
 Context::HookCall::HookCall(graft::Facts& facts)

@@ -177,6 +177,12 @@ template std::optional<std::vector<int64_t>> Datum::Read() const;
 template std::optional<std::vector<double>> Datum::Read() const;
 template std::optional<std::vector<std::string>> Datum::Read() const;
 
+Datum Datum::ToList() const {
+  const graft::Datum& datum = Bridge::Private(*this);
+  if (!datum.Is(Held::kTensor)) return *this;
+  return Bridge::Public(nullptr, graft::ToNested(datum.tensor()));
+}
+
 std::string Datum::ToString() const { return Bridge::Private(*this).ToString(); }
 
 }  // namespace graft_v1

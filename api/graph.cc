@@ -3,6 +3,7 @@
 #include "api/bridge.h"
 #include "engine/ir/order.h"
 #include "engine/ir/regions.h"
+#include "tools/describe/find_node.h"
 
 namespace graft_v1 {
 namespace {
@@ -14,19 +15,26 @@ using graft::ValueId;
 // Nothing is inferred for such a value, since the constants above it may have been freed.
 bool IsGone(const graft::Graph& graph, ValueId id) { return graph.value(id).erased; }
 
+// The handle of what has been taken back answers as a null one does.
+template <typename Self>
+bool Exists(const Self& handle) {
+  return handle && Bridge::ContextOf(handle)->Has(Bridge::Private(handle));
+}
+
 }  // namespace
 
 Value Bridge::Public(Context* context, ValueId id) {
-  const bool absent = !id || context->graph().value(id).kind == graft::ValueKind::kAbsent;
+  const bool absent =
+      !id || (context->Has(id) && context->graph().value(id).kind == graft::ValueKind::kAbsent);
   return absent ? Value() : Make<Value>(context, id);
 }
 
 std::string Value::name() const {
-  return std::string(*this ? context_->graph().name(ValueId(index_)) : "");
+  return std::string(Exists(*this) ? context_->graph().name(ValueId(index_)) : "");
 }
 
 Type Value::type() const {
-  if (!*this) return {};
+  if (!Exists(*this)) return {};
   const ValueId id(index_);
   if (IsGone(context_->graph(), id)) return Bridge::Public(context_->graph().declared_type(id));
   return context_->Ask([id](graft::Facts& facts) { return Bridge::Public(facts.TypeOf(id)); });
@@ -34,25 +42,25 @@ Type Value::type() const {
 
 Range Value::range() const {
   const ValueId id(index_);
-  if (!*this || IsGone(context_->graph(), id)) return {};
+  if (!Exists(*this) || IsGone(context_->graph(), id)) return {};
   const graft::Range range = context_->Ask([id](graft::Facts& facts) { return facts.RangeOf(id); });
   return {range.min, range.max};
 }
 
 std::optional<Tensor> Value::constant() const {
   const ValueId id(index_);
-  if (!*this || IsGone(context_->graph(), id)) return std::nullopt;
+  if (!Exists(*this) || IsGone(context_->graph(), id)) return std::nullopt;
   const graft::Tensor* tensor = context_->graph().constant(id);
   return tensor != nullptr ? std::optional(Bridge::Public(*tensor)) : std::nullopt;
 }
 
 Node Value::producer() const {
-  if (!*this) return {};
+  if (!Exists(*this)) return {};
   return Bridge::Public(context_, context_->graph().value(ValueId(index_)).producer);
 }
 
 std::vector<Node> Value::users() const {
-  if (!*this) return {};
+  if (!Exists(*this)) return {};
   const graft::Graph& graph = context_->graph();
   std::vector<NodeId> users;
   for (graft::UseId use = graph.value(ValueId(index_)).first_use; use; use = graph.use(use).next) {
@@ -63,43 +71,57 @@ std::vector<Node> Value::users() const {
   return Bridge::PublicAll(context_, users);
 }
 
-std::string Node::op() const { return *this ? context_->graph().op(NodeId(index_)).name : ""; }
+std::string Node::op() const {
+  return Exists(*this) ? context_->graph().op(NodeId(index_)).name : "";
+}
 
 std::string Node::dialect() const {
-  if (!*this) return "";
+  if (!Exists(*this)) return "";
   const graft::OpDef& op = context_->graph().op(NodeId(index_));
   return op.declared() ? op.dialect->name : op.domain;
 }
 
-bool Node::declared() const { return *this && context_->graph().op(NodeId(index_)).declared(); }
+bool Node::declared() const {
+  return Exists(*this) && context_->graph().op(NodeId(index_)).declared();
+}
 
 std::string Node::name() const {
-  return std::string(*this ? context_->graph().name(NodeId(index_)) : "");
+  return std::string(Exists(*this) ? context_->graph().name(NodeId(index_)) : "");
+}
+
+std::string Node::label() const {
+  return std::string(Exists(*this) ? graft::NodeName(context_->graph(), NodeId(index_)) : "");
+}
+
+std::string Node::ToString() const {
+  return Exists(*this) ? context_->graph().Describe(NodeId(index_)) : "";
 }
 
 std::vector<Value> Node::operands() const {
-  if (!*this) return {};
+  if (!Exists(*this)) return {};
   return Bridge::PublicAll(context_, context_->graph().Operands(NodeId(index_)));
 }
 
 std::vector<Value> Node::results() const {
-  std::vector<Value> results(*this ? context_->graph().node(NodeId(index_)).num_outputs : 0);
+  std::vector<Value> results(Exists(*this) ? context_->graph().node(NodeId(index_)).num_outputs
+                                           : 0);
   for (int i = 0; i < std::ssize(results); ++i) results[i] = result(i);
   return results;
 }
 
 Value Node::operand(int index) const {
-  if (!*this || index < 0) return {};
+  if (!Exists(*this) || index < 0) return {};
   return Bridge::Public(context_, context_->graph().operand(NodeId(index_), index));
 }
 
 Value Node::result(int index) const {
-  if (!*this || index < 0 || index >= context_->graph().node(NodeId(index_)).num_outputs) return {};
+  if (!Exists(*this) || index < 0 || index >= context_->graph().node(NodeId(index_)).num_outputs)
+    return {};
   return Bridge::Public(context_, context_->graph().output(NodeId(index_), index));
 }
 
 std::vector<Named> Node::params() const {
-  if (!*this) return {};
+  if (!Exists(*this)) return {};
   const graft::OpDef& op = context_->graph().op(NodeId(index_));
   std::vector<Named> params;
   for (int i = 0; i < op.num_params(); ++i) {
@@ -110,7 +132,7 @@ std::vector<Named> Node::params() const {
 }
 
 Datum Node::arg(std::string_view name) const {
-  if (!*this) return {};
+  if (!Exists(*this)) return {};
   const NodeId id(index_);
   const graft::OpDef& op = context_->graph().op(id);
   const int index = name.empty() ? -1 : op.FindArg(name);
@@ -124,29 +146,29 @@ Datum Node::arg(std::string_view name) const {
 }
 
 std::optional<int64_t> Node::host_id() const {
-  if (!*this) return std::nullopt;
+  if (!Exists(*this)) return std::nullopt;
   const auto found = context_->host_ids.find(NodeId(index_));
   return found != context_->host_ids.end() ? std::optional(found->second) : std::nullopt;
 }
 
 std::vector<Node> Node::origins() const {
-  if (!*this) return {};
+  if (!Exists(*this)) return {};
   return Bridge::PublicAll(context_, context_->OriginsOf(NodeId(index_)));
 }
 
-bool Node::removed() const { return *this && context_->graph().node(NodeId(index_)).erased; }
+bool Node::removed() const { return *this && !context_->IsLive(NodeId(index_)); }
 
 std::string Graph::name() const {
-  return *this ? context_->graph().region(RegionId(index_)).name : "";
+  return Exists(*this) ? context_->graph().region(RegionId(index_)).name : "";
 }
 
 std::vector<Value> Graph::inputs() const {
-  if (!*this) return {};
+  if (!Exists(*this)) return {};
   return Bridge::PublicAll(context_, context_->graph().region(RegionId(index_)).inputs);
 }
 
 std::vector<Graph::Output> Graph::outputs() const {
-  if (!*this) return {};
+  if (!Exists(*this)) return {};
   const graft::Region& region = context_->graph().region(RegionId(index_));
   std::vector<Output> outputs;
   for (uint32_t i = 0; i < region.ports.size(); ++i) {
@@ -158,7 +180,7 @@ std::vector<Graph::Output> Graph::outputs() const {
 }
 
 std::vector<Node> Graph::nodes() const {
-  if (!*this || !graft::IsLive(context_->graph(), RegionId(index_))) return {};
+  if (!Exists(*this) || !graft::IsLive(context_->graph(), RegionId(index_))) return {};
   return Bridge::PublicAll(context_, graft::OrderedNodes(context_->graph(), RegionId(index_)));
 }
 

@@ -9,7 +9,7 @@
 namespace graft_v1 {
 
 struct Hooks::Entry {
-  std::string op;  // Empty for a function.
+  std::string op;  // It is empty for a function or a pass.
   std::function<void(graft::Registry&)> add_to;
 };
 
@@ -28,20 +28,11 @@ absl::Status AsAnswer(absl::Status status) {
   return status;
 }
 
-// The hook's result, or its NoAnswer or IllTyped. `who` is what messages call it.
+// Returns the hook's result, or its NoAnswer or IllTyped. `who` is what messages call it.
 template <typename Hook, typename Argument>
 auto Call(const std::string& who, const Hook& hook, const Argument& argument) {
-  decltype(hook(argument)) result;
-  try {
-    result = hook(argument);
-  } catch (const HookFailure&) {
-    throw;  // Another hook's, which this one asked.
-  } catch (const std::exception& error) {
-    throw HookFailure(Cat(who, " threw: ", error.what()));
-  } catch (...) {
-    throw HookFailure(Cat(who, " threw an exception"));
-  }
-  if (!result.ok() && !result.status().GetPayload(kAnswer))
+  auto result = CallHook(who, [&] { return hook(argument); });
+  if (!result.ok() && !IsAnswer(result.status()))
     throw HookFailure(Cat(who, " failed: ", result.status().message()));
   return result;
 }
@@ -51,13 +42,13 @@ void CheckCount(const std::string& who, size_t given, size_t needed) {
     throw HookFailure(Cat(who, " gave ", graft::Plural(given, "result"), ", not ", needed));
 }
 
-bool HoldsRemoved(const graft::Graph& graph, const graft::Datum& datum) {
+bool HoldsRemoved(const Context& context, const graft::Datum& datum) {
   if (datum.Is(Held::kList)) {
     return std::ranges::any_of(datum.list(),
-                               [&graph](const auto& item) { return HoldsRemoved(graph, item); });
+                               [&](const auto& item) { return HoldsRemoved(context, item); });
   }
-  if (datum.Is(Held::kNode)) return graph.node(datum.node()).erased;
-  return datum.Is(Held::kValue) && graph.value(datum.value()).erased;
+  if (datum.Is(Held::kNode)) return !context.IsLive(datum.node());
+  return datum.Is(Held::kValue) && !context.IsLive(datum.value());
 }
 
 graft::StaticType TypeOf(std::optional<Datum::Kind> declared) {
@@ -77,6 +68,7 @@ const OpView& ViewOf(const void* rep) { return *static_cast<const OpView*>(rep);
 
 }  // namespace
 
+bool IsAnswer(const absl::Status& status) { return status.GetPayload(kAnswer).has_value(); }
 absl::Status NoAnswer(std::string_view why) { return AsAnswer(graft::Unsupported(why)); }
 absl::Status IllTyped(std::string_view why) { return AsAnswer(Invalid(why)); }
 
@@ -124,13 +116,19 @@ Hooks& Hooks::AddBody(std::string name, const std::vector<Declared>& params, Dec
       return graft::Datum::UnknownBecause(Cat(who, " cannot tell: ", answer.status().message()));
     const Context* owner = Bridge::ContextOf(*answer);
     if (owner != nullptr &&
-        (owner != &scope.context() || HoldsRemoved(owner->graph(), Bridge::Private(*answer))))
+        (owner != &scope.context() || HoldsRemoved(*owner, Bridge::Private(*answer))))
       throw HookFailure(Cat(who, " gave a node or value that is not in the graph"));
     return Bridge::Private(*answer);
   };
   return Add({"", [name = std::move(name), function](graft::Registry& registry) {
                 registry.AddFunction(graft::ExternKey(name), function);
               }});
+}
+
+Hooks& Hooks::AddPass(std::string name, PassFunction pass) {
+  return Add(
+      {"", [name = std::move(name), pass = std::make_shared<const PassFunction>(std::move(pass))](
+               graft::Registry& registry) { AddHostPass(registry, name, pass); }});
 }
 
 Hooks& Hooks::AddKernel(std::string op, Kernel kernel) {

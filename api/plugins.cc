@@ -1,17 +1,10 @@
-#include "api/plugins.h"
-
+// Loading the shared objects that graft/plugin.h describes.
 #include <dlfcn.h>
 
 #include "api/bridge.h"
-#include "driver/default_registry.h"
 
 namespace graft_v1 {
 namespace {
-
-Hooks& AllHooks() {
-  static Hooks hooks;
-  return hooks;
-}
 
 absl::Status CheckVersion(void* library) {
   const auto* parts = static_cast<const int*>(dlsym(library, "graft_plugin_version"));
@@ -49,13 +42,11 @@ absl::Status Load(const std::string& path, Hooks& hooks) {
 
 }  // namespace
 
-absl::Status LoadPlugins(std::span<const std::string> paths) {
-  if (paths.empty()) return absl::OkStatus();
-  for (const std::string& path : paths) GRAFT_TRY(graft::InContext(path, Load(path, AllHooks())));
-  graft::DefaultRegistry() = Bridge::Extend(graft::DefaultRegistry(), AllHooks());
+absl::Status Hooks::AddPlugin(const std::string& path) {
+  Hooks extended = *this;
+  GRAFT_TRY(graft::InContext(path, Load(path, extended)));
+  *this = std::move(extended);
   return absl::OkStatus();
 }
-
-const Hooks& PluginHooks() { return AllHooks(); }
 
 }  // namespace graft_v1

@@ -1,8 +1,9 @@
 #include "graft/query.h"
 
 #include "api/bridge.h"
-#include "api/run_options.h"
-#include "driver/selection.h"
+#include "api/run.h"
+#include "api/sources.h"
+#include "tools/draw/picture.h"
 #include "tools/explain/picture.h"
 #include "tools/explain/text.h"
 #include "tools/query/match.h"
@@ -10,10 +11,10 @@
 namespace graft_v1 {
 namespace {
 
-// `work()` on an idle model. `subject` is what the error of a hook is said to be in.
+// Returns `work()`, during which the model is busy. `subject` is what the error of a hook is said
+// to be in.
 template <typename Work>
 auto Inquire(Context& context, std::string_view subject, Work work) -> decltype(work()) {
-  GRAFT_TRY(context.CheckIdle());
   const Context::Run busy(context);
   try {
     return work();
@@ -31,20 +32,16 @@ Match Public(Context& context, const graft::Match& found) {
 
 Explanation::Place Public(const graft::Place& place) { return {place.op, place.name}; }
 
-Explanation::Source Public(graft::Span span) {
-  return {span.file->path, span.line(), span.column(), std::string(span.text())};
-}
-
 Explanation::Miss Public(const graft::MissGroup& group) {
   const graft::Miss& first = group.first;
   Explanation::Miss miss = {.rule = first.rule->name,
                             .reason = std::string(graft::ReasonName(first.reason)),
-                            .source = Public(first.span),
+                            .source = SourceOf(first.span),
                             .message = first.message,
                             .hint = first.hint};
   for (const graft::Miss::Note& note : first.notes) {
     miss.notes.push_back({note.text});
-    if (note.span.file != nullptr) miss.notes.back().source = Public(note.span);
+    if (note.span.file != nullptr) miss.notes.back().source = SourceOf(note.span);
   }
   for (const graft::Place& root : group.roots) miss.roots.push_back(Public(root));
   return miss;
@@ -62,20 +59,23 @@ Explanation Public(const graft::Explanation& found) {
 
 absl::StatusOr<std::vector<Match>> FindMatches(Model& model, std::string_view pattern,
                                                const MatchOptions& options, std::string* why_none) {
+  GRAFT_TRY(Bridge::Idle(model).status());
   auto& rep = Bridge::Private(model);
   graft::Graph& graph = rep.model.graph;
   GRAFT_ASSIGN(const graft::Query query,
                graft::CompileQuery(*Bridge::Private(rep.rules).program, graph.dialect(), pattern,
                                    {options.source_name, options.shared}));
-  const ApplyOptions run = {.skip_nodes = options.skip_nodes, .assumptions = options.assumptions};
-  GRAFT_ASSIGN(const EngineOptions engine, EngineOptions::For(model, run));
+  const ApplyOptions asked = {.pipeline = "none",
+                              .skip_nodes = options.skip_nodes,
+                              .assumptions = options.assumptions,
+                              .assume = options.assume};
+  GRAFT_ASSIGN(const graft::RunSetup run, SetUpRun(model, asked));
   return Inquire(rep.context, "the pattern", [&]() -> absl::StatusOr<std::vector<Match>> {
-    GRAFT_ASSIGN(const auto found, graft::FindMatches(graph, query, engine.rewrite));
+    GRAFT_ASSIGN(const auto found, graft::FindMatches(graph, query, run.options));
     std::vector<Match> matches;
     for (const graft::Match& match : found) matches.push_back(Public(rep.context, match));
     if (matches.empty() && why_none != nullptr) {
-      GRAFT_ASSIGN(const auto why,
-                   graft::Why(graph, *query.transform, {.rewrite = engine.rewrite}));
+      GRAFT_ASSIGN(const auto why, graft::Why(graph, *query.transform, {.rewrite = run.options}));
       *why_none = why.misses.empty()
                       ? Cat("No match: ", graft::Join(why.remarks), ".\n")
                       : Cat("No match.\n\n", MissText(why.misses[0], query.transform));
@@ -84,7 +84,26 @@ absl::StatusOr<std::vector<Match>> FindMatches(Model& model, std::string_view pa
   });
 }
 
+absl::StatusOr<std::string> DrawMatches(Model& model, const std::vector<Match>& matches,
+                                        int64_t radius) {
+  GRAFT_ASSIGN(auto* rep, Bridge::Idle(model));
+  if (radius < 0) return Invalid("`radius` cannot be negative");
+  graft::Picture picture = {
+      .title = Cat(matches.size(), matches.size() == 1 ? " match" : " matches"), .radius = radius};
+  for (const Match& match : matches) {
+    for (const Node node : match.nodes) {
+      if (Bridge::ContextOf(node) != &rep->context || node.removed())
+        return Invalid("a node of a match is not in this model");
+      picture.nodes.push_back({Bridge::Private(node), graft::Highlight::kMatched});
+    }
+  }
+  return Inquire(rep->context, "the picture", [&]() -> absl::StatusOr<std::string> {
+    return graft::DrawPicture(rep->model.graph, picture);
+  });
+}
+
 absl::StatusOr<Explanation> Why(Model& model, std::string_view rule, const WhyOptions& options) {
+  GRAFT_TRY(Bridge::Idle(model).status());
   auto& rep = Bridge::Private(model);
   graft::Graph& graph = rep.model.graph;
   if (options.at && (Bridge::ContextOf(options.at) != &rep.context || options.at.removed()))
@@ -94,9 +113,8 @@ absl::StatusOr<Explanation> Why(Model& model, std::string_view rule, const WhyOp
   GRAFT_ASSIGN(const graft::Transform* transform,
                graft::FindTransform(*Bridge::Private(rep.rules).program, graph.dialect(),
                                     std::string(rule)));
-  GRAFT_ASSIGN(const graft::Plan plan, PlanFor(model, options.run));
-  GRAFT_ASSIGN(const EngineOptions engine, EngineOptions::For(model, options.run));
-  const graft::WhyOptions asked = {&plan, engine.rewrite, Bridge::Private(options.at)};
+  GRAFT_ASSIGN(const graft::RunSetup run, SetUpRun(model, options.run));
+  const graft::WhyOptions asked = {&run.plan, run.options, Bridge::Private(options.at)};
   return Inquire(rep.context, Cat('`', rule, '`'), [&]() -> absl::StatusOr<Explanation> {
     GRAFT_ASSIGN(const graft::Explanation found, graft::Why(graph, *transform, asked));
     Explanation explanation = Public(found);

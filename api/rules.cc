@@ -4,18 +4,20 @@
 #include <map>
 
 #include "api/bridge.h"
-#include "api/plugins.h"
+#include "api/sources.h"
 #include "driver/rules.h"
+#include "driver/selection.h"
 
 namespace graft_v1 {
 namespace {
 
-// As the loader spells the path of an import.
+// Returns the path as the loader spells that of an import.
 std::string Normal(const std::string& path) {
   return std::filesystem::path(path).lexically_normal().string();
 }
 
-// The request reads the texts of `sources`, which must outlive it.
+}  // namespace
+
 absl::StatusOr<graft::LoadRequest> RequestFor(const RuleSources& sources) {
   GRAFT_ASSIGN(std::vector<std::string> paths, graft::RuleFilesIn(sources.files));
   std::map<std::string, std::string_view> texts;
@@ -36,17 +38,53 @@ absl::StatusOr<graft::LoadRequest> RequestFor(const RuleSources& sources) {
   return request;
 }
 
-absl::StatusOr<graft::Loaded> LoadSources(const RuleSources& sources, graft::Diagnostics& errors) {
-  GRAFT_ASSIGN(const graft::LoadRequest request, RequestFor(sources));
-  GRAFT_ASSIGN(graft::Loaded loaded, graft::Load(request, errors));
-  for (const std::string& dialect : sources.dialects)
-    GRAFT_TRY(NeedDialect(loaded.program->catalog, dialect).status());
-  for (const Hooks* hooks : {&PluginHooks(), &sources.hooks})
-    GRAFT_TRY(Bridge::CheckOperators(*hooks, loaded.program->catalog));
+void AskForTests(graft::LoadRequest& request) {
+  using Tests = graft::LoadRequest::Tests;
+  request.tests = request.paths.empty() ? Tests::kBuiltIn : Tests::kOwn;
+}
+
+absl::StatusOr<graft::Loaded> LoadSources(const RuleSources& sources,
+                                          const graft::LoadRequest& request,
+                                          std::vector<Diagnostic>* errors) {
+  graft::Diagnostics diagnostics;
+  auto loaded = CatchingHookFailure([&]() -> absl::StatusOr<graft::Loaded> {
+    GRAFT_ASSIGN(graft::Loaded all, graft::Load(request, diagnostics));
+    for (const std::string& dialect : sources.dialects)
+      GRAFT_TRY(NeedDialect(all.program->catalog, dialect).status());
+    GRAFT_TRY(Bridge::CheckOperators(sources.hooks, all.program->catalog));
+    return all;
+  });
+  if (errors != nullptr) *errors = ErrorsOf(loaded.status(), diagnostics);
   return loaded;
 }
 
-}  // namespace
+std::vector<std::string> OwnFiles(const graft::Program& program) {
+  std::vector<std::string> paths;
+  for (const graft::SourceFile& file : program.files) {
+    if (!file.path.starts_with(graft::kBuiltInFolder)) paths.push_back(file.path);
+  }
+  return paths;
+}
+
+Diagnostic DiagnosticOf(const graft::Diagnostic& diagnostic) {
+  return {diagnostic.path, diagnostic.line, diagnostic.column, diagnostic.message,
+          diagnostic.excerpt};
+}
+
+std::vector<Diagnostic> ErrorsOf(const absl::Status& status,
+                                 const graft::Diagnostics& diagnostics) {
+  std::vector<Diagnostic> errors;
+  if (!status.ok() && !graft::HasDiagnostics(status))
+    errors.push_back({.message = std::string(status.message())});
+  for (const graft::Diagnostic& each : diagnostics.Sorted()) errors.push_back(DiagnosticOf(each));
+  return errors;
+}
+
+SourceText SourceOf(graft::Span span) {
+  return {span.file->path, span.line(), span.column(), std::string(span.text())};
+}
+
+bool HoldsDiagnostics(const absl::Status& status) { return graft::HasDiagnostics(status); }
 
 absl::StatusOr<const graft::Dialect*> NeedDialect(const graft::Catalog& catalog,
                                                   std::string_view name) {
@@ -64,18 +102,27 @@ const char* Version() {
 
 absl::StatusOr<RuleSet> RuleSet::Compile(const RuleSources& sources,
                                          std::vector<Diagnostic>* diagnostics) {
-  graft::Diagnostics errors;
-  const absl::StatusOr<graft::Loaded> loaded = LoadSources(sources, errors);
-  if (diagnostics != nullptr) {
-    diagnostics->clear();
-    for (const graft::Diagnostic& d : errors.Sorted())
-      diagnostics->push_back({d.path, d.line, d.column, d.message, d.excerpt});
-    if (!loaded.ok() && !graft::HasDiagnostics(loaded.status()))
-      diagnostics->push_back({.message = std::string(loaded.status().message())});
-  }
-  GRAFT_TRY(loaded.status());
-  const bool has_own_files = !sources.files.empty() || !sources.texts.empty();
-  return RuleSet(std::make_shared<const Rep>(Rep{loaded->program, has_own_files}));
+  const absl::StatusOr<graft::LoadRequest> request = RequestFor(sources);
+  if (diagnostics != nullptr) *diagnostics = ErrorsOf(request.status(), {});
+  GRAFT_TRY(request.status());
+  GRAFT_ASSIGN(const graft::Loaded loaded, LoadSources(sources, *request, diagnostics));
+  Rep rep = {loaded.program, !request->paths.empty()};
+  for (const RuleSources::Text& text : sources.texts) rep.texts.insert(Normal(text.name));
+  return RuleSet(std::make_shared<const Rep>(std::move(rep)));
+}
+
+std::vector<std::string> RuleSet::files() const {
+  std::vector<std::string> paths = OwnFiles(*rep_->program);
+  std::erase_if(paths,
+                [this](const std::string& path) { return rep_->texts.contains(Normal(path)); });
+  return paths;
+}
+
+std::vector<RuleSet::OptIn> RuleSet::OptIns(std::string_view pipeline) const {
+  std::vector<OptIn> members;
+  for (const auto& [name, needs] : graft::OptInMembers(*rep_->program, pipeline))
+    members.push_back({name, needs});
+  return members;
 }
 
 }  // namespace graft_v1

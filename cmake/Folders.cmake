@@ -40,10 +40,11 @@ function(graft_folder path)
   endif()
 endfunction()
 
-# graft_program(FOLDER NAME name USES libraries...) defines a program.
+# graft_program(FOLDER NAME name FROM folder USES libraries...) defines a program, whose own
+# sources are those of the folder after FROM.
 function(graft_program folder)
-  cmake_parse_arguments(ARG "" "NAME" "USES" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
+  cmake_parse_arguments(ARG "" "NAME;FROM" "USES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${ARG_FROM}/*.cc)
   add_executable(graft_${folder} ${sources})
   target_link_libraries(graft_${folder} PRIVATE ${ARG_USES})
   # That would give the libraries -fPIC and the program -fPIE, which cannot share those headers.

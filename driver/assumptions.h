@@ -22,7 +22,7 @@ absl::Status CheckAssumption(const Graph& graph, ValueId input, Range range);
 // stands for each dimension that has it, or INPUT[AXIS].
 absl::Status AddAssumption(const Graph& graph, std::string_view text, Assumptions& assumed);
 
-// The values of the flag `--assume`, which errors name.
+// Returns the assumptions that the values of the flag `--assume` make. Errors name that flag.
 absl::StatusOr<Assumptions> ParseAssumptions(const Graph& graph,
                                              const std::vector<std::string>& texts);
 

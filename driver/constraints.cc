@@ -47,8 +47,9 @@ absl::Status CheckOperatorNames(const Graph& graph, const std::vector<std::strin
   if (names.empty()) return absl::OkStatus();
   std::vector<std::string_view> known;
   for (const OpDef& op : graph.catalog().ops()) known.push_back(op.name);
-  for (const NodeId node : LiveNodes(graph)) {
-    if (!graph.op(node).declared()) known.push_back(graph.op(node).name);
+  // An operator whose nodes a cut has removed is still no misspelling.
+  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
+    if (!graph.op(node).declared() && !graph.IsExit(node)) known.push_back(graph.op(node).name);
   }
   for (const std::string_view name : names) {
     const size_t dot = name.rfind('.');

@@ -26,7 +26,8 @@ class SkippedNodes final : public RewriteGate {
 
 // Fails for a name that neither a dialect nor the graph has, unless it names a foreign domain.
 absl::Status CheckOperatorNames(const Graph& graph, const std::vector<std::string>& names);
-// The nodes of these operators, whose names may be qualified, in all subgraphs and functions.
+// Returns the nodes of these operators, whose names may be qualified, in all subgraphs and
+// functions.
 std::vector<NodeId> NodesOfOperators(const Graph& graph, const std::vector<std::string>& names);
 
 }  // namespace graft

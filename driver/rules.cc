@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "driver/default_registry.h"
 #include "formats/file.h"
 #include "rules/embedded.h"
+#include "runtime/runtime.h"
 
 namespace graft {
 
@@ -34,9 +34,10 @@ absl::StatusOr<std::vector<std::string>> RuleFilesIn(std::span<const std::string
 }
 
 LoadRequest StandardRequest(std::vector<std::string> files) {
-  LoadRequest request = {.registry = DefaultRegistry(), .paths = std::move(files)};
+  static const auto kRegistry = std::make_shared<const Registry>(StandardRegistry());
+  LoadRequest request = {.registry = kRegistry, .paths = std::move(files)};
   for (const EmbeddedFile& file : EmbeddedRules())
-    request.built_in.push_back({Cat("<built-in>/", file.path), file.text});
+    request.built_in.push_back({Cat(kBuiltInFolder, file.path), file.text});
   request.read = [](const std::string& path) -> absl::StatusOr<std::string> {
     GRAFT_ASSIGN(const auto file, MappedFile::Open(path == "-" ? "/dev/stdin" : path));
     return std::string(file->bytes());

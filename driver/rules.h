@@ -9,10 +9,15 @@
 
 namespace graft {
 
-// Each folder stands for the `.graft` files in and below it, in the order of their paths.
+// The paths of the built-in files start with this.
+inline constexpr char kBuiltInFolder[] = "<built-in>/";
+
+// Returns the files that `paths` name. Each folder stands for the `.graft` files in and below it,
+// in the order of their paths.
 absl::StatusOr<std::vector<std::string>> RuleFilesIn(std::span<const std::string> paths);
 
-// The built-in files and hooks, and the user's files, which are read from disk.
+// Returns a request for the built-in files and hooks, and the user's files, which are read from
+// disk.
 LoadRequest StandardRequest(std::vector<std::string> files);
 
 // Loads the files and folders `paths`, without their tests. `dialects` is as in LoadRequest.

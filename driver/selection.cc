@@ -71,6 +71,16 @@ class Chooser {
   std::map<int, const Transform*> transforms_;  // By Transform::order.
 };
 
+void AddOptIns(const Transform& transform, const std::string& within,
+               std::map<std::string, std::string>& members) {
+  for (const Transform::Phase& phase : transform.phases) {
+    for (const auto& [member, opt_in] : phase.members) {
+      if (opt_in) members.try_emplace(member->name, within);
+      AddOptIns(*member, opt_in ? member->name : within, members);
+    }
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
@@ -112,6 +122,14 @@ absl::StatusOr<const Transform*> FindTransform(const Program& program, const Dia
   GRAFT_ASSIGN(const std::vector<const Transform*> found,
                Chooser(program, dialect).Need({&name, 1}));
   return found[0];
+}
+
+std::map<std::string, std::string> OptInMembers(const Program& program, std::string_view pipeline) {
+  std::map<std::string, std::string> members;
+  for (const Transform& transform : program.transforms) {
+    if (transform.name == pipeline) AddOptIns(transform, "", members);
+  }
+  return members;
 }
 
 }  // namespace graft

@@ -1,7 +1,9 @@
 // Choosing which rules run.
 #pragma once
 
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/base/status.h"
@@ -9,22 +11,27 @@
 
 namespace graft {
 
-// With neither `pipeline` nor `only`: the user's own `default` pipeline, or else all the user's
-// rules as one phase, or, if no file was given, the built-in `default`.
+// With neither `pipeline` nor `only`, the user's own `default` pipeline runs, or else all the
+// user's rules as one phase. If no file was given, the built-in `default` runs.
 struct Selection {
   bool has_own_files = false;
   std::string pipeline;           // "none" runs nothing.
-  std::vector<std::string> only;  // As one phase.
+  std::vector<std::string> only;  // These run as one phase.
   std::vector<std::string> enable;
   std::vector<std::string> disable;
 };
 
-// The plan for a graph of `dialect`. Fails for an unknown name, suggesting the nearest.
+// Returns the plan for a graph of `dialect`. Fails for an unknown name, suggesting the nearest.
 absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
                                 const Selection& selection);
 
-// The rule, pass, group or pipeline that the name stands for there. It fails likewise.
+// Returns the rule, pass, group or pipeline that the name stands for in a graph of `dialect`. Fails
+// as ChoosePlan does.
 absl::StatusOr<const Transform*> FindTransform(const Program& program, const Dialect& dialect,
                                                const std::string& name);
+
+// Returns the opt-in members of the pipelines of this name, at any depth. Each maps to the opt-in
+// pipeline that it is a part of, or to an empty name.
+std::map<std::string, std::string> OptInMembers(const Program& program, std::string_view pipeline);
 
 }  // namespace graft

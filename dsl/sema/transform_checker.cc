@@ -2,6 +2,7 @@
 
 #include "dsl/sema/expr_checker.h"
 #include "dsl/sema/pattern_checker.h"
+#include "engine/base/host_hooks.h"
 
 namespace graft {
 namespace {
@@ -146,7 +147,10 @@ const Transform* TransformChecker::Check(const Definition& definition, const Dia
 void TransformChecker::CheckPass(const Syntax& syntax, Context context, Transform& transform) {
   const std::span<const Syntax> call = syntax.size() > 1 ? syntax[1].children : syntax.children;
   transform.kind = Transform::Kind::kPass;
-  transform.pass = library_.program.registry->FindPass(call[0].text());
+  const Registry& registry = *library_.program.registry;
+  // A host's pass hides a built-in one of its name, except from built-in files.
+  if (!context.unit->built_in) transform.pass = registry.FindPass(ExternKey(call[0].text()));
+  if (transform.pass == nullptr) transform.pass = registry.FindPass(call[0].text());
   if (transform.pass == nullptr)
     return library_.Error(call[0], "the program that loads this file has registered no pass `",
                           call[0].text(), '`');

@@ -6,20 +6,22 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <absl/status/statusor.h>
 
 #include "graft/model.h"
+#include "graft/result_check.h"
 
 namespace graft_v1 {
 
 // One rewrite, by a rule or a pass.
 struct Rewrite {
   std::string rule;
-  std::vector<Node> matched;  // The root first. A pass may name none.
+  std::vector<Node> matched;  // The root comes first. A pass may name none.
   std::vector<Node> added;
-  std::vector<Node> removed;  // Also those that it merely left unused.
+  std::vector<Node> removed;  // These include the nodes that it merely left unused.
 };
 
 // A promise that an input of the main graph stays within bounds, which `range` then relies on.
@@ -28,19 +30,25 @@ struct Assumption {
   Range range = {};
 };
 
+// A record of each rewrite, refusal and phase, as lines of JSON (docs/cli.md).
+struct TraceOptions {
+  std::string path = {};        // The file to write, even if the run fails. Empty asks for none.
+  std::string model_name = {};  // What the trace calls the model.
+};
+
 struct ApplyOptions {
-  // Which rules run. With neither `pipeline` nor `only`: the `default` pipeline of the rule set's
-  // sources, or else all their rules as one phase, or, if it has no files or texts, the built-in
-  // `default`. An unknown name is an error that suggests the nearest.
+  // These four choose the rules. With neither `pipeline` nor `only`, the `default` pipeline of the
+  // rule set's sources runs, or else all their rules as one phase. If it has no files or texts, the
+  // built-in `default` runs. An unknown name is an error that suggests the nearest.
   std::string pipeline = {};           // "none" runs nothing.
-  std::vector<std::string> only = {};  // Rules, groups and pipelines, as one phase.
+  std::vector<std::string> only = {};  // These rules, groups and pipelines run as one phase.
   std::vector<std::string> enable = {};
   std::vector<std::string> disable = {};
 
   // No rewrite matches the nodes whose names these globs match. Each must match some node.
   std::vector<std::string> skip_nodes = {};
   std::vector<Assumption> assumptions = {};
-  // Stop, successfully, after so many.
+  // The run stops, successfully, after so many rewrites.
   std::optional<int64_t> max_rewrites = {};
   // Keep Node::origins up to date. For a model from a Builder that is always done.
   bool track_origins = false;
@@ -55,6 +63,21 @@ struct ApplyOptions {
   // Promises as the flag `--assume` spells them: "seq >= 1", "total == past + seq", "names" or
   // "declared". For a model from a Builder the last two always hold.
   std::vector<std::string> assume = {};
+
+  // Report::forbidden lists the nodes of these operators that the run leaves. A name may be
+  // qualified, as in "onnx.Shape". An unknown one is an error.
+  std::vector<std::string> forbid = {};
+  // If this is set, the model is evaluated before and after the run, and Report::check has the
+  // outcome. Unless the check accepts it, the model can still be walked, but never be saved.
+  std::optional<CheckOptions> check = {};
+  TraceOptions trace = {};
+  // Fill in the parts of the report that cost time: each rule's attempts, and `origins`.
+  bool details = false;
+  // Rules visit the nodes in an order that this seed decides. The results must not depend on it.
+  std::optional<uint64_t> shuffle = {};
+  // Hears, often and on the calling thread, a few words on what the run is doing. It must not look
+  // at the model. If it throws, it is not called again, and Apply fails at the end.
+  std::function<void(std::string_view text)> on_progress = {};
 };
 
 struct Report {
@@ -63,6 +86,13 @@ struct Report {
     int64_t rewrites = 0;
     int64_t refusals = 0;  // Nodes, still in the graph, where it matched but could not rewrite.
     std::string first_refusal;
+    bool approximate = false;  // The rule has the option of that name.
+    // The rest need ApplyOptions::details. A pass's attempts are its turns, and its matches are the
+    // changes that it tried.
+    int64_t attempts = 0;
+    int64_t matches = 0;
+    int64_t taken_back = 0;
+    double seconds = 0;
   };
   // Nodes that no declaration describes, for one reason. No rule can match them.
   struct Undeclared {
@@ -71,17 +101,41 @@ struct Report {
     std::vector<std::string> operators;
   };
 
-  int64_t nodes_before = 0;  // Subgraphs and functions included.
+  // Where a node of the result came from, by names.
+  struct Origins {
+    Node node;
+    std::string output;             // Its first result, as a saved model calls it.
+    std::vector<std::string> from;  // The nodes that it stands for, by their labels before the run.
+  };
+  struct Seconds {
+    double planning = 0;  // Choosing the rules and building their matchers.
+    double rewriting = 0;
+    double checking = 0;
+  };
+
+  int64_t nodes_before = 0;  // The nodes of subgraphs and functions count too.
   int64_t nodes_after = 0;
   int64_t rewrites = 0;
-  bool stopped_early = false;  // By max_rewrites.
-  std::vector<Rule> rules;     // Those that fired or were refused, in the order of their files.
+  bool stopped_early = false;  // The run reached `max_rewrites`.
+  // The rules that fired or were refused, in the order of their files. With `details`, it has all
+  // that were tried.
+  std::vector<Rule> rules;
   // These are of the model as the run leaves it, the commonest reason first.
   std::vector<Undeclared> undeclared = {};
+  std::vector<Node> forbidden = {};
+  std::optional<ResultCheck> check = {};
+  std::vector<Origins> origins = {};  // With `details`, there is an entry for each node.
+  Seconds seconds = {};
 };
 
 // Runs rules of the model's rule set on it. The same model and options give the same result. After
 // any failure the model is valid and computes what it did, but may be partly rewritten.
 absl::StatusOr<Report> Apply(Model& model, const ApplyOptions& options = {});
+
+// Returns a value for RuleSources::dialects that is enough for this run on this file, from a look
+// at the file's start. It is empty, which asks for all dialects, where that look does not settle
+// it.
+std::vector<std::string> DialectsToCompile(const std::string& model_path,
+                                           const ApplyOptions& options = {});
 
 }  // namespace graft_v1

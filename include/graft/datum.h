@@ -27,7 +27,8 @@ concept DatumType =
     OneOf<T, bool, int64_t, double, std::string, DType, Tensor, Value, Node, Graph,
           std::vector<Datum>, std::vector<int64_t>, std::vector<double>, std::vector<std::string>>;
 
-// Immutable, and cheap to copy. One that holds a handle of graft/graph.h is bound by its rules.
+// A datum never changes, and is cheap to copy. One that holds a handle of graft/graph.h is valid
+// only as long as that handle.
 class Datum {
  public:
   enum class Kind : uint8_t {
@@ -65,17 +66,21 @@ class Datum {
   template <std::convertible_to<Datum> T>
   Datum(const std::vector<T>& items)
       : Datum(List(std::vector<Datum>(items.begin(), items.end()))) {}
-  // For a hook that cannot tell. No condition on it is true, and `why` is shown to who asks.
+  // Returns the answer of a hook that cannot tell. No condition on it is true, and `graft why`
+  // shows the text.
   static Datum Unknown(std::string why);
 
   Kind kind() const;
-  // Nothing if it is of another kind. An integer reads as a double too, and a constant of the graph
-  // as both a Value and a Tensor.
+  // Returns nothing if it is of another kind. An integer reads as a double too, and a constant of
+  // the graph as both a Value and a Tensor.
   template <DatumType T>
   std::optional<T> As() const {
     return Read<T>();
   }
-  // Roughly as a rule would spell it.
+  // Returns a tensor's elements as nested lists, and anything else as it is. The result is unknown
+  // for elements that graft cannot read, and for millions of them.
+  Datum ToList() const;
+  // Returns it roughly as a rule would spell it.
   std::string ToString() const;
 
  private:

@@ -37,19 +37,19 @@ class Handle {  // NOLINT(bugprone-crtp-constructor-accessibility): `Value{}` mu
 // An input of a graph, a constant, or a result of a node. Null stands for an absent one.
 class Value : public Handle<Value> {
  public:
-  // It may be empty, and need not be unique.
+  // The name may be empty, and need not be unique.
   std::string name() const;
-  // What can be inferred, or else what was declared. Outside a hook, a shape function that fails
-  // leaves the type unknown.
+  // Returns what can be inferred, or else what was declared. Outside a hook, a shape function that
+  // fails leaves the type unknown.
   Type type() const;
-  // Sound bounds: what `range(x)` gives a rule.
+  // Returns sound bounds, which are what `range(x)` gives a rule.
   Range range() const;
 
-  // Nothing unless it is a constant. An input with a default is not one.
+  // Returns nothing unless it is a constant. An input with a default is not one.
   std::optional<Tensor> constant() const;
-  // Null for an input or a constant.
+  // Returns null for an input or a constant.
   Node producer() const;
-  // The nodes that have it as an operand, those in subgraphs too, each once.
+  // Returns the nodes that have it as an operand, those in subgraphs too, each once.
   std::vector<Node> users() const;
 };
 
@@ -57,35 +57,40 @@ class Value : public Handle<Value> {
 // name, parameters and ids, but of its values only the names and the declared types are left.
 class Node : public Handle<Node> {
  public:
-  // "Conv".
+  // Returns the operator's name, such as "Conv".
   std::string op() const;
-  // "onnx". For an operator that no dialect declares: its domain in the file.
+  // Returns the operator's dialect, such as "onnx", or the file's domain for an undeclared one.
   std::string dialect() const;
   bool declared() const;
-  // It may be empty, and need not be unique.
+  // The name may be empty, and need not be unique.
   std::string name() const;
+  // Returns its name, or else its first result's. Messages and flags know the node by this.
+  std::string label() const;
+  // Returns the operator and the label, as in "Conv `conv1`".
+  std::string ToString() const;
 
-  // In the order of the operator's declaration, whatever the model's opset. Absent ones are null.
+  // Both are in the order of the operator's declaration, whatever the model's opset. Absent ones
+  // are null.
   std::vector<Value> operands() const;
   std::vector<Value> results() const;
-  // Null if there is no such one.
+  // Both return null for an index that the node does not have.
   Value operand(int index) const;
   Value result(int index = 0) const;
 
-  // The parameters that the node itself holds, subgraphs included.
+  // Returns the parameters that the node itself holds, subgraphs included.
   std::vector<Named> params() const;
-  // A parameter or a constant operand by its declared name, as a rule sees it: with its default
-  // filled in, and axes made non-negative. Unknown if the operator has no such name.
+  // Returns a parameter or a constant operand by its declared name, as a rule sees it: with its
+  // default filled in, and axes made non-negative. It is unknown if the operator has no such name.
   Datum arg(std::string_view name) const;
 
-  // NodeSpec::host_id, if the host gave one. No node that a rule builds has one.
+  // Returns NodeSpec::host_id, if the host gave one. No node that a rule builds has one.
   std::optional<int64_t> host_id() const;
-  // The nodes, as they were loaded or built, that this one stands for: at first itself. A new node
-  // takes the origins of the matched nodes whose work it does, and a node that takes another's
-  // place gains its origins. Brought up to date as a run ends; empty after one that did not track
-  // them.
+  // Returns the nodes, as they were loaded or built, that this one stands for: at first itself. A
+  // new node takes the origins of the matched nodes whose work it does, and a node that takes
+  // another's place gains its origins. They are brought up to date as a run ends, and are empty
+  // after one that did not track them.
   std::vector<Node> origins() const;
-  // Whether a rewrite has removed it.
+  // Returns whether a rewrite or an edit has removed it.
   bool removed() const;
 };
 
@@ -101,7 +106,7 @@ class Graph : public Handle<Graph> {
   std::string name() const;
   std::vector<Value> inputs() const;
   std::vector<Output> outputs() const;
-  // Each comes after all that it, or a subgraph of it, uses. Constants are not nodes.
+  // Each node comes after all that it, or a subgraph of it, uses. Constants are not nodes.
   std::vector<Node> nodes() const;
 };
 

@@ -1,4 +1,4 @@
-// C++ that rules call: a host's own functions, and what it knows about its operators.
+// C++ that rules call: a host's own functions and passes, and what it knows about its operators.
 //
 // A hook is called any number of times, in any order, and from every thread that uses the rule set,
 // so its answer must follow from its arguments alone. It must not keep them. If it returns an error
@@ -23,6 +23,8 @@
 
 namespace graft_v1 {
 
+class PassContext;
+
 // Two statuses that a hook can return without ending the run.
 
 // The hook cannot tell. What needs its answer is not known, so the rule does not fire.
@@ -37,20 +39,20 @@ class Operation {
   Operation(const Operation&) = delete;
   Operation& operator=(const Operation&) = delete;
 
-  // The version of the operator's dialect in the model.
+  // Returns the version of the operator's dialect in the model.
   int version() const;
   int num_operands() const;
   int num_results() const;
 
-  // Of an operand. Nothing is known of one that is absent.
+  // These four tell of an operand. Nothing is known of one that is absent.
   bool has(int operand) const;
   Type type(int operand) const;
-  // Nothing unless the operand is constant, which in a kernel each is.
+  // Returns nothing unless the operand is constant, which in a kernel each is.
   std::optional<Tensor> constant(int operand) const;
   // Only a range function is told any bounds.
   Range range(int operand) const;
 
-  // As Node::arg.
+  // Returns an argument by name, as Node::arg does.
   Datum arg(std::string_view name) const;
 
  private:
@@ -64,8 +66,8 @@ class Operation {
 // callables, and a rule set keeps them alive.
 class Hooks {
  public:
-  // The function that a rule file declares with `extern fn name(…) -> …`. Loading the file fails
-  // unless the declared types are those of `function`, whose parameters cannot be `auto`:
+  // Adds the function that a rule file declares with `extern fn name(…) -> …`. Loading the file
+  // fails unless the declared types are those of `function`, whose parameters cannot be `auto`:
   //
   //   value  Value     bool   bool       string  std::string    any  Datum
   //   node   Node      int    int64_t    dtype   DType
@@ -78,6 +80,15 @@ class Hooks {
   Hooks& AddFunction(std::string name, F function) {
     return AddTyped(std::move(name), std::function(std::move(function)));
   }
+
+  // Adds the pass that a rule file declares with `pass name`; see graft/pass.h. It should do all
+  // that it can, since its phase calls it again only after another member has changed the graph.
+  using PassFunction = std::function<absl::Status(PassContext&)>;
+  Hooks& AddPass(std::string name, PassFunction pass);
+
+  // Adds the hooks of a plugin (graft/plugin.h), which is never unloaded. The running program must
+  // export this library's symbols, as `graft` does. After a failure the hooks are as they were.
+  absl::Status AddPlugin(const std::string& path);
 
   // The rest take a qualified operator, such as "npu.Clamp", and come before the clauses of its
   // declaration. Compiling fails if the dialect is there and the operator is not.

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <absl/status/statusor.h>
@@ -30,11 +31,22 @@ struct RuleSources {
 // An error in a rule file.
 struct Diagnostic {
   std::string file;
-  int line = 0;    // From 1, or 0 if the error has no place, as when a file is missing.
-  int column = 0;  // Likewise, in characters.
+  int line = 0;  // It counts from 1, and is 0 if the error has no place, as when a file is missing.
+  int column = 0;  // It counts characters in the same way.
   std::string message;
   std::string excerpt;  // The source line and its underline, each with a line end.
 };
+
+// A part of a rule file.
+struct SourceText {
+  std::string file;
+  int line = 0;
+  int column = 0;
+  std::string text;
+};
+
+// Returns whether the error's message is made of diagnostics, each of which names its own file.
+bool HoldsDiagnostics(const absl::Status& status);
 
 // Dialects, rules and hooks, checked and compiled. It never changes, so any number of threads can
 // use it at once, each on its own models. Copies share their content, which each model keeps alive.
@@ -43,6 +55,17 @@ class RuleSet {
   // On failure the message holds all the errors, and `diagnostics`, unless null, is set to them.
   static absl::StatusOr<RuleSet> Compile(const RuleSources& sources = {},
                                          std::vector<Diagnostic>* diagnostics = nullptr);
+
+  // Returns the files that were read, with those in folders and those that were imported.
+  std::vector<std::string> files() const;
+
+  // A member of a pipeline that runs only if ApplyOptions::enable names it.
+  struct OptIn {
+    std::string name;
+    std::string needs;  // The opt-in pipeline that it is a part of, if any.
+  };
+  // Returns each opt-in member of the pipeline and of those within it, sorted by name.
+  std::vector<OptIn> OptIns(std::string_view pipeline) const;
 
   // There is no empty rule set to leave behind, so moving copies.
   RuleSet(const RuleSet&) = default;

@@ -61,11 +61,11 @@ class Dim {
   // Dimensions with the same symbol are equal.
   static Dim Symbol(std::string_view name);
 
-  // Nothing unless it is a number.
+  // Returns nothing unless it is a number.
   std::optional<int64_t> size() const { return size_ < 0 ? std::nullopt : std::optional(size_); }
-  // Empty unless it is exactly one symbol.
+  // Returns an empty string unless it is exactly one symbol.
   std::string symbol() const;
-  // "3", "batch", "2*seq + 1", "?".
+  // Returns a text such as "3", "batch", "2*seq + 1" or "?".
   std::string ToString() const;
 
  private:
@@ -88,13 +88,13 @@ struct Type {
   std::optional<std::vector<Dim>> shape = {};  // Nothing if even the rank is unknown.
   std::optional<Quantization> quantization = {};
 
-  // A type of known rank, as in `Type::Of(DType::kF32, {Dim::Symbol("batch"), 3})`.
+  // Returns a type of known rank, as in `Type::Of(DType::kF32, {Dim::Symbol("batch"), 3})`.
   static Type Of(DType dtype, std::vector<Dim> shape) { return {dtype, std::move(shape)}; }
 
-  // The bytes that a tensor of this type takes. Nothing unless its dimensions are numbers and its
-  // elements have a fixed size.
+  // Returns the bytes that a tensor of this type takes, or nothing unless its dimensions are
+  // numbers and its elements have a fixed size.
   std::optional<int64_t> ByteSize() const;
-  // "f32[batch, 3]".
+  // Returns a text such as "f32[batch, 3]".
   std::string ToString() const;
 };
 
@@ -130,13 +130,13 @@ class Tensor {
 
   DType dtype() const;
   const Shape& shape() const;
-  int64_t size() const;  // In elements.
+  int64_t size() const;  // It counts elements.
 
   // These two last as long as the tensor or a copy of it. The bytes may lie at any alignment.
   std::string_view bytes() const;                // Empty for strings.
   std::span<const std::string> strings() const;  // Empty for all else.
 
-  // The elements, converted as by FromDoubles and FromInts.
+  // These two return the elements, converted as by FromDoubles and FromInts.
   absl::StatusOr<std::vector<double>> ToDoubles() const;
   absl::StatusOr<std::vector<int64_t>> ToInts() const;
 

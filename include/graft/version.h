@@ -9,7 +9,7 @@
 // private ones, and is no part of the interface, so do not declare these names yourself.
 namespace graft_v1 {
 
-// "0.1.0": the version of the library that is linked in.
+// Returns the version of the library that is linked in, such as "0.1.0".
 const char* Version();
 
 struct Bridge;  // The library's way into the private parts of its classes.

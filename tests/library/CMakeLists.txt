@@ -36,7 +36,7 @@ graft_readme_test(library_plugins ${CMAKE_CURRENT_SOURCE_DIR}/plugins ${CMAKE_CU
 file(CONFIGURE OUTPUT ${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/graft-config.cmake CONTENT "")
 file(CONFIGURE OUTPUT ${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/graft-config-version.cmake
      CONTENT "set(PACKAGE_VERSION_COMPATIBLE TRUE)\n")
-foreach(example rewrite_file hooks host_ir npu)
+foreach(example rewrite_file hooks edit host_ir npu)
   set(source ${PROJECT_SOURCE_DIR}/examples/${example})
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples/${example})
   if(EXISTS ${source}/CMakeLists.txt)

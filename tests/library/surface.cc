@@ -192,6 +192,137 @@ void Running(Model& model, const std::atomic<bool>& cancel, string* why_none) {
       Explanation);
 }
 
+void Editing(Model& model, Builder& builder, Editor& editor, PassContext& pass, Hooks& hooks,
+             const Tensor& tensor) {
+  PIN(builder.BeginFunction("domain", "Name"), Status);
+  PIN(builder.EndFunction(), StatusOr<Graph>);
+  PIN(Editor::Open(model), StatusOr<Editor>);
+  for (GraphBuilder* any : std::initializer_list<GraphBuilder*>{&builder, &editor}) {
+    PIN(any->AddInput("x", Type()), StatusOr<Value>);
+    PIN(any->AddConstant(tensor), StatusOr<Value>);
+    PIN(any->AddNode({.op = "Op", .result_names = {"y"}}), StatusOr<Node>);
+    PIN(any->AddOutput("y", Value()), Status);
+    PIN(any->BeginSubgraph(), Status);
+    PIN(any->EndSubgraph(), StatusOr<Graph>);
+  }
+  PIN((vector{editor.SelectGraph(Graph()), editor.ReplaceUses(Value(), Value()),
+              editor.SetOperand(Node(), 0, Value()), editor.Erase(Node()),
+              std::move(editor).Commit()}),
+      vector<Status>);
+
+  const PassContext::Replacement same = [](GraphBuilder&) { return vector<Value>(); };
+  PIN(pass.graphs(), vector<Graph>);
+  PIN(pass.Replace(Node(), same) && pass.Replace(Node(), same, {Node()}) && pass.Erase(Node()) &&
+          pass.stopped(),
+      bool);
+  hooks.AddPass("p", [](PassContext&) { return Status(); }).AddPass("", Hooks::PassFunction());
+  PIN(hooks.AddPlugin("lib.so"), Status);
+}
+
+void AroundARun(Model& model, const RuleSet& rules, const Tensor& tensor, int64_t* bytes) {
+  PIN(model.Save("a", nullptr, bytes), Status);
+  PIN(model.FormatFor("a"), StatusOr<Format>);
+  PIN(Model::MayStoreDataIn("a", "b") && HoldsDiagnostics(model.LabelNodes()), bool);
+  PIN(model.ChangeInterface(
+          InterfaceChange{.input_shapes = {"x=1"}, .outputs = {"y"}, .format = Format::kText}),
+      Status);
+  PIN(model.loaded_bytes() + model.node_count(), int64_t);
+  PIN((vector{model.data_files(), rules.files(), DialectsToCompile("a"),
+              DialectsToCompile("a", ApplyOptions())}),
+      vector<Strings>);
+  PIN(model.FindNode("n"), StatusOr<Node>);
+  PIN(Node().label() + Node().ToString(), string);
+  PIN(Datum().ToList(), Datum);
+  PIN(rules.OptIns("p") = {RuleSet::OptIn{.name = "a", .needs = "b"}}, vector<RuleSet::OptIn>);
+  PIN(FindMatches(model, "", {.assume = {"names"}}), StatusOr<vector<Match>>);
+  PIN(DrawMatches(model, {Match()}, 1), StatusOr<string>);
+
+  const CheckOptions check = {.inputs = {{"x", tensor}},
+                              .input_files = {"y=y.npy"},
+                              .sizes = {"n=1"},
+                              .tolerance = 0.5,
+                              .allow_unchecked = true};
+  const ApplyOptions run = {.assume = {"names"},
+                            .forbid = {"Op"},
+                            .check = check,
+                            .trace = TraceOptions{.path = "a", .model_name = "m"},
+                            .details = true,
+                            .shuffle = 1,
+                            .on_progress = [](string_view) {}};
+  using enum ResultCheck::Outcome;
+  const ResultCheck::Trial trial = {
+      .outcome = kEqual, .signature = "", .sizes = {{"n", 1}}, .detail = ""};
+  const Report::Rule rule = {
+      .approximate = true, .attempts = 1, .matches = 1, .taken_back = 1, .seconds = 0.5};
+  const Report report = {
+      .rules = {rule},
+      .forbidden = {Node()},
+      .check = ResultCheck{.accepted = true,
+                           .outcome = trial.sizes.empty() ? kDifferent : kNotEvaluated,
+                           .detail = "",
+                           .agreeing = {""},
+                           .not_evaluated = {""},
+                           .trials = {trial}},
+      .origins = {Report::Origins{.node = Node(), .output = "y", .from = {"a"}}},
+      .seconds = Report::Seconds{.planning = 1, .rewriting = 1, .checking = 1}};
+}
+
+void Checking(const RuleSources& sources, const TestReport& tests, const LintReport& lints) {
+  PIN(RunTests(), StatusOr<TestReport>);
+  PIN(RunTests(sources), StatusOr<TestReport>);
+  PIN(UpdateExpectations(sources), StatusOr<vector<UpdatedTest>>);
+  PIN(CheckRules(), StatusOr<LintReport>);
+  PIN(CheckRules(sources), StatusOr<LintReport>);
+  const SourceText source = {.file = "", .line = 1, .column = 1, .text = ""};
+  PIN((vector<RuleFile>{{.path = "", .status = Status(), .errors = {lints.warnings[0]}},
+                        tests.files[0],
+                        lints.files[0]}),
+      vector<RuleFile>);
+  PIN(vector(tests.files[0].tests) = {(TestOutcome{.name = "",
+                                                   .target = "",
+                                                   .source = source,
+                                                   .passed = tests.passed && lints.loads,
+                                                   .failure = "",
+                                                   .not_evaluated = ""})},
+      vector<TestOutcome>);
+  PIN((UpdatedTest{.file = "", .name = lints.warnings[0].lint}), UpdatedTest);
+  PIN(lints.rules + lints.tests, int64_t);
+
+  const VerifyOptions options = {.only = {"r"},
+                                 .targets = {"onnx"},
+                                 .instances = 1,
+                                 .seed = 1,
+                                 .threads = 1,
+                                 .save = "folder",
+                                 .samples = 1,
+                                 .allow_unchecked = true,
+                                 .on_verdict = [](const Verdict&) {},
+                                 .on_progress = [](string_view) {}};
+  PIN(Verify(), StatusOr<VerifyReport>);
+  PIN(Verify(sources, options), StatusOr<VerifyReport>);
+  const Counterexample::Tensors tensors = {{"x", "f32[](1)"}};
+  const Counterexample example = {.difference = "",
+                                  .test = "",
+                                  .rewritten = "",
+                                  .inputs = tensors,
+                                  .before = tensors,
+                                  .after = tensors,
+                                  .saved = ""};
+  using enum Verdict::Kind;
+  for (const Verdict::Kind kind : {kPassed, kRefuted, kUntested}) {
+    const Verdict verdict = {.rule = "",
+                             .target = "",
+                             .source = source,
+                             .kind = kind,
+                             .instances = 1,
+                             .attempts = 1,
+                             .unreached = {""},
+                             .reason = "",
+                             .counterexample = example};
+    PIN((VerifyReport{.passed = true, .verdicts = {verdict}}), VerifyReport);
+  }
+}
+
 }  // namespace pinned
 
 GRAFT_PLUGIN(hooks) { hooks = graft::Hooks(); }

@@ -22,9 +22,11 @@ struct GivenInputs {
 
 // Each of `files` is "INPUT=FILE.npy", and each of `sizes` "SYMBOL=128". An array is converted to
 // its input's element type, and tells the sizes of that input's symbols. It serves each entry point
-// that has an input of that name which it fits. Fails if there is none.
+// that has an input of that name which it fits. Fails if there is none. `arrays` are further
+// arrays, by the names of their inputs.
 absl::StatusOr<GivenInputs> ParseInputs(const Graph& graph, const std::vector<std::string>& files,
-                                        const std::vector<std::string>& sizes);
+                                        const std::vector<std::string>& sizes,
+                                        const std::map<std::string, Tensor>& arrays = {});
 
 // A value for each input of `entry`, the same on every machine. `sizes` are from TrialSizes. An
 // input that is not given takes its default, or else seeded elements within its assumed range:

@@ -61,18 +61,15 @@ absl::Status AddTensor(const Graph& graph, ValueId input, Tensor tensor, const S
   return Invalid("the input is given twice");
 }
 
-absl::Status AddFile(const Graph& graph, const std::string& text, const Sizes& stated,
-                     GivenInputs& given) {
-  const size_t equals = text.find('=');
-  if (equals == std::string::npos) return Invalid("write it as NAME=FILE.npy");
-  const std::string name = text.substr(0, equals);
+absl::Status AddArray(const Graph& graph, const std::string& name,
+                      const absl::StatusOr<Tensor>& read, const Sizes& stated, GivenInputs& given) {
   std::vector<ValueId> inputs;
   for (const EntryPoint& entry : EntryPoints(graph)) {
     std::ranges::copy_if(graph.region(entry.region).inputs, std::back_inserter(inputs),
                          [&](ValueId input) { return !name.empty() && graph.name(input) == name; });
   }
   if (inputs.empty()) return FindInput(graph, name).status();
-  GRAFT_ASSIGN(const Tensor array, ReadNpy(text.substr(equals + 1)));
+  GRAFT_ASSIGN(const Tensor array, read);
   absl::Status misfit;
   bool used = false;
   for (const ValueId input : inputs) {
@@ -85,16 +82,27 @@ absl::Status AddFile(const Graph& graph, const std::string& text, const Sizes& s
   return used ? absl::OkStatus() : misfit;
 }
 
+absl::Status AddFile(const Graph& graph, const std::string& text, const Sizes& stated,
+                     GivenInputs& given) {
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos) return Invalid("write it as NAME=FILE.npy");
+  return AddArray(graph, text.substr(0, equals), ReadNpy(text.substr(equals + 1)), stated, given);
+}
+
 }  // namespace
 
 absl::StatusOr<GivenInputs> ParseInputs(const Graph& graph, const std::vector<std::string>& files,
-                                        const std::vector<std::string>& sizes) {
+                                        const std::vector<std::string>& sizes,
+                                        const std::map<std::string, Tensor>& arrays) {
   GivenInputs given;
   for (const std::string& text : sizes)
     GRAFT_TRY(InContext("--dim " + text, AddSize(graph, text, given.sizes)));
   const Sizes stated = given.sizes;
   for (const std::string& text : files)
     GRAFT_TRY(InContext("--input " + text, AddFile(graph, text, stated, given)));
+  for (const auto& [name, array] : arrays)
+    GRAFT_TRY(
+        InContext(Cat("the array `", name, '`'), AddArray(graph, name, array, stated, given)));
   return given;
 }
 

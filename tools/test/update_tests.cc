@@ -14,8 +14,10 @@ namespace graft {
 namespace {
 
 // Loads the file as if it held `text`.
-absl::StatusOr<Loaded> LoadAs(const std::string& path, const std::string& text) {
+absl::StatusOr<Loaded> LoadAs(const std::string& path, const std::string& text,
+                              const std::shared_ptr<const Registry>& registry) {
   LoadRequest request = StandardRequest({path});
+  request.registry = registry;
   request.tests = LoadRequest::Tests::kOwn;
   request.read = [&, read = request.read](const std::string& name) {
     return name == path ? absl::StatusOr<std::string>(text) : read(name);
@@ -92,9 +94,10 @@ std::string WithLineEndsOf(std::string_view file, std::string_view text) {
 
 }  // namespace
 
-absl::StatusOr<UpdatedTests> UpdateTests(const std::string& path) {
+absl::StatusOr<UpdatedTests> UpdateTests(const std::string& path,
+                                         const std::shared_ptr<const Registry>& registry) {
   GRAFT_ASSIGN(const std::string original, StandardRequest({}).read(path));
-  GRAFT_ASSIGN(const Loaded loaded, LoadAs(path, original));
+  GRAFT_ASSIGN(const Loaded loaded, LoadAs(path, original, registry));
   const SourceFile file = {path, WithoutBom(original)};
   const size_t bom = original.size() - file.text.size();
   Diagnostics none;  // It has loaded.
@@ -115,7 +118,7 @@ absl::StatusOr<UpdatedTests> UpdateTests(const std::string& path) {
       std::string text = updated.text;
       text.replace(bom + place.begin, place.end - place.begin,
                    WithLineEndsOf(file.text, Cat(place.comments, "expect ", *expectation)));
-      const absl::StatusOr<Loaded> again = LoadAs(path, text);
+      const absl::StatusOr<Loaded> again = LoadAs(path, text, registry);
       if (!again.ok() || !AllPass(TestsAt(*again, item[0].span.begin))) continue;
       updated.text = std::move(text);
       updated.names.insert(updated.names.begin(), test->name);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/base/status.h"
+#include "engine/program/registry.h"
 
 namespace graft {
 
@@ -15,6 +16,7 @@ struct UpdatedTests {
 
 // Makes each failing test of the file expect what its rules give, if it then passes for all its
 // targets. So a rewrite that changes results is never accepted. All else, comments included, stays.
-absl::StatusOr<UpdatedTests> UpdateTests(const std::string& path);
+absl::StatusOr<UpdatedTests> UpdateTests(const std::string& path,
+                                         const std::shared_ptr<const Registry>& registry);
 
 }  // namespace graft

@@ -1,0 +1,94 @@
+#include "graft/rule_files.h"
+
+#include <set>
+
+#include "api/bridge.h"
+#include "api/sources.h"
+#include "formats/file.h"
+#include "tools/lint/lint.h"
+#include "tools/test/run_test.h"
+#include "tools/test/update_tests.h"
+
+namespace graft_v1 {
+namespace {
+
+// Calls `visit` with each file, and with what it loads as, or null if it does not load.
+absl::Status ForEachFile(const RuleSources& sources,
+                         absl::FunctionRef<void(RuleFile, const graft::Loaded*)> visit) {
+  GRAFT_ASSIGN(graft::LoadRequest request, RequestFor(sources));
+  AskForTests(request);
+  const std::vector<std::string> paths = request.paths;
+  return CatchingHookFailure([&] {
+    for (size_t i = 0; i < std::max<size_t>(paths.size(), 1); ++i) {
+      RuleFile file;
+      if (!paths.empty()) request.paths = {file.path = paths[i]};
+      const absl::StatusOr<graft::Loaded> loaded = LoadSources(sources, request, &file.errors);
+      file.status = loaded.status();
+      visit(std::move(file), loaded.ok() ? &*loaded : nullptr);
+    }
+    return absl::OkStatus();
+  });
+}
+
+// A rule is compiled once for each of its targets, and counts once.
+int64_t CountRules(const graft::Program& program, bool with_imported) {
+  std::set<int> orders;
+  for (const graft::Transform& transform : program.transforms) {
+    if (transform.kind == graft::Transform::Kind::kRule && (with_imported || !transform.imported))
+      orders.insert(transform.order);
+  }
+  return std::ssize(orders);
+}
+
+}  // namespace
+
+absl::StatusOr<TestReport> RunTests(const RuleSources& sources) {
+  TestReport report = {.passed = true};
+  GRAFT_TRY(ForEachFile(sources, [&](RuleFile file, const graft::Loaded* loaded) {
+    report.files.push_back({std::move(file)});
+    report.passed &= loaded != nullptr;
+    if (loaded == nullptr) return;
+    for (const graft::TestCase& test : loaded->tests) {
+      const graft::TestResult result = graft::RunTest(test);
+      report.passed &= result.passed();
+      report.files.back().tests.push_back({test.name, test.target->name, SourceOf(test.span),
+                                           result.passed(), result.failure, result.not_evaluated});
+    }
+  }));
+  return report;
+}
+
+absl::StatusOr<std::vector<UpdatedTest>> UpdateExpectations(const RuleSources& sources) {
+  if (sources.files.empty() || !sources.texts.empty())
+    return Invalid("only the tests of files can be updated");
+  GRAFT_ASSIGN(const graft::LoadRequest request, RequestFor(sources));
+  return CatchingHookFailure([&]() -> absl::StatusOr<std::vector<UpdatedTest>> {
+    std::vector<UpdatedTest> tests;
+    for (const std::string& path : request.paths) {
+      const auto updated = graft::UpdateTests(path, request.registry);
+      if (!updated.ok() || updated->names.empty()) continue;
+      GRAFT_TRY(graft::WriteFile(path, updated->text));
+      for (const std::string& name : updated->names) tests.push_back({path, name});
+    }
+    return tests;
+  });
+}
+
+absl::StatusOr<LintReport> CheckRules(const RuleSources& sources) {
+  LintReport report = {.loads = true};
+  graft::Linter linter;
+  GRAFT_TRY(ForEachFile(sources, [&](RuleFile file, const graft::Loaded* loaded) {
+    report.loads &= loaded != nullptr;
+    if (loaded != nullptr) {
+      linter.Check(loaded->program, file.path);
+      report.rules += CountRules(*loaded->program, file.path.empty());
+      report.tests += std::ssize(loaded->tests);
+    }
+    report.files.push_back(std::move(file));
+  }));
+  for (const auto& [lint, diagnostic] : linter.Finish())
+    report.warnings.push_back({DiagnosticOf(diagnostic), lint});
+  return report;
+}
+
+}  // namespace graft_v1

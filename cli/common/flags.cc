@@ -1,0 +1,90 @@
+#include "cli/common/flags.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "cli/common/input.h"
+
+namespace graft::cli {
+namespace {
+
+// Splits "NAME=FILE" after the sign. Without one, all is FILE.
+std::pair<std::string, std::string> SplitAssignment(const std::string& text) {
+  const size_t start = text.find('=') + 1;
+  return {text.substr(0, start), text.substr(start)};
+}
+
+}  // namespace
+
+void AddJson(Flags& flags, bool& json) { flags.Add("--json", json, "Print JSON"); }
+
+void AddModel(Flags& flags, std::string& path) {
+  flags.Add("MODEL", path, "", "An ONNX, TFLite, Circle, GraphDef, .graph or graph JSON file, or -")
+      .Required();
+}
+
+void RuleFlags::Declare(Flags& flags) {
+  flags.Add("--rules", files, "FILE_OR_DIR",
+            "Run these files' `default` pipeline, or else all their rules");
+  flags.Add("--pipeline", choice.pipeline, "NAME", "Run this pipeline; `none` runs nothing");
+  flags.Add("--only", choice.only, "NAME,...", "Run these rules, groups and pipelines as one phase")
+      .CommaSeparated()
+      .Excludes("--pipeline");
+  flags.Add("--enable", choice.enable, "NAME,...", "Run this too").CommaSeparated();
+  flags.Add("--disable", choice.disable, "NAME,...", "Leave this out").CommaSeparated();
+}
+
+void ModelFlags::Declare(Flags& flags) {
+  flags.Add("--input-shape", interface.input_shapes, "NAME=1,3,224,224",
+            "Give an input this shape; a word is a dynamic size");
+  flags.Add("--output", interface.outputs, "NAME",
+            "Keep this output, or cut the model at this tensor; the others go");
+  flags.Add("--skip-node", skipped_nodes, "GLOB", "Let no rewrite match the nodes of these names");
+  flags.Add("--assume", assumptions, "FACT",
+            "Promise 'x in 0..9', 'seq >= 1', 'total == past + seq', names or declared");
+}
+
+api::ApplyOptions RunOptions(const RuleFlags& rules, const ModelFlags& model) {
+  api::ApplyOptions options = rules.choice;
+  options.skip_nodes = model.skipped_nodes;
+  options.assume = model.assumptions;
+  return options;
+}
+
+void EvaluationFlags::Declare(Flags& flags) {
+  flags.Add("--input", files, "NAME=FILE.npy", "Evaluate with this array, not a seeded one");
+  flags.Add("--dim", sizes, "NAME=N", "Evaluate with this size for a symbolic dimension");
+  flags.Add("--tolerance", tolerance, "X", "The relative error that floats may have (1e-4)");
+}
+
+absl::Status EvaluationFlags::TellOfFiles(FileUses& uses) const {
+  for (const std::string& text : files)
+    GRAFT_TRY(uses.Reads("an array of --input", SplitAssignment(text).second));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<api::CheckOptions> EvaluationFlags::Options() const {
+  api::CheckOptions options = {.sizes = sizes};
+  for (const std::string& text : files) {
+    const auto [name, argument] = SplitAssignment(text);
+    options.input_files.push_back(name + InputPath(argument));
+  }
+  if (tolerance.empty()) return options;
+  double number = -1;
+  const char* end = tolerance.data() + tolerance.size();
+  if (std::from_chars(tolerance.data(), end, number).ptr != end || !std::isfinite(number) ||
+      number < 0)
+    return Invalid("--tolerance ", tolerance, ": give a number that is not negative, such as 1e-3");
+  options.tolerance = number;
+  return options;
+}
+
+void ShuffleFlag::Declare(Flags& flags) {
+  flags.Add("--shuffle", seed_, "SEED", "Visit nodes in another order, which must not matter");
+}
+
+std::optional<uint64_t> ShuffleFlag::seed() const {
+  return seed_ < 0 ? std::nullopt : std::optional<uint64_t>(seed_);
+}
+
+}  // namespace graft::cli
