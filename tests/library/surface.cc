@@ -233,7 +233,8 @@ void AroundARun(Model& model, const RuleSet& rules, const Tensor& tensor, int64_
   PIN(model.FindNode("n"), StatusOr<Node>);
   PIN(Node().label() + Node().ToString(), string);
   PIN(Datum().ToList(), Datum);
-  PIN(rules.OptIns("p") = {RuleSet::OptIn{.name = "a", .needs = "b"}}, vector<RuleSet::OptIn>);
+  PIN(rules.OptIns("p"), vector<RuleSet::OptIn>);
+  PIN((RuleSet::OptIn{.name = "a", .needs = "b"}), RuleSet::OptIn);
   PIN(FindMatches(model, "", {.assume = {"names"}}), StatusOr<vector<Match>>);
   PIN(DrawMatches(model, {Match()}, 1), StatusOr<string>);
 
