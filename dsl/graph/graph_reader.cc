@@ -88,7 +88,7 @@ class GraphReader {
       const bool is_constant = source_.expected != nullptr && statement.tag == Tag::kAssign &&
                                statement.Find(Tag::kTensor) != nullptr;
       if (is_constant && Text(statement[0][0][0]) == name)
-        return scopes_[0][name] = ReadConstant(statement[1], name, Graph::kMain);
+        return scopes_[0][name] = ReadNamedConstant(statement[0][0], statement[1], Graph::kMain);
     }
     std::vector<std::string_view> names;
     for (const auto& scope : scopes_) {
@@ -106,6 +106,20 @@ class GraphReader {
     graph_.SetName(constant, name);
     if (syntax[0].Find(Tag::kOptions) != nullptr)
       graph_.SetDeclaredType(constant, graph_.Intern(literals_.ReadType(syntax[0])));
+    return constant;
+  }
+
+  // Reads `name: type = data`. The type, if any, may add quantization, and must otherwise fit.
+  ValueId ReadNamedConstant(const Syntax& result, const Syntax& data, RegionId region) {
+    const ValueId constant = ReadConstant(data, Text(result[0]), region);
+    if (!constant || result.size() == 1) return constant;
+    Type declared = literals_.ReadType(result[1]);
+    Type type = literals_.ReadType(data[0]);
+    if (!type.quantization) type.quantization = declared.quantization;
+    if (!declared.quantization) declared.quantization = type.quantization;
+    if (ProvablyDiffer(declared, type))
+      Error(result[1], "this type does not fit the constant, which is ", type.ToString());
+    if (type.quantization) graph_.SetDeclaredType(constant, graph_.Intern(type));
     return constant;
   }
 
@@ -233,7 +247,7 @@ class GraphReader {
         syntax[0].tag == Tag::kResults ? syntax[0].children : std::span<const Syntax>();
     const Syntax& value = syntax[results.empty() ? 0 : 1];
     if (value.tag == Tag::kTensor && results.size() == 1)
-      return Define(results[0][0], ReadConstant(value, Text(results[0][0]), region_));
+      return Define(results[0][0], ReadNamedConstant(results[0], value, region_));
     if (value.tag != Tag::kCall)
       return Error(value, "an operator, or one constant such as `f32[2](1, 2)`, is needed here");
     const NodeId node = ReadNode(value, results.size());

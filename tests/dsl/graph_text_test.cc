@@ -24,6 +24,20 @@ TEST(GraphText, PrintThenParseGivesTheSameGraph) {
   }
 }
 
+TEST(GraphText, HonoursTheTypeOnAConstantsName) {
+  const auto read = [](std::string_view constant) {
+    const std::string text = Cat("target tfl graph () { w", constant, " return w }");
+    const absl::StatusOr<Graph> graph = ReadGraphText({"test", text}, CatalogOf(BuiltIns()));
+    return graph.ok() ? PrintGraph(*graph) : Cat(graph.status().message());
+  };
+  const std::string half = "i8[2] quantized(scale: 0.5, zero_point: 1)";
+  EXPECT_THAT(read(Cat(": ", half, " = i8[2](1, 2)")), HasSubstr("quantized(scale"));
+  EXPECT_EQ(read(Cat(": ", half, " = i8[2](1, 2)")), read(Cat(" = ", half, "(1, 2)")));
+  EXPECT_EQ(read(": i8[n] = i8[2](1, 2)"), read(" = i8[2](1, 2)"));
+  for (const char* type : {"u8[2]", "i8[3]", "i8[2] quantized(scale: 2.0, zero_point: 1)"})
+    EXPECT_THAT(read(Cat(": ", type, " = ", half, "(1, 2)")), HasSubstr("does not fit")) << type;
+}
+
 TEST(GraphText, KeepsEveryBitOfEveryElementType) {
   std::mt19937 bits(1);
   for (int trial = 0; trial < 2000; ++trial) {
