@@ -63,10 +63,10 @@ void MoveWeightsOutside(Record& root, int64_t max_inside_bytes) {
     Record& entry = root.EditTables(model::kBuffers)[i];
     if (!of_tensors[i] || entry.bytes(buffer::kData).empty()) continue;
     Record::Field data = entry[buffer::kData];
-    data.code = 'p';
+    data.type = kOutsidePosition;
     entry.Clear(buffer::kData);
-    entry.SetNumber(buffer::kSize, 'l', std::ssize(data.bytes));
-    entry.Edit(buffer::kPosition, 'p') = std::move(data);
+    entry.SetNumber(buffer::kSize, kLong, std::ssize(data.bytes));
+    entry.Edit(buffer::kPosition, kOutsidePosition) = std::move(data);
   }
   if (!HasMetadata(root, kBufferLocation))
     AddMetadata(root, kBufferLocation, "outside flatbuffers");

@@ -110,7 +110,7 @@ std::string_view ContentOf(const Record& root, const Record& entry) {
 
 int AddContent(Record& root, std::string content) {
   Record entry;
-  entry.SetBytes(buffer::kData, 'D', std::move(content));
+  entry.SetBytes(buffer::kData, kBulkData, std::move(content));
   return AddBuffer(root, std::move(entry));
 }
 
@@ -151,8 +151,8 @@ int AddBuffer(Record& root, Record entry) {
 
 void AddMetadata(Record& root, std::string_view name, std::string content) {
   Record entry;
-  entry.SetBytes(metadata::kName, 's', std::string(name));
-  entry.SetNumber(metadata::kBuffer, 'i', AddContent(root, std::move(content)));
+  entry.SetBytes(metadata::kName, kString, std::string(name));
+  entry.SetNumber(metadata::kBuffer, kInt, AddContent(root, std::move(content)));
   root.EditTables(model::kMetadata).push_back(std::move(entry));
 }
 
@@ -186,7 +186,7 @@ absl::Status UpdateMetadata(Record& root, TfliteFlavor flavor,
       if (name == kMinRuntime) content = RaisedRuntime(old, root, flavor);
       if (!content.ok()) return InContext(Cat("the metadata ", name), content.status());
       if (*content != old)
-        entry.SetNumber(metadata::kBuffer, 'i', AddContent(root, *std::move(content)));
+        entry.SetNumber(metadata::kBuffer, kInt, AddContent(root, *std::move(content)));
     }
     kept.push_back(std::move(entry));
   }

@@ -13,6 +13,9 @@
 
 namespace graft::tflite {
 
+// Returns whether the parameters of `op` are just the builtin's options, by name and by kind.
+bool DeclaresOptions(const OpDef& op, const Builtin& builtin);
+
 // One datum for each parameter of `op`, `none` where it has its default. Nothing if the options of
 // the Operator table `entry` hold what `op` cannot.
 std::optional<std::vector<Datum>> ReadOptions(const Record& entry, const Builtin& builtin,

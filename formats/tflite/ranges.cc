@@ -74,9 +74,9 @@ Record MeasuredRange(const Tensor& constant, const Record& like) {
     most[index] = std::max(most[index], element);
   }
   Record range;
-  range.SetNumbers(quantization::kMin, 'F', least);
-  range.SetNumbers(quantization::kMax, 'F', most);
-  if (per_axis) range.SetNumber(quantization::kAxis, 'i', axis);
+  range.SetNumbers(quantization::kMin, kFloats, least);
+  range.SetNumbers(quantization::kMax, kFloats, most);
+  if (per_axis) range.SetNumber(quantization::kAxis, kInt, axis);
   return range;
 }
 

@@ -28,17 +28,14 @@ class Reader {
     const size_t slots = fb::ReadScalar<fb::voffset_t>(table->GetVTable()) / sizeof(fb::voffset_t);
     Cover(table->GetVTable(), slots * sizeof(fb::voffset_t));
     Cover(reinterpret_cast<const uint8_t*>(table), sizeof(fb::soffset_t));
-    auto child = layout.children.begin();
     for (size_t slot = 0; slot + 2 < slots; ++slot) {
-      const char code = slot < layout.fields.size() ? layout.fields[slot] : '\0';
-      const std::vector<Layout>* choices = code != 0 && WidthOf(code) == 0 ? &*child++ : nullptr;
       const uint8_t* field = table->GetAddressOf(fb::FieldIndexToOffset(slot));
       if (field == nullptr) continue;
-      if (code == 0) {
+      if (slot >= layout.fields.size()) {
         NoteUnknown(Cat("field ", slot, " of ", layout.name));
-      } else if (choices != nullptr) {
-        GRAFT_TRY(ReadChildren(field, layout, slot, *choices, record));
-      } else if (!ReadPlain(field, record.Edit(slot, code))) {
+      } else if (!layout.fields[slot].tables.empty()) {
+        GRAFT_TRY(ReadChildren(field, layout, slot, record));
+      } else if (!ReadPlain(field, record.Edit(slot, layout.fields[slot].type))) {
         return Damaged(layout);
       }
     }
@@ -83,10 +80,11 @@ class Reader {
   }
 
   bool ReadPlain(const uint8_t* at, Record::Field& field) {
-    const int width = WidthOf(field.code);
-    if (!IsNumber(field.code)) {
+    const int width = WidthOf(field.type);
+    if (!IsNumber(field.type)) {
       if (!ReadVector(at, width, field.bytes)) return false;
-      const bool is_shared_data = field.code == 'D' && !data_.insert(field.bytes.data()).second;
+      const bool is_shared_data =
+          field.type == kBulkData && !data_.insert(field.bytes.data()).second;
       return is_shared_data || Spend(field.bytes);
     }
     if (!verifier_.Verify(at - start(), width)) return false;
@@ -98,16 +96,15 @@ class Reader {
     return true;
   }
 
-  absl::Status ReadChildren(const uint8_t* at, const Layout& parent, int slot,
-                            const std::vector<Layout>& choices, Record& record) {
-    const char code = parent.fields[slot];
-    const uint8_t tag = code == 'U' ? static_cast<uint8_t>(record.number(slot - 1)) : 0;
+  absl::Status ReadChildren(const uint8_t* at, const Layout& parent, int slot, Record& record) {
+    const auto& [name, type, choices] = parent.fields[slot];
+    const uint8_t tag = type == kUnion ? static_cast<uint8_t>(record.number(slot - 1)) : 0;
     if (tag >= choices.size() || choices[tag].name.empty()) {
       if (tag != 0) NoteUnknown(Cat("member ", int{tag}, " of a union in ", parent.name));
       return absl::OkStatus();
     }
-    std::vector<Record>& tables = record.Edit(slot, code).tables;
-    if (code != 'V') return ReadTable(at, choices[tag], tables.emplace_back());
+    std::vector<Record>& tables = record.Edit(slot, type).tables;
+    if (type != kTables) return ReadTable(at, choices[tag], tables.emplace_back());
     std::string_view offsets;
     if (!ReadVector(at, sizeof(fb::uoffset_t), offsets) || !Spend(offsets)) return Damaged(parent);
     for (size_t i = 0; i < offsets.size(); i += sizeof(fb::uoffset_t)) {
@@ -119,15 +116,16 @@ class Reader {
 
   // Positions 0 and 1 stand for no data.
   bool ResolvePosition(const Layout& layout, Record& record) {
-    const auto slot = static_cast<int>(layout.fields.find('p'));
-    if (slot < 0) return true;
+    const auto found = std::ranges::find(layout.fields, kOutsidePosition, &Layout::Field::type);
+    if (found == layout.fields.end()) return true;
+    const auto slot = static_cast<int>(found - layout.fields.begin());
     const uint64_t position = record.number(slot);
     const uint64_t size = record.number(slot + 1);
     if (position <= 1) return true;
     if (position > file_.size() || size > file_.size() - position) return false;
-    record.Edit(slot, 'p').bytes = file_.substr(position, size);
+    record.Edit(slot, kOutsidePosition).bytes = file_.substr(position, size);
     coverage_.extents.push_back({static_cast<int64_t>(position), static_cast<int64_t>(size)});
-    const bool is_bulk_data = layout.fields.starts_with('D');
+    const bool is_bulk_data = layout.fields[0].type == kBulkData;
     return is_bulk_data || Spend(record.bytes(slot));
   }
 
@@ -140,14 +138,31 @@ class Reader {
 
 }  // namespace
 
-int WidthOf(char code) {
-  const auto among = [code](std::string_view codes) {
-    return codes.find(code) != std::string_view::npos;
-  };
-  if (among("byBDs")) return 1;
-  if (among("ijf-IF")) return 4;
-  if (among("lpL")) return 8;
-  return code == 'H' ? 2 : 0;
+int WidthOf(FieldType type) {
+  switch (type) {
+    case kByte:
+    case kBytes:
+    case kString:
+    case kBulkData:
+      return 1;
+    case kShorts:
+      return 2;
+    case kInt:
+    case kFloat:
+    case kInts:
+    case kFloats:
+      return 4;
+    case kLong:
+    case kOutsidePosition:
+    case kLongs:
+      return 8;
+    case kNoField:
+    case kTable:
+    case kTables:
+    case kUnion:
+      break;
+  }
+  return 0;
 }
 
 const Record::Field& Record::operator[](int slot) const {
@@ -155,9 +170,9 @@ const Record::Field& Record::operator[](int slot) const {
   return slot < fields_.size() ? fields_[slot] : kAbsent;
 }
 
-Record::Field& Record::Edit(int slot, char code) {
+Record::Field& Record::Edit(int slot, FieldType type) {
   if (slot >= fields_.size()) fields_.resize(slot + 1);
-  fields_[slot].code = code;
+  fields_[slot].type = type;
   return fields_[slot];
 }
 
@@ -166,8 +181,8 @@ const Record& Record::table(int slot) const {
   return tables(slot).empty() ? kEmpty : tables(slot)[0];
 }
 
-void Record::SetBytes(int slot, char code, std::string bytes) {
-  Field& field = Edit(slot, code);
+void Record::SetBytes(int slot, FieldType type, std::string bytes) {
+  Field& field = Edit(slot, type);
   field.owner = std::make_shared<const std::string>(std::move(bytes));
   field.bytes = *field.owner;
 }

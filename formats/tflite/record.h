@@ -15,25 +15,44 @@
 
 namespace graft::tflite {
 
-// What a table holds: one letter for each of its slots.
-//
-//   b i l f   a byte, an int, a long, a float       B H I L F   a vector of those; H is 16 bits
-//   y j       a byte, an int that is 1 if absent    s           a string
-//   -         an int that is no longer used         D           bulk data, aligned to 16
-//   T V       a table, a vector of tables           U           a union, after its tag
-//   p         the position in the file of data outside the FlatBuffer, before its size
-struct Layout {
-  std::string_view name;  // Empty for a member of a union that is not known.
-  std::string_view fields;
-  // For each T, V and U in turn, its layout; a union has one for each tag.
-  std::vector<std::vector<Layout>> children;
+// The type of a table's field.
+enum FieldType : uint8_t {
+  kNoField,
+  // Numbers.
+  kByte,
+  kInt,
+  kLong,
+  kFloat,
+  kOutsidePosition,  // The position of data outside the FlatBuffer. The next field is their size.
+  // Vectors.
+  kBytes,
+  kShorts,
+  kInts,
+  kLongs,
+  kFloats,
+  kString,
+  kBulkData,  // Bytes that are aligned to 16, and never copied.
+  // Tables.
+  kTable,
+  kTables,
+  kUnion,  // The field before it is its tag.
 };
 
-// The bytes of a number, or of one element of a vector; 0 for tables.
-int WidthOf(char code);
-inline bool IsNumber(char code) {
-  return std::string_view("bilfyj-p").find(code) != std::string_view::npos;
-}
+// The fields of one kind of table.
+struct Layout {
+  struct Field {
+    std::string_view name;
+    FieldType type;
+    std::vector<Layout> tables;  // The layout of the field's tables. A union has one for each tag.
+  };
+
+  std::string_view name;      // Empty for a member of a union that is not known.
+  std::vector<Field> fields;  // By slot.
+};
+
+// Returns the bytes of a number, or of one element of a vector, and 0 for tables.
+int WidthOf(FieldType type);
+inline bool IsNumber(FieldType type) { return type >= kByte && type <= kOutsidePosition; }
 
 // Calls `visit` with a zero of the signed type that is `width` bytes wide.
 template <typename Visit>
@@ -46,7 +65,7 @@ auto WithWidth(int width, Visit visit) {
 class Record {
  public:
   struct Field {
-    char code = 0;       // As in a Layout; 0 if the field is absent.
+    FieldType type = kNoField;
     int64_t number = 0;  // Sign-extended; the bits of a float.
     std::string_view bytes;
     std::shared_ptr<const std::string> owner;  // Of `bytes`, unless they outlive the record.
@@ -55,11 +74,11 @@ class Record {
 
   const std::vector<Field>& fields() const { return fields_; }
   const Field& operator[](int slot) const;
-  Field& Edit(int slot, char code);
-  void Clear(int slot) { Edit(slot, 0) = {}; }
+  Field& Edit(int slot, FieldType type);
+  void Clear(int slot) { Edit(slot, kNoField) = {}; }
 
   // An absent field is 0 or empty.
-  bool has(int slot) const { return (*this)[slot].code != 0; }
+  bool has(int slot) const { return (*this)[slot].type != kNoField; }
   int64_t number(int slot) const { return (*this)[slot].number; }
   std::string_view bytes(int slot) const { return (*this)[slot].bytes; }
   const std::vector<Record>& tables(int slot) const { return (*this)[slot].tables; }
@@ -71,18 +90,18 @@ class Record {
     return items;
   }
 
-  void SetNumber(int slot, char code, int64_t number) { Edit(slot, code).number = number; }
-  void SetBytes(int slot, char code, std::string bytes);
+  void SetNumber(int slot, FieldType type, int64_t number) { Edit(slot, type).number = number; }
+  void SetBytes(int slot, FieldType type, std::string bytes);
   template <typename T>
-  void SetNumbers(int slot, char code, const std::vector<T>& items) {
-    SetBytes(slot, code, {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)});
+  void SetNumbers(int slot, FieldType type, const std::vector<T>& items) {
+    SetBytes(slot, type, {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)});
   }
   void SetTable(int slot, Record table) {
-    std::vector<Record>& tables = Edit(slot, 'T').tables;
+    std::vector<Record>& tables = Edit(slot, kTable).tables;
     tables.clear();
     tables.push_back(std::move(table));
   }
-  std::vector<Record>& EditTables(int slot) { return Edit(slot, 'V').tables; }
+  std::vector<Record>& EditTables(int slot) { return Edit(slot, kTables).tables; }
 
  private:
   std::vector<Field> fields_;

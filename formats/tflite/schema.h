@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "engine/ir/dtype.h"
+#include "formats/tflite/builtins.h"
 #include "formats/tflite/record.h"
 #include "formats/tflite/tflite.h"
 
@@ -82,24 +83,6 @@ inline constexpr int kTfliteVersion = 3;  // Circle files have 0.
 
 const Layout& ModelLayout(TfliteFlavor flavor);
 std::string_view IdentifierOf(TfliteFlavor flavor);
-
-struct Builtin {
-  int code;
-  std::string_view name;  // As the dialect has it.
-  // Its options: their tag, which is negative in the second union, and their Layout::fields. They
-  // are the operator's parameters, in order.
-  int tag = 0;
-  std::string_view fields;
-  // Those fields and then others, which no parameter stands for; or empty, if there are no others.
-  std::string_view all_fields;
-
-  int tag_slot() const { return tag < 0 ? operation::kOptions2Tag : operation::kOptionsTag; }
-};
-inline constexpr int kCustomCode = 32;
-
-// Null if the flavor has no such operator.
-const Builtin* FindBuiltin(int code, TfliteFlavor flavor);
-const Builtin* FindBuiltin(std::string_view name, TfliteFlavor flavor);
 
 // The operator that an entry of the model's `kOpcodes` stands for.
 int CodeOf(const Record& entry, TfliteFlavor flavor);

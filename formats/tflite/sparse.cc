@@ -50,8 +50,8 @@ std::vector<int> IndexVector(const Record& level, int slot) {
     return std::vector<int>(items.begin(), items.end());
   };
   const Record& table = level.table(slot);
-  if (table[0].code == 'H') return widened(table.numbers<uint16_t>(0));
-  return table[0].code == 'B' ? widened(table.numbers<uint8_t>(0)) : table.numbers(0);
+  if (table[0].type == kShorts) return widened(table.numbers<uint16_t>(0));
+  return table[0].type == kBytes ? widened(table.numbers<uint8_t>(0)) : table.numbers(0);
 }
 
 // From where each place of the level above starts in the dense tensor, the same for `level`.

@@ -82,7 +82,7 @@ absl::Status PointAtBytecode(Record& root, TfliteFlavor flavor,
         return Invalid("only the file that a ", kDispatch, " came from holds its bytecode");
       GRAFT_ASSIGN(std::string options, WithBytecodeOffset(entry.bytes(operation::kCustomOptions),
                                                            positions[index] + skipped));
-      entry.SetBytes(operation::kCustomOptions, 'B', std::move(options));
+      entry.SetBytes(operation::kCustomOptions, kBytes, std::move(options));
     }
   }
   return absl::OkStatus();

@@ -23,10 +23,10 @@ std::optional<Quantization> ReadQuantization(const Record& table) {
 
 Record WriteQuantization(const Quantization& given) {
   Record table;
-  table.SetNumbers(quantization::kScales, 'F',
+  table.SetNumbers(quantization::kScales, kFloats,
                    std::vector<float>(given.scales.begin(), given.scales.end()));
-  table.SetNumbers(quantization::kZeroPoints, 'L', given.zero_points);
-  if (given.axis != 0) table.SetNumber(quantization::kAxis, 'i', given.axis);
+  table.SetNumbers(quantization::kZeroPoints, kLongs, given.zero_points);
+  if (given.axis != 0) table.SetNumber(quantization::kAxis, kInt, given.axis);
   return table;
 }
 
@@ -93,7 +93,7 @@ absl::Status WriteType(const Type& type, const Shape& example, TfliteFlavor flav
   if (type.dtype != DType::kOther || !absl::SimpleAtoi(type.opaque, &code)) {
     GRAFT_ASSIGN(code, CodeOf(type.dtype, flavor));
   }
-  entry.SetNumber(tensor::kType, 'b', code);
+  entry.SetNumber(tensor::kType, kByte, code);
   std::vector<int32_t> shape;
   std::vector<int32_t> signature;
   for (int axis = 0; type.has_rank() && axis < type.rank(); ++axis) {
@@ -103,10 +103,10 @@ absl::Status WriteType(const Type& type, const Shape& example, TfliteFlavor flav
     shape.push_back(static_cast<int32_t>(size));
     signature.push_back(dim.is_number() ? shape.back() : -1);
   }
-  entry.SetNumbers(tensor::kShape, 'I', shape);
+  entry.SetNumbers(tensor::kShape, kInts, shape);
   entry.Clear(tensor::kSignature);
-  if (signature != shape) entry.SetNumbers(tensor::kSignature, 'I', signature);
-  entry.SetNumber(tensor::kHasRank, 'b', type.has_rank() ? 1 : 0);
+  if (signature != shape) entry.SetNumbers(tensor::kSignature, kInts, signature);
+  entry.SetNumber(tensor::kHasRank, kByte, type.has_rank() ? 1 : 0);
   // A table that says the same may also hold the tensor's minimum and maximum.
   if (type.quantization != ReadQuantization(entry.table(tensor::kQuantization)))
     entry.SetTable(tensor::kQuantization,
@@ -118,7 +118,7 @@ absl::StatusOr<Record> WriteConstant(const Tensor& constant) {
   Record entry;
   if (constant.dtype() != DType::kString) {
     // The runtime takes a tensor with an empty vector of data for a damaged one.
-    if (constant.size() > 0) entry.Edit(buffer::kData, 'D').bytes = constant.bytes();
+    if (constant.size() > 0) entry.Edit(buffer::kData, kBulkData).bytes = constant.bytes();
     return entry;
   }
   const int64_t header = (constant.size() + 2) * kWord;
@@ -129,7 +129,7 @@ absl::StatusOr<Record> WriteConstant(const Tensor& constant) {
     words.push_back(static_cast<int32_t>((data += text).size()));
   if (data.size() > INT32_MAX) return Invalid("its strings take more than 2 GiB");
   std::memcpy(data.data(), words.data(), header);
-  entry.SetBytes(buffer::kData, 'D', std::move(data));
+  entry.SetBytes(buffer::kData, kBulkData, std::move(data));
   return entry;
 }
 

@@ -10,7 +10,7 @@ namespace {
 Source EmptySource(const Graph& graph, TfliteFlavor flavor) {
   Source source;
   source.flavor = flavor;
-  source.model.SetNumber(model::kVersion, 'i',
+  source.model.SetNumber(model::kVersion, kInt,
                          flavor == TfliteFlavor::kTflite ? kTfliteVersion : 0);
   source.model.EditTables(model::kOpcodes);
   source.model.EditTables(model::kBuffers).resize(1);
@@ -18,7 +18,7 @@ Source EmptySource(const Graph& graph, TfliteFlavor flavor) {
     const std::string& name = graph.region(RegionId(i)).name;
     source.model.EditTables(model::kSubgraphs)
         .emplace_back()
-        .SetBytes(subgraph::kName, 's', name.empty() ? "main" : name);
+        .SetBytes(subgraph::kName, kString, name.empty() ? "main" : name);
   }
   return source;
 }
@@ -40,7 +40,7 @@ void DropUnusedOpcodes(Record& root) {
   }
   root.EditTables(model::kOpcodes) = std::move(used);
   for_each_operator([&](Record& entry) {
-    entry.SetNumber(operation::kOpcode, 'i', new_index.at(entry.number(operation::kOpcode)));
+    entry.SetNumber(operation::kOpcode, kInt, new_index.at(entry.number(operation::kOpcode)));
   });
 }
 

@@ -86,7 +86,7 @@ class Writer {
   };
 
   static bool IsBulk(const Record::Field& field) {
-    return (field.code == 'D' || field.code == 'p') && !field.bytes.empty();
+    return (field.type == kBulkData || field.type == kOutsidePosition) && !field.bytes.empty();
   }
 
   // Fields with the same bytes get one block, and so do those that overlapped in the old file.
@@ -108,10 +108,10 @@ class Writer {
       pointer.block = blocks_.size();
       if (field.number == 0)
         pointer.block =
-            known.try_emplace({ViewOf(field.bytes), field.code}, pointer.block).first->second;
+            known.try_emplace({ViewOf(field.bytes), field.type}, pointer.block).first->second;
       if (pointer.block == blocks_.size()) {
-        blocks_.push_back(
-            {field.code == 'D' ? Block::kVector : Block::kOutside, field.bytes, field.number});
+        blocks_.push_back({field.type == kBulkData ? Block::kVector : Block::kOutside, field.bytes,
+                           field.number});
       }
     }
   }
@@ -156,23 +156,23 @@ class Writer {
   }
 
   fb::Offset<void> AddChild(const Record::Field& field) {
-    if (field.code == 'T' || field.code == 'U') return AddTable(field.tables[0]);
-    if (field.code == 'V') {
+    if (field.type == kTable || field.type == kUnion) return AddTable(field.tables[0]);
+    if (field.type == kTables) {
       std::vector<fb::Offset<void>> tables;
       for (const Record& table : field.tables) tables.push_back(AddTable(table));
       return builder_.CreateVector(tables).Union();
     }
     if (field.bytes.size() < kWorthSharing) return AddVector(field);
-    const auto [shared, is_new] = vectors_.try_emplace({ViewOf(field.bytes), field.code});
+    const auto [shared, is_new] = vectors_.try_emplace({ViewOf(field.bytes), field.type});
     if (is_new) shared->second = AddVector(field);
     return shared->second;
   }
 
   fb::Offset<void> AddVector(const Record::Field& field) {
-    if (field.code == 's') return builder_.CreateString(std::string(field.bytes)).Union();
+    if (field.type == kString) return builder_.CreateString(std::string(field.bytes)).Union();
     // Kernels read custom options in place, as whatever they are.
-    if (field.code == 'B') builder_.ForceVectorAlignment(field.bytes.size(), 1, kDataAlignment);
-    return WithWidth(WidthOf(field.code), [&]<typename T>(T) {
+    if (field.type == kBytes) builder_.ForceVectorAlignment(field.bytes.size(), 1, kDataAlignment);
+    return WithWidth(WidthOf(field.type), [&]<typename T>(T) {
       T* items = nullptr;
       const auto vector =
           builder_.CreateUninitializedVector(field.bytes.size() / sizeof(T), &items);
@@ -186,14 +186,14 @@ class Writer {
     std::vector<fb::Offset<void>> children(fields.size());
     for (size_t slot = 0; slot < fields.size(); ++slot) {
       const Record::Field& field = fields[slot];
-      if (field.code != 0 && !IsNumber(field.code) && !IsBulk(field))
+      if (field.type != kNoField && !IsNumber(field.type) && !IsBulk(field))
         children[slot] = AddChild(field);
     }
     const fb::uoffset_t start = builder_.StartTable();
     for (size_t slot = 0; slot < fields.size(); ++slot) {
       const Record::Field& field = fields[slot];
-      if (IsNumber(field.code)) {
-        WithWidth(WidthOf(field.code), [&]<typename T>(T zero) {
+      if (IsNumber(field.type)) {
+        WithWidth(WidthOf(field.type), [&]<typename T>(T zero) {
           builder_.AddElement<T>(fb::FieldIndexToOffset(slot), static_cast<T>(field.number), zero);
         });
       } else if (IsBulk(field)) {

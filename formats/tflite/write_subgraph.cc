@@ -51,11 +51,11 @@ class Renumbering {
   void List(Record& record, int slot) const {
     std::vector<int> list = record.numbers(slot);
     for (int& index : list) index = Of(index);
-    if (record.has(slot)) record.SetNumbers(slot, 'I', list);
+    if (record.has(slot)) record.SetNumbers(slot, kInts, list);
   }
   void One(Record& record, int slot) const {
     const auto index = static_cast<int>(record.number(slot));
-    if (Of(index) != index) record.SetNumber(slot, 'i', Of(index));
+    if (Of(index) != index) record.SetNumber(slot, kInt, Of(index));
   }
   void Quantization(Record& entry, TfliteFlavor flavor) const {
     if (!NamesTensors(entry.table(tensor::kQuantization), flavor)) return;
@@ -114,17 +114,17 @@ class SubgraphWriter {
     });
     if (found != entries.end()) return static_cast<int>(found - entries.begin());
     Record& entry = entries.emplace_back();
-    entry.SetNumber(opcode::kByteCode, 'b', std::min<int>(code, INT8_MAX));
-    entry.SetNumber(opcode::kCode, 'i', code);
-    entry.SetNumber(opcode::kVersion, 'j', version);
-    if (code == kCustomCode) entry.SetBytes(opcode::kCustomCode, 's', std::string(custom_code));
+    entry.SetNumber(opcode::kByteCode, kByte, std::min<int>(code, INT8_MAX));
+    entry.SetNumber(opcode::kCode, kInt, code);
+    entry.SetNumber(opcode::kVersion, kInt, version);
+    if (code == kCustomCode) entry.SetBytes(opcode::kCustomCode, kString, std::string(custom_code));
     return static_cast<int>(entries.size()) - 1;
   }
 
   void Add(Record entry, const std::vector<int>& inputs, const std::vector<int>& outputs,
            int source) {
-    entry.SetNumbers(operation::kInputs, 'I', inputs);
-    entry.SetNumbers(operation::kOutputs, 'I', outputs);
+    entry.SetNumbers(operation::kInputs, kInts, inputs);
+    entry.SetNumbers(operation::kOutputs, kInts, outputs);
     subgraph_.EditTables(subgraph::kOperators).push_back(std::move(entry));
     sources_.push_back(source);
   }
@@ -200,15 +200,15 @@ class SubgraphWriter {
     if (std::vector<uint8_t> mutated = entry.numbers<uint8_t>(operation::kMutated);
         !mutated.empty()) {
       mutated.resize(types.inputs.size());
-      entry.SetNumbers(operation::kMutated, 'B', mutated);
+      entry.SetNumbers(operation::kMutated, kBytes, mutated);
     }
 
     if (const std::optional<std::string_view> custom_code = CustomCodeOf(op)) {
-      entry.SetNumber(operation::kOpcode, 'i', Opcode(kCustomCode, *custom_code, version));
+      entry.SetNumber(operation::kOpcode, kInt, Opcode(kCustomCode, *custom_code, version));
       const bool is_raw = params.size() == 1 && params[0].Is(Datum::Kind::kOpaque);
       GRAFT_ASSIGN(std::string bytes,
                    is_raw ? std::string(params[0].text()) : WriteCustomOptions(params, op));
-      entry.SetBytes(operation::kCustomOptions, 'B', std::move(bytes));
+      entry.SetBytes(operation::kCustomOptions, kBytes, std::move(bytes));
       entry.Clear(operation::kLargeCustomOptions);
       entry.Clear(operation::kLargeCustomSize);
       return absl::OkStatus();
@@ -222,7 +222,7 @@ class SubgraphWriter {
       return Invalid(
           "only the file that it came from holds the scales of its intermediate tensors");
     version = std::max(version, VersionNeeded(out_.facts, node, types));
-    entry.SetNumber(operation::kOpcode, 'i', Opcode(builtin->code, "", version));
+    entry.SetNumber(operation::kOpcode, kInt, Opcode(builtin->code, "", version));
     return WriteOptions(params, *builtin, op, flavor(), entry);
   }
 
@@ -232,7 +232,7 @@ class SubgraphWriter {
     const OpDef* op = graph_.dialect().FindOp(name);
     if (op == nullptr) return Invalid("the dialect has no ", name, " to copy an output with");
     Record entry;
-    entry.SetNumber(operation::kOpcode, 'i', Opcode(builtin->code, "", 1));
+    entry.SetNumber(operation::kOpcode, kInt, Opcode(builtin->code, "", 1));
     GRAFT_TRY(WriteOptions(params, *builtin, *op, flavor(), entry));
     Add(std::move(entry), inputs, {output}, -1);
     return absl::OkStatus();
@@ -259,8 +259,8 @@ class SubgraphWriter {
     std::vector<int> indices;
     subgraph_.EditTables(subgraph::kTensors) = tensors_.Finish(indices);
     const Renumbering renumber(std::move(indices));
-    subgraph_.SetNumbers(subgraph::kInputs, 'I', tensors_.inputs());
-    subgraph_.SetNumbers(subgraph::kOutputs, 'I', tensors_.outputs());
+    subgraph_.SetNumbers(subgraph::kInputs, kInts, tensors_.inputs());
+    subgraph_.SetNumbers(subgraph::kOutputs, kInts, tensors_.outputs());
     for (const int slot : {subgraph::kInputs, subgraph::kOutputs}) renumber.List(subgraph_, slot);
     for (Record& entry : subgraph_.EditTables(subgraph::kTensors))
       renumber.Quantization(entry, flavor());

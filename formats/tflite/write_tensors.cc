@@ -73,7 +73,7 @@ TensorList::TensorList(const Output& out, RegionId region, std::vector<Record> r
 
 int TensorList::Append(std::string_view name) {
   slots_.push_back({.taken = true, .needs_type = true});
-  slots_.back().entry.SetBytes(tensor::kName, 's', std::string(name));
+  slots_.back().entry.SetBytes(tensor::kName, kString, std::string(name));
   return static_cast<int>(slots_.size()) - 1;
 }
 
@@ -162,7 +162,7 @@ absl::Status TensorList::Fill(ValueId value, int index) {
     if (graph_.op(producer).name != kVariable)
       return Invalid("it is ", graph_.op(producer).name,
                      ", which only the file that it came from describes");
-    entry.SetNumber(tensor::kIsVariable, 'b', 1);
+    entry.SetNumber(tensor::kIsVariable, kByte, 1);
   }
   const Tensor* constant = graph_.constant(value);
   if (constant != nullptr) MeasureConstant(value, entry);
@@ -171,10 +171,10 @@ absl::Status TensorList::Fill(ValueId value, int index) {
     if (!slots_[index].was_port) WriteRange(out_.source.ranges.Of(value), entry);
     return absl::OkStatus();
   }
-  entry.SetNumbers(tensor::kShape, 'I',
+  entry.SetNumbers(tensor::kShape, kInts,
                    std::vector<int32_t>(constant->shape().begin(), constant->shape().end()));
   GRAFT_ASSIGN(Record data, WriteConstant(*constant));
-  entry.SetNumber(tensor::kBuffer, 'i', out_.buffers.IndexOf(std::move(data)));
+  entry.SetNumber(tensor::kBuffer, kInt, out_.buffers.IndexOf(std::move(data)));
   return absl::OkStatus();
 }
 
@@ -249,8 +249,8 @@ int TensorList::AddShapeTensor(const Copy& copy, int size, const std::vector<int
   WriteType(type, {1}, out_.source.flavor, entry).IgnoreError();  // Any file can hold this type.
   if (content != nullptr) {
     Record data;
-    data.SetNumbers(buffer::kData, 'D', *content);
-    entry.SetNumber(tensor::kBuffer, 'i', out_.buffers.IndexOf(std::move(data)));
+    data.SetNumbers(buffer::kData, kBulkData, *content);
+    entry.SetNumber(tensor::kBuffer, kInt, out_.buffers.IndexOf(std::move(data)));
   }
   return index;
 }
@@ -275,8 +275,8 @@ absl::StatusOr<int> TensorList::AddZeroBias(int input, int filter) {
   GRAFT_TRY(WriteType(type, {channels}, out_.source.flavor, entry));
   Record zeros;
   if (channels > 0)
-    zeros.SetBytes(buffer::kData, 'D', std::string(PackedBytes(type.dtype, channels), '\0'));
-  entry.SetNumber(tensor::kBuffer, 'i', out_.buffers.IndexOf(std::move(zeros)));
+    zeros.SetBytes(buffer::kData, kBulkData, std::string(PackedBytes(type.dtype, channels), '\0'));
+  entry.SetNumber(tensor::kBuffer, kInt, out_.buffers.IndexOf(std::move(zeros)));
   return index;
 }
 

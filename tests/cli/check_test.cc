@@ -37,11 +37,11 @@ class Checking : public ::testing::Test {
         return t.bytes(tfl::tensor::kName);
       });
       tfl::Record entry;
-      entry.SetBytes(tfl::signature::kKey, 's', index == 0 ? "first" : "second");
-      entry.SetNumber(tfl::signature::kSubgraph, 'i', index);
+      entry.SetBytes(tfl::signature::kKey, tfl::kString, index == 0 ? "first" : "second");
+      entry.SetNumber(tfl::signature::kSubgraph, tfl::kInt, index);
       entry.EditTables(tfl::signature::kOutputs)
           .emplace_back()
-          .SetNumber(tfl::signature::kTensor, 'i', named - tensors.begin());
+          .SetNumber(tfl::signature::kTensor, tfl::kInt, named - tensors.begin());
       root.EditTables(tfl::model::kSignatures).push_back(entry);
     }
     const auto out = Must(OutputFile::Create(folder_.Path("in.tflite")));

@@ -19,13 +19,13 @@ class TfliteLayoutTest : public TfliteTest {
   // Makes the last operator a custom one.
   static void MakeCustom(Record& root, std::string code, std::string options) {
     Record& entry = root.EditTables(model::kOpcodes).back();
-    entry.SetNumber(opcode::kByteCode, 'b', kCustomCode);
-    entry.SetNumber(opcode::kCode, 'i', kCustomCode);
-    entry.SetBytes(opcode::kCustomCode, 's', std::move(code));
+    entry.SetNumber(opcode::kByteCode, kByte, kCustomCode);
+    entry.SetNumber(opcode::kCode, kInt, kCustomCode);
+    entry.SetBytes(opcode::kCustomCode, kString, std::move(code));
     Main(root)
         .EditTables(subgraph::kOperators)
         .back()
-        .SetBytes(operation::kCustomOptions, 'B', std::move(options));
+        .SetBytes(operation::kCustomOptions, kBytes, std::move(options));
   }
 
   static std::string DispatchOptions(int64_t offset, size_t size) {
@@ -133,10 +133,10 @@ TEST_F(TfliteLayoutTest, BuffersThatOverlapStillDo) {
   Record root = Make("graph (x: f32[4096]) { y = Add(x, f32[4096](random)) return y }",
                      {.max_inside_bytes = 0});
   Record part = root.tables(model::kBuffers)[1];
-  Record::Field& position = part.Edit(buffer::kPosition, 'p');
+  Record::Field& position = part.Edit(buffer::kPosition, kOutsidePosition);
   position.number += 32;
   position.bytes = position.bytes.substr(32, 8000);
-  part.SetNumber(buffer::kSize, 'l', 8000);
+  part.SetNumber(buffer::kSize, kLong, 8000);
   AddBuffer(root, part);
   Store(root);
   root = Rewritten();

@@ -38,8 +38,8 @@ class TfliteMetadataTest : public TfliteTest {
     Record root = Make(text);
     for (const auto& [name, bound] : bounds) {
       Record range;
-      range.SetNumbers(quantization::kMin, 'F', std::vector{-bound});
-      range.SetNumbers(quantization::kMax, 'F', std::vector{bound});
+      range.SetNumbers(quantization::kMin, kFloats, std::vector{-bound});
+      range.SetNumbers(quantization::kMax, kFloats, std::vector{bound});
       WriteRange(&range, TensorNamed(root, name));
     }
     Store(root);

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "driver/model.h"
+#include "formats/tflite/options.h"
 #include "tests/formats/tflite_fixture.h"
 
 namespace graft::tflite {
@@ -11,6 +12,32 @@ using ::testing::ElementsAre;
 using ::testing::Ge;
 using ::testing::HasSubstr;
 using ::testing::Not;
+
+TEST(TfliteOptions, AreTheParametersOfEachDeclaration) {
+  const Dialect& dialect = *testing::BuiltIns()->catalog.FindDialect(kTfliteDialect);
+  for (const Builtin& builtin : BuiltinsOf(TfliteFlavor::kCircle)) {
+    const OpDef* op = dialect.FindOp(builtin.name);
+    EXPECT_TRUE(op != nullptr && DeclaresOptions(*op, builtin)) << builtin.name;
+  }
+}
+
+TEST(TfliteOptions, GoByNameAndKind) {
+  const Builtin& gather = *FindBuiltin("Gather", TfliteFlavor::kTflite);
+  Record options;
+  options.SetNumber(0, kInt, 3);  // The axis.
+  Record entry;
+  entry.SetTable(operation::kOptions, options);
+  OpDef op;
+  const auto read = [&] { return ReadOptions(entry, gather, op, TfliteFlavor::kTflite); };
+  op.args = {{"batch_dims", ArgKind::kInt}, {"axis", ArgKind::kInt}};
+  EXPECT_TRUE(read() == (std::vector{Datum::Int(0), Datum::Int(3)}));
+  for (const ArgDef& wrong : {ArgDef{"axes", ArgKind::kInt}, ArgDef{"axis", ArgKind::kFloat}}) {
+    op.args[1] = wrong;
+    EXPECT_FALSE(read().has_value());
+    EXPECT_FALSE(
+        WriteOptions(std::vector<Datum>(2), gather, op, TfliteFlavor::kTflite, entry).ok());
+  }
+}
 
 TEST_F(TfliteTest, KeepsOptionsConstantsAndSubgraphs) {
   Make(R"(graph (x: f32[?, 4, 4, 1], i: i32[1]) {
@@ -129,8 +156,8 @@ TEST_F(TfliteTest, CircleHasAttentionAndRunModel) {
     return y
   })",
                      {.flavor = TfliteFlavor::kCircle});
-  Main(root).SetNumber(6, 'i', 0);  // The index of its debug metadata.
-  OperatorAt(root, 2).SetNumber(operation::kDebugIndex, 'i', 5);
+  Main(root).SetNumber(6, kInt, 0);  // The index of its debug metadata.
+  OperatorAt(root, 2).SetNumber(operation::kDebugIndex, kInt, 5);
   Store(root, {}, TfliteFlavor::kCircle);
   root = Rewritten();
   EXPECT_EQ(OperatorAt(root, 0).number(operation::kDebugIndex), 5);
@@ -152,11 +179,11 @@ TEST_F(TfliteTest, QuantizationDetailsKeepTheTensorsThatTheyName) {
                        {.flavor = flavor});
     const int first = IndexOf(root, "scales");
     Record details;
-    details.SetNumber(0, 'i', first);
-    if (!is_mx) details.SetNumber(1, 'i', -1);
-    if (flavor == kTflite) details.SetNumbers(3, 'I', std::vector{0, 2});
+    details.SetNumber(0, kInt, first);
+    if (!is_mx) details.SetNumber(1, kInt, -1);
+    if (flavor == kTflite) details.SetNumbers(3, kInts, std::vector{0, 2});
     Record table;
-    table.SetNumber(quantization::kDetailsTag, 'b', tag);
+    table.SetNumber(quantization::kDetailsTag, kByte, tag);
     table.SetTable(quantization::kDetails, details);
     TensorNamed(root, "w").SetTable(tensor::kQuantization, table);
     Store(root, {}, flavor);
@@ -177,7 +204,7 @@ TEST_F(TfliteTest, AFullyConnectedWithAQuantizationSpecIsLeftAlone) {
     return y
   })");
   Record options = OperatorAt(root, 2).table(operation::kOptions);
-  options.SetBytes(5, 'B', "spec");
+  options.SetBytes(5, kBytes, "spec");
   OperatorAt(root, 2).SetTable(operation::kOptions, options);
   Store(root);
   root = Rewritten();
@@ -198,7 +225,7 @@ TEST_F(TfliteTest, AFileIsNotWrittenUnderTheOtherFormatsName) {
 
 TEST_F(TfliteTest, ANewTensorFollowsTheExampleOfAnOpenDimension) {
   Record root = Make("graph (x: f32[?, 3]) { y = Relu(Transpose(x, [1, 0])) return y }");
-  TensorNamed(root, "x").SetNumbers<int>(tensor::kShape, 'I', {7, 3});
+  TensorNamed(root, "x").SetNumbers<int>(tensor::kShape, kInts, {7, 3});
   Store(root);
   root = Rewritten();
   EXPECT_THAT(TensorNamed(root, "relu_1").numbers(tensor::kShape), ElementsAre(7, 3));
@@ -240,7 +267,7 @@ TEST_F(TfliteTest, AnOutputThatBecomesAnInputIsCopied) {
 TEST_F(TfliteTest, RenumbersWhatRefersToTensorsAndOperators) {
   Record root = Make(kTwoTransposes);
   Record alias;
-  alias.SetNumber(signature::kTensor, 'i', IndexOf(root, "c"));
+  alias.SetNumber(signature::kTensor, kInt, IndexOf(root, "c"));
   root.EditTables(model::kSignatures)
       .emplace_back()
       .EditTables(signature::kOutputs)
@@ -270,7 +297,7 @@ TEST_F(TfliteTest, SparseAndVariableTensorsAreNoConstants) {
     return Neg(s), Neg(v), Neg(p)
   })");
   TensorNamed(root, "s").SetTable(tensor::kSparsity, {});
-  TensorNamed(root, "v").SetNumber(tensor::kIsVariable, 'b', 1);
+  TensorNamed(root, "v").SetNumber(tensor::kIsVariable, kByte, 1);
   const int64_t folded = TensorNamed(root, "p").number(tensor::kBuffer);
   Store(root);
   root = Rewritten();
@@ -282,19 +309,19 @@ TEST_F(TfliteTest, SparseAndVariableTensorsAreNoConstants) {
 // A 2 x 4 matrix in blocks of 1 x 2, of which each row stores the one that `columns` names.
 Record BlockSparsity(const std::vector<int>& columns) {
   Record sparsity;
-  sparsity.SetNumbers(0, 'I', std::vector{0, 1, 2});
-  sparsity.SetNumbers(1, 'I', std::vector{1});
+  sparsity.SetNumbers(0, kInts, std::vector{0, 1, 2});
+  sparsity.SetNumbers(1, kInts, std::vector{1});
   std::vector<Record>& levels = sparsity.EditTables(2);
   levels.resize(3);
-  levels[0].SetNumber(1, 'i', 2);
-  levels[1].SetNumber(0, 'b', 1);
+  levels[0].SetNumber(1, kInt, 2);
+  levels[1].SetNumber(0, kByte, 1);
   for (const auto& [tag, items] : {std::pair{2, std::vector{0, 1, 2}}, std::pair{4, columns}}) {
     Record vector;
-    vector.SetNumbers(0, 'I', items);
-    levels[1].SetNumber(tag, 'b', 1);
+    vector.SetNumbers(0, kInts, items);
+    levels[1].SetNumber(tag, kByte, 1);
     levels[1].SetTable(tag + 1, std::move(vector));
   }
-  levels[2].SetNumber(1, 'i', 2);
+  levels[2].SetNumber(1, kInt, 2);
   return sparsity;
 }
 
@@ -303,7 +330,7 @@ TEST_F(TfliteTest, ASparseTensorIsDecodedUnlessItsIndicesAreOutOfRange) {
   const auto densified = [this](const std::vector<int>& columns) {
     Record root =
         Make("graph () { s = f32[4](1, 2, 3, 4) y: f32[2, 4] = Neg(Densify(s)) return y }");
-    TensorNamed(root, "s").SetNumbers(tensor::kShape, 'I', std::vector{2, 4});
+    TensorNamed(root, "s").SetNumbers(tensor::kShape, kInts, std::vector{2, 4});
     TensorNamed(root, "s").SetTable(tensor::kSparsity, BlockSparsity(columns));
     Store(root);
     Rewritten();
@@ -330,7 +357,7 @@ TEST_F(TfliteTest, AnIntegerLstmCannotBeWrittenWithoutItsIntermediateTensors) {
 
 TEST_F(TfliteTest, AnUnknownOperatorPassesThrough) {
   Record root = Make(kTwoTransposes);
-  root.EditTables(model::kOpcodes).back().SetNumber(opcode::kCode, 'i', 900);
+  root.EditTables(model::kOpcodes).back().SetNumber(opcode::kCode, kInt, 900);
   Store(root);
   EXPECT_THAT(Operators(Rewritten()), ElementsAre("Abs 1", "? 1"));
 }
@@ -338,7 +365,7 @@ TEST_F(TfliteTest, AnUnknownOperatorPassesThrough) {
 TEST_F(TfliteTest, AnUnknownFieldPassesWholeOrStopsTheWriting) {
   const auto rewrite = [this](std::string_view text) {
     Record root = Make(text);
-    TensorNamed(root, "x").SetNumber(20, 'i', 1);
+    TensorNamed(root, "x").SetNumber(20, kInt, 1);
     Store(root);
     return Rewrite();
   };
