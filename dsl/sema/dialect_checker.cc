@@ -42,12 +42,18 @@ void DialectChecker::CheckOption(const Syntax& option, Dialect& dialect) {
                             '`');
     }
     dialect.domain = domain;
+    dialect.calls_by_name = dialect.wide_indices = true;
+  } else if (option[0].text() == "calls_by_name" || option[0].text() == "wide_indices") {
+    if (option.size() > 1) return library_.Error(option, '`', option[0].text(), "` takes no value");
+    (option[0].text() == "calls_by_name" ? dialect.calls_by_name : dialect.wide_indices) = true;
   } else if (option[0].text() == "newest") {
     if (!value.Is(Datum::Kind::kInt) || value.as_int() < 1 || value.as_int() >= INT_MAX)
       return library_.Error(option, "`newest` takes a version");
     dialect.newest = static_cast<int>(value.as_int());
   } else {
-    library_.Unknown(option[0], "option", std::vector<std::string_view>{"domain", "newest"});
+    library_.Unknown(
+        option[0], "option",
+        std::vector<std::string_view>{"domain", "newest", "calls_by_name", "wide_indices"});
   }
 }
 

@@ -59,6 +59,7 @@ absl::StatusOr<std::vector<ValueId>> Builder::Operands(const Request& request) {
 }
 
 bool Builder::CanHold(const OpDef& op) const {
+  // A graph whose operators go by domain cannot name one that has none.
   return scope_ != kStorable || !graph_.dialect().domain || op.dialect->domain;
 }
 

@@ -89,9 +89,8 @@ absl::StatusOr<DType> Builder::OperandType(const Request& request, const Draft& 
   }
   const bool is_result_type = !op.results.empty() && op.results[0].type_var == arg.type_var;
   const bool follows_first = op.broadcasts && draft.given[0].Is(Kind::kValue);
-  // Outside ONNX, indices are I32 wherever nothing asks for more.
   const bool narrow_index =
-      !op.dialect->domain && allowed == (DTypeBit(DType::kI32) | DTypeBit(DType::kI64));
+      !op.dialect->wide_indices && allowed == (DTypeBit(DType::kI32) | DTypeBit(DType::kI64));
   for (const DType choice :
        {has_untyped_value ? of_base : DType::kUnknown, of_constants, of_base,
         is_result_type ? request.result_dtype : DType::kUnknown,

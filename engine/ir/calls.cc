@@ -7,7 +7,7 @@
 namespace graft {
 
 Callees::Callees(const Graph& graph) {
-  if (!graph.dialect().domain) return;  // Without domains, calls do not go by name.
+  if (!graph.dialect().calls_by_name) return;
   for (const RegionId id : TopRegions(graph)) {
     const Region& body = graph.region(id);
     if (id == Graph::kMain) continue;

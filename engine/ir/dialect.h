@@ -166,8 +166,13 @@ struct OpDef {
 struct Dialect {
   std::string name;
   std::string doc;
-  // Its ONNX domain, if ONNX files can hold its operators. The standard one is "".
+  // The name under which files store its operators beside those of other dialects, if they can.
+  // The standard domain is "".
   std::optional<std::string> domain;
+  // Whether an undeclared node calls the model's function that has its domain and name.
+  bool calls_by_name = false;
+  // Whether a new constant is I64, rather than I32, where its operator allows just those two.
+  bool wide_indices = false;
   // The newest version that the declarations describe, or 0 if they hold for all.
   int newest = 0;
   const OpDef* identity = nullptr;  // The operator that returns its operand, if any.

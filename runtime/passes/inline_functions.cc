@@ -200,8 +200,8 @@ class Round {
 }  // namespace
 
 void InlineFunctions(Session& session, const Transform& transform) {
-  // Without domains, calls do not go by name, and every function would seem unused.
-  if (!session.graph().dialect().domain) return;
+  // Where calls do not go by name, every function would seem unused.
+  if (!session.graph().dialect().calls_by_name) return;
   SharedWeights shared;
   for (bool changed = true; changed;) changed = Round(session, transform, shared).Run();
 }
