@@ -20,7 +20,7 @@ bool IsEmptyList(const Datum& datum) { return datum.Is(Kind::kList) && datum.lis
 
 absl::Status CheckFileHolds(const Graph& graph, const OpDef& op, std::span<const Datum> params) {
   const FileHooks* file = FileHooks::Of(graph);
-  return file != nullptr ? file->Admit(op, params) : absl::OkStatus();
+  return file != nullptr ? file->CheckNewNode(op, params) : absl::OkStatus();
 }
 
 }  // namespace

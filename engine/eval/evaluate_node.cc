@@ -40,7 +40,8 @@ absl::StatusOr<std::vector<Tensor>> EvaluateNode(Facts& facts, NodeId node, int6
   // A tensor that the file stores in a form of its own is an undeclared node without operands.
   if (const FileHooks* file = FileHooks::Of(graph);
       file != nullptr && graph.node(node).num_operands == 0 && graph.node(node).num_outputs == 1) {
-    absl::StatusOr<Tensor> stored = file->Decode(graph, graph.output(node, 0), facts.budget());
+    absl::StatusOr<Tensor> stored =
+        file->DecodeTensor(graph, graph.output(node, 0), facts.budget());
     if (stored.ok()) return std::vector<Tensor>{*std::move(stored)};
   }
   if (graph.op(node).effects || !graph.op(node).declared()) return RunOnce(facts, node);

@@ -31,7 +31,8 @@ std::optional<Resolutions> ResolveCall(Graph& graph, RegionId body, const CallSi
   Resolutions resolutions;
   for (const NodeId node : NodesWithin(graph, body)) {
     if (std::ranges::none_of(graph.params(node), is_opaque)) continue;
-    auto resolved = format != nullptr ? format->Resolve(graph, node, call, body) : std::nullopt;
+    auto resolved =
+        format != nullptr ? format->ResolveInCall(graph, node, call, body) : std::nullopt;
     if (!resolved) return std::nullopt;
     resolutions[node] = *std::move(resolved);
   }

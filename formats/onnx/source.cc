@@ -168,7 +168,7 @@ absl::Status CheckIsOnnx(const OpDef& op) {
   return absl::OkStatus();
 }
 
-absl::Status Source::Admit(const OpDef& op, std::span<const Datum> /*params*/) const {
+absl::Status Source::CheckNewNode(const OpDef& op, std::span<const Datum> /*params*/) const {
   // The builder decides about dialects without a domain, whose nodes it needs for folding.
   return op.dialect->domain ? CheckIsOnnx(op) : absl::OkStatus();
 }
@@ -182,8 +182,8 @@ std::vector<ProtectedNode> Source::ProtectedNodes(Facts& facts) const {
   return found;
 }
 
-std::optional<ResolvedNode> Source::Resolve(Graph& graph, NodeId node, const CallSite& call,
-                                            RegionId body) const {
+std::optional<ResolvedNode> Source::ResolveInCall(Graph& graph, NodeId node, const CallSite& call,
+                                                  RegionId body) const {
   try {
     return Resolver(graph, *this, call, body).Resolve(node);
   } catch (const protozero::exception&) {  // The reader did not look into a default.

@@ -65,10 +65,10 @@ struct Source final : FileHooks {
   }
 
   // source.cc
-  absl::Status Admit(const OpDef& op, std::span<const Datum> params) const override;
+  absl::Status CheckNewNode(const OpDef& op, std::span<const Datum> params) const override;
   std::vector<ProtectedNode> ProtectedNodes(Facts& facts) const override;
-  std::optional<ResolvedNode> Resolve(Graph& graph, NodeId node, const CallSite& call,
-                                      RegionId body) const override;
+  std::optional<ResolvedNode> ResolveInCall(Graph& graph, NodeId node, const CallSite& call,
+                                            RegionId body) const override;
   std::vector<ValueId> ConstantsInNodes(const Graph& graph) const override;
   std::vector<std::pair<ValueId, int64_t>> EncodedSizes() const override;
 };

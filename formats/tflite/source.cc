@@ -8,7 +8,7 @@
 
 namespace graft::tflite {
 
-absl::Status Source::Admit(const OpDef& op, std::span<const Datum> params) const {
+absl::Status Source::CheckNewNode(const OpDef& op, std::span<const Datum> params) const {
   const bool is_circle = flavor == TfliteFlavor::kCircle;
   const auto lacks = [is_circle](std::string_view what) {
     return Invalid("only ", is_circle ? "TFLite" : "Circle", " has ", what, ", and this is a ",
@@ -34,7 +34,8 @@ bool Source::EnforcesShape(const Graph& graph, ValueId value) const {
   });
 }
 
-absl::StatusOr<Tensor> Source::Decode(const Graph& graph, ValueId value, Budget& budget) const {
+absl::StatusOr<Tensor> Source::DecodeTensor(const Graph& graph, ValueId value,
+                                            Budget& budget) const {
   const NodeId node = graph.value(value).producer;
   if (!node || graph.op(node).domain != kTensorDomain || graph.op(node).name != kSparse ||
       TensorOf(value) < 0) {

@@ -55,9 +55,10 @@ struct Source final : FileHooks {
     if (frozen.empty()) frozen = std::move(why);
   }
 
-  absl::Status Admit(const OpDef& op, std::span<const Datum> params) const override;
+  absl::Status CheckNewNode(const OpDef& op, std::span<const Datum> params) const override;
   bool EnforcesShape(const Graph& graph, ValueId value) const override;
-  absl::StatusOr<Tensor> Decode(const Graph& graph, ValueId value, Budget& budget) const override;
+  absl::StatusOr<Tensor> DecodeTensor(const Graph& graph, ValueId value,
+                                      Budget& budget) const override;
   absl::Status CarryOver(Facts& facts, const std::vector<Swap>& swaps,
                          ValueId first_new) const override {
     return ranges.CarryOver(facts, swaps, first_new);

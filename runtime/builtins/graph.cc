@@ -96,7 +96,8 @@ Datum Decoded(const Call& call) {
   if (const Tensor* constant = call.facts.ConstantOf(value)) return Datum::Of(*constant, value);
   const FileHooks* file = FileHooks::Of(call.facts.graph());
   if (file == nullptr) return Datum::Unknown("the value is not a constant");
-  absl::StatusOr<Tensor> tensor = file->Decode(call.facts.graph(), value, call.facts.budget());
+  absl::StatusOr<Tensor> tensor =
+      file->DecodeTensor(call.facts.graph(), value, call.facts.budget());
   return tensor.ok() ? Datum::Of(*std::move(tensor)) : UnknownFrom(tensor.status());
 }
 
