@@ -6,17 +6,8 @@
 namespace graft_v1 {
 namespace {
 
-struct FormatNames {
-  Format outside;
-  graft::Format inside;
-  const char* extension;
-};
-constexpr FormatNames kFormats[] = {{Format::kOnnx, graft::Format::kOnnx, ".onnx"},
-                                    {Format::kGraphDef, graft::Format::kGraphDef, ".pb"},
-                                    {Format::kTflite, graft::Format::kTflite, ".tflite"},
-                                    {Format::kCircle, graft::Format::kCircle, ".circle"},
-                                    {Format::kText, graft::Format::kText, ".graph"},
-                                    {Format::kJson, graft::Format::kJson, ".json"}};
+// The two enums are converted by their numbers, so both must grow at the end.
+static_assert(static_cast<int>(Format::kJson) == static_cast<int>(graft::Format::kJson));
 
 absl::StatusOr<Model> Adopt(const RuleSet& rules,
                             absl::FunctionRef<absl::StatusOr<graft::Model>()> read) {
@@ -36,7 +27,7 @@ absl::StatusOr<int64_t> Bridge::Write(Model& model, graft::Format format,
                                       const graft::Destination& to,
                                       std::vector<std::string>* warnings) {
   Model::Rep& rep = *model.rep_;
-  if (format != graft::Format::kText && format != graft::Format::kJson) {
+  if (!graft::DescriptorOf(format).is_text()) {
     // These writers correct the types that the graph declares.
     GRAFT_TRY(rep.context.CheckIdle());
     rep.context.ForgetFacts();
@@ -65,19 +56,19 @@ absl::Status Model::Save(const std::string& path, std::vector<std::string>* warn
 }
 
 absl::StatusOr<std::string> Model::Serialize(Format format, std::vector<std::string>* warnings) {
-  const FormatNames* wanted = std::ranges::find(kFormats, format, &FormatNames::outside);
-  if (wanted == std::end(kFormats)) return Invalid("there is no such format");
-  const auto allowed = graft::OutputFormat(rep_->model, Cat("model", wanted->extension));
-  if (!allowed.ok() || *allowed != wanted->inside)
-    return Invalid("this model of ", dialect(), " cannot be stored as ", wanted->extension);
+  const auto wanted = static_cast<graft::Format>(format);
+  if (std::ranges::count(graft::AllFormats(), wanted) == 0)
+    return Invalid("there is no such format");
+  const std::string_view extension = graft::DescriptorOf(wanted).extension;
+  const auto allowed = graft::OutputFormat(rep_->model, Cat("model", extension));
+  if (!allowed.ok() || *allowed != wanted)
+    return Invalid("this model of ", dialect(), " cannot be stored as ", extension);
   std::string bytes;
-  GRAFT_TRY(Bridge::Write(*this, wanted->inside, graft::Destination(&bytes), warnings).status());
+  GRAFT_TRY(Bridge::Write(*this, wanted, graft::Destination(&bytes), warnings).status());
   return bytes;
 }
 
-Format Model::format() const {
-  return std::ranges::find(kFormats, rep_->model.format, &FormatNames::inside)->outside;
-}
+Format Model::format() const { return static_cast<Format>(rep_->model.format); }
 
 std::string Model::dialect() const { return rep_->model.graph.dialect().name; }
 

@@ -32,11 +32,8 @@ volatile std::sig_atomic_t interrupted = 0;
 
 // A runtime may go by the name, and a model from a pipe has none.
 std::string ExtensionFor(const std::string& model_path, Format format) {
-  static const std::map<Format, std::string> kUsual = {
-      {Format::kOnnx, ".onnx"},     {Format::kGraphDef, ".pb"}, {Format::kTflite, ".tflite"},
-      {Format::kCircle, ".circle"}, {Format::kText, ".graph"},  {Format::kJson, ".json"}};
   const std::string own = fs::path(model_path).extension().string();
-  return own.empty() ? kUsual.at(format) : own;
+  return own.empty() ? std::string(DescriptorOf(format).extension) : own;
 }
 
 // Judges a model by the user's command, which gets it as a file in a folder that lasts one try.

@@ -7,7 +7,7 @@
 
 #include "cli/input.h"
 #include "cli/output.h"
-#include "formats/onnx/data_paths.h"
+#include "formats/table/table.h"
 
 namespace graft::cli {
 namespace {
@@ -34,8 +34,8 @@ bool AreOneFile(const std::string& a, const std::string& b) {
 }
 
 bool MayGetData(const std::string& model, const std::string& file) {
-  return MayGetOnnxData(model, file) || MayGetOnnxData(model, RealPath(file)) ||
-         MayGetOnnxData(RealPath(model), RealPath(file));
+  return MayPutDataIn(model, file) || MayPutDataIn(model, RealPath(file)) ||
+         MayPutDataIn(RealPath(model), RealPath(file));
 }
 
 }  // namespace
@@ -84,8 +84,8 @@ void FileUses::HasRead(const Program& program) {
 
 void FileUses::HasRead(const Program& program, const Model& model) {
   HasRead(program);
-  for (const fs::path& path : OnnxDataPaths(model.graph))
-    uses_.push_back({Use::kModelData, "the model's external data", path});
+  for (const ExternalFile& data : ExternalFilesOf(model))
+    uses_.push_back({Use::kModelData, "the model's external data", data.path});
 }
 
 absl::Status FileUses::CheckUses(std::string_view flag, const std::string& argument,
@@ -113,8 +113,10 @@ absl::Status FileUses::CheckWrittenModelsData(std::string_view flag,
   if (!fs::is_regular_file(path, ignored) || !fs::is_regular_file(written_model_, ignored))
     return absl::OkStatus();
   const absl::StatusOr<Model> old = ReadModel(written_model_, program_);
-  const auto is_replaced = [&path](const fs::path& data) { return AreOneFile(path, data); };
-  if (old.ok() && std::ranges::any_of(OnnxDataPaths(old->graph), is_replaced))
+  const auto is_replaced = [&path](const ExternalFile& data) {
+    return AreOneFile(path, data.path);
+  };
+  if (old.ok() && std::ranges::any_of(ExternalFilesOf(*old), is_replaced))
     return Invalid(flag, ' ', argument, " would replace the external data of ", written_model_);
   return absl::OkStatus();
 }

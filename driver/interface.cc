@@ -5,10 +5,10 @@
 
 #include <absl/strings/ascii.h>
 
-#include "driver/declared_shapes.h"
 #include "dsl/syntax/diagnostics.h"
 #include "engine/analysis/facts.h"
 #include "engine/ir/order.h"
+#include "formats/declared_types.h"
 
 namespace graft {
 namespace {
@@ -48,7 +48,7 @@ absl::StatusOr<Output> FindOutput(Facts& facts, const std::string& name) {
   }
   GRAFT_ASSIGN(const ValueId value, FindNamed(graph, MainValues(graph), name, "tensor"));
   const Type type = Storable(facts.TypeOf(value));
-  if (type.dtype == DType::kUnknown && graph.dialect().domain)
+  if (type.dtype == DType::kUnknown && NativeFormatOf(graph.dialect()).needs_port_dtypes)
     return Invalid("an output needs an element type, and that of `", name, "` is not known");
   return Output{{name, type}, value};
 }
@@ -144,7 +144,7 @@ absl::Status SetInputShapes(Graph& graph, const std::vector<std::string>& shapes
     GRAFT_TRY(InContext(Cat("--input-shape ", text), narrows.status()));
     narrowed &= *narrows;
   }
-  RenewDeclaredShapes(graph, narrowed);
+  RenewDeclaredShapes(graph, narrowed, NativeFormatOf(graph.dialect()));
   for (const auto& [node, fault] : IllTypedNodes(graph)) {
     if (!excused.contains(node))
       return InContext(Cat("--input-shape does not fit ", graph.Describe(node)), fault);
@@ -160,9 +160,12 @@ absl::StatusOr<ValueId> FindInput(const Graph& graph, std::string_view name) {
 
 absl::Status ChangeInterface(Graph& graph, const Interface& interface, Format format) {
   if (interface.input_shapes.empty() && interface.outputs.empty()) return absl::OkStatus();
-  // The other writers keep the shapes and signatures that were read.
-  if (format != Format::kOnnx && format != Format::kText && format != Format::kJson) {
-    return Unsupported("--input-shape and --output need ONNX, .graph or .json as the output");
+  if (!DescriptorOf(format).can_change_interface) {
+    const std::string able = ListFormats([](const FormatDescriptor& each) -> std::string_view {
+      if (!each.can_change_interface) return "";
+      return each.is_text() ? each.extension : each.name;
+    });
+    return Unsupported("--input-shape and --output need ", able, " as the output");
   }
   graph.Begin();  // So that the graph counts as modified.
   absl::Status status;

@@ -11,13 +11,13 @@ namespace graft {
 
 struct Interface {
   std::vector<std::string> input_shapes;  // Each is "NAME=1,3,height,width".
-  std::vector<std::string> outputs;       // If there are any, the only ones, in order.
+  std::vector<std::string> outputs;       // Unless empty, the names of the only outputs, in order.
 };
 
 // Fails if a file of `format` could not hold the change. After any failure the graph is of no use.
 absl::Status ChangeInterface(Graph& graph, const Interface& interface, Format format);
 
-// The main graph's input of that name.
+// Returns the main graph's input of that name.
 absl::StatusOr<ValueId> FindInput(const Graph& graph, std::string_view name);
 
 }  // namespace graft

@@ -2,12 +2,7 @@
 
 #include <filesystem>
 
-#include "dsl/syntax/syntax.h"
-#include "formats/file.h"
-#include "formats/graphdef/graphdef.h"
-#include "formats/json/graph_json.h"
-#include "formats/onnx/onnx.h"
-#include "formats/tflite/tflite.h"
+#include "formats/table/table.h"
 
 namespace graft {
 
@@ -20,11 +15,9 @@ std::vector<std::string> DialectsNeeded(const std::string& model_path, const Sel
   if (names_transforms || !std::filesystem::is_regular_file(model_path, error)) return {};
   const auto file = MappedFile::Open(model_path);
   if (!file.ok()) return {};
-  const std::string_view bytes = (*file)->bytes();
-  if (TfliteFlavorOf(bytes)) return {std::string(kTfliteDialect)};
-  if (LooksLikeGraphDef(bytes)) return {"tf"};
-  if (LooksLikeGraphText(bytes) || LooksLikeGraphJson(bytes) || !LooksLikeOnnx(bytes)) return {};
-  return {"onnx"};
+  const std::optional<Format> format = FormatOfContent((*file)->bytes());
+  if (!format || DescriptorOf(*format).is_text()) return {};
+  return {std::string(DescriptorOf(*format).dialect)};
 }
 
 }  // namespace graft

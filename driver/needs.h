@@ -8,8 +8,8 @@
 
 namespace graft {
 
-// For LoadRequest::dialects. Empty, which asks for all, unless a look at the start of the file
-// settles it. It never fails, and reads nothing from a pipe.
+// Returns the value for LoadRequest::dialects. That is empty, which asks for all, unless the start
+// of the file settles it. It never fails, and reads nothing from a pipe.
 std::vector<std::string> DialectsNeeded(const std::string& model_path, const Selection& selection);
 
 }  // namespace graft

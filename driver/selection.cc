@@ -4,26 +4,19 @@
 #include <map>
 
 #include "dsl/syntax/diagnostics.h"
-#include "formats/tflite/tflite.h"
+#include "formats/table/table.h"
 
 namespace graft {
 namespace {
-
-// Whether a model of `dialect` can hold the operators of `other`.
-bool SharesFiles(const Dialect& dialect, const Dialect& other) {
-  if (!other.domain) return false;
-  return other.domain->starts_with(kTfliteCustomDomain) ? dialect.name == kTfliteDialect
-                                                        : dialect.domain.has_value();
-}
 
 class Chooser {
  public:
   // A transform that is compiled for several dialects of one file format runs once, as its model's.
   Chooser(const Program& program, const Dialect& dialect) : program_(program), dialect_(dialect) {
+    const FormatDescriptor& format = NativeFormatOf(dialect);
     for (const Transform& transform : program.transforms) {
       const bool own = transform.target == nullptr || transform.target == &dialect;
-      if (own ||
-          (SharesFiles(dialect, *transform.target) && !transforms_.contains(transform.order)))
+      if (own || (format.hosts(*transform.target) && !transforms_.contains(transform.order)))
         transforms_[transform.order] = &transform;
     }
   }

@@ -94,7 +94,7 @@ class OutputFile {
   int64_t size_ = 0;
 };
 
-// Writes a whole OutputFile.
+// Writes `content` through an OutputFile.
 absl::Status WriteFile(const Destination& to, std::string_view content);
 
 }  // namespace graft

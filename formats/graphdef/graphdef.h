@@ -9,9 +9,11 @@
 
 #include "engine/base/status.h"
 #include "engine/ir/graph.h"
-#include "formats/file.h"
+#include "formats/descriptor.h"
 
 namespace graft {
+
+extern const FormatDescriptor kGraphDefFormat;
 
 // A GraphDef has no magic number, so this only tells that `bytes` hold a node that has an operator.
 bool LooksLikeGraphDef(std::string_view bytes);

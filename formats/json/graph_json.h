@@ -7,10 +7,13 @@
 
 #include "engine/base/status.h"
 #include "engine/ir/graph.h"
+#include "formats/descriptor.h"
 
 namespace graft {
 
-// Whether `text` starts as a JSON object does.
+extern const FormatDescriptor kGraphJsonFormat;
+
+// Returns whether `text` starts as a JSON object does.
 bool LooksLikeGraphJson(std::string_view text);
 
 absl::StatusOr<Graph> ReadGraphJson(std::string_view text, std::shared_ptr<const Catalog> catalog);

@@ -105,12 +105,6 @@ absl::StatusOr<Tensor> ExternalFiles::Load(std::string_view proto, DType dtype, 
   return Tensor::View(dtype, std::move(shape), bytes.substr(extent.offset, extent.length), file);
 }
 
-int64_t ExternalFiles::TotalBytes() const {
-  int64_t total = 0;
-  for (const auto& [path, file] : files_) total += static_cast<int64_t>(file->bytes().size());
-  return total;
-}
-
 bool ExternalFiles::Includes(const fs::path& path) const { return files_.contains(RealPath(path)); }
 
 bool ExternalFiles::IsModel(const fs::path& path) const {

@@ -25,7 +25,6 @@ class ExternalFiles {
 
   bool empty() const { return files_.empty(); }
   const auto& files() const { return files_; }
-  int64_t TotalBytes() const;
   // Returns the permissions that all of the files gave when they were opened.
   std::filesystem::perms permissions() const { return permissions_; }
   // Whether `path` is one of the files, under any name.

@@ -8,9 +8,11 @@
 
 #include "engine/base/status.h"
 #include "engine/ir/graph.h"
-#include "formats/file.h"
+#include "formats/descriptor.h"
 
 namespace graft {
+
+extern const FormatDescriptor kOnnxFormat;
 
 // ONNX has no magic number, so this only tells that `bytes` start as a model would.
 bool LooksLikeOnnx(std::string_view bytes);
@@ -23,8 +25,5 @@ absl::StatusOr<Graph> ReadOnnx(std::shared_ptr<const MappedFile> file,
 // Writes any graph whose operators have ONNX domains, and its external data beside it.
 // Returns the bytes written.
 absl::StatusOr<int64_t> WriteOnnx(const Graph& graph, const Destination& to);
-
-// The size of the external data files that the graph was read with.
-int64_t OnnxExternalBytes(const Graph& graph);
 
 }  // namespace graft

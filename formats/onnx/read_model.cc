@@ -120,9 +120,4 @@ absl::StatusOr<Graph> ReadOnnx(std::shared_ptr<const MappedFile> file,
   return graph;
 }
 
-int64_t OnnxExternalBytes(const Graph& graph) {
-  const onnx::Source* source = onnx::Source::Of(graph);
-  return source == nullptr ? 0 : source->external.TotalBytes();
-}
-
 }  // namespace graft

@@ -115,9 +115,7 @@ struct TrainingInfoProto {
 inline constexpr int64_t kIrWithDefaults = 4;
 
 // Dialects with such a domain declare TFLite's custom operators, which no ONNX runtime has.
-inline bool IsTfliteDomain(std::string_view domain) {
-  return domain == "tfl.custom" || domain.starts_with("tfl.custom.");
-}
+inline bool IsTfliteDomain(std::string_view domain) { return domain.starts_with("tfl.custom"); }
 
 // The standard domain has two spellings.
 inline std::string_view CanonicalDomain(std::string_view domain) {

@@ -10,9 +10,12 @@
 
 #include "engine/base/status.h"
 #include "engine/ir/graph.h"
-#include "formats/file.h"
+#include "formats/descriptor.h"
 
 namespace graft {
+
+extern const FormatDescriptor kTfliteFormat;
+extern const FormatDescriptor kCircleFormat;
 
 enum class TfliteFlavor : uint8_t { kTflite, kCircle };
 

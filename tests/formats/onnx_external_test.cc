@@ -33,7 +33,9 @@ class OnnxExternal : public OnnxFixture {
 
 TEST_F(OnnxExternal, IsWrittenBesideTheOutput) {
   const Graph graph = ReadUsing("weights.bin");
-  EXPECT_EQ(OnnxExternalBytes(graph), 12);
+  const std::vector<ExternalFile> files = kOnnxFormat.external_files(graph);
+  ASSERT_EQ(files.size(), 1);
+  EXPECT_EQ(files[0].bytes, 12);
   fs::create_directory(folder_.Path("sub"));
   const int64_t size = WriteOnnx(graph, folder_.Path("sub/out.onnx")).value();
   EXPECT_EQ(folder_.Read("sub/out.onnx.data"), RawFloats({1, 2}));

@@ -2,13 +2,13 @@
 
 #include <map>
 
-#include "formats/tflite/signatures.h"
+#include "formats/table/table.h"
 
 namespace graft {
 
 std::vector<EntryPoint> EntryPoints(const Graph& graph) {
   std::map<RegionId, std::string> keys;
-  for (const auto& [key, region] : TfliteSignatures(graph))
+  for (const auto& [key, region] : NativeFormatOf(graph.dialect()).named_entries(graph))
     keys.try_emplace(region, key.empty() ? Cat("subgraph ", region.index) : key);
   keys.try_emplace(Graph::kMain);
   std::vector<EntryPoint> entries;

@@ -5,7 +5,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "engine/ir/random_tensor.h"
-#include "formats/tflite/tflite.h"
+#include "formats/table/table.h"
 
 namespace graft {
 namespace {
@@ -87,8 +87,8 @@ absl::StatusOr<Tensor> SeededInput(Facts& facts, ValueId input, int seed, size_t
   if (given.tensors.contains(input)) return given.tensors.at(input);
   if (const Tensor* fallback = graph.input_default(input)) return *fallback;
   Type type = graph.declared_type(input);
-  // A TFLite file may spell a scalar as it does an unknown rank, and the interpreter runs it so.
-  if (!type.has_rank() && graph.dialect().name == kTfliteDialect && graph.format_state() != nullptr)
+  if (!type.has_rank() && graph.format_state() != nullptr &&
+      NativeFormatOf(graph.dialect()).rankless_input_is_scalar)
     type.shape.emplace();
   if (!IsNumeric(type.dtype) && type.dtype != DType::kString)
     return Unsupported("the input `", graph.name(input), "` holds neither numbers nor strings");

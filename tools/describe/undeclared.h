@@ -1,7 +1,6 @@
 // Why nodes are undeclared, which keeps every rule from matching them.
 //
-// A reader leaves a node undeclared if no declaration describes all of it. The cause is worked out
-// here from the node, so a graph that has been through text or JSON has the same.
+// A reader leaves a node undeclared if no declaration describes all of it.
 #pragma once
 
 #include <cstdint>
@@ -9,13 +8,9 @@
 #include <vector>
 
 #include "engine/ir/graph.h"
+#include "formats/undeclared.h"
 
 namespace graft {
-
-struct UndeclaredCause {
-  std::string text;         // Completes "the node is undeclared, since …".
-  bool is_version = false;  // The operator is declared, but not for the model's opset.
-};
 
 // `node` must be undeclared.
 UndeclaredCause WhyUndeclared(const Graph& graph, NodeId node);

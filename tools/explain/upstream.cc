@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "formats/table/table.h"
 #include "tools/describe/describe.h"
 
 namespace graft::why {
@@ -147,8 +148,8 @@ void Upstream::TraceShape(ValueId value, Miss& miss) {
   }
   miss.notes.push_back({std::move(text)});
   miss.at_fault.push_back(value);
-  // Of the files, only ONNX's can be given another shape.
-  if (!IsModelInput(value) || (graph_.format_state() != nullptr && !graph_.dialect().domain))
+  if (!IsModelInput(value) ||
+      (graph_.format_state() != nullptr && !NativeFormatOf(graph_.dialect()).can_change_interface))
     return;
   const auto example = [](const Dim& dim) { return dim.is_number() ? dim.ToString() : "1"; };
   const std::string sizes = type.has_rank() ? Join(*type.shape, ",", example) : "1,3,224,224";

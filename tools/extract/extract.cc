@@ -11,6 +11,7 @@
 #include "engine/ir/names.h"
 #include "engine/ir/order.h"
 #include "engine/ir/regions.h"
+#include "formats/table/table.h"
 
 namespace graft {
 namespace {
@@ -120,9 +121,8 @@ class Extractor {
       if (std::ranges::count(main.versions, entry.first, &std::pair<std::string, int>::first) == 0)
         main.versions.push_back(entry);
     }
-    // The others describe the whole model. Before version 4, ONNX has no constants but nodes.
     for (const auto& [key, text] : graph_.region(Graph::kMain).properties) {
-      if (key == "graphdef" || (key == "ir_version" && text != "3"))
+      if (NativeFormatOf(graph_.dialect()).piece_keeps(key, text))
         main.properties.emplace_back(key, text);
     }
   }
@@ -148,7 +148,7 @@ class Extractor {
       return absl::OkStatus();
     }
     const Type& type = TypeOf(value);
-    if (type.dtype == DType::kUnknown && graph_.dialect().domain)
+    if (type.dtype == DType::kUnknown && NativeFormatOf(graph_.dialect()).needs_port_dtypes)
       return Invalid("the piece takes `", names_[value], "`, whose element type is not known");
     const Tensor* fallback = graph_.input_default(value);
     copier_.Map(value, out_.AddInput(Graph::kMain, names_[value], Nameable(type, true),
@@ -174,7 +174,7 @@ class Extractor {
         out_.SetName(copy, names_[value]);
         if (!IsUsedOutside(value) && graph_.is_used(node)) continue;
         const Type type = Nameable(TypeOf(value), false);
-        if (type.dtype == DType::kUnknown && graph_.dialect().domain) {
+        if (type.dtype == DType::kUnknown && NativeFormatOf(graph_.dialect()).needs_port_dtypes) {
           if (node != nodes.back()) continue;
           return Invalid("the piece gives `", names_[value], "`, whose element type is not known");
         }

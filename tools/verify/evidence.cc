@@ -42,19 +42,19 @@ Evidence::Named Printed(const std::vector<std::string>& names, const std::vector
 }
 
 absl::Status SaveModel(Graph graph, const std::string& stem) {
-  Model model = {std::move(graph), Format::kText};
-  constexpr const char* kExtensions[] = {".onnx", ".tflite", ".circle", ".pb"};
+  const auto path = [&stem](Format format) { return Cat(stem, DescriptorOf(format).extension); };
   std::error_code ignored;  // An earlier run may have left the model in another format.
-  for (const char* extension : kExtensions) std::filesystem::remove(stem + extension, ignored);
-  std::filesystem::remove(stem + ".graph", ignored);
-  for (const char* extension : kExtensions) {
-    const absl::StatusOr<Format> format = OutputFormat(model, stem + extension);
-    if (!format.ok()) continue;
-    DeclareInferredTypes(model.graph);
-    // Not every graph fits a file: one may need ranks, say, or have an operator of Circle alone.
-    if (WriteModel(model.graph, *format, stem + extension).ok()) return absl::OkStatus();
+  std::filesystem::remove(path(Format::kText), ignored);
+  for (const Format format : AllFormats()) {
+    if (!DescriptorOf(format).is_text()) std::filesystem::remove(path(format), ignored);
   }
-  return WriteModel(model.graph, Format::kText, stem + ".graph").status();
+  for (const Format format : AllFormats()) {
+    if (DescriptorOf(format).is_text() || !DescriptorOf(format).Stores(graph.dialect())) continue;
+    DeclareInferredTypes(graph);
+    // Not every graph fits a file: one may need ranks, say, or have an operator that it lacks.
+    if (WriteModel(graph, format, path(format)).ok()) return absl::OkStatus();
+  }
+  return WriteModel(graph, Format::kText, path(Format::kText)).status();
 }
 
 absl::Status SaveTensors(const std::vector<Tensor>& tensors, const std::string& stem) {

@@ -2,11 +2,11 @@
 
 #include "engine/analysis/node_view.h"
 #include "engine/ir/order.h"
-#include "formats/tflite/tflite.h"
+#include "formats/table/table.h"
 
 namespace graft::verify {
 
-bool HasQuantization(const Dialect& dialect) { return dialect.name == kTfliteDialect; }
+bool HasQuantization(const Dialect& dialect) { return NativeFormatOf(dialect).has_quantized_types; }
 
 std::vector<Tensor> Sample::Inputs() const {
   std::vector<Tensor> tensors;

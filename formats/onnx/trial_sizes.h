@@ -7,7 +7,7 @@
 
 #include "engine/ir/graph.h"
 
-namespace graft {
+namespace graft::onnx {
 
 // The shapes that a graph's values have when its inputs' open dimensions are given numbers.
 // Dimensions that share a name get the same number.
@@ -28,4 +28,4 @@ class TrialSizes {
   std::array<std::vector<const Type*>, 3> types_;  // By value. The graph has interned them.
 };
 
-}  // namespace graft
+}  // namespace graft::onnx

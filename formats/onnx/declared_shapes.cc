@@ -1,69 +1,22 @@
-#include "driver/declared_shapes.h"
+#include "formats/onnx/declared_shapes.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/functional/function_ref.h>
 
-#include "driver/trial_sizes.h"
 #include "engine/analysis/facts.h"
 #include "engine/ir/calls.h"
 #include "engine/ir/regions.h"
+#include "formats/declared_types.h"
 #include "formats/onnx/misinference.h"
+#include "formats/onnx/trial_sizes.h"
 
-namespace graft {
+namespace graft::onnx {
 namespace {
 
-// The new type of a value, or of a port that it feeds, given the declared one.
-using Revise = absl::FunctionRef<Type(ValueId, const Type&)>;
-
-void ReviseValues(Graph& graph, Revise revise) {
-  for (ValueId value(0); value.index < graph.value_limit(); ++value.index) {
-    const Value& held = graph.value(value);
-    const bool is_given = held.kind == ValueKind::kInput && held.region == Graph::kMain;
-    if (held.erased || is_given || held.declared_type == TypeId(0) || !IsLive(graph, held.region))
-      continue;
-    graph.SetDeclaredType(value, graph.Intern(revise(value, graph.declared_type(value))));
-  }
-}
-
-void RevisePorts(Graph& graph, RegionId id, Revise revise) {
-  const Region& region = graph.region(id);
-  for (uint32_t i = 0; i < region.ports.size(); ++i) {
-    const Type type = revise(graph.operand(region.exit, i), region.ports[i].type);
-    graph.SetPortType(id, i, graph.Intern(type));
-  }
-}
-
-// `type` with the `inferred` shape, but its own dimensions where inference has nothing to store.
-Type WithShapeOf(const Type& inferred, Type type) {
-  const std::optional<Dims> declared = type.shape;
-  if (!inferred.has_rank()) return type;
-  type.shape = Storable(inferred).shape;
-  for (int i = 0; declared && declared->size() == type.rank() && i < type.rank(); ++i) {
-    if ((*type.shape)[i].is_unknown()) (*type.shape)[i] = (*declared)[i];
-  }
-  return type;
-}
-
 bool IsStandard(const OpDef& op) { return op.declared() && op.dialect->domain == ""; }
-
-// Returns whether the operator that owns the subgraph may read what its inputs and outputs declare,
-// as a beam search does for its number of heads.
-bool HasForeignOwner(const Graph& graph, RegionId region) {
-  const NodeId owner = graph.region(region).owner;
-  return owner && !IsStandard(graph.op(owner)) && graph.dialect().domain;
-}
 
 bool IsOwnedBy(const Graph& graph, RegionId region, std::string_view op) {
   const NodeId owner = graph.region(region).owner;
   return owner && graph.op(owner).name == op;
-}
-
-// ONNX Runtime makes a Loop's counter and condition in the ranks that the body declares.
-bool IsLoopControl(const Graph& graph, ValueId value) {
-  const RegionId region = graph.value(value).region;
-  const std::vector<ValueId>& inputs = graph.region(region).inputs;
-  return IsOwnedBy(graph, region, "Loop") && inputs.size() >= 2 &&
-         (value == inputs[0] || value == inputs[1]);
 }
 
 struct Axis {
@@ -130,7 +83,7 @@ class Corrector {
     const NodeId node = graph_.value(value).producer;
     if (!node) return false;
     const OpDef& op = graph_.op(node);
-    if (IsStandard(op)) return onnx::IsMisinferred(facts_, node);
+    if (IsStandard(op)) return IsMisinferred(facts_, node);
     return op.declared() ? !facts_.TypeOf(value).has_rank() : !callees_.Of(op);
   }
 
@@ -193,33 +146,16 @@ void CorrectDeclaredTypes(Graph& graph) {
   });
 }
 
-void RenewDeclaredShapes(Graph& graph, bool narrowed) {
-  const auto forget_sizes = [&](ValueId, Type type) {
-    for (int i = 0; type.has_rank() && i < type.rank(); ++i) {
-      if (!narrowed || !(*type.shape)[i].is_number()) (*type.shape)[i] = Dim();
-    }
-    return type;
-  };
-  // Even a rank can follow from a size, as that of a Squeeze does.
-  const auto forget = [&](ValueId value, Type type) {
-    if (!narrowed) type.shape.reset();
-    return forget_sizes(value, std::move(type));
-  };
-  ReviseValues(graph, [&](ValueId value, const Type& declared) {
-    const Value& held = graph.value(value);
-    const bool is_given = held.kind == ValueKind::kInput &&
-                          (HasForeignOwner(graph, held.region) || IsLoopControl(graph, value));
-    return is_given ? declared : forget(value, declared);
-  });
-  for (const RegionId region : LiveRegions(graph)) {
-    if (region != Graph::kMain && !HasForeignOwner(graph, region))
-      RevisePorts(graph, region, forget);
-  }
-  // A model's outputs must have a rank.
-  Facts facts(graph);
-  RevisePorts(graph, Graph::kMain, [&](ValueId value, const Type& declared) {
-    return WithShapeOf(facts.TypeOf(value), narrowed ? declared : forget_sizes(value, declared));
-  });
+bool HasForeignOwner(const Graph& graph, RegionId region) {
+  const NodeId owner = graph.region(region).owner;
+  return owner && !IsStandard(graph.op(owner));
 }
 
-}  // namespace graft
+bool IsLoopControl(const Graph& graph, ValueId value) {
+  const RegionId region = graph.value(value).region;
+  const std::vector<ValueId>& inputs = graph.region(region).inputs;
+  return IsOwnedBy(graph, region, "Loop") && inputs.size() >= 2 &&
+         (value == inputs[0] || value == inputs[1]);
+}
+
+}  // namespace graft::onnx

@@ -1,4 +1,4 @@
-#include "driver/trial_sizes.h"
+#include "formats/onnx/trial_sizes.h"
 
 #include <absl/cleanup/cleanup.h>
 #include <absl/container/flat_hash_map.h>
@@ -6,7 +6,7 @@
 #include "engine/analysis/facts.h"
 #include "engine/ir/regions.h"
 
-namespace graft {
+namespace graft::onnx {
 namespace {
 
 // The open dimensions get the sizes `first`, `first + step` and so on.
@@ -62,4 +62,4 @@ bool TrialSizes::Agree(const Sizes& a, const Sizes& b) {
   return ProvablyEqual(a[0], b[0]) && ProvablyEqual(a[1], b[1]) && !ProvablyUnequal(a[2], b[2]);
 }
 
-}  // namespace graft
+}  // namespace graft::onnx

@@ -1,4 +1,4 @@
-#include "driver/oldest_opset.h"
+#include "formats/onnx/oldest_opset.h"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 #include "engine/eval/builder.h"
 #include "engine/ir/regions.h"
 
-namespace graft {
+namespace graft::onnx {
 namespace {
 
 // Older opsets have limits that no declaration states, such as on negative axes and indices.
@@ -116,4 +116,4 @@ int OldestOpset(Graph& graph, const Dialect& standard) {
   return opset;
 }
 
-}  // namespace graft
+}  // namespace graft::onnx

@@ -1,0 +1,72 @@
+#include "formats/graphdef/attributes.h"
+#include "formats/graphdef/graphdef.h"
+#include "formats/graphdef/source.h"
+
+namespace graft {
+namespace graphdef {
+namespace {
+
+absl::StatusOr<Graph> Read(const std::shared_ptr<const MappedFile>& file,
+                           std::shared_ptr<const Catalog> catalog) {
+  return ReadGraphDef(file, std::move(catalog));
+}
+
+absl::StatusOr<int64_t> Write(Graph& graph, const Destination& to,
+                              std::vector<std::string>* /*warnings*/) {
+  return WriteGraphDef(graph, to);
+}
+
+std::optional<std::string> CheckAttribute(Misfit& misfit, int i) {
+  const OpDef& declared = misfit.declared;
+  const std::string& name = misfit.graph.op(misfit.node).param(i).name;
+  const Datum& value = misfit.graph.params(misfit.node)[i];
+  if (name == kControlsParam) return "it has control inputs";
+  if (name == kLoopParam) return "it closes a loop";
+  const auto var = std::ranges::find(declared.type_vars, name, &TypeVar::name);
+  if (var != declared.type_vars.end() && value.Is(Datum::Kind::kDType))
+    return misfit.CheckDType(*var, value.dtype());
+  const bool is_note = name.starts_with('_') && name != "_kernel";
+  if (is_note || (declared.is_variadic() && (name == kOperandCount || name == "Tidx")))
+    return std::nullopt;
+  return misfit.PlaceAttribute(i);
+}
+
+std::string Explain(Misfit& misfit) {
+  const Graph& graph = misfit.graph;
+  for (int i = 0; i < graph.op(misfit.node).num_params(); ++i) {
+    if (auto cause = CheckAttribute(misfit, i)) return *cause;
+  }
+  const std::vector<ResultDef>& results = misfit.declared.results;
+  const bool has_several = results.size() > 1 || std::ranges::any_of(results, &ResultDef::variadic);
+  if (has_several && graph.node(misfit.node).num_outputs > 0 &&
+      graph.IsOutput(graph.output(misfit.node, 0)))
+    return "it is an output of the model and has several results";
+  return "it is a control input, reads a variable, or lies in a branch or a loop";
+}
+
+UndeclaredCause WhyUndeclared(const Graph& graph, NodeId node) {
+  const OpDef& op = graph.op(node);
+  if (DialectFor(graph, op) == &graph.dialect() && (op.name == "Const" || op.name == "Placeholder"))
+    return {"it has a control edge, or a value that graft does not read"};
+  return ExplainAgainstDeclaration(graph, node, Explain);
+}
+
+bool PieceKeeps(std::string_view property, std::string_view /*value*/) {
+  return property == kRestProperty;
+}
+
+}  // namespace
+}  // namespace graphdef
+
+constexpr FormatDescriptor kGraphDefFormat = {
+    .name = "GraphDef",
+    .extension = ".pb",
+    .dialect = "tf",
+    .recognizes = LooksLikeGraphDef,
+    .read = graphdef::Read,
+    .write = graphdef::Write,
+    .why_undeclared = graphdef::WhyUndeclared,
+    .piece_keeps = graphdef::PieceKeeps,
+};
+
+}  // namespace graft

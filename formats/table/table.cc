@@ -1,0 +1,91 @@
+#include "formats/table/table.h"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/base/assert.h"
+#include "formats/graphdef/graphdef.h"
+#include "formats/json/graph_json.h"
+#include "formats/onnx/onnx.h"
+#include "formats/text/text.h"
+#include "formats/tflite/tflite.h"
+
+namespace graft {
+namespace {
+
+struct Row {
+  Format format;
+  const FormatDescriptor* descriptor;
+};
+
+constexpr Row kTable[] = {
+    {Format::kOnnx, &kOnnxFormat},
+    {Format::kTflite, &kTfliteFormat},
+    {Format::kCircle, &kCircleFormat},
+    // Before JSON, since a GraphDef starts with a line feed and then a length, which may be `{`.
+    {Format::kGraphDef, &kGraphDefFormat},
+    {Format::kText, &kGraphTextFormat},
+    {Format::kJson, &kGraphJsonFormat},
+};
+
+template <typename Test>
+std::optional<Format> FindFormat(Test test) {
+  for (const Row& row : kTable) {
+    if (test(*row.descriptor)) return row.format;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::span<const Format> AllFormats() {
+  static constexpr auto kFormats = [] {
+    std::array<Format, std::size(kTable)> formats = {};
+    std::ranges::transform(kTable, formats.begin(), &Row::format);
+    return formats;
+  }();
+  return kFormats;
+}
+
+const FormatDescriptor& DescriptorOf(Format format) {
+  const Row* row = std::ranges::find(kTable, format, &Row::format);
+  GRAFT_ASSERT(row != std::end(kTable));
+  return *row->descriptor;
+}
+
+std::optional<Format> FormatOfContent(std::string_view bytes) {
+  for (const bool last : {false, true}) {
+    const auto fits = [&](const FormatDescriptor& each) {
+      return each.is_last_resort == last && each.recognizes(bytes);
+    };
+    if (const std::optional<Format> format = FindFormat(fits)) return format;
+  }
+  return std::nullopt;
+}
+
+std::optional<Format> FormatOfExtension(std::string_view extension) {
+  return FindFormat([&](const FormatDescriptor& each) { return each.extension == extension; });
+}
+
+const FormatDescriptor& NativeFormatOf(const Dialect& dialect) {
+  const auto fits = [&](const FormatDescriptor& each) {
+    return !each.is_text() && each.Stores(dialect);
+  };
+  return DescriptorOf(FindFormat(fits).value_or(Format::kText));
+}
+
+std::string ListFormats(std::string_view (*spell)(const FormatDescriptor&)) {
+  std::vector<std::string_view> words;
+  for (const Row& row : kTable) {
+    if (const std::string_view word = spell(*row.descriptor); !word.empty()) words.push_back(word);
+  }
+  if (words.size() < 2) return Join(words);
+  return Cat(Join(std::span(words).first(words.size() - 1)), " or ", words.back());
+}
+
+bool MayPutDataIn(const std::string& model, const std::string& file) {
+  return FindFormat([&](const FormatDescriptor& each) { return each.may_put_data_in(model, file); })
+      .has_value();
+}
+
+}  // namespace graft

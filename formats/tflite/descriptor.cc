@@ -1,0 +1,112 @@
+#include <map>
+
+#include "formats/tflite/options.h"
+#include "formats/tflite/source.h"
+#include "formats/tflite/tflite.h"
+
+namespace graft {
+namespace tflite {
+namespace {
+
+template <TfliteFlavor kFlavor>
+bool Recognizes(std::string_view bytes) {
+  return TfliteFlavorOf(bytes) == kFlavor;
+}
+
+template <TfliteFlavor kFlavor>
+absl::StatusOr<int64_t> Write(Graph& graph, const Destination& to,
+                              std::vector<std::string>* warnings) {
+  return WriteTflite(graph, to, {.flavor = kFlavor, .warnings = warnings});
+}
+
+bool Hosts(const Dialect& other) {
+  return other.domain && other.domain->starts_with(kTfliteCustomDomain);
+}
+
+bool StandsForTensor(const OpDef& op) { return op.domain == kTensorDomain; }
+
+std::optional<std::string> CheckTensors(const Misfit& misfit) {
+  const Graph& graph = misfit.graph;
+  const OpDef& declared = misfit.declared;
+  std::map<int, DType> bound;
+  const auto check = [&](ValueId value, int var) -> std::optional<std::string> {
+    const Tensor* constant = graph.constant(value);
+    const DType dtype = constant ? constant->dtype() : graph.declared_type(value).dtype;
+    if (var < 0 || dtype == DType::kUnknown) return std::nullopt;
+    const DType first = bound.try_emplace(var, dtype).first->second;
+    if (first == dtype || declared.type_vars[var].mixed)
+      return misfit.CheckDType(declared.type_vars[var], dtype);
+    return Cat("it mixes ", DTypeName(first), " and ", DTypeName(dtype),
+               ", which its declaration does not allow");
+  };
+  for (int i = 0; i < std::ssize(misfit.operands); ++i) {
+    const ValueId operand = misfit.operands[i];
+    if (!operand) continue;
+    const NodeId producer = graph.value(operand).producer;
+    if (producer && StandsForTensor(graph.op(producer)) && !declared.effects)
+      return Cat("one of its tensors is ", graph.op(producer).name);
+    if (auto cause = check(operand, declared.OperandAt(i)->type_var)) return cause;
+  }
+  for (int i = 0; i < graph.node(misfit.node).num_outputs; ++i) {
+    if (auto cause = check(graph.output(misfit.node, i), declared.ResultAt(i)->type_var))
+      return cause;
+  }
+  return std::nullopt;
+}
+
+std::string Explain(Misfit& misfit) {
+  // An undeclared node does not show its options, so none counts as missing.
+  std::ranges::fill(misfit.params, Datum::Int(0));
+  if (auto cause = misfit.CheckCounts()) return *cause;
+  return CheckTensors(misfit).value_or(
+      "it has options, a layout or quantization that its declaration lacks");
+}
+
+UndeclaredCause WhyUndeclared(const Graph& graph, NodeId node) {
+  const OpDef& op = graph.op(node);
+  if (op.domain != kTfliteCustomDomain) return ExplainAgainstDeclaration(graph, node, Explain);
+  const OpDef* custom = FindCustomOp(graph.catalog(), op.name);
+  if (custom == nullptr) return {"no dialect declares this custom operator"};
+  Misfit misfit(graph, node, *custom);
+  return {Explain(misfit)};
+}
+
+std::vector<NamedEntry> Signatures(const Graph& graph) {
+  const auto* source = dynamic_cast<const Source*>(graph.format_state());
+  if (source == nullptr) return {};
+  std::vector<NamedEntry> signatures;
+  for (const Record& entry : source->model.tables(model::kSignatures)) {
+    signatures.push_back({std::string(entry.bytes(signature::kKey)),
+                          RegionId(static_cast<uint32_t>(entry.number(signature::kSubgraph)))});
+  }
+  return signatures;
+}
+
+template <TfliteFlavor kFlavor>
+constexpr FormatDescriptor Descriptor(std::string_view name, std::string_view extension) {
+  return {
+      .name = name,
+      .extension = extension,
+      .dialect = kTfliteDialect,
+      .recognizes = Recognizes<kFlavor>,
+      .read = ReadTflite,
+      .write = Write<kFlavor>,
+      .hosts = Hosts,
+      .has_quantized_types = true,
+      .why_undeclared = WhyUndeclared,
+      .stands_for_tensor = StandsForTensor,
+      // A file may spell a scalar as it does an unknown rank, and the interpreter runs it so.
+      .rankless_input_is_scalar = true,
+      .named_entries = Signatures,
+  };
+}
+
+}  // namespace
+}  // namespace tflite
+
+constexpr FormatDescriptor kTfliteFormat =
+    tflite::Descriptor<TfliteFlavor::kTflite>("TFLite", ".tflite");
+constexpr FormatDescriptor kCircleFormat =
+    tflite::Descriptor<TfliteFlavor::kCircle>("Circle", ".circle");
+
+}  // namespace graft
