@@ -17,9 +17,9 @@ namespace graft {
 // The content of a file. It stays valid when the file is replaced, though not when it is truncated.
 class MappedFile {
  public:
-  // What cannot be mapped, such as a pipe, is read into memory.
+  // Maps the file. What cannot be mapped, such as a pipe, is read into memory.
   static absl::StatusOr<std::shared_ptr<const MappedFile>> Open(const std::string& path);
-  // Content that is in no file. Its path is empty.
+  // Wraps content that is in no file. Its path is empty.
   static std::shared_ptr<const MappedFile> InMemory(std::string bytes);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
@@ -64,7 +64,8 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
-  // Small pieces are gathered; large ones go straight from `bytes` to the file.
+  // Appends to the file. Small pieces are gathered; large ones go straight from `bytes` to the
+  // file.
   absl::Status Write(std::string_view bytes);
   int64_t size() const { return size_; }
   bool in_place() const { return target_.empty(); }

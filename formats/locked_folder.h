@@ -11,7 +11,7 @@ namespace graft {
 // Holds an advisory lock on a folder until it is destroyed, or until the process ends.
 class LockedFolder {
  public:
-  // Waits for any other holder of the lock.
+  // Takes the lock, after waiting for any other holder of the lock.
   static absl::StatusOr<std::unique_ptr<LockedFolder>> Open(const std::string& path);
   LockedFolder(const LockedFolder&) = delete;
   LockedFolder& operator=(const LockedFolder&) = delete;

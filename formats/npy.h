@@ -11,10 +11,11 @@ namespace graft {
 
 // Reads booleans, integers, floats and complex numbers, in either byte order and either layout.
 absl::StatusOr<Tensor> ParseNpy(std::string_view bytes);
-// Errors name the file.
+// Reads and parses a file. Errors name it.
 absl::StatusOr<Tensor> ReadNpy(const std::string& path);
 
-// BF16, which NumPy lacks, is written as F32. Fails for strings and the other small types.
+// Returns the content of a file. BF16, which NumPy lacks, is written as F32. Fails for strings and
+// the other small types.
 absl::StatusOr<std::string> EncodeNpy(const Tensor& tensor);
 absl::Status WriteNpy(const Tensor& tensor, const std::string& path);
 

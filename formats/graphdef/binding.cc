@@ -19,7 +19,7 @@ constexpr std::string_view kWithoutResult[] = {"NoOp",
                                                "InitializeTableV2",
                                                "LookupTableImportV2"};
 
-bool MoveAxis(const Graph& graph, Binding& binding) {
+bool MoveAxis(const Graph& graph, BoundNodeDef& binding) {
   const Tensor* axis = binding.operands.empty() ? nullptr : graph.constant(binding.operands.back());
   if (axis == nullptr || axis->rank() != 0 || !IsSigned(axis->dtype())) return false;
   binding.params[0] = Datum::Int(axis->GetInt(0));
@@ -29,7 +29,7 @@ bool MoveAxis(const Graph& graph, Binding& binding) {
 }
 
 // Whether the declaration has a place for the attribute.
-bool BindAttribute(std::string_view name, std::string_view value, Binding& binding) {
+bool BindAttribute(std::string_view name, std::string_view value, BoundNodeDef& binding) {
   const OpDef& op = *binding.op;
   // These are notes for TensorFlow's own tools, except the one that picks another kernel.
   if (name.starts_with('_')) return name != "_kernel";
@@ -51,7 +51,7 @@ bool BindAttribute(std::string_view name, std::string_view value, Binding& bindi
   return !param.is_none();
 }
 
-bool CountOutputs(const FileNode& node, Binding& binding) {
+bool CountOutputs(const FileNode& node, BoundNodeDef& binding) {
   const OpDef& op = *binding.op;
   binding.num_outputs = std::max<int64_t>(
       node.outputs_used, std::ranges::count(op.results, false, &ResultDef::optional));
@@ -67,12 +67,12 @@ bool CountOutputs(const FileNode& node, Binding& binding) {
 
 }  // namespace
 
-std::optional<Binding> BindDeclared(const Graph& graph, const FileNode& node,
-                                    const std::vector<ValueId>& operands) {
+std::optional<BoundNodeDef> BindDeclared(const Graph& graph, const FileNode& node,
+                                         const std::vector<ValueId>& operands) {
   const int version = graph.dialect().DefaultVersion();
   const OpDef* op = node.pinned ? nullptr : graph.dialect().FindOp(node.op, version);
   if (op == nullptr) return std::nullopt;
-  Binding binding = {op, operands, std::vector<Datum>(op->num_params())};
+  BoundNodeDef binding = {op, operands, std::vector<Datum>(op->num_params())};
   for (const TypeVar& var : op->type_vars) {
     const DTypeSet allowed = var.In(version);
     binding.dtypes.push_back(std::has_single_bit(allowed)
@@ -90,7 +90,7 @@ std::optional<Binding> BindDeclared(const Graph& graph, const FileNode& node,
   return arity.ok() ? std::optional(std::move(binding)) : std::nullopt;
 }
 
-Binding BindUndeclared(Graph& graph, const FileNode& node, std::vector<ValueId> operands) {
+BoundNodeDef BindUndeclared(Graph& graph, const FileNode& node, std::vector<ValueId> operands) {
   std::vector<ArgDef> args;
   std::vector<Datum> params;
   const auto add = [&](std::string_view name, Datum datum) {

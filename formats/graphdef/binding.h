@@ -11,7 +11,7 @@
 
 namespace graft::graphdef {
 
-struct Binding {
+struct BoundNodeDef {
   const OpDef* op;
   std::vector<ValueId> operands;
   std::vector<Datum> params;
@@ -20,11 +20,13 @@ struct Binding {
   ValueId trailing_axis;
 };
 
-// Nothing unless the declaration accounts for all of the node, and a rule may touch it.
-std::optional<Binding> BindDeclared(const Graph& graph, const FileNode& node,
-                                    const std::vector<ValueId>& operands);
+// Binds the node to its declaration. Returns nothing unless the declaration accounts for all of the
+// node, and a rule may touch it.
+std::optional<BoundNodeDef> BindDeclared(const Graph& graph, const FileNode& node,
+                                         const std::vector<ValueId>& operands);
 
-// Its attributes are its parameters, and its control inputs further operands.
-Binding BindUndeclared(Graph& graph, const FileNode& node, std::vector<ValueId> operands);
+// Binds the node to an undeclared operator. Its attributes become parameters, and its control
+// inputs further operands.
+BoundNodeDef BindUndeclared(Graph& graph, const FileNode& node, std::vector<ValueId> operands);
 
 }  // namespace graft::graphdef

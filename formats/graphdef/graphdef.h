@@ -15,10 +15,12 @@ namespace graft {
 
 extern const FormatDescriptor kGraphDefFormat;
 
-// A GraphDef has no magic number, so this only tells that `bytes` hold a node that has an operator.
+// A GraphDef has no magic number, so this only tells that `bytes` hold a node that has an
+// operator.
 bool LooksLikeGraphDef(std::string_view bytes);
 
-// The graph's tensors are views of `file`, and keep it mapped. `catalog` must have the dialect tf.
+// Reads a model. The graph's tensors are views of `file`, and keep it mapped. `catalog` must have
+// the dialect tf.
 absl::StatusOr<Graph> ReadGraphDef(std::shared_ptr<const MappedFile> file,
                                    std::shared_ptr<const Catalog> catalog);
 

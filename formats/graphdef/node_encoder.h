@@ -1,4 +1,4 @@
-// Single NodeDefs. The messages borrow from the graph and from its file.
+// Encoding single NodeDefs. The messages borrow from the graph and from its file.
 #pragma once
 
 #include <span>
@@ -12,7 +12,8 @@ namespace graft::graphdef {
 
 using References = std::span<const Reference>;
 
-// A new node without attributes. It takes the device and origin of the NodeDef `like`, if any.
+// Returns a new node without attributes. It takes the device and origin of the NodeDef `like`, if
+// any.
 Message BareNode(std::string_view name, std::string_view op, References inputs,
                  std::string_view like = {});
 
@@ -25,8 +26,8 @@ absl::StatusOr<Message> IdentityNode(std::string_view name, const Reference& inp
 // Adds the parameters of a new node, and the attributes that follow from its operands and results.
 absl::Status AddAttributes(Facts& facts, NodeId node, Message& out);
 
-// The NodeDef `original`, changed only where its name or inputs now differ, or where it asks to be
-// placed with a node that is gone.
+// Returns the NodeDef `original`, changed only where its name or inputs now differ, or where it
+// asks to be placed with a node that is gone.
 Message UpdatedNode(std::string_view original, std::string_view name, References inputs,
                     const NodeNames& names);
 

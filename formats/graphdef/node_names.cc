@@ -81,13 +81,13 @@ bool NodeNames::IsUnconsumedConst(ValueId value, std::string_view name) const {
 
 void NodeNames::NameNode(NodeId id) {
   if (graph_.node(id).erased || !nodes_[id.index].empty()) return;
-  std::string_view wish = graph_.name(id);
-  if (wish.empty() && graph_.node(id).num_outputs > 0) wish = graph_.name(graph_.output(id, 0));
-  nodes_[id.index] = Claim(wish.empty() ? graph_.op(id).name : wish);
+  std::string_view wanted = graph_.name(id);
+  if (wanted.empty() && graph_.node(id).num_outputs > 0) wanted = graph_.name(graph_.output(id, 0));
+  nodes_[id.index] = Claim(wanted.empty() ? graph_.op(id).name : wanted);
 }
 
-std::string_view NodeNames::Claim(std::string_view wish) {
-  const std::string stem = Legal(wish);
+std::string_view NodeNames::Claim(std::string_view wanted) {
+  const std::string stem = Legal(wanted);
   std::string& name = made_up_.emplace_back(stem);
   while (Has(name)) name = Cat(stem, '_', ++counts_[stem]);
   taken_.insert(name);

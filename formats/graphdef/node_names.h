@@ -15,7 +15,8 @@
 
 namespace graft::graphdef {
 
-// Outputs and inputs keep their names, then what was read, then what rules have made.
+// Gives out the names: first to outputs and inputs, then to what was read, then to what rules have
+// made.
 class NodeNames {
  public:
   explicit NodeNames(const Graph& graph);
@@ -25,8 +26,8 @@ class NodeNames {
   std::string_view operator[](NodeId id) const { return nodes_[id.index]; }
   Reference operator[](ValueId id) const;
   bool Has(std::string_view name) const { return taken_.contains(name); }
-  // A name that nothing has yet: `wish` if possible, and otherwise one like it.
-  std::string_view Claim(std::string_view wish);
+  // Returns a name that nothing has yet: `wanted` if possible, and otherwise one like it.
+  std::string_view Claim(std::string_view wanted);
 
  private:
   absl::Status Reserve(std::string_view name);

@@ -86,7 +86,7 @@ class Reader {
                              ? ValueId()
                              : ValueId(first_outputs_[edge.from].index + edge.reference.output));
     }
-    std::optional<Binding> binding = BindDeclared(graph_, node, operands);
+    std::optional<BoundNodeDef> binding = BindDeclared(graph_, node, operands);
     if (!binding) binding = BindUndeclared(graph_, node, std::move(operands));
     spare_outputs_ -= binding->num_outputs;
     if (spare_outputs_ < 0) return Unsupported(binding->num_outputs, " outputs are too many");

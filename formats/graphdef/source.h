@@ -16,7 +16,8 @@ namespace graft::graphdef {
 // These reach the writer through the graph, and so through graph text and JSON too.
 // A parameter of an undeclared operator: how many of its last operands are control inputs.
 inline constexpr std::string_view kControlsParam = "^controls";
-// Likewise: the inputs that close a loop, which stand for its absent operands.
+// A parameter of an undeclared operator: the inputs that close a loop, which stand for its absent
+// operands.
 inline constexpr std::string_view kLoopParam = "^loop";
 // A property of the graph: the file's fields other than nodes, in hexadecimal.
 inline constexpr std::string_view kRestProperty = "graphdef";

@@ -7,7 +7,7 @@
 
 namespace graft {
 
-// Every operator with its operands, parameters, results and type sets (docs/formats.md).
+// Returns every operator with its operands, parameters, results and type sets (docs/formats.md).
 std::string DialectToJson(const Dialect& dialect);
 
 }  // namespace graft

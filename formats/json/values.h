@@ -13,7 +13,8 @@
 
 namespace graft::json {
 
-// Written with its keys in a readable order; read into a tree, where no lookup is linear.
+// JSON is written with its keys in a readable order, and read into a tree, where no lookup is
+// linear.
 using Out = nlohmann::ordered_json;
 using In = nlohmann::json;
 
@@ -30,18 +31,18 @@ T OrThrow(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
-// A string, or {"base64": …} if it is not UTF-8.
+// Returns a string, or {"base64": …} if it is not UTF-8.
 Out WriteText(std::string_view text);
 Out WriteType(const Type& type);
 Out WriteTensor(const Tensor& tensor);
-// Any parameter but a subgraph.
+// Writes any parameter but a subgraph.
 Out WriteDatum(const Datum& datum);
 
-// The member `key` of an object: null if it is missing, or an error. It is an error for both if
-// the object has a misspelling of the key in its place.
+// Return the member `key` of an object. If it is missing, the first returns null and the second
+// throws. Both throw if the object has a misspelling of the key in its place.
 const In& Optional(const In& object, const char* key);
 const In& Required(const In& object, const char* key);
-// `value`, which must be an array; null stands for an empty one.
+// Returns `value`, which must be an array. Null stands for an empty one.
 const In& Items(const In& value);
 
 int64_t ReadInteger(const In& value);

@@ -21,26 +21,29 @@ struct Attribute {
   Datum value;
 };
 
-// Gives a `value` only to numbers, strings and lists of them. The reader sees to the rest.
+// Decodes an AttributeProto. It gives a `value` only to numbers, strings and lists of them. The
+// reader sees to the rest.
 Attribute DecodeAttribute(std::string_view proto);
 
-// The attribute's value as the parameter `arg` holds it, or nothing if it is of another type.
+// Returns the attribute's value as the parameter `arg` holds it, or nothing if it is of another
+// type.
 std::optional<Datum> AsParam(const Attribute& attribute, const ArgDef& arg);
 
-// Likewise for an operand that the opset stores as an attribute.
+// Returns the attribute as the operand `arg` that the opset stores so, or nothing if it is of
+// another type.
 std::optional<Tensor> AsOperand(const Attribute& attribute, const ArgDef& arg);
 
-// What a Constant node with this attribute gives, if it is a tensor.
+// Returns what a Constant node with this attribute gives, if it is a tensor.
 std::optional<Tensor> AsConstant(const Attribute& attribute);
 
-// Any parameter but a subgraph. `kind` gives an empty list its type. Borrows from `value`.
+// Encodes any parameter but a subgraph. `kind` gives an empty list its type. Borrows from `value`.
 absl::StatusOr<Message> EncodeAttribute(std::string_view name, ArgKind kind, const Datum& value,
                                         const TensorEncoder& tensors);
 
-// An attribute that holds a message.
+// Returns an attribute that holds a message.
 Message EncodeAttribute(std::string_view name, AttributeType type, Key key, const Message& value);
 
-// The reverse of AsOperand.
+// Returns the attribute that stores `tensor` as the operand `arg`.
 absl::StatusOr<Message> EncodeOperand(const ArgDef& arg, const Tensor& tensor);
 
 }  // namespace graft::onnx

@@ -20,16 +20,16 @@ class ExternalFiles {
  public:
   explicit ExternalFiles(const std::string& model_path);
 
-  // The tensor that the `external_data` of the TensorProto `proto` locates.
+  // Returns the tensor that the `external_data` of the TensorProto `proto` locates.
   absl::StatusOr<Tensor> Load(std::string_view proto, DType dtype, Shape shape);
 
   bool empty() const { return files_.empty(); }
   const auto& files() const { return files_; }
   // Returns the permissions that all of the files gave when they were opened.
   std::filesystem::perms permissions() const { return permissions_; }
-  // Whether `path` is one of the files, under any name.
+  // Returns whether `path` is one of the files, under any name.
   bool Includes(const std::filesystem::path& path) const;
-  // Whether writing `path` replaces the model, which then needs its files no more.
+  // Returns whether writing `path` replaces the model, which then needs its files no more.
   bool IsModel(const std::filesystem::path& path) const;
 
  private:
@@ -61,8 +61,8 @@ class DataFile {
   absl::flat_hash_map<std::pair<const void*, size_t>, int64_t> offsets_;
 };
 
-// Where the data of a model written to `model_path` goes: beside it, in the first of a series of
-// names that is not `taken`.
+// Returns where the data of a model written to `model_path` goes: beside it, in the first of a
+// series of names that is not `taken`.
 absl::StatusOr<std::filesystem::path> ChooseDataPath(
     const std::filesystem::path& model_path,
     absl::FunctionRef<bool(const std::filesystem::path&)> taken);

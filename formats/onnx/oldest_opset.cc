@@ -21,20 +21,20 @@ constexpr std::pair<std::string_view, int> kUntiedSince[] = {{"BatchNormalizatio
                                                              {"QuantizeLinear", 23}};
 
 // What can be told of a node in one opset.
-struct Reading {
+struct NodeTraits {
   bool is_well_typed;
   bool means_as_declared;
   std::vector<const Type*> results;  // They are interned.
 
-  bool operator==(const Reading&) const = default;
+  bool operator==(const NodeTraits&) const = default;
 };
 
-Reading ReadingOf(Facts& facts, NodeId node) {
+NodeTraits TraitsOf(Facts& facts, NodeId node) {
   facts.budget().Renew();
-  Reading reading = {facts.CheckTypes(node).ok(), facts.MeansAsDeclared(node)};
+  NodeTraits traits = {facts.CheckTypes(node).ok(), facts.MeansAsDeclared(node)};
   for (uint32_t i = 0; i < facts.graph().node(node).num_outputs; ++i)
-    reading.results.push_back(&facts.TypeOf(facts.graph().output(node, i)));
-  return reading;
+    traits.results.push_back(&facts.TypeOf(facts.graph().output(node, i)));
+  return traits;
 }
 
 // Returns the opset that the types of the node's operands ask for, beyond its declaration.
@@ -84,7 +84,7 @@ bool HasElementTypes(Facts& facts, const Dialect& standard, int opset) {
 int OldestOpset(Graph& graph, const Dialect& standard) {
   const int newest = standard.DefaultVersion();
   int oldest = kOldest;
-  std::vector<std::pair<NodeId, Reading>> nodes;
+  std::vector<std::pair<NodeId, NodeTraits>> nodes;
   {
     Facts facts(graph);
     for (const RegionId region : TopRegions(graph)) {
@@ -97,7 +97,7 @@ int OldestOpset(Graph& graph, const Dialect& standard) {
         if (!op.declared() && op.domain.empty() && !graph.IsExit(node)) return newest;
         if (op.dialect != &standard) continue;
         oldest = std::max(oldest, OpsetForOperands(facts, node));
-        nodes.emplace_back(node, ReadingOf(facts, node));
+        nodes.emplace_back(node, TraitsOf(facts, node));
       }
     }
   }
@@ -109,7 +109,7 @@ int OldestOpset(Graph& graph, const Dialect& standard) {
     if (!std::ranges::all_of(nodes, has_form)) continue;
     Facts facts(graph);
     const auto reads_alike = [&](const auto& each) {
-      return ReadingOf(facts, each.first) == each.second;
+      return TraitsOf(facts, each.first) == each.second;
     };
     if (HasElementTypes(facts, standard, opset) && std::ranges::all_of(nodes, reads_alike)) break;
   }

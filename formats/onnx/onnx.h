@@ -17,8 +17,8 @@ extern const FormatDescriptor kOnnxFormat;
 // ONNX has no magic number, so this only tells that `bytes` start as a model would.
 bool LooksLikeOnnx(std::string_view bytes);
 
-// The graph's tensors are views of `file` and of its external data, and keep them mapped.
-// `catalog` must have a dialect for the standard domain.
+// Reads a model. The graph's tensors are views of `file` and of its external data, and keep them
+// mapped. `catalog` must have a dialect for the standard domain.
 absl::StatusOr<Graph> ReadOnnx(std::shared_ptr<const MappedFile> file,
                                std::shared_ptr<const Catalog> catalog);
 

@@ -11,8 +11,8 @@ namespace graft::onnx {
 
 enum class MessageKind : uint8_t { kTrainingInfo, kGraph, kNode, kAttribute, kSparse, kTensor };
 
-// A copy of `message` with its external data brought inside, so that it can be written anywhere.
-// Appends to `used_names` the names of the values that graphs within it use.
+// Returns a copy of `message` with its external data brought inside, so that it can be written
+// anywhere. Appends to `used_names` the names of the values that graphs within it use.
 absl::StatusOr<std::string> Detach(std::string_view message, MessageKind kind,
                                    ExternalFiles& external,
                                    std::vector<std::string_view>& used_names);

@@ -25,10 +25,10 @@ enum class Holder : uint8_t { kModel, kGraph, kFunction };
 // Appends the properties that are plain copies of fields of `message`.
 void DecodeProperties(std::string_view message, Holder holder, Properties& out);
 
-// The reverse: a message that has only those fields.
+// Returns a message that has only the fields of which these properties are plain copies.
 absl::StatusOr<std::string> EncodeProperties(const Properties& properties, Holder holder);
 
-// A field for each property called `name`. Borrows them.
+// Returns a field for each property called `name`. Borrows them.
 Message FieldsFrom(const Properties& properties, std::string_view name, Key key);
 
 }  // namespace graft::onnx

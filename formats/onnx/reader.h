@@ -54,7 +54,7 @@ struct BoundNode {
 };
 
 // Binds `node` to its operator's declaration if it fits that, and else to an undeclared operator.
-// Its attributes must all have their values.
+// The node's attributes must all have their values.
 absl::Status Bind(const ParsedNode& node, ModelReading& model, BoundNode& out);
 
 // Fills one region from a GraphProto or a FunctionProto.

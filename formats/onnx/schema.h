@@ -93,7 +93,7 @@ struct ValueInfoProto {
   static constexpr Key kName = Bytes(1), kType = Bytes(2);
 };
 
-// With the messages nested in it.
+// The fields of TypeProto and of the messages nested in it.
 struct TypeProto {
   static constexpr Key kTensorType = Bytes(1), kDenotation = Bytes(6);
   static constexpr Key kElementType = Varint(1), kShape = Bytes(2);
@@ -117,7 +117,7 @@ inline constexpr int64_t kIrWithDefaults = 4;
 // Dialects with such a domain declare TFLite's custom operators, which no ONNX runtime has.
 inline bool IsTfliteDomain(std::string_view domain) { return domain.starts_with("tfl.custom"); }
 
-// The standard domain has two spellings.
+// Returns "" for both spellings of the standard domain.
 inline std::string_view CanonicalDomain(std::string_view domain) {
   return domain == "ai.onnx" ? "" : domain;
 }

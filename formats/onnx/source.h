@@ -55,11 +55,11 @@ struct Source final : FileHooks {
   ExternalFiles external;
   int64_t ir_version = 0;
   std::vector<std::string_view> nodes;  // NodeProtos.
-  std::vector<NodeId> placed_nodes;     // Those with device configurations.
+  std::vector<NodeId> placed_nodes;     // The nodes that have device configurations.
   std::deque<RegionSource> regions;
   std::deque<std::string> made;  // The messages above that are not in the file.
 
-  // Null unless `graph` was read from an ONNX file.
+  // Returns null unless `graph` was read from an ONNX file.
   static const Source* Of(const Graph& graph) {
     return dynamic_cast<const Source*>(graph.format_state());
   }

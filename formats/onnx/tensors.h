@@ -1,4 +1,4 @@
-// TensorProto.
+// Decoding and encoding TensorProto.
 #pragma once
 
 #include <memory>
@@ -10,8 +10,9 @@
 
 namespace graft::onnx {
 
-// The result is a view of `proto`, which `owner` keeps alive, or of an external file, wherever the
-// data is stored as an array. The error is kUnimplemented if the tensor is valid but of a new kind.
+// Decodes a TensorProto. The result is a view of `proto`, which `owner` keeps alive, or of an
+// external file, wherever the data is stored as an array. The error is kUnimplemented if the tensor
+// is valid but of a new kind.
 absl::StatusOr<Tensor> DecodeTensor(std::string_view proto,
                                     const std::shared_ptr<const void>& owner,
                                     ExternalFiles& external);
@@ -22,17 +23,18 @@ bool IsExternal(std::string_view proto);
 class TensorEncoder {
  public:
   enum class Placement : uint8_t {
-    kInside,  // All of them.
-    kAsRead,  // Those that were read from there, and small new ones.
-    kSpill,   // Only small ones, which shape inference may need to look at.
+    kInside,  // The model holds all tensors.
+    kAsRead,  // It holds those that it held, and small new ones.
+    kSpill,   // It holds only small ones, which shape inference may read.
   };
 
-  // `data` takes the others. It may be null with kInside.
+  // `data` takes the tensors that the model does not hold. It may be null with kInside.
   TensorEncoder(Placement placement, DataFile* data) : placement_(placement), data_(data) {}
 
-  // `original` is the TensorProto that `tensor` was read from, or empty. Borrows both.
+  // Returns a TensorProto, which borrows both `tensor` and `original`. That is the TensorProto that
+  // the tensor was read from, or empty.
   Message Encode(const Tensor& tensor, std::string_view name, std::string_view original) const;
-  // The same, keeping the name of `original`.
+  // Encodes the tensor under the name that it has in `original`.
   Message Encode(const Tensor& tensor, std::string_view original) const;
 
   bool keeps_all_inside() const { return placement_ == Placement::kInside; }

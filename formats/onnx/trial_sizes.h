@@ -16,7 +16,7 @@ class TrialSizes {
   // A dimension in each trial. It is unknown where inference gives no number.
   using Sizes = std::array<Dim, 3>;
 
-  // Leaves the graph as it was.
+  // Runs the trials, and leaves the graph as it was.
   explicit TrialSizes(Graph& graph);
 
   Sizes Of(ValueId value, int axis) const;

@@ -12,7 +12,7 @@ struct Release {
 inline constexpr Release kReleases[] = {{3, 8},  {4, 9},   {5, 10},  {6, 11},  {7, 14}, {8, 18},
                                         {9, 20}, {10, 22}, {11, 23}, {12, 24}, {13, 27}};
 
-// The IR version that came with `opset`.
+// Returns the IR version that came with `opset`.
 constexpr int64_t IrVersionFor(int opset) {
   int64_t ir_version = 0;
   for (const Release& release : kReleases) {
@@ -22,7 +22,7 @@ constexpr int64_t IrVersionFor(int opset) {
   return ir_version;
 }
 
-// An opset that any runtime for `ir_version` has.
+// Returns an opset that any runtime for `ir_version` has.
 constexpr int OpsetFor(int64_t ir_version) {
   int opset = 1;
   for (const Release& release : kReleases) {

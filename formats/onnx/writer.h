@@ -27,15 +27,16 @@ class ModelWriter {
 
   absl::StatusOr<Message> WriteModel();
 
-  // The bytes that stand for the model or region in the file, or else made from its properties.
+  // Returns the bytes that stand for the model or region in the file, or else made from its
+  // properties.
   absl::StatusOr<std::string_view> Original(RegionId id, Holder holder);
-  // The NodeProto of a node that was read, or nothing.
+  // Returns the NodeProto of a node that was read, or nothing.
   std::string_view ProtoOf(NodeId id) const;
   // Asks for an opset of `domain`, in the function being written and in the model.
   void Import(std::string_view domain);
-  // The opsets of the model or function `original`, and those that it lacks.
+  // Returns the opsets of the model or function `original`, and those that it lacks.
   Message Opsets(RegionId id, std::string_view original, Key key);
-  // A name that no value has: `wanted`, if possible.
+  // Returns a name that no value has: `wanted`, if possible.
   std::string_view FreshName(std::string_view wanted);
 
   const Graph& graph;
@@ -80,7 +81,7 @@ class RegionWriter {
   void PlaceConstants();
   bool IsNeeded(ValueId constant, bool was_read) const;
   bool BecomesNode(ValueId constant, bool feeds_output) const;
-  // The name of a value that a node is about to use. Its Constant node is written by then.
+  // Returns the name of a value that a node is about to use. Its Constant node is written by then.
   std::string_view Use(ValueId value);
   void AddConstantNode(ValueId constant);
   TensorEncoder EncoderFor(ValueId constant, std::string_view original) const;
@@ -114,7 +115,7 @@ class RegionWriter {
   Message nodes_;
   Key node_key_;
   Message node_;                                         // The one being written.
-  absl::flat_hash_map<NodeId, std::string> node_names_;  // Those that had to change.
+  absl::flat_hash_map<NodeId, std::string> node_names_;  // The names that had to change.
 
   std::vector<std::string_view> port_names_;
   std::multimap<NodeId, Renaming> renamings_;  // By the node that they follow; none for the start.
@@ -125,7 +126,7 @@ class RegionWriter {
   absl::flat_hash_set<ValueId> dropped_;  // Constants that only attributes hold.
 };
 
-// Whether the opset stores this operand of the node as an attribute.
+// Returns whether the opset stores this operand of the node as an attribute.
 bool IsAttribute(const Graph& graph, NodeId id, uint32_t operand);
 
 }  // namespace graft::onnx

@@ -37,8 +37,8 @@ constexpr Key Packed(Key key) { return Bytes(NumberOf(key)); }
 
 struct Field {
   Key key = 0;
-  int64_t integer = 0;     // Of a varint.
-  std::string_view bytes;  // Of any other type.
+  int64_t integer = 0;     // The value of a varint.
+  std::string_view bytes;  // The value of any other type.
   std::string_view whole;  // The field with its key and length.
 };
 
@@ -58,9 +58,9 @@ class Fields {
   Field field_;
 };
 
-// The last such field, which is the one that counts.
+// Returns the last field that has the key, which is the one that counts.
 std::optional<Field> FindField(std::string_view message, Key key);
-// Its bytes or number; empty or zero if there is none.
+// Return the bytes or the number of the last field that has the key, or else empty or zero.
 std::string_view BytesOf(std::string_view message, Key key);
 int64_t IntegerOf(std::string_view message, Key key);
 
@@ -76,7 +76,7 @@ class Message {
   Message& String(Key key, std::string_view bytes);
   Message& Nested(Key key, const Message& message);
   Message& Borrow(Key key, std::string_view bytes);
-  // Whole fields, or bytes that are no fields at all.
+  // Appends whole fields, or bytes that are no fields at all.
   Message& BorrowRaw(std::string_view bytes);
   Message& Append(const Message& other);
   void Clear();
@@ -105,11 +105,11 @@ struct Edit {
   const Message& fields;
 };
 
-// `original`, which it borrows, with `edits` made. They are in order of their numbers, and keep
-// the fields in order too, so that an edit that changes nothing gives the same bytes.
+// Returns `original`, which it borrows, with `edits` made. They are in order of their numbers, and
+// keep the fields in order too, so that an edit that changes nothing gives the same bytes.
 Message Patch(std::string_view original, std::initializer_list<Edit> edits);
 
-// `original` with a string field set, unless it reads as `text` already.
+// Returns `original` with a string field set, unless it reads as `text` already.
 Message WithString(std::string_view original, Key key, std::string_view text);
 
 }  // namespace graft::protobuf

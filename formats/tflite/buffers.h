@@ -26,10 +26,12 @@ class BufferPool {
   absl::flat_hash_map<std::string_view, int> added_;               // By content.
 };
 
-// Buffers keep their indices, since metadata that graft does not know may hold them.
+// Empties the buffers that tensors used `before` and no longer use `after`. Buffers keep their
+// indices, since metadata that graft does not know may hold them.
 void EmptyAbandonedBuffers(const Record& before, Record& after);
 
-// If there is more than `max_inside_bytes` of data, that of tensors goes after the FlatBuffer.
+// Moves the data of tensors after the FlatBuffer, if the model has more than `max_inside_bytes` of
+// data.
 void MoveWeightsOutside(Record& root, int64_t max_inside_bytes);
 
 }  // namespace graft::tflite

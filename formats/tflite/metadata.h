@@ -14,7 +14,7 @@ inline constexpr std::string_view kCompressionMetadata = "COMPRESSION_METADATA";
 inline constexpr std::string_view kControlDependencies = "model_control_dependencies";
 inline constexpr std::string_view kBufferLocation = "buffer_location";
 
-// Whether graft knows what metadata of this name holds.
+// Returns whether graft knows what metadata of this name holds.
 bool IsKnownMetadata(std::string_view name);
 
 bool HasMetadata(const Record& root, std::string_view name);
@@ -37,7 +37,7 @@ struct WrittenOperators {
   std::vector<ControlEdge> edges;
 };
 
-// After a change: rewrites the metadata that describes the operators, and drops what cannot hold
+// Rewrites the metadata that describes a changed model's operators, and drops what cannot hold
 // any more, with a warning.
 absl::Status UpdateMetadata(Record& root, TfliteFlavor flavor,
                             const std::vector<WrittenOperators>& subgraphs,

@@ -1,4 +1,4 @@
-// Between an operator's options and a node's parameters.
+// Converting between an operator's options and a node's parameters.
 #pragma once
 
 #include <optional>
@@ -16,32 +16,32 @@ namespace graft::tflite {
 // Returns whether the parameters of `op` are just the builtin's options, by name and by kind.
 bool DeclaresOptions(const OpDef& op, const Builtin& builtin);
 
-// One datum for each parameter of `op`, `none` where it has its default. Nothing if the options of
-// the Operator table `entry` hold what `op` cannot.
+// Returns one datum for each parameter of `op`, `none` where it has its default. Returns nothing if
+// the options of the Operator table `entry` hold what `op` cannot.
 std::optional<std::vector<Datum>> ReadOptions(const Record& entry, const Builtin& builtin,
                                               const OpDef& op, TfliteFlavor flavor);
-// `params` have their defaults filled in.
+// Gives the Operator table `entry` its options. `params` have their defaults filled in.
 absl::Status WriteOptions(std::span<const Datum> params, const Builtin& builtin, const OpDef& op,
                           TfliteFlavor flavor, Record& entry);
 
-// Whether a file of `flavor` has the enum value, which may be one of Circle's alone.
+// Returns whether a file of `flavor` has the enum value, which may be one of Circle's alone.
 bool HasEnumValue(TfliteFlavor flavor, std::string_view name);
 
 // The domain of the built-in dialect of custom operators that have TensorFlow's names.
 inline constexpr std::string_view kTensorFlowDomain = "tfl.custom.tensorflow";
 
-// The operator that a dialect declares for `custom_code`, or null.
+// Returns the operator that a dialect declares for `custom_code`, or null.
 const OpDef* FindCustomOp(const Catalog& catalog, std::string_view custom_code);
-// The reverse, for undeclared operators too. Nothing if `op` is not a custom operator.
+// Returns the custom code of a declared or undeclared operator, or nothing if it is not custom.
 std::optional<std::string_view> CustomCodeOf(const OpDef& op);
 
-// The same two for a custom operator, whose options are a FlexBuffer map.
+// Read and write a custom operator's parameters, which its options hold as a FlexBuffer map.
 std::optional<std::vector<Datum>> ReadCustomOptions(std::string_view bytes, const OpDef& op);
 absl::StatusOr<std::string> WriteCustomOptions(std::span<const Datum> params, const OpDef& op);
 
 // Returns where in the file the options of a DISPATCH_OP say that its bytecode lies, if anywhere.
 std::optional<Extent> ReadBytecodeExtent(std::string_view options);
-// Returns such options, at the same size, with another offset.
+// Returns a DISPATCH_OP's options, at the same size, with another offset.
 absl::StatusOr<std::string> WithBytecodeOffset(std::string_view options, int64_t offset);
 
 }  // namespace graft::tflite

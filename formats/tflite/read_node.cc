@@ -8,15 +8,15 @@
 
 namespace graft::tflite {
 
-Binding SubgraphReader::Bind(const Record& entry, const Record& opcode,
-                             const std::vector<ValueId>& operands) {
+BoundOperator SubgraphReader::Bind(const Record& entry, const Record& opcode,
+                                   const std::vector<ValueId>& operands) {
   const int code = CodeOf(opcode, source_.flavor);
   if (code == kCustomCode) {
     const std::string_view name = opcode.bytes(opcode::kCustomCode);
     const std::string_view bytes = CustomOptionsOf(entry);
     if (const OpDef* op = FindCustomOp(graph_.catalog(), name)) {
       if (auto params = ReadCustomOptions(bytes, *op)) {
-        Binding binding = {op, operands, *std::move(params)};
+        BoundOperator binding = {op, operands, *std::move(params)};
         if (op->dialect->domain == kTensorFlowDomain) TakeFromTensors(entry, binding);
         if (FitsDeclaration(entry, binding)) return binding;
       }
@@ -33,7 +33,7 @@ Binding SubgraphReader::Bind(const Record& entry, const Record& opcode,
       source_.flavor == TfliteFlavor::kCircle && subgraph_.number(subgraph::kCircleDataFormat) != 0;
   if (op != nullptr && !channels_first) {
     if (auto params = ReadOptions(entry, *builtin, *op, source_.flavor)) {
-      Binding binding = {op, operands, *std::move(params)};
+      BoundOperator binding = {op, operands, *std::move(params)};
       if (TakeFromTensors(entry, binding) && FitsDeclaration(entry, binding)) return binding;
     }
   }
@@ -42,7 +42,7 @@ Binding SubgraphReader::Bind(const Record& entry, const Record& opcode,
 }
 
 // Where the runtime passes over an option for what the tensors say, so does the node.
-bool SubgraphReader::TakeFromTensors(const Record& entry, Binding& binding) {
+bool SubgraphReader::TakeFromTensors(const Record& entry, BoundOperator& binding) {
   const std::vector<int> outputs = entry.numbers(operation::kOutputs);
   if (outputs.empty() || outputs.back() == -1) return true;
   const DType dtype = TypeOf(outputs.back()).dtype;
@@ -58,7 +58,7 @@ bool SubgraphReader::TakeFromTensors(const Record& entry, Binding& binding) {
 }
 
 // One spelling for rules to match. The constant is written only if a new node comes to use it.
-bool SubgraphReader::TakeNewShape(Binding& binding) {
+bool SubgraphReader::TakeNewShape(BoundOperator& binding) {
   const Datum option = std::exchange(binding.params[0], Datum());
   if (binding.operands.size() != 1) {
     if (binding.operands.size() != 2) return false;
@@ -88,7 +88,7 @@ bool SubgraphReader::HasOnlyPlainTensors(const Record& entry) const {
          std::ranges::count(entry.numbers<uint8_t>(operation::kMutated), 1) == 0;
 }
 
-bool SubgraphReader::FitsDeclaration(const Record& entry, const Binding& binding) const {
+bool SubgraphReader::FitsDeclaration(const Record& entry, const BoundOperator& binding) const {
   const OpDef& op = *binding.op;
   const int version = graph_.VersionOf(*op.dialect, region_);
   const std::vector<int> outputs = entry.numbers(operation::kOutputs);

@@ -158,7 +158,7 @@ absl::Status SubgraphReader::ReadOperator(const Record& entry, int position) {
     if (index != -1) GRAFT_TRY(Check(index));
   }
 
-  const Binding bound = Bind(entry, opcodes[opcode], operands);
+  const BoundOperator bound = Bind(entry, opcodes[opcode], operands);
   const NodeId node = graph_.AddNode(region_, *bound.op, bound.operands, bound.params,
                                      static_cast<int>(outputs.size()));
   source_.operator_of.resize(graph_.node_limit(), -1);

@@ -1,4 +1,4 @@
-// From the tables of one subgraph to a region.
+// Reading the tables of one subgraph into a region.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@
 namespace graft::tflite {
 
 // What a node is made from.
-struct Binding {
+struct BoundOperator {
   const OpDef* op = nullptr;
   std::vector<ValueId> operands;
   std::vector<Datum> params;
@@ -34,14 +34,15 @@ class SubgraphReader {
   absl::StatusOr<ValueId> ReadStored(int index);
   void Adopt(ValueId value, int index);
   const Type& TypeOf(int index) const { return graph_.type(own_.tensors[index].type); }
-  // The tensors that the model's signatures name in this subgraph.
+  // Returns the tensors that the model's signatures name in this subgraph.
   std::vector<int64_t> SignatureTensors() const;
 
   // read_node.cc
-  Binding Bind(const Record& entry, const Record& opcode, const std::vector<ValueId>& operands);
-  bool TakeFromTensors(const Record& entry, Binding& binding);
-  bool TakeNewShape(Binding& binding);
-  bool FitsDeclaration(const Record& entry, const Binding& binding) const;
+  BoundOperator Bind(const Record& entry, const Record& opcode,
+                     const std::vector<ValueId>& operands);
+  bool TakeFromTensors(const Record& entry, BoundOperator& binding);
+  bool TakeNewShape(BoundOperator& binding);
+  bool FitsDeclaration(const Record& entry, const BoundOperator& binding) const;
   bool HasOnlyPlainTensors(const Record& entry) const;
 
   Graph& graph_;

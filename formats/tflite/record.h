@@ -68,7 +68,7 @@ class Record {
     FieldType type = kNoField;
     int64_t number = 0;  // Sign-extended; the bits of a float.
     std::string_view bytes;
-    std::shared_ptr<const std::string> owner;  // Of `bytes`, unless they outlive the record.
+    std::shared_ptr<const std::string> owner;  // Holds `bytes`, unless they outlive the record.
     std::vector<Record> tables;
   };
 
@@ -123,7 +123,7 @@ struct Coverage {
   std::vector<Extent> extents;
 };
 
-// The root table of `file`, which must outlive it.
+// Returns the root table of `file`, which must outlive it.
 absl::StatusOr<Record> ReadRecord(std::string_view file, const Layout& layout, Coverage& coverage);
 
 // Bytes after the FlatBuffer that no field points to. They are written at `position`, or further on
@@ -137,8 +137,8 @@ struct Appendix {
 absl::StatusOr<std::vector<int64_t>> PlaceAppendices(const Record& root,
                                                      std::span<const Appendix> appendices);
 
-// Bulk data goes from where it lies straight to `out`, after all the tables. Fields that share
-// their bytes in memory share them in the file.
+// Writes a whole file. Bulk data goes from where it lies straight to `out`, after all the tables.
+// Fields that share their bytes in memory share them in the file.
 absl::Status WriteRecord(const Record& root, std::string_view identifier,
                          std::span<const Appendix> appendices, OutputFile& out);
 

@@ -11,7 +11,7 @@ namespace graft::tflite {
 // The major, minor and patch numbers.
 using Release = std::array<int, 3>;
 
-// A number that `text` lacks is 0.
+// Parses a release such as "2.14.1". A number that `text` lacks is 0.
 Release ParseRelease(std::string_view text);
 
 // Returns the first release that has all the model's builtin operators in their versions. Those

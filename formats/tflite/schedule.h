@@ -14,8 +14,9 @@ struct Schedule {
   std::vector<ControlEdge> edges;
 };
 
-// `edges` are between the operators that were read. Each passes to what its operators have become,
-// or else to their neighbours, so that the operators that are left stay in order.
+// Orders the region's operators. `edges` are between the operators that were read. Each passes to
+// what its operators have become, or else to their neighbours, so that the operators that are left
+// stay in order.
 Schedule ScheduleOf(const Graph& graph, const Source& source, RegionId region,
                     const std::vector<ControlEdge>& edges);
 

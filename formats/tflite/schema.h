@@ -76,7 +76,7 @@ enum : uint8_t { kName, kBuffer };
 }
 namespace signature {
 enum : uint8_t { kInputs, kOutputs, kKey, kTag, kSubgraph };
-inline constexpr int kTensor = 1;  // Of each input and output.
+inline constexpr int kTensor = 1;  // A slot of each input and output.
 }  // namespace signature
 
 inline constexpr int kTfliteVersion = 3;  // Circle files have 0.
@@ -84,20 +84,20 @@ inline constexpr int kTfliteVersion = 3;  // Circle files have 0.
 const Layout& ModelLayout(TfliteFlavor flavor);
 std::string_view IdentifierOf(TfliteFlavor flavor);
 
-// The operator that an entry of the model's `kOpcodes` stands for.
+// Returns the operator that an entry of the model's `kOpcodes` stands for.
 int CodeOf(const Record& entry, TfliteFlavor flavor);
 int VersionOf(const Record& entry);
 
-// DType::kOther for resources, variants and types that graft does not know.
+// Returns DType::kOther for resources, variants and types that graft does not know.
 DType DTypeOf(int64_t code, TfliteFlavor flavor);
 absl::StatusOr<int> CodeOf(DType dtype, TfliteFlavor flavor);
 
-// The data of one of the model's `kBuffers`, inside the FlatBuffer or after it.
+// Returns the data of one of the model's `kBuffers`, inside the FlatBuffer or after it.
 std::string_view DataOf(const Record& entry);
-// Likewise for the custom options of an Operator table.
+// Returns the custom options of an Operator table, from inside the FlatBuffer or after it.
 std::string_view CustomOptionsOf(const Record& entry);
 
-// Whether the details of a QuantizationParameters table name other tensors.
+// Returns whether the details of a QuantizationParameters table name other tensors.
 bool NamesTensors(const Record& table, TfliteFlavor flavor);
 
 }  // namespace graft::tflite

@@ -42,7 +42,7 @@ struct Source final : FileHooks {
 
   std::vector<SubgraphSource> subgraphs;
   std::vector<int> tensor_of;       // By value: its index in its subgraph, or -1.
-  std::vector<int> operator_of;     // Likewise, by node.
+  std::vector<int> operator_of;     // By node: its index in its subgraph, or -1.
   mutable CalibratedRanges ranges;  // They follow the rewrites.
 
   int TensorOf(ValueId value) const {

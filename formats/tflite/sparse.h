@@ -9,8 +9,9 @@
 
 namespace graft::tflite {
 
-// `entry` is a Tensor table with sparsity parameters, and `data` holds the elements that are
-// stored. The others are zero. Fails if the parameters do not fit the shape or the data.
+// Returns the dense form of a sparse tensor. `entry` is a Tensor table with sparsity parameters,
+// and `data` holds the elements that are stored. The others are zero. Fails if the parameters do
+// not fit the shape or the data.
 absl::StatusOr<Tensor> ReadSparse(const Record& entry, DType dtype, std::string_view data,
                                   Budget& budget);
 

@@ -16,7 +16,8 @@ struct Tail {
   std::optional<Archive> archive;
 };
 
-// `covered` is what `root` accounts for. Fails if the tail could not be written again.
+// Reads what lies outside `covered`, which is what `root` accounts for. Fails if the tail could not
+// be written again.
 absl::StatusOr<Tail> ReadTail(std::string_view file, const Record& root, TfliteFlavor flavor,
                               std::vector<Extent> covered);
 

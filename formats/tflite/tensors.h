@@ -1,4 +1,4 @@
-// Between the Tensor table and the engine's types and constants.
+// Converting between the Tensor table and the engine's types and constants.
 #pragma once
 
 #include <memory>
@@ -10,22 +10,23 @@
 
 namespace graft::tflite {
 
-// Dimensions that `shape_signature` leaves open are unknown.
+// Returns the type of a Tensor table. Dimensions that `shape_signature` leaves open are unknown.
 absl::StatusOr<Type> ReadType(const Record& entry, TfliteFlavor flavor);
 
-// The `shape` field, which has an example of each dimension that is not fixed.
+// Returns the `shape` field, which has an example of each dimension that is not fixed.
 Shape ExampleShape(const Record& entry);
 
-// Why the tensor is more than a dense array of its type, in one word; otherwise empty.
+// Returns in one word why the tensor is more than a dense array of its type, or else nothing.
 std::string_view Peculiarity(const Record& entry, TfliteFlavor flavor);
 
 absl::StatusOr<Tensor> ReadConstant(DType dtype, Shape shape, std::string_view data,
                                     std::shared_ptr<const void> owner);
 
-// `example` has the rank of `type`, and fills the dimensions that are not numbers.
+// Gives a Tensor table the type. `example` has the rank of `type`, and fills the dimensions that
+// are not numbers.
 absl::Status WriteType(const Type& type, const Shape& example, TfliteFlavor flavor, Record& entry);
 
-// A Buffer table, which `constant` must outlive.
+// Returns a Buffer table, which `constant` must outlive.
 absl::StatusOr<Record> WriteConstant(const Tensor& constant);
 
 }  // namespace graft::tflite

@@ -19,15 +19,16 @@ extern const FormatDescriptor kCircleFormat;
 
 enum class TfliteFlavor : uint8_t { kTflite, kCircle };
 
-// The dialect of both.
+// The dialect of both flavors.
 inline constexpr std::string_view kTfliteDialect = "tfl";
 // The domain of custom operators, and how that of a dialect which declares some begins.
 inline constexpr std::string_view kTfliteCustomDomain = "tfl.custom";
 
-// Nothing unless the bytes have the identifier of one of the two.
+// Returns the flavor whose identifier the bytes have, if any.
 std::optional<TfliteFlavor> TfliteFlavorOf(std::string_view bytes);
 
-// Subgraph i becomes region i. Constants stay in `file`, which the graph keeps open.
+// Reads a file of either flavor. Subgraph i becomes region i. Constants stay in `file`, which the
+// graph keeps open.
 absl::StatusOr<Graph> ReadTflite(const std::shared_ptr<const MappedFile>& file,
                                  std::shared_ptr<const Catalog> catalog);
 
@@ -38,7 +39,7 @@ struct TfliteOptions {
   std::vector<std::string>* warnings = nullptr;  // Hears of what had to be dropped.
 };
 
-// Returns the bytes written.
+// Writes a graph of the `tfl` dialect, and returns the bytes written.
 absl::StatusOr<int64_t> WriteTflite(Graph& graph, const Destination& to,
                                     const TfliteOptions& options = {});
 

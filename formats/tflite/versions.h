@@ -12,10 +12,10 @@ namespace graft::tflite {
 // more than inference does behind a loop or a custom operator.
 struct StoredTypes {
   std::vector<Type> inputs;
-  Type result;  // The first.
+  Type result;  // The type of the first result.
 };
 
-// For a node of the `tfl` dialect.
+// Returns the first version of its operator that can run a node of the `tfl` dialect.
 int VersionNeeded(Facts& facts, NodeId node, const StoredTypes& types);
 
 }  // namespace graft::tflite

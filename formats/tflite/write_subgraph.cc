@@ -80,7 +80,7 @@ class Renumbering {
 
 class SubgraphWriter {
  public:
-  SubgraphWriter(const Output& out, RegionId region)
+  SubgraphWriter(const ModelWriting& out, RegionId region)
       : out_(out),
         graph_(out.graph),
         region_(region),
@@ -275,7 +275,7 @@ class SubgraphWriter {
     }
   }
 
-  const Output& out_;
+  const ModelWriting& out_;
   const Graph& graph_;
   RegionId region_;
   Record subgraph_;
@@ -287,7 +287,7 @@ class SubgraphWriter {
 
 }  // namespace
 
-absl::StatusOr<WrittenOperators> WriteSubgraph(const Output& out, RegionId region,
+absl::StatusOr<WrittenOperators> WriteSubgraph(const ModelWriting& out, RegionId region,
                                                const std::vector<ControlEdge>& edges) {
   return SubgraphWriter(out, region).Write(edges);
 }

@@ -57,7 +57,7 @@ Shape ExampleFrom(const Record& entry, const Type& type) {
 
 }  // namespace
 
-TensorList::TensorList(const Output& out, RegionId region, std::vector<Record> read)
+TensorList::TensorList(const ModelWriting& out, RegionId region, std::vector<Record> read)
     : out_(out), graph_(out.graph), region_(region), read_(SourceAt(out.source, region.index)) {
   for (Record& entry : read) {
     const ValueId value = read_.tensors[slots_.size()].value;

@@ -1,4 +1,4 @@
-// From a region to the tables of one subgraph. Whatever was read and still holds is copied.
+// Writing a region as the tables of one subgraph. Whatever was read and still holds is copied.
 #pragma once
 
 #include <map>
@@ -17,7 +17,7 @@
 namespace graft::tflite {
 
 // What the writers of all subgraphs share.
-struct Output {
+struct ModelWriting {
   const Graph& graph;
   const Source& source;  // Empty, for a graph that was not read from this format.
   Facts& facts;
@@ -35,7 +35,7 @@ class TensorList {
     int to;
   };
 
-  TensorList(const Output& out, RegionId region, std::vector<Record> read);
+  TensorList(const ModelWriting& out, RegionId region, std::vector<Record> read);
 
   // Gives each input and port its tensor.
   absl::Status PlaceInterface();
@@ -43,15 +43,17 @@ class TensorList {
   const std::vector<int>& outputs() const { return outputs_; }
   const std::vector<Copy>& copies() const { return copies_; }
 
-  // -1 for an absent value. A result must be asked for after its node's operands.
+  // Returns the index of the value's tensor, or -1 for an absent value. A result must be asked for
+  // after its node's operands.
   absl::StatusOr<int> IndexOf(ValueId value);
-  // Likewise for the value that a copy reads, which also settles the type of what it writes.
+  // Returns the index of the tensor that a copy reads, and settles the type of the one that it
+  // writes.
   absl::StatusOr<int> IndexOf(const Copy& copy);
   // Returns the type that a tensor's table has, with the stored size of each open dimension.
   Type StoredType(int index) const;
-  // A new vector of `size` I32 for the making of `copy`; a constant if it has `content`.
+  // Adds a vector of `size` I32 for the making of `copy`, which is a constant if it has `content`.
   int AddShapeTensor(const Copy& copy, int size, const std::vector<int32_t>* content);
-  // A new constant of zeros that is the bias of a convolution, which reads the tensor `input` and
+  // Adds a constant of zeros that is the bias of a convolution, which reads the tensor `input` and
   // has its output channels on the last axis of `filter`.
   absl::StatusOr<int> AddZeroBias(int input, int filter);
 
@@ -74,7 +76,7 @@ class TensorList {
   absl::Status Describe(ValueId value, Record& entry);
   Type ExampleResult(ValueId value, bool& is_fixed);
 
-  const Output& out_;
+  const ModelWriting& out_;
   const Graph& graph_;
   RegionId region_;
   const SubgraphSource& read_;
@@ -91,7 +93,7 @@ class TensorList {
 
 // Rewrites the subgraph of `out.model` that has the region's index, and the signatures that name
 // its tensors. `edges` are those between the operators that it had.
-absl::StatusOr<WrittenOperators> WriteSubgraph(const Output& out, RegionId region,
+absl::StatusOr<WrittenOperators> WriteSubgraph(const ModelWriting& out, RegionId region,
                                                const std::vector<ControlEdge>& edges);
 
 }  // namespace graft::tflite
