@@ -144,7 +144,7 @@ class SubgraphWriter {
     Record entry = is_same ? read_[position] : Record();
     const bool was_read = out_.source.OperatorOf(node) >= 0;
     if (position >= 0)
-      entry.Edit(operation::kDebugIndex, 0) = read_[position][operation::kDebugIndex];
+      entry.Edit(operation::kDebugIndex, kNoField) = read_[position][operation::kDebugIndex];
     GRAFT_ASSIGN(const std::vector<int> inputs,
                  was_read ? OldInputs(node, entry) : NewInputs(node));
     std::vector<int> outputs(graph_.node(node).num_outputs);

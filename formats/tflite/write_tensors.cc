@@ -149,7 +149,7 @@ absl::StatusOr<int> TensorList::IndexOf(const Copy& copy) {
   if (Slot& to = slots_[copy.to]; to.needs_type) {
     for (const int slot : {tensor::kShape, tensor::kType, tensor::kQuantization, tensor::kSignature,
                            tensor::kHasRank})
-      to.entry.Edit(slot, 0) = slots_[from].entry[slot];
+      to.entry.Edit(slot, kNoField) = slots_[from].entry[slot];
   }
   return from;
 }
