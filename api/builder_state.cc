@@ -310,7 +310,7 @@ absl::Status BuilderState::CheckModelHolds(NodeId node) {
   if (graph_.dialect().domain && !op.dialect->domain)
     return Invalid("a model of `", graph_.dialect().name, "` cannot hold ", op.QualifiedName());
   if (const graft::FileHooks* file = graft::FileHooks::Of(graph_))
-    GRAFT_TRY(file->Admit(op, graph_.params(node)));
+    GRAFT_TRY(file->CheckNewNode(op, graph_.params(node)));
   if (context_.facts().MeansAsDeclared(node)) return absl::OkStatus();
   return Invalid("opset ", graph_.VersionOf(*op.dialect, region()), " cannot express this node");
 }

@@ -4,7 +4,6 @@
 #include "api/undo_point.h"
 #include "driver/interface.h"
 #include "engine/ir/regions.h"
-#include "formats/onnx/data_paths.h"
 #include "tools/describe/describe.h"
 #include "tools/describe/find_node.h"
 
@@ -13,31 +12,23 @@ namespace {
 
 constexpr char kMovedFrom[] = "the model has been moved from";
 
-struct FormatNames {
-  Format outside;
-  graft::Format inside;
-  const char* extension;
-};
-constexpr FormatNames kFormats[] = {{Format::kOnnx, graft::Format::kOnnx, ".onnx"},
-                                    {Format::kGraphDef, graft::Format::kGraphDef, ".pb"},
-                                    {Format::kTflite, graft::Format::kTflite, ".tflite"},
-                                    {Format::kCircle, graft::Format::kCircle, ".circle"},
-                                    {Format::kText, graft::Format::kText, ".graph"},
-                                    {Format::kJson, graft::Format::kJson, ".json"}};
+// The two enums are converted by their numbers, so both must grow at the end.
+static_assert(static_cast<int>(Format::kJson) == static_cast<int>(graft::Format::kJson));
 
-absl::StatusOr<FormatNames> NamesOf(Format format) {
-  const FormatNames* names = std::ranges::find(kFormats, format, &FormatNames::outside);
-  if (names == std::end(kFormats)) return Invalid("there is no such format");
-  return *names;
+absl::StatusOr<graft::Format> Checked(Format format) {
+  const auto inside = static_cast<graft::Format>(format);
+  if (std::ranges::count(graft::AllFormats(), inside) == 0)
+    return Invalid("there is no such format");
+  return inside;
 }
 
 // Returns the bytes written.
 absl::StatusOr<int64_t> Write(Model& model, Format format, const graft::Destination& to,
                               std::vector<std::string>* warnings) {
   auto& rep = Bridge::Private(model);
-  const bool is_text = format == Format::kText || format == Format::kJson;
+  GRAFT_ASSIGN(const graft::Format inside, Checked(format));
   // A listener may write text. The other writers correct the types that the graph declares.
-  if (!is_text || rep.context.editing) {
+  if (!graft::DescriptorOf(inside).is_text() || rep.context.editing) {
     GRAFT_TRY(rep.context.CheckIdle());
     rep.context.ForgetFacts();
   }
@@ -45,9 +36,8 @@ absl::StatusOr<int64_t> Write(Model& model, Format format, const graft::Destinat
     return Invalid("the check of results has not accepted this model");
   if (rep.outgrew_its_file && format == model.format())
     return Invalid("the model's interface was changed for another format than its own");
-  GRAFT_ASSIGN(const FormatNames names, NamesOf(format));
   return CatchingHookFailure(
-      [&] { return graft::WriteModel(rep.model.graph, names.inside, to, warnings); });
+      [&] { return graft::WriteModel(rep.model.graph, inside, to, warnings); });
 }
 
 absl::StatusOr<Model> Adopt(const RuleSet& rules,
@@ -99,19 +89,20 @@ absl::Status Model::Save(const std::string& path, std::vector<std::string>* warn
 absl::StatusOr<Format> Model::FormatFor(const std::string& path) const {
   if (rep_ == nullptr) return Invalid(kMovedFrom);
   GRAFT_ASSIGN(const graft::Format format, graft::OutputFormat(rep_->model, path));
-  return std::ranges::find(kFormats, format, &FormatNames::inside)->outside;
+  return static_cast<Format>(format);
 }
 
 bool Model::MayStoreDataIn(const std::string& path, const std::string& file) {
-  return graft::MayGetOnnxData(path, file);
+  return graft::MayPutDataIn(path, file);
 }
 
 absl::StatusOr<std::string> Model::Serialize(Format format, std::vector<std::string>* warnings) {
   if (rep_ == nullptr) return Invalid(kMovedFrom);
-  GRAFT_ASSIGN(const FormatNames names, NamesOf(format));
-  if (const auto allowed = FormatFor(Cat("model", names.extension));
+  GRAFT_ASSIGN(const graft::Format inside, Checked(format));
+  const std::string_view extension = graft::DescriptorOf(inside).extension;
+  if (const auto allowed = FormatFor(Cat("model", extension));
       !allowed.ok() || *allowed != format)
-    return Invalid("this model of ", dialect(), " cannot be stored as ", names.extension);
+    return Invalid("this model of ", dialect(), " cannot be stored as ", extension);
   std::string bytes;
   GRAFT_TRY(Write(*this, format, graft::Destination(&bytes), warnings).status());
   return bytes;
@@ -120,7 +111,7 @@ absl::StatusOr<std::string> Model::Serialize(Format format, std::vector<std::str
 absl::Status Model::ChangeInterface(const InterfaceChange& change) {
   GRAFT_TRY(Bridge::Idle(*this).status());
   if (change.input_shapes.empty() && change.outputs.empty()) return absl::OkStatus();
-  GRAFT_ASSIGN(const FormatNames target, NamesOf(change.format.value_or(format())));
+  GRAFT_ASSIGN(const graft::Format target, Checked(change.format.value_or(format())));
   graft::Graph& graph = rep_->model.graph;
   auto former = rep_->former_types;
   for (const graft::ValueId input : graph.region(graft::Graph::kMain).inputs)
@@ -128,13 +119,13 @@ absl::Status Model::ChangeInterface(const InterfaceChange& change) {
   rep_->context.ForgetFacts();
   UndoPoint undo(rep_->context);
   GRAFT_TRY(CatchingHookFailure([&] {
-    return graft::ChangeInterface(graph, {change.input_shapes, change.outputs}, target.inside);
+    return graft::ChangeInterface(graph, {change.input_shapes, change.outputs}, target);
   }));
   undo.Keep();
   std::erase_if(former,
                 [&](const auto& old) { return old.second == graph.declared_type(old.first); });
   rep_->former_types = std::move(former);
-  rep_->outgrew_its_file |= graph.format_state() != nullptr && target.outside != format();
+  rep_->outgrew_its_file |= graph.format_state() != nullptr && target != rep_->model.format;
   return absl::OkStatus();
 }
 
@@ -146,15 +137,17 @@ absl::Status Model::LabelNodes() {
 
 Format Model::format() const {
   if (rep_ == nullptr) return Format::kText;
-  return std::ranges::find(kFormats, rep_->model.format, &FormatNames::inside)->outside;
+  return static_cast<Format>(rep_->model.format);
 }
 
 int64_t Model::loaded_bytes() const { return rep_ != nullptr ? rep_->model.bytes : 0; }
 
 std::vector<std::string> Model::data_files() const {
   if (rep_ == nullptr) return {};
-  const std::vector<std::filesystem::path> paths = graft::OnnxDataPaths(rep_->model.graph);
-  return {paths.begin(), paths.end()};
+  std::vector<std::string> paths;
+  for (const graft::ExternalFile& file : graft::ExternalFilesOf(rep_->model))
+    paths.push_back(file.path);
+  return paths;
 }
 
 std::string Model::dialect() const {

@@ -5,6 +5,7 @@
 #include "cli/common/flags.h"
 #include "cli/common/output.h"
 #include "cli/inspect/inside.h"
+#include "driver/rules.h"
 #include "dsl/sema/built_in_helpers.h"
 #include "dsl/syntax/diagnostics.h"
 #include "formats/json/dialect_json.h"

@@ -7,7 +7,7 @@
 namespace graft {
 
 Callees::Callees(const Graph& graph) {
-  if (!graph.dialect().domain) return;  // Without domains, calls do not go by name.
+  if (!graph.dialect().calls_by_name) return;
   for (const RegionId id : TopRegions(graph)) {
     const Region& body = graph.region(id);
     if (id == Graph::kMain) continue;
@@ -31,7 +31,8 @@ std::optional<Resolutions> ResolveCall(Graph& graph, RegionId body, const CallSi
   Resolutions resolutions;
   for (const NodeId node : NodesWithin(graph, body)) {
     if (std::ranges::none_of(graph.params(node), is_opaque)) continue;
-    auto resolved = format != nullptr ? format->Resolve(graph, node, call, body) : std::nullopt;
+    auto resolved =
+        format != nullptr ? format->ResolveInCall(graph, node, call, body) : std::nullopt;
     if (!resolved) return std::nullopt;
     resolutions[node] = *std::move(resolved);
   }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "engine/ir/dtype.h"
+#include "formats/tflite/builtins.h"
 #include "formats/tflite/record.h"
 #include "formats/tflite/tflite.h"
 
@@ -75,7 +76,7 @@ enum : uint8_t { kName, kBuffer };
 }
 namespace signature {
 enum : uint8_t { kInputs, kOutputs, kKey, kTag, kSubgraph };
-inline constexpr int kTensor = 1;  // Of each input and output.
+inline constexpr int kTensor = 1;  // A slot of each input and output.
 }  // namespace signature
 
 inline constexpr int kTfliteVersion = 3;  // Circle files have 0.
@@ -83,38 +84,20 @@ inline constexpr int kTfliteVersion = 3;  // Circle files have 0.
 const Layout& ModelLayout(TfliteFlavor flavor);
 std::string_view IdentifierOf(TfliteFlavor flavor);
 
-struct Builtin {
-  int code;
-  std::string_view name;  // As the dialect has it.
-  // Its options: their tag, which is negative in the second union, and their Layout::fields. They
-  // are the operator's parameters, in order.
-  int tag = 0;
-  std::string_view fields;
-  // Those fields and then others, which no parameter stands for; or empty, if there are no others.
-  std::string_view all_fields;
-
-  int tag_slot() const { return tag < 0 ? operation::kOptions2Tag : operation::kOptionsTag; }
-};
-inline constexpr int kCustomCode = 32;
-
-// Null if the flavor has no such operator.
-const Builtin* FindBuiltin(int code, TfliteFlavor flavor);
-const Builtin* FindBuiltin(std::string_view name, TfliteFlavor flavor);
-
-// The operator that an entry of the model's `kOpcodes` stands for.
+// Returns the operator that an entry of the model's `kOpcodes` stands for.
 int CodeOf(const Record& entry, TfliteFlavor flavor);
 int VersionOf(const Record& entry);
 
-// DType::kOther for resources, variants and types that graft does not know.
+// Returns DType::kOther for resources, variants and types that graft does not know.
 DType DTypeOf(int64_t code, TfliteFlavor flavor);
 absl::StatusOr<int> CodeOf(DType dtype, TfliteFlavor flavor);
 
-// The data of one of the model's `kBuffers`, inside the FlatBuffer or after it.
+// Returns the data of one of the model's `kBuffers`, inside the FlatBuffer or after it.
 std::string_view DataOf(const Record& entry);
-// Likewise for the custom options of an Operator table.
+// Returns the custom options of an Operator table, from inside the FlatBuffer or after it.
 std::string_view CustomOptionsOf(const Record& entry);
 
-// Whether the details of a QuantizationParameters table name other tensors.
+// Returns whether the details of a QuantizationParameters table name other tensors.
 bool NamesTensors(const Record& table, TfliteFlavor flavor);
 
 }  // namespace graft::tflite

@@ -42,7 +42,7 @@ struct Source final : FileHooks {
 
   std::vector<SubgraphSource> subgraphs;
   std::vector<int> tensor_of;       // By value: its index in its subgraph, or -1.
-  std::vector<int> operator_of;     // Likewise, by node.
+  std::vector<int> operator_of;     // By node: its index in its subgraph, or -1.
   mutable CalibratedRanges ranges;  // They follow the rewrites.
 
   int TensorOf(ValueId value) const {
@@ -55,9 +55,10 @@ struct Source final : FileHooks {
     if (frozen.empty()) frozen = std::move(why);
   }
 
-  absl::Status Admit(const OpDef& op, std::span<const Datum> params) const override;
+  absl::Status CheckNewNode(const OpDef& op, std::span<const Datum> params) const override;
   bool EnforcesShape(const Graph& graph, ValueId value) const override;
-  absl::StatusOr<Tensor> Decode(const Graph& graph, ValueId value, Budget& budget) const override;
+  absl::StatusOr<Tensor> DecodeTensor(const Graph& graph, ValueId value,
+                                      Budget& budget) const override;
   absl::Status CarryOver(Facts& facts, const std::vector<Swap>& swaps,
                          ValueId first_new) const override {
     return ranges.CarryOver(facts, swaps, first_new);

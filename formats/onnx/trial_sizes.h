@@ -7,7 +7,7 @@
 
 #include "engine/ir/graph.h"
 
-namespace graft {
+namespace graft::onnx {
 
 // The shapes that a graph's values have when its inputs' open dimensions are given numbers.
 // Dimensions that share a name get the same number.
@@ -16,7 +16,7 @@ class TrialSizes {
   // A dimension in each trial. It is unknown where inference gives no number.
   using Sizes = std::array<Dim, 3>;
 
-  // Leaves the graph as it was.
+  // Runs the trials, and leaves the graph as it was.
   explicit TrialSizes(Graph& graph);
 
   Sizes Of(ValueId value, int axis) const;
@@ -28,4 +28,4 @@ class TrialSizes {
   std::array<std::vector<const Type*>, 3> types_;  // By value. The graph has interned them.
 };
 
-}  // namespace graft
+}  // namespace graft::onnx
