@@ -2,7 +2,7 @@
 
 #include "api/bridge.h"
 #include "api/run_options.h"
-#include "engine/ir/origins.h"
+#include "engine/run/origins.h"
 #include "engine/run/session.h"
 #include "tools/describe/undeclared.h"
 
@@ -95,12 +95,13 @@ absl::StatusOr<Report> Apply(Model& model, const ApplyOptions& options, Runner r
   HostObserver observer(rep.context, options);
   if (options.on_rewrite || options.cancel != nullptr) engine.rewrite.observers = {&observer};
   graft::OriginLog origins;
-  if (options.track_origins || rep.always_tracks_origins) engine.rewrite.origins = &origins;
+  const bool tracks_origins = options.track_origins || rep.always_tracks_origins;
+  if (tracks_origins) engine.rewrite.observers.push_back(&origins);
 
   Report report = {.nodes_before = graph.node_count()};
   const Context::Run busy(rep.context);
   const auto done = CatchingHookFailure([&] { return run(graph, plan, engine.rewrite); });
-  if (engine.rewrite.origins != nullptr) {
+  if (tracks_origins) {
     rep.context.AddOrigins(origins.Resolve(graph));
   } else if (!done.ok() || done->rewrites > 0) {
     rep.context.LoseOrigins();

@@ -62,7 +62,7 @@ graft::Dim Bridge::Private(const Dim& dim) {
 }
 
 Dim Dim::Symbol(std::string_view name) {
-  return name.empty() ? Dim() : Bridge::Public(graft::Dim::Symbol(name));
+  return name.empty() || name == "?" ? Dim() : Bridge::Public(graft::Dim::Symbol(name));
 }
 
 std::string Dim::symbol() const {

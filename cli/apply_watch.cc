@@ -47,8 +47,8 @@ void RunWatch::OperandChanged(NodeId /*user*/, ValueId /*before*/, ValueId /*aft
 }
 
 void RunWatch::AddDetails(RewriteOptions& options) {
-  options.profile = &profile_;
-  options.origins = &origins_.emplace();
+  options.observers.push_back(&profile_);
+  options.observers.push_back(&origins_.emplace());
   for (NodeId node(0); node.index < graph_.node_limit(); ++node.index)
     first_names_.push_back(NodeName(graph_, node));
 }

@@ -8,7 +8,7 @@
 #include "cli/progress.h"
 #include "cli/summary.h"
 #include "cli/trace.h"
-#include "engine/ir/origins.h"
+#include "engine/run/origins.h"
 
 namespace graft::cli {
 

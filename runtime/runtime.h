@@ -5,7 +5,8 @@
 
 namespace graft {
 
-// The functions of the rule language, the types, ranges and kernels of operators, and the passes.
+// Returns a registry with the functions of the rule language, the types, ranges and kernels of
+// operators, and the passes.
 Registry StandardRegistry();
 
 }  // namespace graft

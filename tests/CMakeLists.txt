@@ -1,6 +1,12 @@
 # One test program a folder, made of every .cc file in it. Tests are not optimised, to build fast.
 add_compile_options(-O0)
 
+# Every run in every test verifies its graph after each rewrite. Each folder calls this last.
+function(graft_verify_graphs_in_tests)
+  get_property(tests DIRECTORY PROPERTY TESTS)
+  set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT GRAFT_VERIFY_GRAPHS=1)
+endfunction()
+
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC graft_tools GTest::gmock)
@@ -29,3 +35,5 @@ add_library(inject_faults MODULE faults/inject.cc)
 add_dependencies(formats_test inject_faults)
 set_source_files_properties(formats/faults_test.cc PROPERTIES COMPILE_DEFINITIONS
   "GRAFT_FAULT_LIBRARY=\"$<TARGET_FILE:inject_faults>\"")
+
+graft_verify_graphs_in_tests()

@@ -67,6 +67,7 @@ Type LiteralReader::ReadType(const Syntax& syntax) {
       type.shape->push_back(number.Is(Kind::kInt)   ? number.dim()
                             : dim.tag == Tag::kName ? Dim::Symbol(Unquoted(dim, diagnostics_))
                                                     : Dim());
+      if (dim.span.text() == "`?`") type.shape->back() = Dim();  // It is no name, even in quotes.
     }
   }
   const Syntax* options = syntax.Find(Tag::kOptions);

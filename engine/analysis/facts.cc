@@ -9,8 +9,8 @@ namespace {
 
 int64_t LargestConstant(const Graph& graph) {
   int64_t largest = 0;
-  for (uint32_t region = 0; region < graph.region_limit(); ++region) {
-    for (const ValueId constant : graph.region(RegionId(region)).constants) {
+  for (const RegionId region : graph.AllRegionIds()) {
+    for (const ValueId constant : graph.region(region).constants) {
       largest = std::max<int64_t>(largest, graph.constant(constant)->bytes().size());
     }
   }
@@ -22,8 +22,7 @@ int64_t LargestConstant(const Graph& graph) {
 NodeInstance::NodeInstance(const Graph& graph, NodeId node) {
   op = &graph.op(node);
   version = op->dialect != nullptr ? graph.VersionOf(*op->dialect, graph.node(node).region) : 0;
-  for (uint32_t i = 0; i < graph.node(node).num_operands; ++i)
-    storage_.push_back(graph.operand(node, i));
+  for (const ValueId operand : graph.operands(node)) storage_.push_back(operand);
   operands = storage_;
   params = graph.params(node);
   num_outputs = graph.node(node).num_outputs;
@@ -95,15 +94,13 @@ void Facts::Forget(NodeId node) {
     node = stack.back();
     stack.pop_back();
     if (graph_.IsExit(node)) node = graph_.region(graph_.node(node).region).owner;
-    for (uint32_t i = 0; node && i < graph_.node(node).num_outputs; ++i) {
-      const ValueId output = graph_.output(node, i);
+    if (!node) continue;
+    for (const ValueId output : graph_.outputs(node)) {
       // A fact is only ever worked out from facts that are cached, so the walk can stop here.
       if (!CachedType(output) || bound_.contains(output)) continue;
       types_[output.index] = {};
       if (output.index < ranges_.size()) ranges_[output.index].reset();
-      for (UseId use = graph_.value(output).first_use; use; use = graph_.use(use).next) {
-        stack.push_back(graph_.use(use).user);
-      }
+      for (const NodeId user : graph_.users(output)) stack.push_back(user);
     }
   }
 }
@@ -112,9 +109,7 @@ void Facts::Forget(ValueId value) {
   if (!CachedType(value)) return;
   types_[value.index] = {};
   if (value.index < ranges_.size()) ranges_[value.index].reset();
-  for (UseId use = graph_.value(value).first_use; use; use = graph_.use(use).next) {
-    Forget(graph_.use(use).user);
-  }
+  for (const NodeId user : graph_.users(value)) Forget(user);
 }
 
 void Facts::SettleUpstream(ValueId value, absl::FunctionRef<bool(ValueId)> known,
@@ -122,8 +117,7 @@ void Facts::SettleUpstream(ValueId value, absl::FunctionRef<bool(ValueId)> known
                            absl::FunctionRef<void(ValueId)> settle) {
   absl::InlinedVector<ValueId, 16> stack = {value};
   const auto push_operands = [&](NodeId node) {
-    for (uint32_t i = 0; i < graph_.node(node).num_operands; ++i) {
-      const ValueId operand = graph_.operand(node, i);
+    for (const ValueId operand : graph_.operands(node)) {
       if (operand && !known(operand)) stack.push_back(operand);
     }
   };

@@ -50,7 +50,7 @@ class Facts final : private GraphListener {
   // These facts also rely on `assumed`, and take sizes as equal where the graph as it is now could
   // not run otherwise.
   Facts(Graph& graph, const Assumptions& assumed);
-  // For `graph` as the meaning of `outer`'s node `node`.
+  // These are the facts of `graph` as the meaning of `outer`'s node `node`.
   Facts(Graph& graph, Facts& outer, NodeId node);
   ~Facts() override;
   Facts(const Facts&) = delete;
@@ -61,42 +61,43 @@ class Facts final : private GraphListener {
   // Defaults and meanings may refer to each other; one that does so forever is cut off.
   bool too_deep() const { return depth_ >= 16; }
 
-  // What follows from element types and from the shapes of the model's inputs. A file's other
-  // shapes are often stale, so they count only if that is assumed, and only where nothing can be
-  // inferred. A dimension that is not known is an anonymous symbol, so that it at least equals
-  // itself.
+  // Returns the value's type, as it follows from element types and from the shapes of the model's
+  // inputs. A file's other shapes are often stale, so they count only if that is assumed, and only
+  // where nothing can be inferred. A dimension that is not known is an anonymous symbol, so that it
+  // at least equals itself.
   const Type& TypeOf(ValueId value) { return graph_.type(TypeIdOf(value)); }
   Range RangeOf(ValueId value);
-  // The graph's constant, or the tensor that an evaluation gave the value; otherwise null.
+  // Returns the graph's constant, or the tensor that an evaluation gave the value; otherwise null.
   const Tensor* ConstantOf(ValueId value) const;
 
-  // The argument `op.args[index]` as a named argument sees it; see OpView::arg.
+  // Returns the argument `op.args[index]` as a named argument sees it; see OpView::arg.
   Datum Arg(NodeId node, int index);
   Datum Arg(const Instance& node, int index);
-  // For an axis or axes, the rank that they count in, if known.
+  // Returns the rank that an axis argument counts in, if that is known.
   std::optional<int64_t> AxisRank(const Instance& node, int index);
-  // Whether that argument is absent or equal to its default.
+  // Returns whether that argument is absent or equal to its default.
   bool HasDefault(NodeId node, int index);
   bool HasDefault(const Instance& node, int index);
-  // The operator that the node's fused activation stands for, or null.
+  // Returns the operator that the node's fused activation stands for, or null.
   const OpDef* FusedActivation(NodeId node);
   // Evaluates an expression of the operator's declaration.
   Datum Declared(const Instance& node, const Expr& expr);
 
-  // The function of the model that a node of `op` calls, or none. It is a region of model().
+  // Returns the function of the model that a node of `op` calls, or none. It is a region of
+  // model().
   RegionId CalleeOf(const OpDef& op);
-  // The outermost graph, which for a meaning is not graph().
+  // Returns the outermost graph, which for a meaning is not graph().
   Graph& model() { return outermost_->graph_; }
 
-  // Whether the node provably meets its declaration's requirements.
+  // Returns whether the node provably meets its declaration's requirements.
   bool MeansAsDeclared(NodeId node);
   // Fails if the node is provably ill-typed.
   absl::Status CheckTypes(NodeId node);
 
-  // The node's results, if its operands are constant, it is neither random nor has effects, and
-  // the results take at most `max_bytes`.
+  // Returns the node's results, if its operands are constant, it is neither random nor has effects,
+  // and the results take at most `max_bytes`.
   absl::StatusOr<std::vector<Tensor>> Fold(NodeId node, int64_t max_bytes);
-  // The same for results that are not to be stored, which may be sequences.
+  // Is like Fold, for results that are not to be stored, which may be sequences.
   absl::StatusOr<std::vector<Tensor>> Evaluate(NodeId node, int64_t max_bytes);
   // Lets kernels choose one answer where runtimes differ; see OpView::only_compared.
   void set_only_compared() { only_compared_ = true; }
@@ -104,7 +105,7 @@ class Facts final : private GraphListener {
   // Evaluates a region. Inputs past those given take their defaults.
   absl::StatusOr<std::vector<Tensor>> Run(RegionId region, std::span<const Tensor> inputs);
 
-  // Tells the bounds of an input, before anything has been asked.
+  // Sets the bounds of an input. It must be called before anything has been asked.
   void AssumeRange(ValueId value, Range range);
   // Hears from a type hook; see OpView::RequireEqual.
   void RequireEqual(NodeId node, const Dim& a, const Dim& b);
@@ -156,9 +157,9 @@ class Facts final : private GraphListener {
   Budget own_budget_;
   Budget* budget_ = &own_budget_;
   uint64_t salt_ = 0;  // Keeps the anonymous symbols of a meaning apart from those outside it.
-  int depth_ = 0;      // Of declarations that are being evaluated within each other.
+  int depth_ = 0;      // How many declarations are being evaluated within each other.
   std::vector<TypeId> types_;                 // By value; none where not yet known.
-  std::vector<std::optional<Range>> ranges_;  // Likewise.
+  std::vector<std::optional<Range>> ranges_;  // By value; empty where not yet known.
   absl::node_hash_map<ValueId, Tensor> bound_;
 };
 

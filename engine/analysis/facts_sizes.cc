@@ -13,7 +13,7 @@ namespace {
 std::vector<NodeId> NodesThatMustRun(const Graph& graph) {
   std::vector<bool> needed(graph.node_limit());
   const auto need_operands = [&](NodeId node) {
-    for (const ValueId operand : graph.Operands(node)) {
+    for (const ValueId operand : graph.operands(node)) {
       if (operand && graph.value(operand).producer)
         needed[graph.value(operand).producer.index] = true;
     }

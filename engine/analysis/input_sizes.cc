@@ -44,8 +44,7 @@ InputSizes::InputSizes(const Graph& graph, bool names_hold)
       if (dim.is_number()) continue;
       Dim symbol = Dim::Unnamed(Cat(graph.name(input), '[', axis, ']'), input.index);
       size_t same = open_.size();
-      // Some exporters call every dynamic dimension "?", whatever its size.
-      if (const std::string* name = dim.symbol(); name != nullptr && *name != "?") {
+      if (const std::string* name = dim.symbol()) {
         symbol = Dim::Namesake(*name, ++counts[*name]);
         const size_t first = first_named_.try_emplace(*name, open_.size()).first->second;
         if (names_hold) same = first;
@@ -74,7 +73,7 @@ Dims InputSizes::ShapeOf(ValueId value) const {
   for (Dim& dim : shape) {
     if (dim.is_number()) continue;
     const std::string* name = names_hold_ ? dim.symbol() : nullptr;
-    if (name == nullptr || *name == "?") {
+    if (name == nullptr) {
       dim = Dim();
     } else if (const auto first = first_named_.find(*name);
                top == Graph::kMain && first != first_named_.end()) {

@@ -39,7 +39,7 @@ class InputSizes {
   // that tells something of use. Returns whether any did.
   bool Learn(std::span<const std::pair<Dim, Dim>> pairs);
 
-  // The shape of a value whose declared shape holds. A dimension that is unknown stays so.
+  // Returns the shape of a value whose declared shape holds. A dimension that is unknown stays so.
   Dims ShapeOf(ValueId value) const;
 
  private:
@@ -50,7 +50,7 @@ class InputSizes {
   // Each makes `gap` obey, which is in today's symbols.
   absl::Status MakeNonNegative(const Dim& gap);
   absl::Status MakeZero(const Dim& gap, const Dim& spared = Dim());
-  // A symbol of `gap` other than `spared`, and the value for it that makes `gap` zero.
+  // Returns a symbol of `gap` other than `spared`, and the value for it that makes `gap` zero.
   std::optional<std::pair<Dim, Dim>> Solve(const Dim& gap, Solution wanted,
                                            const Dim& spared) const;
   absl::Status Replace(const Dim& symbol, const Dim& value);

@@ -8,7 +8,7 @@
 
 namespace graft {
 
-// The values that a region gives its caller.
+// Returns the values that a region gives its caller.
 inline std::vector<ValueId> VisibleOutputs(const Graph& graph, RegionId id) {
   std::vector<ValueId> outputs;
   for (uint32_t i = 0; i < graph.region(id).ports.size(); ++i) {
@@ -22,7 +22,7 @@ class NodeView final : public OpView {
  public:
   NodeView(Facts& facts, NodeId node) : facts_(facts), id_(node), node_(facts.graph(), node) {}
 
-  // Whether hooks and declared expressions may be shown the node at all.
+  // Returns whether hooks and declared expressions may be shown the node at all.
   bool readable() const {
     return std::ranges::none_of(node_.params,
                                 [](const Datum& d) { return d.Is(Datum::Kind::kOpaque); });

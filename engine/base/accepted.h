@@ -20,7 +20,8 @@ absl::Status WithAccepted(absl::Status status, std::string_view name, const Stri
   return status;
 }
 
-// Empty unless `status` is such an error about the parameter `name`.
+// Returns the accepted strings, or none unless `status` is such an error about the parameter
+// `name`.
 inline std::vector<std::string> AcceptedFor(const absl::Status& status, std::string_view name) {
   const auto payload = status.GetPayload(Cat("graft/accepted/", name));
   if (!payload) return {};

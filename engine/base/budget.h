@@ -23,7 +23,7 @@ class Budget {
 
   void Renew() { bytes_ = steps_ = 0, exhausted_ = false; }
 
-  // False, and nothing is spent, if that is more than is left.
+  // Spends so much and returns true, or spends nothing and returns false if less is left.
   bool Spend(int64_t bytes, int64_t steps) {
     if (bytes < 0 || steps < 0 || bytes > byte_limit_ - bytes_ || steps > step_limit_ - steps_) {
       exhausted_ = true;
@@ -39,7 +39,7 @@ class Budget {
     return Spend(count * kBytesPerItem, count * kStepsPerItem);
   }
 
-  // Whether a Spend has failed since Renew.
+  // Returns whether a Spend has failed since Renew.
   bool exhausted() const { return exhausted_; }
   int64_t bytes_spent() const { return bytes_; }
   int64_t steps_spent() const { return steps_; }

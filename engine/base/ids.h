@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "engine/base/lazy_range.h"
+
 namespace graft {
 
 // A default-constructed id refers to nothing, and is false.
@@ -23,6 +25,24 @@ struct Id {
     return Hash::combine(std::move(hash), id.index);
   }
 };
+
+template <typename Id>
+struct IdCursor {
+  uint32_t at;
+  uint32_t end;
+
+  bool Done() const { return at >= end; }
+  Id Current() const { return Id(at); }
+  void Advance() { ++at; }
+};
+template <typename Id>
+using IdRange = LazyRange<IdCursor<Id>>;
+
+// Returns the ids from `first` up to, but without, `end`.
+template <typename Id>
+IdRange<Id> IdsBetween(uint32_t first, uint32_t end) {
+  return IdRange<Id>({first, end});
+}
 
 using NodeId = Id<struct NodeTag>;
 using ValueId = Id<struct ValueTag>;

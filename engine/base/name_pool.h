@@ -13,6 +13,12 @@ namespace graft {
 // A name is known by a number, which is 0 for the empty one. Its text never moves.
 class NamePool {
  public:
+  NamePool() = default;
+  // A copy shares the text so far, and adds its own in new blocks.
+  NamePool(const NamePool& other) : blocks_(other.blocks_) {}
+  NamePool(NamePool&&) = default;
+  NamePool& operator=(NamePool&&) = default;
+
   std::string_view Get(uint32_t name) const {
     if (name == 0) return "";
     const char* at = blocks_[name / kBlockBytes - 1].get() + name % kBlockBytes;
@@ -27,7 +33,7 @@ class NamePool {
     const size_t bytes = sizeof length + length;
     if (used_ + bytes > kBlockBytes) {
       if (blocks_.size() + 1 > UINT32_MAX / kBlockBytes) throw std::bad_alloc();
-      blocks_.push_back(std::make_unique_for_overwrite<char[]>(std::max(kBlockBytes, bytes)));
+      blocks_.emplace_back(std::make_unique_for_overwrite<char[]>(std::max(kBlockBytes, bytes)));
       used_ = 0;
     }
     char* at = blocks_.back().get() + used_;
@@ -40,7 +46,7 @@ class NamePool {
  private:
   static constexpr size_t kBlockBytes = 1 << 14;  // A longer name has a block to itself.
 
-  std::vector<std::unique_ptr<char[]>> blocks_;
+  std::vector<std::shared_ptr<char[]>> blocks_;
   size_t used_ = kBlockBytes;
 };
 

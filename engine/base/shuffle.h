@@ -8,7 +8,7 @@
 
 namespace graft {
 
-// The ids below `limit`, in an order that is the same on every machine.
+// Returns the ids below `limit`, in an order that is the same on every machine.
 std::vector<NodeId> ShuffledNodes(uint32_t limit, uint64_t seed);
 
 }  // namespace graft

@@ -18,16 +18,16 @@ struct Span {
   uint32_t end = 0;
 
   std::string_view text() const { return file->text.substr(begin, end - begin); }
-  // Both count from 1; columns count characters.
+  // Lines and columns count from 1; columns count characters.
   int line() const;
   int column() const;
-  // The whole line on which the span begins, without its line end.
+  // Returns the whole line on which the span begins, without its line end.
   std::string_view LineText() const;
-  // "file:line:column".
+  // Returns "file:line:column".
   std::string Location() const;
 };
 
-// The number of characters in UTF-8 text.
+// Returns the number of characters in UTF-8 text.
 int CountCharacters(std::string_view text);
 
 }  // namespace graft

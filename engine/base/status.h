@@ -10,19 +10,20 @@
 
 namespace graft {
 
-// The input is at fault: a bad file, an ill-typed node, an index out of range.
+// Makes an error for when the input is at fault: a bad file, an ill-typed node, an index out of
+// range.
 template <typename... Parts>
 absl::Status Invalid(const Parts&... parts) {
   return absl::InvalidArgumentError(Cat(parts...));
 }
 
-// The input may be fine, but graft cannot handle it.
+// Makes an error for when the input may be fine, but graft cannot handle it.
 template <typename... Parts>
 absl::Status Unsupported(const Parts&... parts) {
   return absl::UnimplementedError(Cat(parts...));
 }
 
-// `status` with "context: " before its message.
+// Returns `status` with "context: " before its message.
 inline absl::Status InContext(std::string_view context, const absl::Status& status) {
   return status.ok() ? status : absl::Status(status.code(), Cat(context, ": ", status.message()));
 }

@@ -34,7 +34,7 @@ std::string Cat(const Parts&... parts) {
   return out;
 }
 
-// `show(item)` for each item, with `separator` between them.
+// Returns `show(item)` for each item, with `separator` between them.
 template <typename Items, typename Show>
 std::string Join(const Items& items, std::string_view separator, Show show) {
   std::string out;
@@ -51,7 +51,7 @@ std::string Join(const Items& items, std::string_view separator = ", ") {
   return Join(items, separator, [](const auto& item) { return item; });
 }
 
-// "1 node", "2 nodes".
+// Returns "1 node" or "2 nodes".
 inline std::string Plural(size_t count, std::string_view noun) {
   return Cat(count, ' ', noun, count == 1 ? "" : "s");
 }

@@ -252,8 +252,7 @@ absl::Status Builder::Quantize(NodeId node) {
 
 void Builder::FoldIfSmall(NodeId node) {
   int64_t operand_bytes = 0;
-  for (uint32_t i = 0; i < graph_.node(node).num_operands; ++i) {
-    const ValueId operand = graph_.operand(node, i);
+  for (const ValueId operand : graph_.operands(node)) {
     if (operand && graph_.constant(operand) == nullptr) return;
     if (operand) operand_bytes += graph_.constant(operand)->StoredBytes();
   }

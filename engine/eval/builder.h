@@ -13,8 +13,8 @@
 
 namespace graft {
 
-// What it builds is added to the graph at once, unused, and it is up to the caller to keep that
-// or roll it back. It never builds a node that is ill-typed or that the model cannot hold.
+// What a builder builds is added to the graph at once, unused, and it is up to the caller to keep
+// that or roll it back. It never builds a node that is ill-typed or that the model cannot hold.
 class Builder {
  public:
   // A result this small is folded whatever its operands' size.
@@ -36,38 +36,38 @@ class Builder {
     int min_outputs = 0;
     DType result_dtype = DType::kUnknown;  // What the result should be, if nothing else decides.
   };
-  // The node, or unknown if it is refused.
+  // Builds a node and returns it, or unknown if it is refused.
   Datum Build(const Request& request);
 
-  // Whether Build would take a node of `op`, with so many operands, these parameters and one
-  // result, just as it is, in every version that has the operator.
+  // Returns whether Build would take a node of `op`, with so many operands, these parameters and
+  // one result, just as it is, in every version that has the operator.
   static bool IsPlain(const OpDef& op, size_t num_operands, std::span<const Datum> params);
-  // A quicker Build for such a node, in a graph without quantization. None if Build would refuse it
-  // or might fold it; the caller then rolls back.
+  // Adds a node for which IsPlain holds, more quickly than Build, in a graph without quantization.
+  // Returns none if Build would refuse it or might fold it; the caller then rolls back.
   NodeId AddPlain(const OpDef& op, std::span<const ValueId> operands,
                   std::span<const Datum> params);
 
-  // Just the request's operands, with compile-time values made constants, for a reader that adds
-  // the node itself.
+  // Returns just the request's operands, with compile-time values made constants, for a reader that
+  // adds the node itself.
   absl::StatusOr<std::vector<ValueId>> Operands(const Request& request);
 
-  // Why the last node was refused; OK if none was since Start() or ClearRefusal().
+  // Returns why the last node was refused, or OK if none was since Start() or ClearRefusal().
   const absl::Status& refusal() const { return refusal_; }
   void ClearRefusal() { refusal_ = absl::OkStatus(); }
 
-  // Output `i` of any node: a constant, if this built the node and folded it.
+  // Returns output `i` of any node: a constant, if this built the node and folded it.
   Datum Output(NodeId node, uint32_t i) const;
-  // A list of values as its items, and anything else as one result.
+  // Returns a list of values as its items, and anything else as one result.
   absl::InlinedVector<Datum, 2> Results(const Datum& datum) const;
-  // `datum` as a value of the graph. A compile-time value becomes a constant of `dtype`, or, if
-  // that is unknown, of its own natural type.
+  // Returns `datum` as a value of the graph. A compile-time value becomes a constant of `dtype`,
+  // or, if that is unknown, of its own natural type.
   absl::StatusOr<ValueId> Materialize(const Datum& datum, DType dtype);
 
-  // Whether this attempt made it.
+  // Each returns whether this attempt made the node or the value.
   bool IsNew(NodeId node) const { return node.index >= first_node_; }
   bool IsNew(ValueId value) const { return value.index >= first_value_; }
   uint32_t first_new_node() const { return first_node_; }
-  // The node that a new node applies again, if any.
+  // Returns the node that a new node applies again, if any.
   NodeId BaseOf(NodeId node) const { return built_[node.index - first_node_].base; }
 
  private:

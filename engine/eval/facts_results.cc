@@ -85,8 +85,7 @@ absl::StatusOr<std::vector<Tensor>> Facts::Fold(NodeId node, int64_t max_bytes) 
 absl::StatusOr<std::vector<Tensor>> Facts::Evaluate(NodeId node, int64_t max_bytes) {
   // Most nodes fail here, without an Instance or a message of their own.
   static const absl::Status kNotConstant = Unsupported("an operand is not a constant");
-  for (uint32_t i = 0; i < graph_.node(node).num_operands; ++i) {
-    const ValueId operand = graph_.operand(node, i);
+  for (const ValueId operand : graph_.operands(node)) {
     if (operand && ConstantOf(operand) == nullptr) return kNotConstant;
   }
   if (graph_.op(node).effects)
@@ -142,7 +141,7 @@ absl::StatusOr<std::vector<Tensor>> Facts::Run(RegionId region, std::span<const 
   }
   for (const ValueId input : graph_.region(region).inputs) Unbind(input);
   for (const NodeId node : graph_.region(region).nodes) {
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) Unbind(graph_.output(node, i));
+    for (const ValueId output : graph_.outputs(node)) Unbind(output);
   }
   GRAFT_TRY(status);
   return outputs;

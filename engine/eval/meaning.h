@@ -18,11 +18,13 @@ class Meaning {
   // has none: it is then applied to a value of which nothing is known.
   Meaning(Facts& outer, NodeId node, bool with_ranges = false);
 
-  // Not OK if the node's operands do not fit its meaning, or too little is known of them.
+  // Returns an error if the node's operands do not fit its meaning, or too little is known of them.
   const absl::Status& status() const { return status_; }
-  // The rest require an OK status.
-  // The results are also the outputs of the small graph.
-  const std::vector<ValueId>& results() const { return results_; }
+  // The calls below require an OK status. The results are also the outputs of the small graph.
+  const std::vector<ValueId>& results() const {
+    GRAFT_ASSERT(status_.ok());
+    return results_;
+  }
   Facts& facts() { return facts_; }
   absl::StatusOr<std::vector<Tensor>> Evaluate();
 

@@ -7,18 +7,16 @@ namespace graft {
 namespace {
 
 bool HasQuantizedResult(const Graph& graph, NodeId node) {
-  for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i) {
-    if (graph.declared_type(graph.output(node, i)).quantization) return true;
-  }
-  return false;
+  return std::ranges::any_of(graph.outputs(node), [&](ValueId output) {
+    return graph.declared_type(output).quantization.has_value();
+  });
 }
 
 // Calls f(i, scale, zero point) for each element of a tensor of this shape.
 template <typename F>
 absl::Status ForEachStep(const Tensor& tensor, const Quantization& given, F f) {
   const int64_t count = std::ssize(given.scales);
-  // Early converters gave a bias the axis of its weights.
-  const int64_t along = tensor.rank() == 1 ? 0 : given.axis;
+  const int64_t along = given.axis;
   const bool has_axis = along >= 0 && along < tensor.rank();
   if (count == 0 || std::ssize(given.zero_points) != count ||
       (count > 1 && (!has_axis || tensor.shape()[along] != count))) {
@@ -78,7 +76,7 @@ bool HasQuantizedTensors(const Graph& graph, NodeId node) {
     return value && graph.declared_type(value).quantization;
   };
   return graph.has_quantization() &&
-         (HasQuantizedResult(graph, node) || std::ranges::any_of(graph.Operands(node), quantized));
+         (HasQuantizedResult(graph, node) || std::ranges::any_of(graph.operands(node), quantized));
 }
 
 bool QuantizedResultIsExact(const Graph& graph, NodeId node) {

@@ -10,13 +10,13 @@ namespace graft {
 
 bool HasQuantizedTensors(const Graph& graph, NodeId node);
 
-// Whether ComputeQuantized gives what every runtime does, so that the node may be folded: it only
-// moves its integers, or it dequantizes them.
+// Returns whether ComputeQuantized gives what every runtime does, so that the node may be folded:
+// it only moves its integers, or it dequantizes them.
 bool QuantizedResultIsExact(const Graph& graph, NodeId node);
 
-// A node that moves data moves the stored integers. Any other means on quantized tensors what it
-// means on the floats that they stand for, rounded to its results' steps. Runtimes approximate that
-// in fixed point, each in its own way.
+// Evaluates a node with quantized tensors. A node that moves data moves the stored integers. Any
+// other means on quantized tensors what it means on the floats that they stand for, rounded to its
+// results' steps. Runtimes approximate that in fixed point, each in its own way.
 absl::StatusOr<std::vector<Tensor>> ComputeQuantized(Facts& facts, NodeId node, int64_t max_bytes);
 
 }  // namespace graft

@@ -16,15 +16,16 @@ class Callees {
  public:
   explicit Callees(const Graph& graph);
 
-  // The function that a node of `op` calls. None if there is none, or if runtimes may differ on it.
+  // Returns the function that a node of `op` calls, or none if there is no such function or
+  // runtimes may differ on it.
   RegionId Of(const OpDef& op) const;
 
  private:
   std::map<std::pair<std::string, std::string>, RegionId> bodies_;
 };
 
-// What those nodes of the function `body` that have opaque parameters, which may refer to a call's,
-// are in this call. Nothing if one of them would then mean something else.
+// Resolves, for one call, the nodes of the function `body` that have opaque parameters, which may
+// refer to the call's. Returns nothing if one of them would then mean something else.
 std::optional<Resolutions> ResolveCall(Graph& graph, RegionId body, const CallSite& call);
 
 }  // namespace graft

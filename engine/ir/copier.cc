@@ -18,7 +18,7 @@ ValueId Copier::CopyConstant(ValueId constant, RegionId to) {
 ResolvedNode Copier::ContentOf(NodeId node) const {
   if (resolutions_ != nullptr && resolutions_->contains(node)) return resolutions_->at(node);
   ResolvedNode content = {.op = &from_.op(node)};
-  for (const ValueId value : from_.Operands(node)) content.operands.push_back({value});
+  for (const ValueId value : from_.operands(node)) content.operands.push_back({value});
   content.params.assign(from_.params(node).begin(), from_.params(node).end());
   return content;
 }

@@ -11,7 +11,7 @@
 
 namespace graft {
 
-// What to copy in place of some nodes.
+// Resolutions say what to copy in place of some nodes.
 using Resolutions = absl::flat_hash_map<NodeId, ResolvedNode>;
 
 // Copies keep their names. A value that has no copy stands for itself, so between two graphs each
@@ -27,10 +27,10 @@ class Copier {
 
   ValueId CopyConstant(ValueId constant, RegionId to);
   NodeId CopyNode(NodeId node, RegionId to) { return CopyNode(node, ContentOf(node), to); }
-  // The constants and nodes of a region. Returns the copies of its outputs. Without a `level`, each
-  // node has that of its original.
+  // Copies the constants and nodes of a region. Returns the copies of its outputs. Without a
+  // `level`, each node has that of its original.
   std::vector<ValueId> CopyContent(RegionId from, RegionId to, std::optional<uint32_t> level);
-  // Without a `parent`, the copy is a function.
+  // Copies a whole region. Without a `parent`, the copy is a function.
   RegionId CopyRegion(RegionId from, RegionId parent);
 
  private:

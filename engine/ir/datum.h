@@ -18,7 +18,7 @@
 
 namespace graft {
 
-// Immutable and cheap to copy. Each accessor requires its kind.
+// A datum is immutable and cheap to copy. Each accessor requires its kind.
 class Datum {
  public:
   enum class Kind : uint8_t {
@@ -48,7 +48,7 @@ class Datum {
   static Datum Bool(bool value) { return {Kind::kBool, value}; }
   static Datum Int(int64_t value) { return {Kind::kInt, value}; }
   static Datum Float(double value) { return {Kind::kFloat, std::bit_cast<int64_t>(value)}; }
-  // A float as a rule spells it, which also equals what a narrower type rounds it to.
+  // Returns a float as a rule spells it, which also equals what a narrower type rounds it to.
   static Datum Decimal(double value);
   static Datum String(std::string text) { return Text(Kind::kString, std::move(text)); }
   static Datum Enum(std::string name) { return Text(Kind::kEnum, std::move(name)); }
@@ -62,10 +62,12 @@ class Datum {
   static Datum Of(Range range);
   // `source` is the graph's constant that the tensor is, if any.
   static Datum Of(Tensor tensor, ValueId source = {});
-  // The result of arithmetic, held wider than the `natural` type of the constants it came from.
+  // Returns the result of arithmetic, held wider than the `natural` type of the constants it came
+  // from.
   static Datum Widened(Tensor tensor, DType natural);
-  // The same for one of F64 that is computed when it is first looked at. `compute` may give it in
-  // another element type too, which spares the wide copy of a weight that is only to be stored.
+  // Is like Widened, for a tensor of F64 that is computed when it is first looked at. `compute` may
+  // give it in another element type too, which spares the wide copy of a weight that is only to be
+  // stored.
   static Datum Deferred(std::function<std::optional<Tensor>(DType)> compute, DType natural);
   static Datum Ints(std::span<const int64_t> numbers);
   static Datum Of(const Dims& dims);
@@ -79,37 +81,37 @@ class Datum {
   bool is_true() const { return kind_ == Kind::kBool && bits_ != 0; }
   bool is_false() const { return kind_ == Kind::kBool && bits_ == 0; }
 
-  int64_t as_int() const { return bits_; }  // Of a kInt or kBool.
-  double as_double() const {                // Of a kFloat, kInt or kBool.
+  int64_t as_int() const { return bits_; }  // Needs a kInt or kBool.
+  double as_double() const {                // Needs a kFloat, kInt or kBool.
     return kind_ == Kind::kFloat ? std::bit_cast<double>(bits_) : static_cast<double>(bits_);
   }
-  Dim dim() const { return kind_ == Kind::kDim ? Held<Dim>() : Dim(bits_); }  // Or of a kInt.
-  std::string_view text() const;  // Of a kString, kEnum, kOpaque or kUnknown.
+  Dim dim() const { return kind_ == Kind::kDim ? Held<Dim>() : Dim(bits_); }  // Also for kInt.
+  std::string_view text() const;  // Needs a kString, kEnum, kOpaque or kUnknown.
   DType dtype() const { return static_cast<DType>(bits_); }
   const List& list() const { return Held<List>(); }
   const Tensor& tensor() const { return deferred_ ? Computed() : Held<Tensor>(); }
-  // A deferred tensor straight in that element type, if it can be had so.
+  // Returns a deferred tensor straight in that element type, if it can be had so.
   std::optional<Tensor> ComputedAs(DType dtype) const;
-  DType natural_dtype() const { return natural_; }  // Of a kTensor.
-  ValueId value() const { return ValueId(bits_); }  // Of a kValue, or a kTensor's source.
+  DType natural_dtype() const { return natural_; }  // Needs a kTensor.
+  ValueId value() const { return ValueId(bits_); }  // A kTensor gives its source.
   NodeId node() const { return NodeId(bits_); }
   RegionId region() const { return RegionId(bits_); }
   Range range() const { return Held<Range>(); }
 
-  // A parameter that cannot be put in its usual form while a rank is unknown: a `none` whose
-  // default needs the rank, or a negative axis. It can be passed on, but few things are known of
-  // it.
+  // Returns whether this is a parameter that cannot be put in its usual form while a rank is
+  // unknown: a `none` whose default needs the rank, or a negative axis. It can be passed on, but
+  // few things are known of it.
   bool unresolved() const { return unresolved_; }
   Datum AsUnresolved() const;
 
-  // The numbers of a list of kInt; otherwise nothing.
+  // Returns the numbers of a list of kInt; otherwise nothing.
   std::optional<std::vector<int64_t>> ToInts() const;
 
-  // The same kind and content, bit for bit.
+  // Two are equal if they have the same kind and content, bit for bit.
   bool operator==(const Datum& other) const;
   uint64_t Hash() const;
 
-  // Roughly as a rule would spell it, for messages.
+  // Returns the datum roughly as a rule would spell it, for messages.
   std::string ToString() const;
 
  private:
@@ -130,14 +132,15 @@ class Datum {
   std::shared_ptr<const void> held_;
 };
 
-// The i-th element as a number, a boolean or a string; unknown if it cannot be one.
+// Returns the i-th element as a number, a boolean or a string; unknown if it cannot be one.
 Datum ElementOf(const Tensor& tensor, int64_t i);
 
-// A tensor as a number, a boolean, a string, or nested lists of them. Unknown for element types
-// without arithmetic.
+// Returns a tensor as a number, a boolean, a string, or nested lists of them. It is unknown for
+// element types without arithmetic.
 Datum ToNested(const Tensor& tensor);
 
-// The reverse, with elements of BOOL, I64, F64 or STRING. Fails for ragged lists and symbols.
+// Returns a number, a boolean, a string or nested lists as a tensor, with elements of BOOL, I64,
+// F64 or STRING. Fails for ragged lists and symbols.
 absl::StatusOr<Tensor> ToTensor(const Datum& datum);
 
 }  // namespace graft

@@ -54,7 +54,7 @@ enum class ArgKind : uint8_t {
   kOpaque,
 };
 
-// As a declaration spells it: "ints".
+// Returns the kind as a declaration spells it: "ints".
 std::string_view ArgKindName(ArgKind kind);
 
 // An operand or a parameter of an operator.
@@ -118,7 +118,7 @@ struct OpDef {
 
   int id = kUndeclared;              // Dense within a Catalog.
   const Dialect* dialect = nullptr;  // Null for an undeclared operator.
-  std::string domain;                // An undeclared operator's.
+  std::string domain;                // Only an undeclared operator has one.
   std::string name;
   std::string doc;
   std::string_view declaration;  // Its source text.
@@ -139,12 +139,12 @@ struct OpDef {
   bool random = false;          // Two runs may differ, so it is never folded or merged.
   bool stays_unfolded = false;  // Only an explicit fold() folds it.
 
-  // Each is null unless declared. `hooks` come first where both say something.
+  // Each of these clauses is null unless declared. `hooks` come first where both say something.
   const Expr* result_dtype = nullptr;
   const Expr* result_shape = nullptr;
   const Expr* result_range = nullptr;  // [min, max]
   const Expr* meaning = nullptr;       // The result, built from other operators.
-  const Expr* output_count = nullptr;  // Of a new node with variadic results.
+  const Expr* output_count = nullptr;  // It counts a new node's variadic results.
   int frame_size = 0;                  // The slots that its expressions need.
   const OpHooks* hooks = nullptr;
 
@@ -152,21 +152,21 @@ struct OpDef {
   int num_params() const { return static_cast<int>(args.size()) - num_operands; }
   const ArgDef& param(int i) const { return args[num_operands + i]; }
   bool is_variadic() const { return num_operands > 0 && args[num_operands - 1].variadic; }
-  // Whether a hook or a clause tells the shapes of its results.
+  // Returns whether a hook or a clause tells the shapes of its results.
   bool infers_shape() const;
-  // The declaration of a node's i-th operand or output, or null if it can have no such one.
+  // Returns the declaration of a node's i-th operand or output, or null if it can have no such one.
   const ArgDef* OperandAt(int i) const;
   const ResultDef* ResultAt(int i) const;
-  // An index into `args`, or -1.
+  // Returns an index into `args`, or -1.
   int FindArg(std::string_view arg_name) const;
-  // "onnx.Conv"; for an undeclared operator, its domain and name.
+  // Returns "onnx.Conv", or the domain and name of an undeclared operator.
   std::string QualifiedName() const;
 };
 
 struct Dialect {
   std::string name;
   std::string doc;
-  // Its ONNX domain, if ONNX files can hold its operators. The standard one is "".
+  // The dialect's ONNX domain, if ONNX files can hold its operators. The standard one is "".
   std::optional<std::string> domain;
   // The newest version that the declarations describe, or 0 if they hold for all.
   int newest = 0;
@@ -177,13 +177,13 @@ struct Dialect {
   std::deque<EnumDef> enums;
 
   const OpDef* FindOp(std::string_view op_name) const;
-  // The declaration of what `op_name` means in `version`, or null if there is none.
+  // Returns the declaration of what `op_name` means in `version`, or null if there is none.
   const OpDef* FindOp(std::string_view op_name, int version) const;
-  // Whether the declaration of one of its operators holds in `version`.
+  // Returns whether the declaration of one of its operators holds in `version`.
   bool Declares(const OpDef& op, int version) const {
     return (newest == 0 || version <= newest) && op.versions.Has(version);
   }
-  // What Region::versions calls it.
+  // Returns what Region::versions calls the dialect.
   const std::string& version_key() const { return domain ? *domain : name; }
   int DefaultVersion() const { return newest == 0 ? 1 : newest; }
 };
@@ -194,7 +194,8 @@ class Catalog {
   Dialect& AddDialect(std::string name);
   OpDef& AddOp(Dialect& dialect, std::string name);
 
-  // The one added last wins, so a user's dialect hides a built-in one.
+  // Each returns null if there is no such dialect. The one added last wins, so a user's dialect
+  // hides a built-in one.
   const Dialect* FindDialect(std::string_view name) const;
   const Dialect* FindDomain(std::string_view domain) const;
   const std::deque<Dialect>& dialects() const { return dialects_; }
@@ -205,14 +206,14 @@ class Catalog {
   std::deque<OpDef> ops_;
 };
 
-// `datum` as `arg` holds it: an integer for a float, a one-element list for a scalar and the like
-// are converted. Fails if it is of another kind. `none` and opaque parameters pass.
+// Returns `datum` as `arg` holds it: an integer for a float, a one-element list for a scalar and
+// the like are converted. Fails if it is of another kind. `none` and opaque parameters pass.
 absl::StatusOr<Datum> CoerceArg(const ArgDef& arg, const Datum& datum);
 
-// The kind of parameter that holds `datum`, for the parameters of undeclared operators.
+// Returns the kind of parameter that holds `datum`, for the parameters of undeclared operators.
 ArgKind ArgKindOf(const Datum& datum);
 
-// Whether a node of `op` may have these operands (false where absent), parameters and so many
+// Fails unless a node of `op` may have these operands (false where absent), parameters and so many
 // outputs in `version`. Element types are not looked at.
 absl::Status CheckArity(const OpDef& op, int version, std::span<const ValueId> operands,
                         std::span<const Datum> params, int num_outputs);

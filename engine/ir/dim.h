@@ -23,54 +23,56 @@ class Dim {
   Dim() = default;                                          // Unknown.
   Dim(int64_t number) : known_(true), constant_(number) {}  // Implicit: a number is a dimension.
   static Dim Symbol(std::string_view name);
-  // A symbol for a size that has no name in the model, such as the count of a NonZero.
+  // Returns a symbol for a size that has no name in the model, such as the count of a NonZero.
   static Dim Anonymous(uint64_t id);
-  // The same, but messages show it as `text`. Two are one symbol if both arguments are equal.
+  // Is like Anonymous, but messages show the symbol as `text`. Two are one symbol if both arguments
+  // are equal.
   static Dim Unnamed(std::string_view text, uint64_t id);
-  // The symbol for the `ordinal`-th dimension that has this name, counted from 1. Each is a size of
-  // its own, and the first is Symbol(name). Messages show the second as "name#2".
+  // Returns the symbol for the `ordinal`-th dimension that has this name, counted from 1. Each is a
+  // size of its own, and the first is Symbol(name). Messages show the second as "name#2".
   static Dim Namesake(std::string_view name, uint32_t ordinal);
 
   bool is_unknown() const { return !known_; }
   bool is_number() const { return known_ && terms_ == nullptr; }
   int64_t number() const { return constant_; }  // Requires is_number().
   bool Is(int64_t number) const { return is_number() && constant_ == number; }
-  // The name, if this is exactly one symbol from Symbol() or Namesake(); otherwise null.
+  // Returns the name, if this is exactly one symbol from Symbol() or Namesake(); otherwise null.
   const std::string* symbol() const;
 
   friend Dim operator+(const Dim& a, const Dim& b);
   friend Dim operator-(const Dim& a, const Dim& b);
   friend Dim operator*(const Dim& a, const Dim& b);
-  // a / b where b provably divides a, wherever b is not zero; otherwise unknown.
+  // Returns a / b where b provably divides a, wherever b is not zero; otherwise unknown.
   friend Dim ExactDiv(const Dim& a, const Dim& b);
-  // floor(a / b), where b is a number or provably divides a.
+  // Returns floor(a / b), where b is a number or provably divides a.
   friend Dim FloorDiv(const Dim& a, const Dim& b);
   // Where the order of the two is not certain, these hold a symbol that stands for a minimum.
   friend Dim Min(const Dim& a, const Dim& b);
   friend Dim Max(const Dim& a, const Dim& b) { return a + b - Min(a, b); }
-  // The number n, if this is Min(size, n).
+  // Returns the number n, if this is Min(size, n).
   std::optional<int64_t> CapOn(const Dim& size) const;
-  // A symbol for the size to which two sizes broadcast, where either of them may be 1.
+  // Returns a symbol for the size to which two sizes broadcast, where either of them may be 1.
   friend Dim BroadcastSize(const Dim& a, const Dim& b);
-  // Whether this is certainly zero wherever `size` is.
+  // Returns whether this is certainly zero wherever `size` is.
   bool VanishesWith(const Dim& size) const;
 
-  // Bounds that hold for every value of the symbols. INT64_MIN and INT64_MAX stand for none.
+  // These bounds hold for every value of the symbols. INT64_MIN and INT64_MAX stand for none.
   struct Bounds {
     int64_t least = INT64_MIN;
     int64_t most = INT64_MAX;
   };
   Bounds bounds() const;
-  // This symbol, known to lie within `limits` as well. It no longer equals the one without them.
+  // Returns this symbol, known to lie within `limits` as well. It no longer equals the one without
+  // them.
   Dim Within(Bounds limits) const;
 
-  // Each of the symbols, once.
+  // Returns each of the symbols once.
   std::vector<Dim> Symbols() const;
-  // This polynomial with `value` of each symbol in its place. A symbol that stands for a minimum, a
-  // quotient or a broadcast is one symbol, whatever it was made from.
+  // Returns this polynomial with `value` of each symbol in its place. A symbol that stands for a
+  // minimum, a quotient or a broadcast is one symbol, whatever it was made from.
   Dim Substituted(absl::FunctionRef<Dim(const Dim& symbol)> value) const;
 
-  // The answer if it holds for every value of the symbols, and otherwise nothing.
+  // Each returns the answer if it holds for every value of the symbols, and otherwise nothing.
   friend std::optional<bool> Equal(const Dim& a, const Dim& b);
   friend std::optional<bool> Less(const Dim& a, const Dim& b);
 
@@ -78,7 +80,7 @@ class Dim {
   bool operator==(const Dim& other) const;
   uint64_t Hash() const;
 
-  // "3", "batch", "2*batch*seq + 1", "?".
+  // Returns "3", "batch", "2*batch*seq + 1" or "?".
   std::string ToString() const;
 
  private:
@@ -98,7 +100,8 @@ class Dim {
 
   static Dim FromTerms(Terms terms);
   static Dim Atom(Factor factor);
-  // A symbol for a function of `operands`, shown as `text`. Nothing if its name would be too long.
+  // Returns a symbol for a function of `operands`, shown as `text`. Returns nothing if its name
+  // would be too long.
   static std::optional<Factor> Derived(std::string_view text, std::span<const Dim> operands);
   const Factor* AsFactor() const;  // Null unless this is exactly one symbol.
   Terms AllTerms() const;          // The constant is the term of the empty product.
@@ -116,7 +119,7 @@ using Dims = std::vector<Dim>;
 
 Dim Product(const Dims& dims);
 
-// The numbers, if every one of `dims` is a number.
+// Returns the numbers, if every one of `dims` is a number.
 std::optional<std::vector<int64_t>> Numbers(const Dims& dims);
 
 }  // namespace graft

@@ -44,13 +44,13 @@ constexpr bool IsSigned(DType t) { return t >= DType::kI8 && t <= DType::kI64; }
 constexpr bool IsUnsigned(DType t) { return t >= DType::kU8 && t <= DType::kU64; }
 constexpr bool IsInteger(DType t) { return IsSigned(t) || IsUnsigned(t); }
 constexpr bool IsFloat(DType t) { return t >= DType::kF16 && t <= DType::kF64; }
-// Whether Tensor::GetDouble and its kin can read the type.
+// Returns whether Tensor::GetDouble and its kin can read the type.
 constexpr bool IsNumeric(DType t) { return t >= DType::kBool && t <= DType::kF64; }
 
-// Bits an element; 0 for kUnknown, kString and kOther.
+// Returns the bits of one element, or 0 for kUnknown, kString and kOther.
 int BitWidth(DType type);
 
-// As rules spell it: "F32". Graph text spells it in lower case.
+// Returns the name as rules spell it: "F32". Graph text spells it in lower case.
 std::string_view DTypeName(DType type);
 std::optional<DType> DTypeNamed(std::string_view name);
 
@@ -58,17 +58,17 @@ std::optional<DType> DTypeNamed(std::string_view name);
 using DTypeSet = uint64_t;
 constexpr DTypeSet DTypeBit(DType type) { return DTypeSet{1} << static_cast<int>(type); }
 
-// `value` rounded to the nearest that the float type `type` holds.
+// Returns `value` rounded to the nearest that the float type `type` holds.
 double RoundTo(DType type, double value);
 
-// The distance from 1 to the next value of the float type `type`.
+// Returns the distance from 1 to the next value of the float type `type`.
 double Epsilon(DType type);
 
-// Between floats and the bits of kF16 or kBF16.
+// These convert between floats and the bits of kF16 or kBF16.
 uint16_t EncodeHalf(DType type, double value);
 float DecodeHalf(DType type, uint16_t bits);
 
-// Whether the integer or boolean type `type` holds `value`.
+// Returns whether the integer or boolean type `type` holds `value`.
 bool Fits(DType type, int64_t value);
 
 }  // namespace graft

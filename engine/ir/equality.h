@@ -8,14 +8,15 @@
 
 namespace graft {
 
-// Whether two parameters, numbers or lists are equal, or nothing if that is not known. Unlike
-// Datum's `==`, it compares numbers by value: 1 equals 1.0.
+// Returns whether two parameters, numbers or lists are equal, or nothing if that is not known.
+// Unlike Datum's `==`, it compares numbers by value: 1 equals 1.0.
 std::optional<bool> EqualByValue(const Datum& a, const Datum& b);
 
-// Whether they are one value, both absent, or constants with the same type and bits.
+// Returns whether `a` and `b` are one value, both absent, or constants with the same type and bits.
 bool SameValue(const Graph& graph, ValueId a, ValueId b);
 
-// The value of the graph that `datum` stands for, if any: a node stands for its first output.
+// Returns the value of the graph that `datum` stands for, if any: a node stands for its first
+// output.
 ValueId ValueIn(const Graph& graph, const Datum& datum);
 
 }  // namespace graft

@@ -1,4 +1,4 @@
-// Looking at a graph, and filling one. Changes and their journal are in graph_edit.cc.
+// Looking at a graph. Changes and their journal are in graph_edit.cc.
 #include "engine/ir/graph.h"
 
 #include <algorithm>
@@ -55,10 +55,7 @@ const Tensor* Graph::input_default(ValueId id) const {
 }
 
 bool Graph::is_used(NodeId id) const {
-  for (uint32_t i = 0; i < node(id).num_outputs; ++i) {
-    if (is_used(output(id, i))) return true;
-  }
-  return false;
+  return std::ranges::any_of(outputs(id), [this](ValueId output) { return is_used(output); });
 }
 
 bool Graph::IsOutput(ValueId id) const {
@@ -94,44 +91,15 @@ TypeId Graph::Intern(const Type& type) const {
   }
 }
 
-RegionId Graph::AddRegion(RegionId parent) {
-  regions_.emplace_back().parent = parent;
-  return RegionId(regions_.size() - 1);
-}
-
-ValueId Graph::AddInput(RegionId region, std::string_view name, const Type& type,
-                        std::optional<Tensor> default_value) {
-  const ValueId id = AddValue(ValueKind::kInput, region, {});
-  Record({Entry::kAddConstant});
-  SetName(id, name);
-  SetDeclaredType(id, Intern(type));
-  if (default_value) {
-    values_[id.index].tensor = tensors_.size();
-    tensors_.push_back(*std::move(default_value));
-  }
-  regions_[region.index].inputs.push_back(id);
-  return id;
-}
-
-void Graph::SetOutputs(RegionId region, std::vector<Port> ports, std::span<const ValueId> values) {
-  const NodeId exit = AddNode(region, ExitOp(), values, {}, 0);
-  nodes_[exit.index].level = UINT32_MAX;
-  Region& target = regions_[region.index];
-  target.nodes.pop_back();
-  --node_count_;
-  target.exit = exit;
-  target.ports = std::move(ports);
-}
-
 const OpDef& Graph::UndeclaredOp(std::string_view domain, std::string_view name,
                                  std::vector<ArgDef> params) {
   std::string key = Cat(domain.size(), ' ', domain, name.size(), ' ', name);
   for (const ArgDef& param : params) {
     Append(key, ArgKindName(param.kind), param.name.size(), ' ', param.name);
   }
-  std::unique_ptr<OpDef>& op = undeclared_ops_[key];
+  std::shared_ptr<OpDef>& op = undeclared_ops_[key];
   if (op == nullptr) {
-    op = std::make_unique<OpDef>(OpaqueOp(domain, name));
+    op = std::make_shared<OpDef>(OpaqueOp(domain, name));
     std::ranges::move(params, std::back_inserter(op->args));
   }
   return *op;

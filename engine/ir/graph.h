@@ -2,7 +2,7 @@
 //
 // Nodes, values and uses live in arenas and are named by ids, which are never reused while they
 // can be seen: an erased node keeps its id and its content. A node never changes, except that its
-// operands can be redirected. Every change can be taken back (see Begin).
+// operands can be redirected. Every change can be taken back (see Transaction).
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,9 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "engine/base/assert.h"
 #include "engine/base/ids.h"
+#include "engine/base/lazy_range.h"
 #include "engine/base/name_pool.h"
 #include "engine/ir/datum.h"
 #include "engine/ir/dialect.h"
@@ -30,7 +32,7 @@ namespace graft {
 inline constexpr int kMaxRegionDepth = 100;
 
 enum class ValueKind : uint8_t {
-  kInput,  // Of a region. It may have a default, which the caller can override.
+  kInput,  // A region's input. It may have a default, which the caller can override.
   kConstant,
   kResult,
   kAbsent,  // An optional output that its node does not produce.
@@ -40,7 +42,7 @@ struct Value {
   ValueKind kind;
   bool erased = false;
   RegionId region;
-  NodeId producer;  // Of a kResult or kAbsent.
+  NodeId producer;  // It is set for a kResult or a kAbsent.
   UseId first_use;
   TypeId declared_type;  // What the file says, which may be nothing or out of date.
   uint32_t name = 0;
@@ -88,12 +90,12 @@ struct Region {
   RegionId parent;  // None for the main graph and for functions.
   NodeId owner;     // The node that has this subgraph as a parameter.
   std::string name;
-  std::string domain;  // Of a function.
+  std::string domain;  // Only a function has one.
   std::vector<ValueId> inputs;
   std::vector<Port> ports;
   NodeId exit;                     // A node of Graph::ExitOp(), whose operands feed the ports.
-  std::vector<NodeId> nodes;       // All that it ever had, erased ones included, by id.
-  std::vector<ValueId> constants;  // Likewise.
+  std::vector<NodeId> nodes;       // These two lists hold all that the region ever had, by id.
+  std::vector<ValueId> constants;  // Graph::Nodes and Graph::Constants skip the erased ones.
   // For a region without a parent: the version of each domain, or of each dialect without one.
   std::vector<std::pair<std::string, int>> versions;
   Properties properties;
@@ -102,9 +104,14 @@ struct Region {
 // What a reader keeps for its writer, such as the bytes that it did not understand.
 struct FormatState {
   virtual ~FormatState() = default;
+  // Returns the state for a copy of the graph. `self` owns this one, which will do for the copy too
+  // unless rewrites change it.
+  virtual std::shared_ptr<const FormatState> Fork(std::shared_ptr<const FormatState> self) const {
+    return self;
+  }
 };
 
-// Hears of changes, and of their being taken back.
+// A listener hears of changes to a graph, and of their being taken back.
 class GraphListener {
  public:
   virtual ~GraphListener() = default;
@@ -115,13 +122,24 @@ class GraphListener {
 };
 
 class Graph {
+  struct NodeCursor;
+  struct OperandCursor;
+  struct UseCursor;
+  struct UserCursor;
+  template <typename Id>
+  struct ListCursor;
+
  public:
   static constexpr RegionId kMain{0};
 
-  // An empty main region. `catalog` owns `dialect`.
+  // Makes a graph with an empty main region. `catalog` owns `dialect`.
   Graph(std::shared_ptr<const Catalog> catalog, const Dialect* dialect);
   Graph(Graph&&) = default;
   Graph& operator=(Graph&&) = default;
+
+  // Returns a graph with the same content and ids, which shares the weights' data. It has no
+  // listeners and no open transaction.
+  Graph Copy() const;
 
   const Catalog& catalog() const { return *catalog_; }
   const std::shared_ptr<const Catalog>& shared_catalog() const { return catalog_; }
@@ -133,89 +151,127 @@ class Graph {
   const Value& value(ValueId id) const { return values_[id.index]; }
   const Use& use(UseId id) const { return uses_[id.index]; }
   const Region& region(RegionId id) const { return regions_[id.index]; }
-  // One more than the largest id of each kind.
+  // Each limit is one more than the largest id of its kind.
   uint32_t node_limit() const { return nodes_.size(); }
   uint32_t value_limit() const { return values_.size(); }
   uint32_t use_limit() const { return uses_.size(); }
   uint32_t region_limit() const { return regions_.size(); }
-  // The live nodes of all regions, without their exits.
+  // Returns the number of live nodes in all regions, without their exits.
   int64_t node_count() const { return node_count_; }
 
   const OpDef& op(NodeId id) const { return *node(id).op; }
   bool IsExit(NodeId id) const { return node(id).op == &ExitOp(); }
   static const OpDef& ExitOp() { return kExitOp; }
 
-  // None for an absent operand, which includes those past the last.
+  // Returns none for an absent operand, which includes those past the last.
   ValueId operand(NodeId id, uint32_t i) const {
     return i < node(id).num_operands ? uses_[node(id).first_use + i].value : ValueId();
   }
   UseId operand_use(NodeId id, uint32_t i) const { return UseId(node(id).first_use + i); }
+  uint32_t operand_index(UseId id) const { return id.index - node(use(id).user).first_use; }
+  // Returns a copy of the operands. To walk them, operands() is cheaper.
   std::vector<ValueId> Operands(NodeId id) const;
   ValueId output(NodeId id, uint32_t i) const { return ValueId(node(id).first_output + i); }
   uint32_t output_index(ValueId id) const {
     return id.index - node(value(id).producer).first_output;
   }
-  // One for each parameter of the operator, `none` where the node has none.
+  // Returns a datum for each parameter of the operator, which is `none` where the node lacks it.
   std::span<const Datum> params(NodeId id) const {
     return {params_.data() + node(id).first_param, static_cast<size_t>(op(id).num_params())};
   }
-  // The subgraphs among a node's parameters.
+  // Returns the subgraphs among a node's parameters.
   std::vector<RegionId> Subgraphs(NodeId id) const {
     return node(id).has_subgraphs ? FindSubgraphs(id) : std::vector<RegionId>();
   }
+  // Returns the values that feed the ports of a region.
   std::vector<ValueId> Outputs(RegionId id) const { return Operands(region(id).exit); }
 
-  // Empty if it has none. Names need not be unique; see ValueNames.
+  // A name may be empty, and need not be unique; see ValueNames.
   std::string_view name(ValueId id) const { return names_.Get(value(id).name); }
   std::string_view name(NodeId id) const { return names_.Get(NameOf(id)); }
-  // How messages refer to a node: "Conv `conv1`".
+  // Returns how messages refer to a node: "Conv `conv1`".
   std::string Describe(NodeId id) const;
 
-  // Null unless the value is a constant. The pointer lasts as long as the value.
+  // Returns null unless the value is a constant. The pointer lasts as long as the value.
   const Tensor* constant(ValueId id) const {
     return value(id).kind == ValueKind::kConstant ? &tensors_[value(id).tensor] : nullptr;
   }
-  // Null unless the value is an input with a default.
+  // Returns null unless the value is an input with a default.
   const Tensor* input_default(ValueId id) const;
   const Type& declared_type(ValueId id) const { return type(value(id).declared_type); }
   bool has_quantization() const { return has_quantization_; }
 
   bool is_used(ValueId id) const { return static_cast<bool>(value(id).first_use); }
-  // Whether any output of the node is used.
+  // Returns whether any output of the node is used.
   bool is_used(NodeId id) const;
-  // Whether the value feeds a port of its own region.
+  // Returns whether the value feeds a port of its own region.
   bool IsOutput(ValueId id) const;
 
-  // The node of `outer` that is `id` or holds it in a subgraph, or none.
+  // Returns the node of `outer` that is `id` or holds it in a subgraph, or none.
   NodeId AncestorIn(RegionId outer, NodeId id) const;
-  // The version of `dialect` that the nodes of `region` follow; the newest unless stated.
+  // Returns the version of `dialect` that the nodes of `region` follow: the newest unless stated.
   int VersionOf(const Dialect& dialect, RegionId region) const;
 
   // Types are interned; TypeId(0) is the type of which nothing is known. References last.
   const Type& type(TypeId id) const { return types_[id.index]; }
   TypeId Intern(const Type& type) const;
 
-  // Whether any change made under Begin() has been kept.
+  // Returns whether any change made in a transaction has been kept.
   bool modified() const { return kept_changes_ > 0; }
-  // Differs after every change, and after taking one back.
+  // Returns a number that differs after every change, and after taking one back.
   uint64_t revision() const { return revision_; }
 
-  // ---- Reading a file. These are not journaled; only a subgraph added whole can be taken back.
+  // ---- Walking. The graph may be added to while any of these ranges is walked.
 
-  // A subgraph of `parent`, to be given to a node as a parameter; without a parent, a function.
+  // Returns the live nodes of all regions from `first` on, by id and without the exits. This range
+  // and the next two also reach what is added meanwhile, and skip what is erased meanwhile.
+  LazyRange<NodeCursor> Nodes(NodeId first = NodeId(0)) const;
+  // Returns the live nodes of one region, by id and without its exit; see also OrderedNodes.
+  LazyRange<ListCursor<NodeId>> Nodes(RegionId id) const;
+  // Returns the live constants of one region.
+  LazyRange<ListCursor<ValueId>> Constants(RegionId id) const;
+  // Each returns the ids that there are now, from `first` on, erased ones and exits included.
+  IdRange<NodeId> AllNodeIds(uint32_t first = 0) const {
+    return IdsBetween<NodeId>(first, node_limit());
+  }
+  IdRange<ValueId> AllValueIds(uint32_t first = 0) const {
+    return IdsBetween<ValueId>(first, value_limit());
+  }
+  IdRange<RegionId> AllRegionIds() const { return IdsBetween<RegionId>(0, region_limit()); }
+
+  // Returns a node's operands, with none for each that is absent.
+  LazyRange<OperandCursor> operands(NodeId id) const;
+  IdRange<UseId> operand_uses(NodeId id) const {
+    return IdsBetween<UseId>(node(id).first_use, node(id).first_use + node(id).num_operands);
+  }
+  // Returns a node's outputs, absent ones included.
+  IdRange<ValueId> outputs(NodeId id) const {
+    return IdsBetween<ValueId>(node(id).first_output, node(id).first_output + node(id).num_outputs);
+  }
+  // Returns a value's uses, the newest first. The current one may be redirected meanwhile.
+  LazyRange<UseCursor> uses(ValueId id) const;
+  // Returns the node of each use, which may be an exit, lie in a subgraph, or come twice.
+  LazyRange<UserCursor> users(ValueId id) const;
+
+  // ---- Changing regions.
+
+  // Adds a subgraph of `parent`, to be given to a node as a parameter; without a parent, a
+  // function.
   RegionId AddRegion(RegionId parent);
-  Region& mutable_region(RegionId id) { return regions_[id.index]; }
+  // Returns a region whose name, domain, inputs, ports, versions and properties may be edited. A
+  // rollback to a mark from before this call restores them.
+  Region& mutable_region(RegionId id);
   ValueId AddInput(RegionId region, std::string_view name, const Type& type,
                    std::optional<Tensor> default_value = std::nullopt);
-  // Replaces the outputs that the region had.
+  // Replaces the outputs that the region had, and erases its old exit. Each port has one value.
   void SetOutputs(RegionId region, std::vector<Port> ports, std::span<const ValueId> values);
-  // An operator that no dialect declares. It takes any operands, and has side effects. Of each
-  // parameter only the name and kind count.
+  // Returns an operator that no dialect declares. It takes any operands, and has side effects. Of
+  // each parameter only the name and kind count.
   const OpDef& UndeclaredOp(std::string_view domain, std::string_view name,
                             std::vector<ArgDef> params);
 
-  // Whether whoever runs rules on the graph also wrote its declared shapes, as a test's author or a
-  // host does. They then hold, whereas those of a file are only claims.
+  // Returns whether whoever runs rules on the graph also wrote its declared shapes, as a test's
+  // author or a host does. They then hold, whereas those of a file are only claims.
   bool declarations_hold() const { return declarations_hold_; }
   void TrustDeclarations() { declarations_hold_ = true; }
 
@@ -224,15 +280,18 @@ class Graph {
     format_state_ = std::move(state);
   }
 
-  // ---- Changing.
+  // ---- Changing nodes and values.
 
-  // `params` has one entry for each parameter of `op`. The node's level is its id.
+  // Adds a node, whose level is its id. `params` has one entry for each parameter of `op`.
   NodeId AddNode(RegionId region, const OpDef& op, std::span<const ValueId> operands,
                  std::span<const Datum> params, int num_outputs);
   ValueId AddConstant(RegionId region, Tensor tensor);
   void SetOperand(UseId use, ValueId value);
+  // Gives all the uses of `from` to `to`.
+  void RedirectUses(ValueId from, ValueId to);
   // Erases a node that nothing uses, with its subgraphs. Its operands lose those uses.
   void EraseNode(NodeId id);
+  // Erases a constant that nothing uses, unless it is erased already.
   void EraseConstant(ValueId id);
 
   void SetName(ValueId id, std::string_view name);
@@ -243,7 +302,7 @@ class Graph {
   void SetDeclaredType(ValueId id, TypeId type);
   void SetPortType(RegionId region, uint32_t port, TypeId type);
   void SetLevel(NodeId id, uint32_t level);
-  // These two are for a node that has just been added.
+  // These two are not journaled, so they are only for a node that has just been added.
   void SetSource(NodeId id, NodeId source) { nodes_[id.index].source = source; }
   void MarkAbsent(ValueId id) { values_[id.index].kind = ValueKind::kAbsent; }
 
@@ -254,12 +313,17 @@ class Graph {
     uint32_t nodes;
     uint32_t values;
   };
-  // Starts a transaction, which Commit() ends. Transactions nest: what an inner one kept, an
-  // outer one can still take back.
-  Mark Begin();
   Mark Here() const { return {journal_.size(), node_limit(), value_limit()}; }
   // Restores the graph exactly as it was at `mark`, which lies in an open transaction.
   void RollBack(const Mark& mark);
+  // Returns a copy of the graph as it was at `mark`, which lies in an open transaction. It is for
+  // looking at, so it has nothing of the file's own state.
+  Graph CopyAt(const Mark& mark) const;
+  // These two open and close a transaction. Transaction calls them, and cannot miss the second.
+  Mark Begin() {
+    ++open_transactions_;
+    return Here();
+  }
   void Commit();
 
   void AddListener(GraphListener* listener) { listeners_.push_back(listener); }
@@ -269,7 +333,9 @@ class Graph {
   struct Entry {
     enum Kind : uint8_t {
       kAddNode,
-      kAddConstant,
+      kAddValue,  // A constant or an input.
+      kAddRegion,
+      kEditRegion,
       kSetOperand,
       kEraseNode,
       kEraseConstant,
@@ -285,6 +351,8 @@ class Graph {
   };
 
   static const OpDef kExitOp;
+
+  Graph(const Graph&) = default;
 
   void Record(Entry entry) {
     ++revision_;
@@ -318,19 +386,126 @@ class Graph {
   NamePool names_;
   std::vector<uint32_t> node_names_;  // By node, as far as any has a name.
 
-  // A cache, which analyses of a constant graph add to.
+  // The types are a cache, which analyses of a constant graph add to.
   mutable std::deque<Type> types_;
   mutable absl::flat_hash_map<uint64_t, TypeId> types_by_hash_;
   bool has_quantization_ = false;
   bool declarations_hold_ = false;
 
-  absl::flat_hash_map<std::string, std::unique_ptr<OpDef>> undeclared_ops_;
+  absl::flat_hash_map<std::string, std::shared_ptr<OpDef>> undeclared_ops_;
 
   std::vector<Entry> journal_;
+  std::vector<Region> edited_regions_;  // For each kEditRegion: the region before, less its lists.
   int open_transactions_ = 0;
+  // Memory ran out in the middle of a change, so the journal no longer fits the graph.
+  bool is_torn_ = false;
   int64_t kept_changes_ = 0;
   uint64_t revision_ = 0;
   std::vector<GraphListener*> listeners_;
 };
+
+// A scope whose changes to a graph are taken back when it ends, unless they have been committed.
+// Transactions nest: what an inner one has committed, an outer one can still take back.
+class [[nodiscard]] Transaction {
+ public:
+  explicit Transaction(Graph& graph) : graph_(&graph), start_(graph.Begin()) {}
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction() {
+    if (graph_ != nullptr) RollBack();
+  }
+
+  const Graph::Mark& start() const { return start_; }
+
+  // Each of these ends the transaction, so only one may be called.
+  void Commit() {
+    GRAFT_ASSERT(graph_ != nullptr);
+    std::exchange(graph_, nullptr)->Commit();
+  }
+  void RollBack();
+
+ private:
+  Graph* graph_;  // Null once the transaction has ended.
+  Graph::Mark start_;
+};
+
+// ---- The cursors behind a graph's ranges. They hold ids rather than pointers, since arenas move.
+
+struct Graph::NodeCursor {
+  NodeCursor(const Graph& of, NodeId first) : graph(&of), at(first) { Skip(); }
+  bool Done() const { return at.index >= graph->node_limit(); }
+  NodeId Current() const { return at; }
+  void Advance() { ++at.index, Skip(); }
+  void Skip() {
+    while (!Done() && (graph->node(at).erased || graph->IsExit(at))) ++at.index;
+  }
+
+  const Graph* graph;
+  NodeId at;
+};
+
+template <typename Id>
+struct Graph::ListCursor {
+  ListCursor(const Graph& of, const std::vector<Id>& ids) : graph(&of), list(&ids) { Skip(); }
+  bool Done() const { return at >= list->size(); }
+  Id Current() const { return (*list)[at]; }
+  void Advance() { ++at, Skip(); }
+  void Skip() {
+    while (!Done() && IsErased(Current())) ++at;
+  }
+  bool IsErased(NodeId id) const { return graph->node(id).erased; }
+  bool IsErased(ValueId id) const { return graph->value(id).erased; }
+
+  const Graph* graph;
+  const std::vector<Id>* list;  // Regions do not move.
+  size_t at = 0;
+};
+
+struct Graph::OperandCursor : IdCursor<UseId> {
+  ValueId Current() const { return graph->use(UseId(at)).value; }
+
+  const Graph* graph;
+};
+
+struct Graph::UseCursor {
+  UseCursor(const Graph& of, ValueId value) : graph(&of), next(of.value(value).first_use) {
+    Advance();
+  }
+  bool Done() const { return !at; }
+  UseId Current() const { return at; }
+  void Advance() {
+    at = next;
+    if (at) next = graph->use(at).next;
+  }
+
+  const Graph* graph;
+  UseId at;
+  UseId next;  // It is read ahead, so that `at` may leave the list.
+};
+
+struct Graph::UserCursor : UseCursor {
+  using UseCursor::UseCursor;
+  NodeId Current() const { return graph->use(at).user; }
+};
+
+inline LazyRange<Graph::NodeCursor> Graph::Nodes(NodeId first) const {
+  return LazyRange(NodeCursor(*this, first));
+}
+inline LazyRange<Graph::ListCursor<NodeId>> Graph::Nodes(RegionId id) const {
+  return LazyRange(ListCursor<NodeId>(*this, region(id).nodes));
+}
+inline LazyRange<Graph::ListCursor<ValueId>> Graph::Constants(RegionId id) const {
+  return LazyRange(ListCursor<ValueId>(*this, region(id).constants));
+}
+inline LazyRange<Graph::OperandCursor> Graph::operands(NodeId id) const {
+  const uint32_t first = node(id).first_use;
+  return LazyRange(OperandCursor{{first, first + node(id).num_operands}, this});
+}
+inline LazyRange<Graph::UseCursor> Graph::uses(ValueId id) const {
+  return LazyRange(UseCursor(*this, id));
+}
+inline LazyRange<Graph::UserCursor> Graph::users(ValueId id) const {
+  return LazyRange(UserCursor(*this, id));
+}
 
 }  // namespace graft

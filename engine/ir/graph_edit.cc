@@ -22,7 +22,9 @@ inline void Graph::Unlink(UseId id) {
 
 NodeId Graph::AddNode(RegionId region, const OpDef& op, std::span<const ValueId> operands,
                       std::span<const Datum> params, int num_outputs) {
+  GRAFT_ASSERT(std::ssize(params) == op.num_params());
   const NodeId id(nodes_.size());
+  is_torn_ = true;
   nodes_.push_back({.op = &op,
                     .region = region,
                     .source = id,
@@ -39,6 +41,7 @@ NodeId Graph::AddNode(RegionId region, const OpDef& op, std::span<const ValueId>
   }
   for (const Datum& param : params) {
     if (param.Is(Datum::Kind::kRegion)) {
+      GRAFT_ASSERT(!regions_[param.region().index].owner);
       regions_[param.region().index].owner = id;
       nodes_.back().has_subgraphs = true;
     }
@@ -48,12 +51,15 @@ NodeId Graph::AddNode(RegionId region, const OpDef& op, std::span<const ValueId>
   regions_[region.index].nodes.push_back(id);
   ++node_count_;
   Record({Entry::kAddNode});
+  is_torn_ = false;
   return id;
 }
 
 void Graph::RemoveLastNode() {
   const Node& node = nodes_.back();
   for (uint32_t i = node.num_operands; i-- > 0;) Unlink(UseId(node.first_use + i));
+  for (const RegionId subgraph : Subgraphs(NodeId(nodes_.size() - 1)))
+    regions_[subgraph.index].owner = {};
   uses_.resize(node.first_use);
   params_.resize(node.first_param);
   values_.resize(node.first_output);
@@ -65,12 +71,65 @@ void Graph::RemoveLastNode() {
 }
 
 ValueId Graph::AddConstant(RegionId region, Tensor tensor) {
+  is_torn_ = true;
   const ValueId id = AddValue(ValueKind::kConstant, region, {});
   values_[id.index].tensor = tensors_.size();
   tensors_.push_back(std::move(tensor));
   regions_[region.index].constants.push_back(id);
-  Record({Entry::kAddConstant});
+  Record({Entry::kAddValue});
+  is_torn_ = false;
   return id;
+}
+
+ValueId Graph::AddInput(RegionId region, std::string_view name, const Type& type,
+                        std::optional<Tensor> default_value) {
+  is_torn_ = true;
+  const ValueId id = AddValue(ValueKind::kInput, region, {});
+  if (default_value) {
+    values_[id.index].tensor = tensors_.size();
+    tensors_.push_back(*std::move(default_value));
+  }
+  regions_[region.index].inputs.push_back(id);
+  Record({Entry::kAddValue});
+  is_torn_ = false;
+  SetName(id, name);
+  SetDeclaredType(id, Intern(type));
+  return id;
+}
+
+RegionId Graph::AddRegion(RegionId parent) {
+  regions_.emplace_back().parent = parent;
+  Record({Entry::kAddRegion});
+  return RegionId(regions_.size() - 1);
+}
+
+Region& Graph::mutable_region(RegionId id) {
+  Region& region = regions_[id.index];
+  if (open_transactions_ == 0) return region;
+  // The lists of nodes and constants are long, and have entries of their own.
+  edited_regions_.push_back({.parent = region.parent,
+                             .owner = region.owner,
+                             .name = region.name,
+                             .domain = region.domain,
+                             .inputs = region.inputs,
+                             .ports = region.ports,
+                             .exit = region.exit,
+                             .versions = region.versions,
+                             .properties = region.properties});
+  Record({Entry::kEditRegion, id.index});
+  return region;
+}
+
+void Graph::SetOutputs(RegionId id, std::vector<Port> ports, std::span<const ValueId> values) {
+  GRAFT_ASSERT(ports.size() == values.size());
+  Region& target = mutable_region(id);
+  if (target.exit && !node(target.exit).erased) EraseNode(target.exit);
+  target.exit = AddNode(id, ExitOp(), values, {}, 0);
+  target.ports = std::move(ports);
+  // An exit comes after every node, and is neither listed nor counted as one.
+  nodes_.back().level = UINT32_MAX;
+  target.nodes.pop_back();
+  --node_count_;
 }
 
 void Graph::Redirect(UseId id, ValueId value, UseId after) {
@@ -85,6 +144,11 @@ void Graph::SetOperand(UseId id, ValueId value) {
   Redirect(id, value, {});
 }
 
+void Graph::RedirectUses(ValueId from, ValueId to) {
+  GRAFT_ASSERT(from != to);
+  for (const UseId use : uses(from)) SetOperand(use, to);
+}
+
 inline void Graph::SetErased(NodeId id, bool erased) {
   Node& node = nodes_[id.index];
   node.erased = erased;
@@ -94,23 +158,22 @@ inline void Graph::SetErased(NodeId id, bool erased) {
 }
 
 void Graph::EraseNode(NodeId id) {
+  GRAFT_ASSERT(!node(id).erased);
   if (node(id).has_subgraphs) {
     for (const RegionId subgraph : Subgraphs(id)) {
       EraseNode(region(subgraph).exit);
-      for (const NodeId inner : region(subgraph).nodes) {
-        if (!node(inner).erased) EraseNode(inner);
-      }
+      for (const NodeId inner : Nodes(subgraph)) EraseNode(inner);
     }
   }
-  // An unlinked use still tells where in its list it was.
-  for (uint32_t use = node(id).first_use, end = use + node(id).num_operands; use < end; ++use)
-    Unlink(UseId(use));
-  SetErased(id, true);
   Record({Entry::kEraseNode, id.index});
+  // An unlinked use still tells where in its list it was.
+  for (const UseId use : operand_uses(id)) Unlink(use);
+  SetErased(id, true);
 }
 
 void Graph::EraseConstant(ValueId id) {
-  values_[id.index].erased = true;
+  GRAFT_ASSERT(constant(id) != nullptr && !is_used(id));
+  if (std::exchange(values_[id.index].erased, true)) return;
   Record({Entry::kEraseConstant, id.index});
 }
 
@@ -139,6 +202,7 @@ void Graph::SetDeclaredType(ValueId id, TypeId declared) {
 }
 
 void Graph::SetPortType(RegionId region, uint32_t port, TypeId declared) {
+  GRAFT_ASSERT(port < regions_[region.index].ports.size());
   Type& held = regions_[region.index].ports[port].type;
   Record({Entry::kPortType, region.index, Intern(held).index, port});
   held = type(declared);
@@ -152,12 +216,21 @@ void Graph::Undo(const Entry& entry) {
   switch (entry.kind) {
     case Entry::kAddNode:
       return RemoveLastNode();
-    case Entry::kAddConstant: {  // Or an input, the other kind of value without a node.
+    case Entry::kAddValue: {
       const Value& last = values_.back();
       Region& holder = regions_[last.region.index];
       (last.kind == ValueKind::kInput ? holder.inputs : holder.constants).pop_back();
       if (last.tensor != UINT32_MAX) tensors_.pop_back();
       return values_.pop_back();
+    }
+    case Entry::kAddRegion:
+      return regions_.pop_back();
+    case Entry::kEditRegion: {
+      Region& before = edited_regions_.back();
+      before.nodes = std::move(regions_[entry.id].nodes);
+      before.constants = std::move(regions_[entry.id].constants);
+      regions_[entry.id] = std::move(before);
+      return edited_regions_.pop_back();
     }
     case Entry::kSetOperand:
       return Redirect(UseId(entry.id), ValueId(entry.before), UseId(entry.place));
@@ -188,25 +261,34 @@ void Graph::Undo(const Entry& entry) {
   }
 }
 
-Graph::Mark Graph::Begin() {
-  ++open_transactions_;
-  return Here();
-}
-
 void Graph::RollBack(const Mark& mark) {
-  if (journal_.size() == mark.entries) return;
+  // A torn graph is given up: std::bad_alloc is on its way out through the transactions.
+  if (journal_.size() == mark.entries || is_torn_) return;
+  GRAFT_ASSERT(mark.entries < journal_.size());
   ++revision_;
   for (; journal_.size() > mark.entries; journal_.pop_back()) Undo(journal_.back());
-  // A subgraph that was added whole since the mark has lost its exit, and all else.
-  while (regions_.back().parent && regions_.back().exit &&
-         regions_.back().exit.index >= node_limit()) {
-    regions_.pop_back();
-  }
   for (GraphListener* listener : listeners_) listener->Truncated();
+}
+
+Graph Graph::CopyAt(const Mark& mark) const {
+  Graph copy(*this);
+  copy.listeners_.clear();
+  copy.RollBack(mark);
+  copy.open_transactions_ = 1;
+  copy.Commit();
+  copy.format_state_ = nullptr;
+  return copy;
+}
+
+Graph Graph::Copy() const {
+  Graph copy = CopyAt(Here());
+  if (format_state_ != nullptr) copy.format_state_ = format_state_->Fork(format_state_);
+  return copy;
 }
 
 void Graph::Commit() {
   if (--open_transactions_ > 0) return;
+  GRAFT_ASSERT(open_transactions_ == 0);
   // Nothing can bring an erased constant back now, so its memory can go.
   for (size_t i = 0; !tensors_.empty() && i < journal_.size(); ++i) {
     const Entry& entry = journal_[i];
@@ -214,6 +296,13 @@ void Graph::Commit() {
   }
   kept_changes_ += static_cast<int64_t>(journal_.size());
   journal_.clear();
+  edited_regions_.clear();
+}
+
+void Transaction::RollBack() {
+  GRAFT_ASSERT(graph_ != nullptr);
+  graph_->RollBack(start_);
+  Commit();
 }
 
 }  // namespace graft

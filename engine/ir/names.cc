@@ -26,11 +26,10 @@ class ValueNames::Namer {
     // A port that another value feeds still owns its name.
     for (const Port& port : region.ports) scopes_.back().try_emplace(port.name);
     for (const ValueId constant : region.constants) Name(constant);
-    for (const NodeId node : region.nodes) {
-      for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) Name(graph_.output(node, i));
+    for (const NodeId node : graph_.Nodes(id)) {
+      for (const ValueId output : graph_.outputs(node)) Name(output);
     }
-    for (const NodeId node : region.nodes) {
-      if (graph_.node(node).erased) continue;
+    for (const NodeId node : graph_.Nodes(id)) {
       for (const RegionId subgraph : graph_.Subgraphs(node)) NameRegion(subgraph);
     }
     scopes_.pop_back();
@@ -58,11 +57,9 @@ class ValueNames::Namer {
   }
 
   bool IsUsedWithin(ValueId value, RegionId region) const {
-    if (!value) return false;
-    for (UseId use = graph_.value(value).first_use; use; use = graph_.use(use).next) {
-      if (graph_.AncestorIn(region, graph_.use(use).user)) return true;
-    }
-    return false;
+    return value && std::ranges::any_of(graph_.users(value), [&](NodeId user) {
+             return static_cast<bool>(graph_.AncestorIn(region, user));
+           });
   }
 
   std::string_view MakeUp(ValueId id) {
@@ -83,9 +80,9 @@ class ValueNames::Namer {
 
   // Erased values count too: the file may still say things about their names.
   void CollectTaken() {
-    for (uint32_t i = 0; i < graph_.value_limit(); ++i) taken_.insert(graph_.name(ValueId(i)));
-    for (uint32_t i = 0; i < graph_.region_limit(); ++i) {
-      for (const Port& port : graph_.region(RegionId(i)).ports) taken_.insert(port.name);
+    for (const ValueId value : graph_.AllValueIds()) taken_.insert(graph_.name(value));
+    for (const RegionId region : graph_.AllRegionIds()) {
+      for (const Port& port : graph_.region(region).ports) taken_.insert(port.name);
     }
   }
 

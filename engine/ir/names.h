@@ -20,7 +20,7 @@ class ValueNames {
  public:
   explicit ValueNames(const Graph& graph);
 
-  // Empty for an absent operand or output.
+  // Returns the value's name, which is empty for an absent operand or output.
   std::string_view operator[](ValueId id) const { return id ? names_[id.index] : ""; }
 
  private:

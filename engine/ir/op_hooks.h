@@ -21,34 +21,35 @@ class OpView {
   virtual ~OpView() = default;
 
   virtual const OpDef& op() const = 0;
-  // The version of the operator's dialect. Operands are always in the newest version's order.
+  // Returns the version of the operator's dialect. Operands are always in the newest version's
+  // order.
   virtual int version() const = 0;
   virtual int num_operands() const = 0;
   virtual int num_outputs() const = 0;
 
-  // Whether the operand is present. The three calls below require it.
+  // Returns whether the operand is present. The three calls below require it.
   virtual bool has(int operand) const = 0;
   virtual const Type& type(int operand) const = 0;
-  // Null if the operand is not constant, which in a kernel it always is.
+  // Returns null if the operand is not constant. In a kernel every operand is.
   virtual const Tensor* constant(int operand) const = 0;
-  // Only for a range hook.
+  // Only a range hook may ask for an operand's range.
   virtual Range range(int operand) const = 0;
 
-  // A parameter or operand by its declared name, as a rule's named argument sees it: with its
-  // default filled in, and axes made non-negative where the rank is known. It is `none` if absent
-  // without a default (or with one that needs an unknown rank), and unknown if it is an operand
-  // that is not constant.
+  // Returns a parameter or operand by its declared name, as a rule's named argument sees it: with
+  // its default filled in, and axes made non-negative where the rank is known. It is `none` if
+  // absent without a default (or with one that needs an unknown rank), and unknown if it is an
+  // operand that is not constant.
   virtual Datum arg(std::string_view name) const = 0;
 
-  // The types of a subgraph's outputs. Only for a type hook.
+  // Returns the types of a subgraph's outputs. Only a type hook may ask.
   virtual std::vector<Type> SubgraphTypes(RegionId subgraph) const = 0;
   // A type hook tells of two sizes that no runtime lets differ. If the node runs whenever the model
   // does, the rest of the graph can then take them as equal.
   virtual void RequireEqual(const Dim& a, const Dim& b) const = 0;
-  // Whether a kernel's results serve only to compare two graphs. It may then choose one answer
-  // where runtimes differ, which it must not do for a result that goes into a model.
+  // Returns whether a kernel's results serve only to compare two graphs. It may then choose one
+  // answer where runtimes differ, which it must not do for a result that goes into a model.
   virtual bool only_compared() const = 0;
-  // Evaluates a subgraph. Only for a kernel.
+  // Evaluates a subgraph. Only a kernel may.
   virtual absl::StatusOr<std::vector<Tensor>> Run(RegionId subgraph,
                                                   std::span<const Tensor> inputs) const = 0;
 
@@ -68,7 +69,7 @@ struct OpHooks {
   std::function<absl::StatusOr<std::vector<Tensor>>(const OpView&, std::span<const Type> types)>
       kernel;
 
-  // Sound bounds on the first output, rounding included.
+  // Returns sound bounds on the first output, rounding included.
   std::function<Range(const OpView&)> range;
 };
 

@@ -15,18 +15,14 @@ void AddProducers(const Graph& graph, RegionId region, NodeId node, std::vector<
   }
   for (const RegionId subgraph : graph.Subgraphs(node)) {
     AddProducers(graph, region, graph.region(subgraph).exit, out);
-    for (const NodeId inner : graph.region(subgraph).nodes) {
-      if (!graph.node(inner).erased) AddProducers(graph, region, inner, out);
-    }
+    for (const NodeId inner : graph.Nodes(subgraph)) AddProducers(graph, region, inner, out);
   }
 }
 
 // Orders by level, bringing forward whatever a node needs. Sets `on_cycle` if that is impossible.
 std::vector<NodeId> Order(const Graph& graph, RegionId region, NodeId& on_cycle) {
   const std::vector<NodeId>& all = graph.region(region).nodes;
-  std::vector<NodeId> by_level;
-  std::ranges::copy_if(all, std::back_inserter(by_level),
-                       [&](NodeId id) { return !graph.node(id).erased; });
+  std::vector<NodeId> by_level = graph.Nodes(region).ToVector();
   std::ranges::stable_sort(by_level, {}, [&](NodeId id) { return graph.node(id).level; });
 
   // The main region is most of the graph; for a small subgraph a table of all nodes costs too much.
@@ -68,10 +64,16 @@ std::vector<NodeId> OrderedNodes(const Graph& graph, RegionId region) {
   return Order(graph, region, on_cycle);
 }
 
+NodeId NodeOnCycle(const Graph& graph, RegionId region) {
+  NodeId on_cycle;
+  Order(graph, region, on_cycle);
+  return on_cycle;
+}
+
 absl::Status AssignLevels(Graph& graph) {
-  for (uint32_t region = 0; region < graph.region_limit(); ++region) {
+  for (const RegionId region : graph.AllRegionIds()) {
     NodeId on_cycle;
-    const std::vector<NodeId> ordered = Order(graph, RegionId(region), on_cycle);
+    const std::vector<NodeId> ordered = Order(graph, region, on_cycle);
     if (on_cycle) return Invalid("the graph has a cycle through ", graph.Describe(on_cycle));
     for (uint32_t level = 0; level < ordered.size(); ++level) graph.SetLevel(ordered[level], level);
   }

@@ -8,12 +8,15 @@
 
 namespace graft {
 
-// The live nodes of `region`, each after all that it or its subgraphs use. Nodes stay in the
-// order in which they were read, and a new one stands where the node that it replaced stood.
+// Returns the live nodes of `region`, each after all that it or its subgraphs use. Nodes stay in
+// the order in which they were read, and a new one stands where the node that it replaced stood.
 std::vector<NodeId> OrderedNodes(const Graph& graph, RegionId region);
 
-// For a reader whose file may use a value before defining it: gives the nodes of every region
-// levels in an order that can run. Fails, naming a node, if there is a cycle.
+// Returns a node of `region` that depends on itself, or none.
+NodeId NodeOnCycle(const Graph& graph, RegionId region);
+
+// Gives the nodes of every region levels in an order that can run, for a reader whose file may use
+// a value before defining it. Fails, naming a node, if there is a cycle.
 absl::Status AssignLevels(Graph& graph);
 
 }  // namespace graft

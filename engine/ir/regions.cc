@@ -4,9 +4,7 @@ namespace graft {
 namespace {
 
 void AddOwnNodes(const Graph& graph, RegionId region, std::vector<NodeId>& nodes) {
-  for (const NodeId node : graph.region(region).nodes) {
-    if (!graph.node(node).erased) nodes.push_back(node);
-  }
+  for (const NodeId node : graph.Nodes(region)) nodes.push_back(node);
   nodes.push_back(graph.region(region).exit);
 }
 
@@ -31,8 +29,8 @@ RegionId TopOf(const Graph& graph, RegionId region) {
 
 std::vector<RegionId> LiveRegions(const Graph& graph) {
   std::vector<RegionId> regions;
-  for (uint32_t index = 0; index < graph.region_limit(); ++index) {
-    if (IsLive(graph, RegionId(index))) regions.emplace_back(index);
+  for (const RegionId region : graph.AllRegionIds()) {
+    if (IsLive(graph, region)) regions.push_back(region);
   }
   return regions;
 }
@@ -56,9 +54,8 @@ std::vector<NodeId> NodesWithin(const Graph& graph, NodeId node) {
 int64_t ConstantBytes(const Graph& graph) {
   int64_t bytes = 0;
   for (const RegionId region : LiveRegions(graph)) {
-    for (const ValueId constant : graph.region(region).constants) {
-      if (!graph.value(constant).erased) bytes += std::ssize(graph.constant(constant)->bytes());
-    }
+    for (const ValueId constant : graph.Constants(region))
+      bytes += std::ssize(graph.constant(constant)->bytes());
   }
   return bytes;
 }

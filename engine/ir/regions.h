@@ -8,24 +8,24 @@
 
 namespace graft {
 
-// False for a subgraph of an erased node, and for a function that has been dropped.
+// Returns false for a subgraph of an erased node, and for a function that has been dropped.
 bool IsLive(const Graph& graph, RegionId region);
 
-// The main graph or the function that is `region` or encloses it.
+// Returns the main graph or the function that is `region` or encloses it.
 RegionId TopOf(const Graph& graph, RegionId region);
 
-// Each comes after the one that encloses it.
+// Returns the live regions, each after the one that encloses it.
 std::vector<RegionId> LiveRegions(const Graph& graph);
 
-// The main graph, and then the live functions.
+// Returns the main graph, and then the live functions.
 std::vector<RegionId> TopRegions(const Graph& graph);
 
-// The live nodes of the region and of its subgraphs at any depth, exits included.
+// Returns the live nodes of the region and of its subgraphs at any depth, exits included.
 std::vector<NodeId> NodesWithin(const Graph& graph, RegionId region);
-// The node, and then those within its subgraphs.
+// Returns the node, and then those within its subgraphs.
 std::vector<NodeId> NodesWithin(const Graph& graph, NodeId node);
 
-// The bytes of the live constants.
+// Returns the bytes of the live constants.
 int64_t ConstantBytes(const Graph& graph);
 
 }  // namespace graft

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "engine/base/assert.h"
+
 namespace graft {
 namespace {
 
@@ -123,10 +125,12 @@ Type Tensor::type() const {
 }
 
 const std::vector<Tensor>& Tensor::items() const {
+  GRAFT_ASSERT(dtype_ == DType::kOther);
   return *static_cast<const std::vector<Tensor>*>(owner_.get());
 }
 
 const std::vector<std::string>& Tensor::strings() const {
+  GRAFT_ASSERT(dtype_ == DType::kString);
   return *static_cast<const std::vector<std::string>*>(owner_.get());
 }
 

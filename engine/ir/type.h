@@ -41,14 +41,15 @@ struct Type {
   bool operator==(const Type&) const = default;
   uint64_t Hash() const;
 
-  // "f32[batch, 3]", for messages.
+  // Returns "f32[batch, 3]", for messages.
   std::string ToString() const;
 };
 
-// `type` without what holds only within one run, such as the symbols that inference made up.
+// Returns `type` without what holds only within one run, such as the symbols that inference made
+// up.
 Type Storable(Type type);
 
-// Whether no value can have both types.
+// Returns whether no value can have both types.
 bool ProvablyDiffer(const Type& a, const Type& b);
 
 // Bounds on every element of a value, other than NaN.

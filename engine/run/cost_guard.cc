@@ -61,13 +61,14 @@ absl::Status RunIfCheaper(Session& session, std::span<const OpDef* const> costly
                           absl::FunctionRef<absl::Status()> run) {
   Patches patches;
   for (int attempt = 0;; ++attempt) {
-    const Session::Checkpoint checkpoint = session.Begin();
+    Session::Checkpoint checkpoint = session.Begin();
     session.AddGate(&patches);
     const absl::Status status = run();
     session.RemoveGate();
-    const Patches::Verdict verdict = patches.Judge(session.graph(), costly, checkpoint.mark.nodes);
+    const Patches::Verdict verdict =
+        patches.Judge(session.graph(), costly, checkpoint.transaction.start().nodes);
     if (!status.ok() || session.stopped() || verdict.all_pay) {
-      session.Keep();
+      checkpoint.transaction.Commit();
       return status;
     }
     const bool again = verdict.some_pay && attempt + 1 < kMaxAttempts;

@@ -73,7 +73,7 @@ class Fixpoint final : private GraphListener {
     return absl::OkStatus();
   }
 
-  // Whether a rule fired.
+  // Returns whether a rule fired.
   bool Visit(NodeId node) {
     if (graph_.node(node).erased || graph_.IsExit(node) || session_.at_limit()) return false;
     const std::span<const uint32_t> candidates = labeler_.Candidates(node);
@@ -99,7 +99,7 @@ class Fixpoint final : private GraphListener {
   // Queues what the rewrite at `root` may have given a match. Nodes that have no state yet are
   // still to be visited anyway.
   void Revisit(NodeId root, uint32_t first_new) {
-    for (uint32_t node = first_new; node < graph_.node_limit(); ++node) Enqueue(NodeId(node));
+    for (const NodeId node : graph_.AllNodeIds(first_new)) Enqueue(node);
     Enqueue(root);
     while (!changed_.empty()) {
       const NodeId node = changed_.back();
@@ -107,11 +107,8 @@ class Fixpoint final : private GraphListener {
       if (graph_.node(node).erased || !labeler_.IsLabeled(node)) continue;
       Retry(node);
       if (!labeler_.Relabel(node)) continue;
-      for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-        for (UseId use = graph_.value(graph_.output(node, i)).first_use; use;
-             use = graph_.use(use).next) {
-          changed_.push_back(graph_.use(use).user);
-        }
+      for (const ValueId output : graph_.outputs(node)) {
+        for (const NodeId user : graph_.users(output)) changed_.push_back(user);
       }
     }
     // A value that is left with one use may now be the inner node of its user's pattern.

@@ -117,8 +117,8 @@ int64_t GrowthAccount::Size() const {
 }
 
 void GrowthAccount::TouchOperands(NodeId node) {
-  for (uint32_t i = 0; i < graph_.node(node).num_operands; ++i) {
-    if (const ValueId operand = graph_.operand(node, i)) touched_.push_back(operand);
+  for (const ValueId operand : graph_.operands(node)) {
+    if (operand) touched_.push_back(operand);
   }
   for (const RegionId subgraph : graph_.Subgraphs(node)) {
     const Region& region = graph_.region(subgraph);

@@ -65,16 +65,16 @@ class GrowthAccount {
   std::vector<Holding> holdings_;                            // By value.
   absl::flat_hash_map<std::string, uint32_t> small_stores_;  // By region, type and content.
 
-  int64_t bytes_ = 0;  // Of the stores that have a holder.
+  int64_t bytes_ = 0;  // The total of the stores that have a holder.
   int64_t held_stores_ = 0;
   int64_t stores_at_start_ = 0;
   int64_t nodes_at_start_;
   int64_t limit_ = 0;
-  int64_t size_ = 0;  // After the last rewrite that was kept.
+  int64_t size_ = 0;  // The size after the last rewrite that was kept.
 
   bool in_doubt_ = false;         // Some erased constants may still be counted.
-  bool recounted_ = false;        // While the last rewrite was entered.
-  std::vector<ValueId> touched_;  // By that rewrite.
+  bool recounted_ = false;        // Entering the last rewrite took a recount.
+  std::vector<ValueId> touched_;  // The values that the last rewrite touched.
 };
 
 }  // namespace graft

@@ -6,8 +6,9 @@
 
 namespace graft {
 
-// `work()`, which is done for `transform`. If a hook fails within it, the run is stopped with an
-// error that names both, and the answer is false, so that the caller takes its transaction back.
+// Returns `work()`, which is done for `transform`. If a hook fails within it, the run is stopped
+// with an error that names both, and the answer is false, so that the caller takes its transaction
+// back.
 template <typename Work>
 bool UnlessHookFails(Session& session, const Transform& transform, Work work) {
   try {

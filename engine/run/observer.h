@@ -1,5 +1,5 @@
-// Watching a run. An observer hears of all that the rewriter does, and can end the run with
-// Session::Stop, from any of its calls or from a hook that runs between them.
+// The one way of watching a run. An observer hears of all that the rewriter does, and can end the
+// run with Session::Stop, from any of its calls or from a hook that runs between them.
 //
 // It must leave the graph as it finds it. Asking the session's facts is allowed, but fills
 // the caches that the rules read; a Facts of its own keeps the run exactly as it would be.
@@ -17,7 +17,7 @@ namespace graft {
 
 class Session;
 
-// A value, and the one that takes its uses.
+// A swap gives the uses of one value to another.
 struct Swap {
   ValueId before;
   ValueId after;
@@ -26,11 +26,12 @@ struct Swap {
 // One rewrite, just after it was made. Erased nodes and constants still have their content.
 struct RewriteEvent {
   const Transform& transform;
-  // How many rewrites stand before this one. After TookBack, numbers are given out again.
+  // The number of rewrites that stand before this one. After TookBack, numbers are given out again.
   size_t index;
-  NodeId root;            // None if a pass names no node.
-  const Frame* bindings;  // By slot. Null for a pass.
-  // Each has a node once. A node that was built and erased by this very rewrite is in none.
+  NodeId root;              // None if a pass names no node.
+  const Frame* bindings;    // Null for a pass, and unless an observer ReadsBindings.
+  uint32_t first_new_node;  // The rewrite added the nodes from this id on.
+  // No list has a node twice. A node that was built and erased by this very rewrite is in none.
   std::span<const NodeId> matched;  // The root first.
   std::span<const NodeId> built;
   std::span<const NodeId> erased;  // Also those that were merely left unused.
@@ -39,7 +40,7 @@ struct RewriteEvent {
 
 enum class TakenBack : uint8_t {
   kNotCheaper,   // No patch of a cost-guarded phase paid.
-  kToBeRedone,   // Only some did. The phase runs again, without the nodes of the others.
+  kToBeRedone,   // Only some patches paid. The phase runs again, without the nodes of the others.
   kNoNetChange,  // A pipeline within a phase ended with the graph that it began with.
 };
 
@@ -47,12 +48,19 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  // Before anything else. The session lasts until Rewrite returns.
+  // Returns whether the observer needs RewriteEvent::bindings, which rules out shortcuts.
+  virtual bool ReadsBindings() const { return true; }
+
+  // This is the first call. The session lasts until Rewrite returns.
   virtual void RunBegins(Session& /*session*/) {}
   // Phases nest, where a pipeline is a member of one. Each that begins also ends.
   virtual void PhaseBegins(Session& /*session*/, const Plan::Phase& /*phase*/) {}
   virtual void PhaseEnds(Session& /*session*/, const Plan::Phase& /*phase*/) {}
 
+  // A rule is about to be tried at one node, or a pass to have its turn. Tries do not nest.
+  virtual void TryBegins(const Transform& /*transform*/) {}
+  // `matches` is 1 if the rule's pattern and conditions held, or the changes that the pass tried.
+  virtual void TryEnds(Session& /*session*/, const Transform& /*transform*/, int64_t /*matches*/) {}
   virtual void Rewrote(Session& /*session*/, const RewriteEvent& /*event*/) {}
   // A rule was tried at `root` and did not fire. `refusal` is OK unless it matched and was refused.
   // A pass misses only where a limit of the run refuses it.

@@ -20,7 +20,8 @@ struct Plan {
     std::shared_ptr<const Shortcuts> shortcuts;
     // These take turns with the rules.
     std::vector<const Transform*> passes;
-    std::vector<Plan> units;
+    std::vector<Plan> units;  // The pipelines that are members of the phase.
+    // A patch of the phase is kept only if it leaves fewer nodes of these; see RunIfCheaper.
     std::vector<const OpDef*> costly;
   };
   std::vector<Phase> phases;
@@ -42,7 +43,7 @@ struct Switches {
   bool limit_growth = false;
 };
 
-// The program must outlive the plan.
+// Returns the plan for these phases. The program must outlive it.
 Plan MakePlan(const Phases& phases, const Switches& switches);
 
 }  // namespace graft

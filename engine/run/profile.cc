@@ -14,7 +14,30 @@ constexpr int64_t kMaxGap = 61;
 
 }  // namespace
 
-void Profile::Grow(size_t order) { tallies_.resize(std::max(order + 1, 2 * tallies_.size())); }
+Profile::Tally& Profile::TallyOf(const Transform& transform) {
+  const size_t order = transform.order;
+  if (order >= tallies_.size()) tallies_.resize(std::max(order + 1, 2 * tallies_.size()));
+  return tallies_[order];
+}
+
+void Profile::TryBegins(const Transform& transform) {
+  Tally& tally = TallyOf(transform);
+  if (++tally.attempts >= tally.next_sample) start_ = Clock::now();
+}
+
+void Profile::TryEnds(Session& /*session*/, const Transform& transform, int64_t matches) {
+  Tally& tally = TallyOf(transform);
+  tally.matches += matches;
+  if (tally.attempts >= tally.next_sample) AddSample(transform, Clock::now() - start_);
+}
+
+void Profile::Rewrote(Session& /*session*/, const RewriteEvent& event) {
+  history_.push_back(&event.transform);
+}
+
+void Profile::TookBack(Session& /*session*/, size_t kept, TakenBack /*why*/) {
+  for (; history_.size() > kept; history_.pop_back()) ++TallyOf(*history_.back()).taken_back;
+}
 
 void Profile::AddSample(const Transform& transform, std::chrono::duration<double> time) {
   Tally& tally = TallyOf(transform);

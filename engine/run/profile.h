@@ -8,38 +8,30 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/program/program.h"
+#include "engine/run/observer.h"
 
 namespace graft {
 
-class Profile {
+class Profile final : public Observer {
  public:
   struct Entry {
     const Transform* transform = nullptr;
-    int64_t attempts = 0;  // For a pass: its turns.
-    // The attempts in which the pattern and the conditions held. For a pass: the changes it tried.
+    int64_t attempts = 0;  // A pass's attempts are its turns.
+    // A rule's matches are the attempts in which its pattern and conditions held. A pass's are the
+    // changes that it tried.
     int64_t matches = 0;
     int64_t taken_back = 0;
     double seconds = 0;
   };
 
-  // Of the transforms that were tried, in file order.
+  // Returns an entry for each transform that was tried, in file order.
   std::vector<Entry> Entries() const;
 
-  // ---- For the session.
-
-  // Calls `attempt`, and returns what it does.
-  template <typename Attempt>
-  bool Measure(const Transform& transform, Attempt attempt) {
-    Tally& tally = TallyOf(transform);
-    if (++tally.attempts < tally.next_sample) return attempt();
-    const Clock::time_point start = Clock::now();
-    const bool result = attempt();
-    AddSample(transform, Clock::now() - start);
-    return result;
-  }
-  void CountMatch(const Transform& transform) { ++TallyOf(transform).matches; }
-  void CountTakenBack(const Transform& transform) { ++TallyOf(transform).taken_back; }
+  bool ReadsBindings() const override { return false; }
+  void TryBegins(const Transform& transform) override;
+  void TryEnds(Session& session, const Transform& transform, int64_t matches) override;
+  void Rewrote(Session& session, const RewriteEvent& event) override;
+  void TookBack(Session& session, size_t kept, TakenBack why) override;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -49,15 +41,13 @@ class Profile {
     int64_t accounted = 0;    // The attempts that `seconds` stands for.
   };
 
-  Tally& TallyOf(const Transform& transform) {
-    if (static_cast<size_t>(transform.order) >= tallies_.size()) Grow(transform.order);
-    return tallies_[transform.order];
-  }
-  void Grow(size_t order);
+  Tally& TallyOf(const Transform& transform);
   void AddSample(const Transform& transform, std::chrono::duration<double> time);
 
-  std::vector<Tally> tallies_;  // By Transform::order.
-  int64_t accounted_ = 0;       // Of all transforms.
+  std::vector<Tally> tallies_;             // By Transform::order.
+  int64_t accounted_ = 0;                  // The sum over all tallies.
+  Clock::time_point start_;                // When the attempt that is being timed began.
+  std::vector<const Transform*> history_;  // The transform of each rewrite that stands.
 };
 
 }  // namespace graft

@@ -123,13 +123,12 @@ absl::StatusOr<Datum> Replacer::PutActivationBack(NodeId root, const Datum& resu
 // Inner nodes have been checked by the binder.
 UseId Replacer::UseOfOtherOutput(const std::vector<Matched>& matched) const {
   for (const Matched& root : matched) {
-    const uint32_t count = graph_.node(root.node).num_outputs;
-    for (uint32_t i = 0; root.is_root() && count > 1 && i < count; ++i) {
-      const ValueId output = graph_.output(root.node, i);
+    if (!root.is_root() || graph_.node(root.node).num_outputs < 2) continue;
+    for (const ValueId output : graph_.outputs(root.node)) {
       if (std::ranges::count(matched, output, &Matched::value) > 0 ||
           std::ranges::count(swaps_, output, &Swap::before) > 0)
         continue;
-      for (UseId use = graph_.value(output).first_use; use; use = graph_.use(use).next) {
+      for (const UseId use : graph_.uses(output)) {
         if (!builder_.IsNew(graph_.use(use).user)) return use;
       }
     }
@@ -162,11 +161,10 @@ absl::Status Replacer::CheckQuantization() {
     graph_.SetDeclaredType(after, graph_.value(before).declared_type);
     facts_.Forget(after);
   }
-  for (uint32_t index = start_.nodes; index < graph_.node_limit(); ++index) {
-    const NodeId node(index);
+  for (const NodeId node : graph_.AllNodeIds(start_.nodes)) {
     if (builder_.BaseOf(node) || graph_.op(node).moves_data || !graph_.is_used(node)) continue;
     const bool replaces = std::ranges::count(swaps_, graph_.output(node, 0), &Swap::after) > 0;
-    if (!replaces && std::ranges::any_of(graph_.Operands(node), quantized)) {
+    if (!replaces && std::ranges::any_of(graph_.operands(node), quantized)) {
       return Invalid("nothing says how the new ", graph_.op(node).name, " is quantized");
     }
   }

@@ -15,7 +15,7 @@
 
 namespace graft {
 
-// Whether the node, or one in its subgraphs, has side effects.
+// Returns whether the node, or one in its subgraphs, has side effects.
 bool HasEffects(const Graph& graph, NodeId node);
 
 class Replacer {
@@ -26,30 +26,31 @@ class Replacer {
   // Begins a rule's attempt at one root, which may find several matches.
   void Start();
 
-  // Whether the graph was rewritten. If not, it is the caller who rolls it back.
+  // Carries out the rule's replacements, and returns whether the graph was rewritten. If not, it is
+  // the caller who rolls it back.
   bool Replace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame, int version);
 
-  // The same for a replacement that is already there, of a root with one output, in a graph without
-  // quantization. It notes no refusal.
+  // Is like Replace, for a replacement that is already built, of a root with one output, in a graph
+  // without quantization. It notes no refusal.
   bool ReplaceRoot(const std::vector<Matched>& matched, ValueId after);
 
-  // For passes: replaces each output of `node`, or erases it if there are no `values` and nothing
+  // Replaces, for a pass, each output of `node`, or erases it if there are no `values` and nothing
   // uses it.
   bool ReplaceNode(NodeId node, std::span<const ValueId> values);
-  // For passes: replaces results of nodes. The new nodes have whatever effects `root` had.
+  // Replaces, for a pass, results of nodes. The new nodes have whatever effects `root` had.
   bool ReplaceValues(NodeId root, std::vector<Swap> swaps);
 
-  // Why a match since Start() was refused, if one was. A rewrite that would merely change
+  // Returns why a match since Start() was refused, if one was. A rewrite that would merely change
   // nothing, or that is unknown, is not counted.
   const absl::Status& refusal() const { return refusal_; }
-  // After a rewrite: the nodes that it erased.
+  // Returns the nodes that the last rewrite erased.
   const std::vector<NodeId>& erased() const { return erased_; }
-  // Likewise: the values that they used, and that stay.
+  // Returns the values that those nodes used, and that stay.
   const std::vector<ValueId>& loosened() const { return loosened_; }
-  // Likewise: what it replaced. An erased node's results are replaced by none.
+  // Returns what the last rewrite replaced. An erased node's results are replaced by none.
   const std::vector<Swap>& swaps() const { return swaps_; }
 
-  // For a debugger, which then hears why each match is declined that is not refused.
+  // Sets a debugger's probe, which then hears why each match is declined that is not refused.
   void set_probe(Probe* probe) { probe_ = probe; }
 
  private:
@@ -79,7 +80,7 @@ class Replacer {
   absl::Status Edit(const std::vector<Matched>& matched);
   absl::StatusOr<ValueId> CarrierOfPort(const Swap& swap);
   void TakeOver(ValueId before, ValueId after);
-  absl::Status RestoreRanks(ValueId value, UseId first_old_use);
+  absl::Status RestoreLevels(ValueId value, UseId first_old_use);
   bool MayLoseEffects(NodeId node, const std::vector<Matched>& matched) const;
   void LoosenOperands(NodeId node);
   void LoosenCaptures(NodeId node);
@@ -95,7 +96,7 @@ class Replacer {
   bool found_itself_ = false;  // A match of this attempt built just what it matched.
   int compare_depth_ = 0;
   Graph::Mark start_ = {};
-  NodeId pass_root_;  // Of ReplaceValues.
+  NodeId pass_root_;  // The root that ReplaceValues was given.
   std::vector<Swap> swaps_;
   std::vector<NodeId> kept_;  // Unused, like the nodes that they replace.
   std::vector<NodeId> erased_;

@@ -31,22 +31,21 @@ absl::Status Replacer::Edit(const std::vector<Matched>& matched) {
       TakeOver(swap.before, swap.after);
     }
     const UseId first_old_use = graph_.value(swap.after).first_use;
-    for (UseId use = graph_.value(swap.before).first_use; use;) {
-      const Use link = graph_.use(use);
-      const ValueId after = link.user == exit ? carrier : swap.after;
-      if (graph_.region_limit() > 1) GRAFT_TRY(CheckVisible(after, link.user));
+    for (const UseId use : graph_.uses(swap.before)) {
+      const NodeId user = graph_.use(use).user;
+      const ValueId after = user == exit ? carrier : swap.after;
+      if (graph_.region_limit() > 1) GRAFT_TRY(CheckVisible(after, user));
       if (after != swap.before) graph_.SetOperand(use, after);
       changed |= after != swap.before;
-      use = link.next;
     }
-    GRAFT_TRY(RestoreRanks(swap.after, first_old_use));
+    GRAFT_TRY(RestoreLevels(swap.after, first_old_use));
   }
   if (!changed) return Declined({Mismatch::Kind::kNoChange});
   EraseUnused(matched);
   return protected_->empty() ? absl::OkStatus() : CheckProtectedNodes(matched);
 }
 
-// The value that is to feed the port, under the port's name.
+// Returns the value that is to feed the port, under the port's name.
 absl::StatusOr<ValueId> Replacer::CarrierOfPort(const Swap& swap) {
   const RegionId region = graph_.value(swap.before).region;
   const OpDef* identity = graph_.dialect().identity;
@@ -68,8 +67,7 @@ absl::StatusOr<ValueId> Replacer::CarrierOfPort(const Swap& swap) {
     }
   }
   TakeOver(swap.before, carrier);
-  for (UseId use = graph_.value(carrier).first_use; use; use = graph_.use(use).next)
-    GRAFT_TRY(CheckVisible(carrier, graph_.use(use).user));
+  for (const NodeId user : graph_.users(carrier)) GRAFT_TRY(CheckVisible(carrier, user));
   return carrier;
 }
 
@@ -94,7 +92,7 @@ void Replacer::TakeOver(ValueId before, ValueId after) {
 // The value's new users may have a level below that of its node. Raising them finds any cycle that
 // they close. They head its list of uses, and the old ones, which may be very many, are in order
 // already.
-absl::Status Replacer::RestoreRanks(ValueId value, UseId first_old_use) {
+absl::Status Replacer::RestoreLevels(ValueId value, UseId first_old_use) {
   const NodeId start = graph_.value(value).producer;
   if (!start) return absl::OkStatus();
   const RegionId region = graph_.node(start).region;
@@ -120,8 +118,7 @@ absl::Status Replacer::RestoreRanks(ValueId value, UseId first_old_use) {
     if (node == start)
       return Invalid("the replacement depends on what it replaces, which would make a cycle");
     graph_.SetLevel(node, level);
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i)
-      push_users(graph_.output(node, i), {});
+    for (const ValueId output : graph_.outputs(node)) push_users(output, {});
   }
   return absl::OkStatus();
 }
@@ -129,13 +126,13 @@ absl::Status Replacer::RestoreRanks(ValueId value, UseId first_old_use) {
 bool HasEffects(const Graph& graph, NodeId node) {
   return graph.op(node).effects ||
          std::ranges::any_of(graph.Subgraphs(node), [&](RegionId subgraph) {
-           return std::ranges::any_of(graph.region(subgraph).nodes, [&](NodeId inner) {
-             return !graph.node(inner).erased && HasEffects(graph, inner);
-           });
+           return std::ranges::any_of(graph.Nodes(subgraph),
+                                      [&](NodeId inner) { return HasEffects(graph, inner); });
          });
 }
 
 bool Replacer::ReplaceNode(NodeId node, std::span<const ValueId> values) {
+  GRAFT_ASSERT(values.empty() || values.size() == graph_.node(node).num_outputs);
   swaps_.clear();
   for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
     swaps_.push_back({graph_.output(node, i), values.empty() ? ValueId() : values[i]});
@@ -159,19 +156,16 @@ bool Replacer::MayLoseEffects(NodeId node, const std::vector<Matched>& matched) 
 }
 
 inline void Replacer::LoosenOperands(NodeId node) {
-  const Node& content = graph_.node(node);
-  for (uint32_t use = content.first_use, end = use + content.num_operands; use < end; ++use) {
-    if (const ValueId operand = graph_.use(UseId(use)).value) loose_.push_back(operand);
+  for (const ValueId operand : graph_.operands(node)) {
+    if (operand) loose_.push_back(operand);
   }
-  if (content.has_subgraphs) LoosenCaptures(node);
+  if (graph_.node(node).has_subgraphs) LoosenCaptures(node);
 }
 
 void Replacer::LoosenCaptures(NodeId node) {
   for (const RegionId subgraph : graph_.Subgraphs(node)) {
     LoosenOperands(graph_.region(subgraph).exit);
-    for (const NodeId inner : graph_.region(subgraph).nodes) {
-      if (!graph_.node(inner).erased) LoosenOperands(inner);
-    }
+    for (const NodeId inner : graph_.Nodes(subgraph)) LoosenOperands(inner);
   }
 }
 
@@ -180,8 +174,8 @@ void Replacer::EraseUnused(const std::vector<Matched>& matched) {
   loose_.clear();
   loosened_.clear();
   for (const Swap& swap : swaps_) loose_.push_back(swap.before);
-  for (uint32_t index = start_.values; index < graph_.value_limit(); ++index) {
-    if (!graph_.is_used(ValueId(index))) loose_.emplace_back(index);
+  for (const ValueId value : graph_.AllValueIds(start_.values)) {
+    if (!graph_.is_used(value)) loose_.push_back(value);
   }
 
   while (!loose_.empty()) {
@@ -208,10 +202,9 @@ void Replacer::EraseUnused(const std::vector<Matched>& matched) {
 }
 
 void Replacer::HandOnNodeNames() {
-  for (uint32_t index = start_.nodes; index < graph_.node_limit(); ++index) {
-    const NodeId base = builder_.BaseOf(NodeId(index));
-    if (base && graph_.node(base).erased && graph_.name(NodeId(index)).empty())
-      graph_.CopyName(base, NodeId(index));
+  for (const NodeId node : graph_.AllNodeIds(start_.nodes)) {
+    const NodeId base = builder_.BaseOf(node);
+    if (base && graph_.node(base).erased && graph_.name(node).empty()) graph_.CopyName(base, node);
   }
 }
 

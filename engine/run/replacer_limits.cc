@@ -26,9 +26,7 @@ void Replacer::FindProtectedNodes() {
 // It runs after the edit, when it is known which new nodes stay. A protected node that merely loses
 // its last user may go.
 absl::Status Replacer::CheckProtectedNodes(const std::vector<Matched>& matched) const {
-  bool builds = false;
-  for (NodeId node(start_.nodes); node.index < graph_.node_limit(); ++node.index)
-    builds |= !graph_.node(node).erased;
+  const bool builds = std::ranges::distance(graph_.Nodes(NodeId(start_.nodes))) > 0;
   const auto check = [&](NodeId node) {
     const auto found = protected_->find(node);
     return found == protected_->end() || (found->second.may_be_dropped && !builds)

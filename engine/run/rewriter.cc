@@ -1,27 +1,48 @@
 #include "engine/run/rewriter.h"
 
-#include "engine/ir/snapshot.h"
+#include <cstdlib>
+
+#include "engine/analysis/structure.h"
+#include "engine/ir/regions.h"
 #include "engine/run/cost_guard.h"
 #include "engine/run/fixpoint.h"
+#include "engine/run/verifying_observer.h"
 
 namespace graft {
 namespace {
 
 absl::Status RunPlan(Session& session, const Plan& plan);
 
+int64_t CountConstants(const Graph& graph) {
+  int64_t count = 0;
+  for (const RegionId region : LiveRegions(graph))
+    count += std::ranges::distance(graph.Constants(region));
+  return count;
+}
+
+// Returns whether the graph has the structure that it had at `mark`, and no fewer constants.
+bool IsUnchangedSince(Graph& graph, const Graph::Mark& mark) {
+  Graph before = graph.CopyAt(mark);
+  // A node that is applied again need not declare its result's element type.
+  return CountConstants(graph) >= CountConstants(before) &&
+         !StructuralDifference(graph, before, {.quantized_types = false});
+}
+
 // A pipeline's phases may undo each other by design, so only its net effect counts as a change.
 absl::Status RunUnit(Session& session, const Plan& unit) {
-  const Snapshot before(session.graph());
-  const Session::Checkpoint checkpoint = session.Begin();
+  const int64_t nodes_before = session.graph().node_count();
+  Session::Checkpoint checkpoint = session.Begin();
   const absl::Status status = RunPlan(session, unit);
   // What passes alone do need not show in the structure, as when they move a constant in the file.
   const bool by_rule = std::ranges::any_of(
       std::span(session.history()).subspan(checkpoint.rewrites),
       [](const Transform* transform) { return transform->kind == Transform::Kind::kRule; });
-  if (status.ok() && by_rule && !session.at_limit() && before.StillHolds()) {
+  if (status.ok() && by_rule && !session.at_limit() &&
+      session.graph().node_count() == nodes_before &&
+      IsUnchangedSince(session.graph(), checkpoint.transaction.start())) {
     session.TakeBack(checkpoint, TakenBack::kNoNetChange);
   } else {
-    session.Keep();
+    checkpoint.transaction.Commit();
   }
   return status;
 }
@@ -67,11 +88,19 @@ absl::Status RunPlan(Session& session, const Plan& plan) {
 
 }  // namespace
 
+bool VerifiesByDefault() {
+  static const bool kVerifies = std::getenv("GRAFT_VERIFY_GRAPHS") != nullptr;
+  return kVerifies;
+}
+
 absl::StatusOr<RewriteReport> Rewrite(Graph& graph, const Plan& plan,
                                       const RewriteOptions& options) {
-  Session session(graph, options);
+  VerifyingObserver verifier;
+  RewriteOptions own = options;
+  if (options.verify) own.observers.insert(own.observers.begin(), &verifier);
+  Session session(graph, own);
   if (!plan.growth_limited.empty()) session.LimitGrowth(plan.growth_limited);
-  for (Observer* observer : options.observers) observer->RunBegins(session);
+  for (Observer* observer : own.observers) observer->RunBegins(session);
   const absl::Status status = RunPlan(session, plan);
   GRAFT_TRY(session.stopped().value_or(status));
   return session.Report();

@@ -26,7 +26,7 @@ class RunawayGuard {
 
   Session& session_;
   size_t first_rewrite_;
-  int64_t nodes_at_start_ = 0;  // Of this budget.
+  int64_t nodes_at_start_ = 0;  // The graph's nodes when this budget began.
   size_t rewrite_limit_ = 0;
   int64_t node_id_limit_ = 0;
   int64_t byte_limit_ = 0;

@@ -1,6 +1,5 @@
 #include "engine/run/session.h"
 
-#include "engine/ir/origins.h"
 #include "engine/run/hook_guard.h"
 
 namespace graft {
@@ -15,38 +14,38 @@ Session::Session(Graph& graph, const RewriteOptions& options)
       replacer_(facts_, builder_),
       work_(graph, facts_.budget()),
       limit_(options.max_rewrites),
-      watched_(!options.observers.empty() || options.profile != nullptr ||
-               options.origins != nullptr) {
-  if (options.origins != nullptr) options.origins->Start(graph);
+      watched_(!options.observers.empty()),
+      needs_bindings_(std::ranges::any_of(options.observers, &Observer::ReadsBindings)) {
   if (options.gate != nullptr) AddGate(options.gate);
 }
 
-void Session::Open(RegionId region, uint32_t level) {
-  start_ = graph_.Begin();
+inline Transaction Session::Open(RegionId region, uint32_t level) {
+  start_ = graph_.Here();
   work_.Begin();
   builder_.Start(region, level);
   replacer_.Start();
   involved_.clear();
+  return Transaction(graph_);
 }
 
-bool Session::Close(const Transform& transform, bool fired) {
+bool Session::Close(Transaction& rewrite, const Transform& transform, bool fired) {
   work_.End();
   if (growth_) {
     over_growth_ = fired ? growth_->Enter(transform, start_, erased()) : absl::OkStatus();
     fired = fired && over_growth_.ok();
   }
-  if (watched_) fired = CloseWatched(transform, fired);
-  if (!fired) graph_.RollBack(start_);
-  graph_.Commit();
-  if (!fired) {
+  if (!fired || (watched_ && stop_)) {
+    rewrite.RollBack();
     if (!over_growth_.ok()) growth_->Withdraw();
     return false;
   }
+  if (watched_) Announce(transform);  // The commit frees the constants that the rewrite erased.
+  rewrite.Commit();
   history_.push_back(&transform);
   if (facts_.budget().bytes_spent() > 0) CountComputed();
-  for (uint32_t node = start_.nodes; node < graph_.node_limit(); ++node) {
-    if (transform.rule.once) built_once_.insert({NodeId(node), &transform});
-    if (!gates_.empty()) involved_.emplace_back(node);
+  for (const NodeId node : graph_.AllNodeIds(start_.nodes)) {
+    if (transform.rule.once) built_once_.insert({node, &transform});
+    if (!gates_.empty()) involved_.push_back(node);
   }
   if (!gates_.empty()) involved_.insert(involved_.end(), erased().begin(), erased().end());
   for (RewriteGate* gate : gates_) gate->Rewrote(involved_);
@@ -56,15 +55,16 @@ bool Session::Close(const Transform& transform, bool fired) {
 // What a condition allocates on the way does not count: a list of a value's many users is no sign
 // of a runaway.
 void Session::CountComputed() {
-  for (ValueId value(start_.values); value.index < graph_.value_limit(); ++value.index) {
+  for (const ValueId value : graph_.AllValueIds(start_.values)) {
     const Tensor* constant = graph_.constant(value);
     if (constant != nullptr && !graph_.value(value).erased)
       bytes_computed_ += std::ssize(constant->bytes());
   }
 }
 
-bool Session::ClosePass(const Transform& pass, NodeId node, bool fired) {
-  if (Close(pass, fired)) return true;
+bool Session::ClosePass(Transaction& rewrite, const Transform& pass, NodeId node, bool fired) {
+  ++matches_;
+  if (Close(rewrite, pass, fired)) return true;
   if (!over_growth_.ok()) TellMiss(pass, node, over_growth_);
   return false;
 }
@@ -93,11 +93,12 @@ bool Session::MayInvolve(const Transform& transform, std::span<const NodeId> nod
 }
 
 bool Session::Allows(NodeId node) const {
-  return std::ranges::all_of(gates_, [node](const RewriteGate* o) { return o->Allows(node); });
+  return std::ranges::all_of(gates_,
+                             [node](const RewriteGate* gate) { return gate->Allows(node); });
 }
 
 bool Session::MayInvolve(const Transform& transform, const std::vector<Matched>& matched) {
-  matched_ = true;
+  matches_ = 1;
   involved_.clear();
   if (transform.rule.once || !gates_.empty()) {
     return std::ranges::all_of(matched,
@@ -112,14 +113,14 @@ bool Session::Attempt(const Transform& transform, NodeId root, const Shortcut* s
   const ShortcutRunner::Outcome outcome = shortcuts_.Match(*shortcut, root);
   if (outcome == ShortcutRunner::kNoMatch) return false;
   if (outcome == ShortcutRunner::kMatch) {
-    Open(graph_.node(root).region, graph_.node(root).level);
+    Transaction rewrite = Open(graph_.node(root).region, graph_.node(root).level);
     const std::vector<Matched>& matched = shortcuts_.matched();
     const bool fired = UnlessHookFails(*this, transform, [&] {
       const ValueId after =
           MayInvolve(transform, matched) ? shortcuts_.Build(*shortcut) : ValueId();
       return after && replacer_.ReplaceRoot(matched, after);
     });
-    if (Close(transform, fired)) return true;
+    if (Close(rewrite, transform, fired)) return true;
     if (stop_) return false;
   }
   return Search(transform, root);
@@ -129,7 +130,7 @@ bool Session::Search(const Transform& transform, NodeId root) {
   const RegionId region = graph_.node(root).region;
   const int version =
       graph_.VersionOf(transform.target != nullptr ? *transform.target : graph_.dialect(), region);
-  Open(region, graph_.node(root).level);
+  Transaction rewrite = Open(region, graph_.node(root).level);
   // Every match involves the root, and a wide node can have very many.
   const bool is_barred = (transform.rule.once || !gates_.empty()) && !MayInvolve(transform, root);
   const bool fired = !is_barred && UnlessHookFails(*this, transform, [&] {
@@ -138,7 +139,7 @@ bool Session::Search(const Transform& transform, NodeId root) {
              replacer_.Replace(transform.rule, binder_.matched(), frame_, version);
     });
   });
-  if (Close(transform, fired)) return true;
+  if (Close(rewrite, transform, fired)) return true;
   if (stop_) return false;
 
   absl::Status refusal = replacer_.refusal();
@@ -151,30 +152,30 @@ bool Session::Search(const Transform& transform, NodeId root) {
 bool Session::Change(const Transform& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit,
                      std::span<const NodeId> involved) {
   if (at_limit()) return false;
-  Open(region, 0);
+  Transaction rewrite = Open(region, 0);
   if (growth_) growth_->Doubt();
   return ClosePass(
-      pass, involved.empty() ? graph_.region(region).exit : involved[0],
+      rewrite, pass, involved.empty() ? graph_.region(region).exit : involved[0],
       MayInvolve(pass, involved) && UnlessHookFails(*this, pass, [&] { return edit(builder_); }));
 }
 
 bool Session::Replace(const Transform& pass, std::span<const NodeId> nodes,
                       absl::FunctionRef<std::vector<Swap>()> make) {
   if (at_limit()) return false;
-  Open(graph_.node(nodes[0]).region, graph_.node(nodes[0]).level);
+  GRAFT_ASSERT(!nodes.empty());
+  Transaction rewrite = Open(graph_.node(nodes[0]).region, graph_.node(nodes[0]).level);
   const auto replace = [&] { return replacer_.ReplaceValues(nodes[0], make()); };
-  return ClosePass(pass, nodes[0],
+  return ClosePass(rewrite, pass, nodes[0],
                    MayInvolve(pass, nodes) && UnlessHookFails(*this, pass, replace));
 }
 
 bool Session::ReplaceNode(const Transform& pass, NodeId node, NodeId twin) {
   if (at_limit()) return false;
-  std::vector<ValueId> values;
-  for (uint32_t i = 0; twin && i < graph_.node(twin).num_outputs; ++i)
-    values.push_back(graph_.output(twin, i));
-  Open(graph_.node(node).region, graph_.node(node).level);
+  const std::vector<ValueId> values =
+      twin ? graph_.outputs(twin).ToVector() : std::vector<ValueId>();
+  Transaction rewrite = Open(graph_.node(node).region, graph_.node(node).level);
   const auto replace = [&] { return replacer_.ReplaceNode(node, values); };
-  return ClosePass(pass, node,
+  return ClosePass(rewrite, pass, node,
                    MayInvolve(pass, node) && (!twin || MayInvolve(pass, twin)) &&
                        UnlessHookFails(*this, pass, replace));
 }
@@ -185,15 +186,16 @@ bool Session::Merge(const Transform& pass, NodeId node, NodeId twin) {
 
 bool Session::Erase(const Transform& pass, NodeId node) { return ReplaceNode(pass, node, {}); }
 
-void Session::TakeBack(const Checkpoint& checkpoint, TakenBack why) {
-  graph_.RollBack(checkpoint.mark);
-  graph_.Commit();
+void Session::TakeBack(Checkpoint& checkpoint, TakenBack why) {
+  checkpoint.transaction.RollBack();
   if (growth_) growth_->Recount();
-  const NodeId first_gone(checkpoint.mark.nodes);
+  const NodeId first_gone(checkpoint.transaction.start().nodes);
   absl::erase_if(built_once_,
                  [first_gone](const auto& entry) { return entry.first >= first_gone; });
   refusals_.erase(refusals_.lower_bound({first_gone, 0}), refusals_.end());
-  if (history_.size() > checkpoint.rewrites) TakeBackWatched(checkpoint.rewrites, why);
+  if (history_.size() == checkpoint.rewrites) return;
+  history_.resize(checkpoint.rewrites);
+  for (Observer* observer : options_.observers) observer->TookBack(*this, history_.size(), why);
 }
 
 RewriteReport Session::Report() const {

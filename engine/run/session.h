@@ -17,12 +17,12 @@
 
 namespace graft {
 
-// Follows which nodes each rewrite involves, and can keep rewrites away from some.
+// A gate steers a run, where an Observer only watches it: it keeps rewrites away from some nodes.
 class RewriteGate {
  public:
   virtual ~RewriteGate() = default;
   virtual bool Allows(NodeId node) const = 0;
-  // The nodes that a rewrite matched, built or erased.
+  // Hears of the nodes that a rewrite matched, built or erased.
   virtual void Rewrote(std::span<const NodeId> nodes) = 0;
 };
 
@@ -34,8 +34,8 @@ class Session {
   Facts& facts() { return facts_; }
   const RewriteOptions& options() const { return options_; }
 
-  // Each of these is a transaction, and tells whether it rewrote the graph. If not, the graph is
-  // as it was.
+  // Each of the next five is a transaction, and returns whether it rewrote the graph. If not, the
+  // graph is as it was.
   bool Try(const Transform& rule, NodeId root, const Shortcut* shortcut = nullptr) {
     return watched_ ? TryWatched(rule, root, shortcut) : Attempt(rule, root, shortcut);
   }
@@ -47,7 +47,7 @@ class Session {
   // `make` adds the new values. If that first node has effects, the new nodes must have them too.
   bool Replace(const Transform& pass, std::span<const NodeId> nodes,
                absl::FunctionRef<std::vector<Swap>()> make);
-  // Any other change to `region`, which `edit` makes with the help of the builder.
+  // Makes any other change to `region`, by calling `edit` with the builder.
   bool Change(const Transform& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit,
               std::span<const NodeId> involved = {});
 
@@ -75,37 +75,39 @@ class Session {
   // rewrite that is still being made is dropped; all others stay, also those that a cost guard
   // had yet to judge. For the run's own thread only.
   void Stop(absl::Status status = absl::OkStatus());
-  // What Stop was given, if it has been called.
+  // Returns what Stop was given, if it has been called.
   const std::optional<absl::Status>& stopped() const { return stop_; }
 
-  // Whether every gate lets a rewrite involve the node.
+  // Returns whether every gate lets a rewrite involve the node.
   bool Allows(NodeId node) const;
 
-  // After a rewrite by a rule: the nodes that it erased.
+  // Returns the nodes that the last rewrite erased, if a rule made it.
   const std::vector<NodeId>& erased() const { return replacer_.erased(); }
-
-  // Likewise: the values that they used, and that stay.
+  // Returns the values that those nodes used, and that stay.
   const std::vector<ValueId>& loosened() const { return replacer_.loosened(); }
 
-  // The transform of each rewrite that has been kept.
+  // Returns the transform of each rewrite that has been kept.
   const std::vector<const Transform*>& history() const { return history_; }
-  // Whether there are to be no more: there are max_rewrites, or the run has been stopped.
+  // Returns whether the run may make no more rewrites: it has max_rewrites, or has been stopped.
   bool at_limit() const { return history_.size() >= limit_; }
-  // The bytes of the constants that rules computed for those rewrites.
+  // Returns the bytes of the constants that rules have computed for their rewrites.
   int64_t bytes_computed() const { return bytes_computed_; }
 
-  // A run of rewrites that can be taken back as a whole. Begin is ended by Keep or TakeBack.
+  // A checkpoint lets the rewrites after it be taken back as a whole. The caller either commits its
+  // transaction or calls TakeBack.
   struct Checkpoint {
-    Graph::Mark mark;
+    Transaction transaction;
     size_t rewrites;
   };
-  Checkpoint Begin() { return {graph_.Begin(), history_.size()}; }
-  void Keep() { graph_.Commit(); }
-  void TakeBack(const Checkpoint& checkpoint, TakenBack why);
+  Checkpoint Begin() { return {Transaction(graph_), history_.size()}; }
+  void TakeBack(Checkpoint& checkpoint, TakenBack why);
 
-  // The last added is the first removed.
+  // The last gate that is added is the first removed.
   void AddGate(RewriteGate* gate) { gates_.push_back(gate); }
-  void RemoveGate() { gates_.pop_back(); }
+  void RemoveGate() {
+    GRAFT_ASSERT(!gates_.empty());
+    gates_.pop_back();
+  }
 
   RewriteReport Report() const;
 
@@ -113,19 +115,17 @@ class Session {
   bool Attempt(const Transform& rule, NodeId root, const Shortcut* shortcut);
   bool Search(const Transform& rule, NodeId root);
   bool MayInvolve(const Transform& transform, const std::vector<Matched>& matched);
-  void Open(RegionId region, uint32_t level);
-  bool Close(const Transform& transform, bool fired);
-  bool ClosePass(const Transform& pass, NodeId node, bool fired);
+  Transaction Open(RegionId region, uint32_t level);
+  bool Close(Transaction& rewrite, const Transform& transform, bool fired);
+  bool ClosePass(Transaction& rewrite, const Transform& pass, NodeId node, bool fired);
   void CountComputed();
   bool MayInvolve(const Transform& transform, NodeId node);
   bool MayInvolve(const Transform& transform, std::span<const NodeId> nodes);
   bool ReplaceNode(const Transform& pass, NodeId node, NodeId twin);
 
-  // session_watch.cc.
+  // These tell the observers, in session_watch.cc.
   bool TryWatched(const Transform& rule, NodeId root, const Shortcut* shortcut);
-  bool CloseWatched(const Transform& transform, bool fired);
   void Announce(const Transform& transform);
-  void TakeBackWatched(size_t kept, TakenBack why);
 
   Graph& graph_;
   RewriteOptions options_;
@@ -140,13 +140,19 @@ class Session {
   absl::Status over_growth_;  // Why the account refused the last transaction, if it did.
 
   size_t limit_;
-  bool watched_;  // By an observer, a profile or a log of origins.
+  bool watched_;         // The run has observers, or has been stopped.
+  bool needs_bindings_;  // An observer reads them.
   std::optional<absl::Status> stop_;
 
-  bool matched_ = false;          // An attempt has got as far as the replacement.
-  Graph::Mark start_ = {};        // Of the open transaction.
-  std::vector<NodeId> involved_;  // In it, if there is a gate or a watcher.
+  int64_t matches_ = 0;           // See Observer::TryEnds.
+  Graph::Mark start_ = {};        // Where the transaction of the current rewrite began.
+  std::vector<NodeId> involved_;  // The nodes in that rewrite, if there is a gate or an observer.
   std::vector<RewriteGate*> gates_;
+  struct {
+    std::vector<NodeId> matched, built, erased;
+    std::vector<Swap> swaps;
+    std::vector<bool> is_listed;  // By node. It is all false between uses.
+  } event_;                       // What a RewriteEvent points into, kept to save allocations.
 
   std::vector<const Transform*> history_;
   int64_t bytes_computed_ = 0;

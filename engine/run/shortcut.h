@@ -71,7 +71,7 @@ class Shortcuts {
  public:
   explicit Shortcuts(std::span<const Rule* const> rules);
 
-  // Null if that rule has none.
+  // Returns the shortcut of the rule with this index, or null if it has none.
   const Shortcut* Of(uint32_t rule) const { return shortcuts_[rule]; }
 
  private:
@@ -86,12 +86,13 @@ class ShortcutRunner {
       : facts_(facts), graph_(facts.graph()), builder_(builder) {}
 
   enum Outcome : uint8_t { kMatch, kNoMatch, kAskBinder };
-  // Changes nothing.
+  // Tests the shortcut's pattern at `root`, and changes nothing.
   Outcome Match(const Shortcut& shortcut, NodeId root);
 
-  // After a match: its nodes, the root first.
+  // Returns the nodes of the last match, the root first.
   const std::vector<Matched>& matched() const { return matched_; }
-  // Likewise, within a transaction: adds the replacement. None leaves it to the general path.
+  // Adds the replacement for the last match, within a transaction. Returns none to leave it to the
+  // general path.
   ValueId Build(const Shortcut& shortcut);
 
  private:

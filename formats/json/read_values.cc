@@ -82,6 +82,7 @@ std::optional<Dims> ReadDims(const In& value) {
   Dims dims;
   for (const In& item : Items(value)) {
     dims.push_back(item.is_number() ? Dim(ReadInteger(item)) : Dim::Symbol(ReadText(item)));
+    if (item == "?") dims.back() = Dim();  // Some exporters give every open dimension this name.
   }
   return dims;
 }

@@ -45,6 +45,8 @@ struct Source final : FileHooks {
   std::vector<int> operator_of;     // Likewise, by node.
   mutable CalibratedRanges ranges;  // They follow the rewrites.
 
+  std::shared_ptr<const FormatState> origin;  // A fork's ranges point into its tables.
+
   int TensorOf(ValueId value) const {
     return value.index < tensor_of.size() ? tensor_of[value.index] : -1;
   }
@@ -55,6 +57,11 @@ struct Source final : FileHooks {
     if (frozen.empty()) frozen = std::move(why);
   }
 
+  std::shared_ptr<const FormatState> Fork(std::shared_ptr<const FormatState> self) const override {
+    auto copy = std::make_shared<Source>(*this);
+    copy->origin = std::move(self);
+    return copy;
+  }
   absl::Status Admit(const OpDef& op, std::span<const Datum> params) const override;
   bool EnforcesShape(const Graph& graph, ValueId value) const override;
   absl::StatusOr<Tensor> Decode(const Graph& graph, ValueId value, Budget& budget) const override;

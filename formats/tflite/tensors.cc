@@ -55,6 +55,8 @@ Shape ExampleShape(const Record& entry) {
 absl::StatusOr<Type> ReadType(const Record& entry, TfliteFlavor flavor) {
   Type type = {.dtype = DTypeOf(entry.number(tensor::kType), flavor),
                .quantization = ReadQuantization(entry.table(tensor::kQuantization))};
+  // Early converters gave a bias the axis of its weights.
+  if (type.quantization && ExampleShape(entry).size() == 1) type.quantization->axis = 0;
   if (type.dtype == DType::kOther) type.opaque = Cat(entry.number(tensor::kType));
   const bool has_signature = !entry.bytes(tensor::kSignature).empty();
   const std::vector<int32_t> dims =

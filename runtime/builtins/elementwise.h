@@ -29,10 +29,10 @@ enum class UnaryOp : uint8_t { kNegate, kAbs, kFloor, kCeil, kSqrt };
 Datum Apply(BinaryOp op, const Datum& a, const Datum& b, Budget& budget);
 Datum Apply(UnaryOp op, const Datum& a, Budget& budget);
 
-// `tensor` as F64 or, unless `as_float`, as I64 if it holds integers or booleans.
+// Returns `tensor` as F64 or, unless `as_float`, as I64 if it holds integers or booleans.
 absl::StatusOr<Tensor> Widen(const Tensor& tensor, bool as_float, Budget& budget);
 
-// The natural type of a result that is computed from tensors of these two.
+// Returns the natural type of a result that is computed from tensors of these two.
 DType CommonType(DType a, DType b);
 
 inline Datum UnknownFrom(const absl::Status& status) {

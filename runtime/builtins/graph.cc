@@ -57,10 +57,10 @@ Datum Users(const Call& call) {
   if (value.producer && value.producer.index >= call.first_new_node)
     return Datum::Unknown("a new node has no users yet");
   std::vector<NodeId> users;
-  for (UseId use = value.first_use; use; use = graph.use(use).next) {
+  for (const NodeId user : graph.users(call[0].value())) {
     if (!call.facts.budget().SpendItems(1)) return Datum::Unknown(kOverBudget);
-    if (graph.use(use).user.index >= call.first_new_node) continue;
-    users.push_back(graph.AncestorIn(value.region, graph.use(use).user));
+    if (user.index >= call.first_new_node) continue;
+    users.push_back(graph.AncestorIn(value.region, user));
     if (graph.IsExit(users.back()))
       return Datum::Unknown("a graph output has users that are not known");
   }
@@ -115,13 +115,13 @@ Datum Producer(const Call& call) {
 Datum OwnedBytes(const Call& call) {
   const Graph& graph = call.facts.graph();
   int64_t bytes = 0;
-  for (uint32_t i = 0; i < graph.node(call[0].node()).num_operands; ++i) {
-    const ValueId operand = graph.operand(call[0].node(), i);
+  const NodeId node = call[0].node();
+  for (const UseId use : graph.operand_uses(node)) {
+    const ValueId operand = graph.use(use).value;
     if (!operand || graph.constant(operand) == nullptr) continue;
-    UseId use = graph.value(operand).first_use;
-    if (use != graph.operand_use(call[0].node(), i)) continue;  // It counts once.
-    while (use && graph.use(use).user == call[0].node()) use = graph.use(use).next;
-    if (!use) bytes += graph.constant(operand)->StoredBytes();
+    if (use != graph.value(operand).first_use) continue;  // It counts once.
+    if (std::ranges::all_of(graph.users(operand), [node](NodeId user) { return user == node; }))
+      bytes += graph.constant(operand)->StoredBytes();
   }
   return Datum::Int(bytes);
 }

@@ -25,7 +25,8 @@ struct Result {
   Tensor Zeros() const { return Tensor::Zeros(dtype, shape); }
 };
 
-// Fails unless `type` is complete: a type hook leaves open what runtimes disagree on.
+// Returns the element type and shape. Fails unless `type` is complete: a type hook leaves open what
+// runtimes disagree on.
 absl::StatusOr<Result> ResultOf(const Type& type);
 
 using Infer = std::function<absl::Status(const OpView&, Type&)>;
@@ -38,17 +39,17 @@ using Bound = decltype(OpHooks::range);
 void Define(Registry& registry, std::string_view name, Infer infer, Kernel kernel = nullptr,
             Bound range = nullptr);
 
-// The same for several results, or one whose shape depends on the data. The kernel may return
-// more results than the node has.
+// Registers an operator of several results, or of one whose shape depends on the data. The kernel
+// may return more results than the node has.
 void DefineGeneral(Registry& registry, std::string_view name, decltype(OpHooks::infer) infer,
                    decltype(OpHooks::kernel) kernel = nullptr, Bound range = nullptr);
 
-// A kernel's operand, which is present.
+// Returns a kernel's operand, which is present.
 inline const Tensor& In(const OpView& op, int operand) { return *op.constant(operand); }
 
 Tensor Scalar(DType dtype, int64_t value);
 
-// Parameters. One that is absent is 0 or empty.
+// Each of these returns a parameter. One that is absent is 0 or empty.
 int64_t IntArg(const OpView& op, std::string_view name);
 double FloatArg(const OpView& op, std::string_view name);
 std::string TextArg(const OpView& op, std::string_view name);
@@ -64,10 +65,11 @@ absl::Status SpendSteps(const OpView& op, const Shape& factors);
 // Pays for as many 8-byte items of scratch memory.
 absl::Status SpendScratch(const OpView& op, const Shape& factors);
 
-// A kernel's failure where the specification and the runtimes do not all give one result.
+// Returns a kernel's failure for where the specification and the runtimes do not all give one
+// result.
 absl::Status Disputed(std::string_view what);
-// The same where the kernel can go on with the most usual result, which is good enough to compare
-// two graphs but not to fold.
+// Is like Disputed, but returns OK if results are only compared. The kernel then goes on with the
+// most usual result, which is good enough to compare two graphs but not to fold.
 absl::Status DisputedUnlessCompared(const OpView& op, std::string_view what);
 
 }  // namespace graft::ops

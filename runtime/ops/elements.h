@@ -12,17 +12,18 @@
 
 namespace graft::ops {
 
-// The elements of an operand that the node reads as a list, such as a shape, if their number is
-// known.
+// Returns the elements of an operand that the node reads as a list, such as a shape, if their
+// number is known.
 std::optional<Dims> ListOf(const OpView& op, int operand);
-// The same, if all of them are numbers.
+// Returns the elements of such a list, if all of them are numbers.
 std::optional<std::vector<int64_t>> IntsOf(const OpView& op, int operand);
-// The same for a vector of sizes, none of which may be negative.
+// Returns the elements of a vector of sizes, none of which may be negative.
 absl::StatusOr<std::optional<Dims>> SizesOf(const OpView& op, int operand);
-// The only element of an operand, or unknown.
+// Returns the only element of an operand, or unknown.
 Dim ScalarOf(const OpView& op, int operand);
 
-// Whether a value of this type is small enough, and of an element type, to have its elements kept.
+// Returns whether a value of this type is small enough, and of an element type, to have its
+// elements kept.
 bool Tracked(const Type& type);
 
 // Records the elements of a result whose element type and shape are set. Those that the element

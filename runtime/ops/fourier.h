@@ -11,7 +11,7 @@ namespace graft::ops {
 
 using Complex = std::complex<double>;
 
-// The roots of unity for a forward transform of this length, clockwise from 1.
+// Returns the roots of unity for a forward transform of this length, clockwise from 1.
 inline std::vector<Complex> Turns(int64_t length) {
   std::vector<Complex> turns;
   for (int64_t i = 0; i < length; ++i)

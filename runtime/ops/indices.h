@@ -7,7 +7,7 @@
 
 namespace graft::ops {
 
-// An index along an axis of `size`, counted from the start.
+// Returns an index along an axis of `size`, counted from the start.
 absl::StatusOr<int64_t> ResolveIndex(int64_t index, int64_t size);
 
 // Places in the first operand, each the start of `length` adjacent elements.
@@ -16,11 +16,11 @@ struct Places {
   int64_t length = 1;
 };
 
-// For GatherElements and ScatterElements: the shape of the indices, and a place for each.
+// These give GatherElements and ScatterElements the shape of the indices, and a place for each.
 absl::Status InferElementIndices(const OpView& op, std::optional<Dims>& shape);
 absl::StatusOr<Places> ElementPlaces(const OpView& op);
 
-// For GatherND and ScatterND: the shape of all the slices together, and a place for each.
+// These give GatherND and ScatterND the shape of all the slices together, and a place for each.
 absl::Status InferSliceIndices(const OpView& op, int64_t batch_dims, std::optional<Dims>& shape);
 absl::StatusOr<Places> SlicePlaces(const OpView& op, int64_t batch_dims);
 

@@ -8,20 +8,21 @@
 
 namespace graft::ops {
 
-// Holds every integer and boolean element.
+// A Whole holds every integer and boolean element.
 using Whole = __int128;
-// What an integer operation without a result gives. No element type holds it.
+// An integer operation without a result gives this. No element type holds it.
 inline constexpr Whole kUndefined = Whole{1} << 100;
 // Doubles hold every integer below this.
 inline constexpr double kExactInDouble = 0x1p53;
 
 Whole GetWhole(const Tensor& tensor, int64_t i);
-// False if the element type does not hold `value`.
+// Sets an element, or returns false if its type does not hold `value`.
 [[nodiscard]] bool SetWhole(Tensor& tensor, int64_t i, Whole value);
 
 absl::Status CheckNumeric(const Tensor& tensor);
 absl::Status CheckNoNan(const Tensor& tensor);
-// For formulas that runtimes rearrange, so that an infinity may or may not become NaN.
+// Fails for an element that is not finite. Runtimes rearrange some formulas, so that an infinity
+// may or may not become NaN.
 absl::Status CheckFinite(const Tensor& tensor);
 absl::Status UndefinedResult(DType dtype);
 
@@ -31,9 +32,9 @@ struct Operation {
   Whole (*whole)(Whole, Whole);
   bool disputes_nan = false;
 
-  // Whether Apply can be given elements of `tensor`.
+  // Fails unless Apply can be given elements of `tensor`.
   absl::Status Check(const Tensor& tensor) const;
-  // out[k] = a[i] op b[j]. False where that is undefined or overflows.
+  // Sets out[k] = a[i] op b[j]. Returns false where that is undefined or overflows.
   [[nodiscard]] bool Apply(const Tensor& a, int64_t i, const Tensor& b, int64_t j, Tensor& out,
                            int64_t k) const;
 };
@@ -47,13 +48,13 @@ double Sigmoid(double x);
 
 using Reals = std::vector<double>;
 
-// Zeros, as many as `shape` has elements.
+// Returns zeros, as many as `shape` has elements.
 absl::StatusOr<Reals> Scratch(const OpView& op, const Shape& shape);
-// The elements as doubles. Fails for integers that a double may not hold.
+// Returns the elements as doubles. Fails for integers that a double may not hold.
 absl::StatusOr<Reals> Widen(const OpView& op, const Tensor& tensor);
-// Rounds floats. Integers must be whole and fit.
+// Returns the values as a tensor. Floats are rounded, and integers must be whole and fit.
 absl::StatusOr<Tensor> Narrow(const Reals& values, const Result& result);
-// The same for each of a node's outputs.
+// Narrows each of a node's outputs.
 absl::StatusOr<Tensors> NarrowAll(const std::vector<const Reals*>& values,
                                   std::span<const Type> types);
 

@@ -8,7 +8,7 @@
 namespace graft::ops {
 
 struct Cuts {
-  // All of a tensor.
+  // Makes the cuts that take all of a tensor.
   explicit Cuts(const Dims& dims) : starts(dims.size(), 0), steps(dims.size(), 1), sizes(dims) {}
 
   absl::StatusOr<Tensor> Apply(const Tensor& tensor) const;
@@ -18,10 +18,10 @@ struct Cuts {
   Dims sizes;
 };
 
-// The shape of one or more parts of one rank, joined along `axis` as by ONNX's Concat.
+// Returns the shape of one or more parts of one rank, joined along `axis` as by ONNX's Concat.
 absl::StatusOr<Dims> JoinedShape(const OpView& op, std::span<const Dims> parts, int64_t axis);
 
-// One or more parts of one shape, joined along a new axis. It pays for the result.
+// Joins one or more parts of one shape along a new axis. It pays for the result.
 absl::StatusOr<Tensor> Stack(const OpView& op, Tensors parts, int64_t axis);
 
 // Narrows one axis, as ONNX's Slice would.

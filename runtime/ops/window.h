@@ -10,13 +10,13 @@ namespace graft::ops {
 
 // Whatever runtimes disagree on is unknown.
 struct WindowAxis {
-  Dim size;  // Of the tensor that the window slides over.
+  Dim size;  // The size of the tensor that the window slides over.
   Dim kernel;
   int64_t stride = 1;
   int64_t dilation = 1;
   Dim before;  // Padding.
   Dim after;
-  Dim count;  // Of the window's positions.
+  Dim count;  // The number of the window's positions.
 
   Dim extent() const { return (kernel - 1) * dilation + 1; }
 };
@@ -33,17 +33,19 @@ struct Window {
   void SharePadding(const Dim& total, WindowAxis& axis) const;
 };
 
-// A list parameter of `count` numbers, none below `least`, which is also their default.
+// Returns a list parameter of `count` numbers, none below `least`, which is also their default.
 absl::StatusOr<Shape> WindowList(const OpView& op, std::string_view name, size_t count,
                                  int64_t least);
 
 // Reads and checks the node's parameters. `size` and `count` are left to the caller.
 absl::StatusOr<Window> ReadWindow(const OpView& op, const Dims& kernel);
 
-// The same, slid over the spatial axes of `input`, which is [batch, channels, spatial axes...].
+// Reads the window, and slides it over the spatial axes of `input`, which is [batch, channels,
+// spatial axes...].
 absl::StatusOr<Window> SlideWindow(const OpView& op, const Dims& input, const Dims& kernel);
 
-// Which element of one channel each cell of the kernel covers at each position of the window.
+// Taps say which element of one channel each cell of the kernel covers at each position of the
+// window.
 struct Taps {
   static constexpr int64_t kPadding = -1;
   static constexpr int64_t kOutside = -2;  // Past the padding, where `ceil_mode` can reach.

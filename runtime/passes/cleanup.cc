@@ -95,8 +95,7 @@ void RemoveDeadNodes(Session& session, const Transform& transform) {
     if (!graph.node(node).erased && !graph.is_used(node) && !HasEffects(graph, node))
       session.Erase(transform, node);
   }
-  for (uint32_t index = 0; index < graph.value_limit(); ++index) {
-    const ValueId value(index);
+  for (const ValueId value : graph.AllValueIds()) {
     const RegionId region = graph.value(value).region;
     if (graph.constant(value) == nullptr || graph.value(value).erased || graph.is_used(value) ||
         !IsLive(graph, region))

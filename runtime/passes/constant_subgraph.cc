@@ -12,7 +12,7 @@ std::vector<ValueId> InputsOf(const Graph& graph, NodeId node) {
   const RegionId region = graph.node(node).region;
   std::vector<ValueId> inputs;
   for (const NodeId user : NodesWithin(graph, node)) {
-    for (const ValueId value : graph.Operands(user)) {
+    for (const ValueId value : graph.operands(user)) {
       if (value && graph.AncestorIn(region, graph.region(graph.value(value).region).exit) != node)
         inputs.push_back(value);
     }
@@ -33,8 +33,8 @@ class ConstantSubgraph::Account {
         growth_ -= graph_.constant(input)->StoredBytes();
         if (subgraph.IsUsedOutside(input)) Need(input);
       }
-      for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-        if (subgraph.IsUsedOutside(graph_.output(node, i))) Need(graph_.output(node, i));
+      for (const ValueId output : graph_.outputs(node)) {
+        if (subgraph.IsUsedOutside(output)) Need(output);
       }
     }
   }
@@ -48,8 +48,8 @@ class ConstantSubgraph::Account {
     const NodeId node = graph_.value(by_size_.top().second).producer;
     by_size_.pop();
     if (!kept_.insert(node).second) return;
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-      if (const auto entry = stored_.extract(graph_.output(node, i))) growth_ -= entry.mapped();
+    for (const ValueId output : graph_.outputs(node)) {
+      if (const auto entry = stored_.extract(output)) growth_ -= entry.mapped();
     }
     for (const ValueId input : InputsOf(graph_, node)) Need(input);
   }
@@ -81,16 +81,16 @@ class ConstantSubgraph::Account {
 };
 
 ConstantSubgraph::ConstantSubgraph(const Graph& graph, std::vector<NodeId> nodes)
-    : graph_(graph), nodes_(std::move(nodes)), members_(nodes_.begin(), nodes_.end()) {}
+    : graph_(graph), nodes_(std::move(nodes)), members_(nodes_.begin(), nodes_.end()) {
+  GRAFT_ASSERT(!nodes_.empty());
+}
 
 bool ConstantSubgraph::Holds(UseId use) const {
   return members_.contains(graph_.AncestorIn(graph_.node(nodes_[0]).region, graph_.use(use).user));
 }
 
 bool ConstantSubgraph::IsUsedOutside(ValueId value) const {
-  UseId use = graph_.value(value).first_use;
-  while (use && Holds(use)) use = graph_.use(use).next;
-  return static_cast<bool>(use);
+  return !std::ranges::all_of(graph_.uses(value), [this](UseId use) { return Holds(use); });
 }
 
 ConstantSubgraph::Choice ConstantSubgraph::Choose(absl::FunctionRef<int64_t(ValueId)> bytes_of,

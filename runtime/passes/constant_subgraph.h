@@ -11,7 +11,7 @@
 
 namespace graft {
 
-// The values from outside the node that it or its subgraphs use.
+// Returns the values from outside the node that it or its subgraphs use.
 std::vector<ValueId> InputsOf(const Graph& graph, NodeId node);
 
 class ConstantSubgraph {
@@ -23,23 +23,23 @@ class ConstantSubgraph {
   ConstantSubgraph(const Graph& graph, std::vector<NodeId> nodes);
 
   const std::vector<NodeId>& nodes() const { return nodes_; }
-  // Whether the use is by one of the nodes, or within one.
+  // Returns whether the use is by one of the nodes, or within one.
   bool Holds(UseId use) const;
 
-  // What the file can afford for one subgraph.
+  // An allowance is what the file can afford for one subgraph.
   struct Allowance {
     int64_t growth = 0;
-    int64_t copy = 0;  // Of that, for a second copy of constants that stay.
+    int64_t copy = 0;  // The part of `growth` for a second copy of constants that stay.
   };
   struct Choice {
     std::vector<ValueId> stored;
     int64_t growth = 0;
   };
 
-  // The results to replace by constants: all that are used outside, if the file can afford that.
-  // Otherwise the node with the largest stays, its inputs are stored instead, and so on.
+  // Returns the results to replace by constants: all that are used outside, if the file can afford
+  // that. Otherwise the node with the largest stays, its inputs are stored instead, and so on.
   Choice Choose(absl::FunctionRef<int64_t(ValueId)> bytes_of, Allowance allowance) const;
-  // The nodes that it takes to compute these results, in order.
+  // Returns the nodes that it takes to compute these results, in order.
   std::vector<NodeId> Upstream(const std::vector<ValueId>& results) const;
 
  private:

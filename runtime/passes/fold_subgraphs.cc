@@ -1,6 +1,4 @@
 // Finding the subgraphs that depend on constants alone, evaluating them, and storing the results.
-#include <absl/cleanup/cleanup.h>
-
 #include "engine/ir/order.h"
 #include "engine/ir/regions.h"
 #include "engine/run/session.h"
@@ -21,8 +19,8 @@ bool MayFold(Session& session, NodeId node) {
   if (graph.IsExit(node)) return true;
   const OpDef& op = graph.op(node);
   if (op.random || op.effects || op.stays_unfolded || !session.Allows(node)) return false;
-  for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i) {
-    if (graph.declared_type(graph.output(node, i)).quantization) return false;
+  for (const ValueId output : graph.outputs(node)) {
+    if (graph.declared_type(output).quantization) return false;
   }
   return session.facts().MeansAsDeclared(node) && session.facts().FusedActivation(node) == nullptr;
 }
@@ -78,19 +76,15 @@ int64_t LeastBytes(const Type& type) {
 Results Compute(Facts& facts, const ConstantSubgraph& subgraph, const std::vector<NodeId>& nodes) {
   Graph& graph = facts.graph();
   Results results;
-  const absl::Cleanup take_back = [&graph, start = graph.Begin()] {
-    graph.RollBack(start);
-    graph.Commit();
-  };
+  const Transaction for_a_moment(graph);
   for (const NodeId node : nodes) {
     const absl::StatusOr<std::vector<Tensor>> tensors = facts.Fold(node, INT64_MAX);
     for (uint32_t i = 0; tensors.ok() && i < tensors->size(); ++i) {
       const ValueId output = graph.output(node, i);
       results[output] = (*tensors)[i];
       const ValueId constant = graph.AddConstant(graph.node(node).region, (*tensors)[i]);
-      for (UseId use = graph.value(output).first_use; use;) {
-        const UseId at = std::exchange(use, graph.use(use).next);
-        if (subgraph.Holds(at)) graph.SetOperand(at, constant);
+      for (const UseId use : graph.uses(output)) {
+        if (subgraph.Holds(use)) graph.SetOperand(use, constant);
       }
     }
   }

@@ -9,9 +9,9 @@ void InlineBranches(Session& session, const Transform& transform) {
   const Graph& graph = session.graph();
   // A result that becomes a constant may be the condition of a node that has been passed.
   for (bool inlined = true; std::exchange(inlined, false);) {
-    for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
+    for (const NodeId node : graph.Nodes()) {
       const std::vector<RegionId> branches = graph.Subgraphs(node);
-      if (branches.size() != 2 || graph.node(node).erased) continue;
+      if (branches.size() != 2) continue;
       session.facts().budget().Renew();
       const Datum chooser = Evaluate(session.facts(), *transform.functions[0], Datum::Of(node),
                                      graph.node(node).region);

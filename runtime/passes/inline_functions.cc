@@ -55,8 +55,7 @@ Survey TakeSurvey(const Graph& graph) {
     if (id != Graph::kMain) survey.functions[{region.domain, region.name}].bodies.push_back(id);
     for (const auto& [key, bytes] : region.properties) survey.unreadable.push_back(bytes);
   }
-  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
-    if (graph.node(node).erased || graph.IsExit(node)) continue;
+  for (const NodeId node : graph.Nodes()) {
     for (const Datum& param : graph.params(node)) {
       if (param.Is(Datum::Kind::kOpaque)) survey.unreadable.emplace_back(param.text());
     }
@@ -100,9 +99,7 @@ std::vector<ValueId> ConstantsOf(const Graph& graph, const std::vector<NodeId>& 
   std::vector<ValueId> constants;
   for (const NodeId node : nodes) {
     if (!graph.IsExit(node)) continue;
-    std::ranges::copy_if(graph.region(graph.node(node).region).constants,
-                         std::back_inserter(constants),
-                         [&](ValueId constant) { return !graph.value(constant).erased; });
+    std::ranges::copy(graph.Constants(graph.node(node).region), std::back_inserter(constants));
   }
   return constants;
 }
@@ -147,7 +144,7 @@ class Round {
       const bool fits =
           graph_.node_count() + (std::ssize(calls) + 1) * std::ssize(nodes) <= kMaxNodes;
       std::optional<Resolutions> resolutions;
-      if (fits && std::ranges::count(graph_.Operands(call), ValueId()) == 0 &&
+      if (fits && std::ranges::count(graph_.operands(call), ValueId()) == 0 &&
           VersionsAgree(graph_, nodes, call, body))
         resolutions = ResolveCall(graph_, body, {graph_.op(call), graph_.params(call)});
       if (resolutions) calls.emplace_back(call, *std::move(resolutions));

@@ -27,7 +27,7 @@ bool CanCopy(const Graph& graph, const std::vector<NodeId>& nodes, int added_dep
 void ShareWeights(Graph& graph, ValueId first_new, RegionId top, std::vector<ValueId>& results,
                   SharedWeights& shared) {
   const ValueId end(graph.value_limit());
-  for (ValueId copy = first_new; copy < end; ++copy.index) {
+  for (const ValueId copy : graph.AllValueIds(first_new.index)) {
     const Tensor* tensor = graph.constant(copy);
     if (tensor == nullptr || std::ssize(tensor->bytes()) <= Builder::kAlwaysFoldedBytes ||
         graph.declared_type(copy).quantization || graph.IsOutput(copy))
@@ -40,7 +40,7 @@ void ShareWeights(Graph& graph, ValueId first_new, RegionId top, std::vector<Val
       one = graph.AddConstant(top, *tensor);
       graph.CopyName(copy, one);
     }
-    while (const UseId use = graph.value(copy).first_use) graph.SetOperand(use, one);
+    graph.RedirectUses(copy, one);
     std::ranges::replace(results, copy, one);
   }
 }

@@ -33,10 +33,8 @@ bool ConvertInput(Session& session, const Transform& transform, Builder& builder
     session.facts().Forget(input);
     return false;
   }
-  for (UseId use = graph.value(input).first_use; use;) {
-    const Use link = graph.use(use);
-    if (!builder.IsNew(link.user)) graph.SetOperand(use, restored);
-    use = link.next;
+  for (const UseId use : graph.uses(input)) {
+    if (!builder.IsNew(graph.use(use).user)) graph.SetOperand(use, restored);
   }
   return true;
 }
@@ -45,7 +43,7 @@ bool ConvertOutput(Session& session, const Transform& transform, Builder& builde
   Graph& graph = session.graph();
   const NodeId exit = graph.region(Graph::kMain).exit;
   const ValueId output = graph.operand(exit, port);
-  const bool feeds_one_port = std::ranges::count(graph.Operands(exit), output) == 1;
+  const bool feeds_one_port = std::ranges::count(graph.operands(exit), output) == 1;
   if (!graph.value(output).producer || !feeds_one_port ||
       graph.region(Graph::kMain).ports[port].hidden)
     return false;

@@ -11,13 +11,14 @@
 namespace graft {
 namespace {
 
-using Group = std::vector<ValueId>;
+// These constants may be equal, as far as they have been read.
+using Candidates = std::vector<ValueId>;
 
 // Splits each group by the hash of its constants, keeping their order, and drops those left alone.
-std::vector<Group> Split(const Graph& graph, const std::vector<Group>& groups,
-                         absl::FunctionRef<uint64_t(ValueId, const Tensor&)> hash) {
-  std::vector<Group> parts;
-  for (const Group& group : groups) {
+std::vector<Candidates> Split(const Graph& graph, const std::vector<Candidates>& groups,
+                              absl::FunctionRef<uint64_t(ValueId, const Tensor&)> hash) {
+  std::vector<Candidates> parts;
+  for (const Candidates& group : groups) {
     absl::flat_hash_map<uint64_t, size_t> places;
     for (const ValueId value : group) {
       const auto [place, is_new] =
@@ -26,15 +27,15 @@ std::vector<Group> Split(const Graph& graph, const std::vector<Group>& groups,
       parts[place->second].push_back(value);
     }
   }
-  std::erase_if(parts, [](const Group& part) { return part.size() < 2; });
+  std::erase_if(parts, [](const Candidates& part) { return part.size() < 2; });
   return parts;
 }
 
 // A constant that is only ever written as an attribute takes no room of its own.
 bool IsStored(const Graph& graph, ValueId constant) {
-  for (UseId use = graph.value(constant).first_use; use; use = graph.use(use).next) {
+  for (const UseId use : graph.uses(constant)) {
     const Node& user = graph.node(graph.use(use).user);
-    const ArgDef* arg = user.op->OperandAt(static_cast<int>(use.index - user.first_use));
+    const ArgDef* arg = user.op->OperandAt(static_cast<int>(graph.operand_index(use)));
     if (!user.op->declared() || arg == nullptr ||
         !arg->StoredAsAttribute(graph.VersionOf(*user.op->dialect, user.region)))
       return true;
@@ -43,10 +44,10 @@ bool IsStored(const Graph& graph, ValueId constant) {
 }
 
 // Each step reads more of the weights than the one before, but of fewer.
-std::vector<Group> LikelyEqualConstants(const Graph& graph) {
-  std::vector<Group> groups(1);
+std::vector<Candidates> LikelyEqualConstants(const Graph& graph) {
+  std::vector<Candidates> groups(1);
   for (const RegionId region : LiveRegions(graph)) {
-    for (const ValueId value : graph.region(region).constants) {
+    for (const ValueId value : graph.Constants(region)) {
       if (IsStored(graph, value) && !graph.IsOutput(value)) groups[0].push_back(value);
     }
   }
@@ -73,8 +74,7 @@ void MergeShapeValuesIn(Session& session, const Transform& transform, RegionId r
   // Dimensions have one spelling, so values with the same elements have the same interned type.
   absl::flat_hash_map<TypeId, ValueId> firsts;
   for (const NodeId node : OrderedNodes(graph, region)) {
-    for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i) {
-      const ValueId value = graph.output(node, i);
+    for (const ValueId value : graph.outputs(node)) {
       if (!graph.is_used(value) || graph.op(node).effects) continue;
       const Type& type = session.facts().TypeOf(value);
       if (!HasKnownElements(type)) continue;
@@ -93,7 +93,7 @@ void MergeShapeValuesIn(Session& session, const Transform& transform, RegionId r
 
 void MergeEqualConstants(Session& session, const Transform& transform) {
   const Graph& graph = session.graph();
-  for (const Group& group : LikelyEqualConstants(graph)) {
+  for (const Candidates& group : LikelyEqualConstants(graph)) {
     absl::flat_hash_map<RegionId, ValueId> originals;
     for (const ValueId value : group) {
       RegionId scope = graph.value(value).region;

@@ -14,8 +14,9 @@ void MergeEqualConstants(Session& session, const Transform& transform);
 void MergeEqualShapeValues(Session& session, const Transform& transform);
 void ExtractConstants(Session& session, const Transform& transform);
 
-// The transform's function, of a node with two subgraphs, gives the boolean that makes it run the
-// first rather than the second. Where that is a constant, the node becomes a copy of that subgraph.
+// Inlines known branches. The transform's function, of a node with two subgraphs, gives the boolean
+// that makes it run the first rather than the second. Where that is a constant, the node becomes a
+// copy of that subgraph.
 void InlineBranches(Session& session, const Transform& transform);
 void InlineFunctions(Session& session, const Transform& transform);
 

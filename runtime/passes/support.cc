@@ -16,12 +16,9 @@ Datum Evaluate(Facts& facts, const DefinedFunction& function, const Datum& argum
 void ReplaceConstant(Session& session, const Transform& transform, ValueId constant,
                      absl::FunctionRef<ValueId()> make) {
   Graph& graph = session.graph();
-  std::vector<NodeId> users;
-  for (UseId use = graph.value(constant).first_use; use; use = graph.use(use).next)
-    users.push_back(graph.use(use).user);
+  const std::vector<NodeId> users = graph.users(constant).ToVector();
   const auto edit = [&](Builder&) {
-    const ValueId other = make();
-    while (const UseId use = graph.value(constant).first_use) graph.SetOperand(use, other);
+    graph.RedirectUses(constant, make());
     graph.EraseConstant(constant);
     return true;
   };

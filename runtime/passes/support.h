@@ -11,7 +11,7 @@
 
 namespace graft {
 
-// The result of a rule file's function of one parameter, in the opset of `region`.
+// Returns the result of a rule file's function of one parameter, in the opset of `region`.
 Datum Evaluate(Facts& facts, const DefinedFunction& function, const Datum& argument,
                RegionId region, Builder* builder = nullptr);
 
@@ -19,7 +19,7 @@ Datum Evaluate(Facts& facts, const DefinedFunction& function, const Datum& argum
 void ReplaceConstant(Session& session, const Transform& transform, ValueId constant,
                      absl::FunctionRef<ValueId()> make);
 
-// Reads only the ends of a large tensor: equal ones are rare, and weights are many.
+// Hashes only the ends of a large tensor: equal ones are rare, and weights are many.
 uint64_t HashOfEnds(const Tensor& tensor);
 
 }  // namespace graft

@@ -9,14 +9,17 @@ namespace graft {
 
 enum class BasicOp : uint8_t { kAdd, kSubtract, kMultiply, kDivide };
 
-// Whether no basic operation between two such tensors can overflow an F64. It is F32 or F64.
+// Returns whether no basic operation between two such tensors can overflow an F64. It is F32 or
+// F64.
 bool IsModerate(const Tensor& tensor);
 
-// The largest absolute value in a numeric tensor: 0 if it is empty, and NaN if it holds one.
+// Returns the largest absolute value in a numeric tensor: 0 if it is empty, and NaN if it holds
+// one.
 double Magnitude(const Tensor& tensor);
 
-// `a op b` for tensors of F32 or F64 that broadcast to `shape`. Each element is computed in 64 bits
-// and then stored as `dtype`, which is F32 or F64. Nothing if an F32 is infinite or underflows.
+// Returns `a op b` for tensors of F32 or F64 that broadcast to `shape`. Each element is computed in
+// 64 bits and then stored as `dtype`, which is F32 or F64. Returns nothing if an F32 is infinite or
+// underflows.
 std::optional<Tensor> Combine(BasicOp op, const Tensor& a, const Tensor& b, const Shape& shape,
                               DType dtype);
 

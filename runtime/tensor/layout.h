@@ -30,29 +30,31 @@ class TensorBuilder {
   std::vector<std::string> strings_;
 };
 
-// The shape that both broadcast to, as in NumPy, if there is one.
+// Returns the shape that both broadcast to, as in NumPy, if there is one.
 std::optional<Shape> BroadcastShapes(const Shape& a, const Shape& b);
 
 absl::StatusOr<Tensor> BroadcastTo(const Tensor& tensor, const Shape& shape);
 
-// Axis i of the result is axis perm[i] of `tensor`.
+// Transposes, so that axis i of the result is axis perm[i] of `tensor`.
 absl::StatusOr<Tensor> Transpose(const Tensor& tensor, std::span<const int64_t> perm);
 
-// A negative axis counts from the end.
+// Joins tensors along an axis. A negative one counts from the end.
 absl::StatusOr<Tensor> Concat(std::span<const Tensor> tensors, int64_t axis);
 
-// Along each axis, the `result_shape[axis]` elements from `starts[axis]` on, `steps[axis]` apart.
+// Takes, along each axis, the `result_shape[axis]` elements from `starts[axis]` on, `steps[axis]`
+// apart.
 absl::StatusOr<Tensor> StridedSlice(const Tensor& tensor, std::span<const int64_t> starts,
                                     std::span<const int64_t> steps, const Shape& result_shape);
 
-// The slices of `tensor` at `indices` along `axis`, all of which are in range.
+// Returns the slices of `tensor` at `indices` along `axis`, all of which are in range.
 Tensor Take(const Tensor& tensor, int64_t axis, std::span<const int64_t> indices);
 
-// The result's element at [i, j, ...] is that of `tensor` at [sources[0][i], sources[1][j], ...],
-// or the one element of `fill` where any of those is negative. No list is empty.
+// Returns a tensor whose element at [i, j, ...] is that of `tensor` at [sources[0][i],
+// sources[1][j], ...], or the one element of `fill` where any of those is negative. No list is
+// empty.
 Tensor Pick(const Tensor& tensor, const std::vector<Shape>& sources, const Tensor& fill);
 
-// Whether `perm` holds each of 0 ... perm.size() - 1.
+// Returns whether `perm` holds each of 0 ... perm.size() - 1.
 bool IsPermutation(std::span<const int64_t> perm);
 
 }  // namespace graft

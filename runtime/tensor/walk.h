@@ -9,16 +9,18 @@
 
 namespace graft {
 
-// The product of dimensions that ElementCount has accepted, or of some of them.
+// Returns the product of dimensions that ElementCount has accepted, or of some of them.
 int64_t Volume(std::span<const int64_t> dims);
 
-// How far apart, in elements, the neighbours along each axis of a dense array are.
+// Returns how far apart, in elements, the neighbours along each axis of a dense array are.
 Shape Strides(const Shape& shape);
 
-// The same for `shape` as seen from `result`, to which it broadcasts: 0 where it is repeated.
+// Returns the strides of `shape` as seen from `result`, to which it broadcasts: 0 where it is
+// repeated.
 Shape BroadcastStrides(const Shape& shape, const Shape& result);
 
-// Steps `index` to the next place of `shape` in row-major order. False once it has wrapped round.
+// Steps `index` to the next place of `shape` in row-major order. Returns false once it has wrapped
+// round.
 bool NextIndex(const Shape& shape, Shape& index);
 
 // The rows of a shape, with adjacent axes merged wherever two arrays' strides allow it.
@@ -31,7 +33,7 @@ class RowWalk {
     int64_t at = 0;
   };
 
-  // `shape` is not empty of elements.
+  // `shape` must have at least one element.
   RowWalk(const Shape& shape, const Shape& a_strides, const Shape& b_strides);
 
   const Axis& row() const { return row_; }
@@ -72,7 +74,7 @@ struct Lanes {
   Lanes(const Shape& shape, int64_t axis) : Lanes(shape, axis, axis + 1) {}
 
   int64_t count() const { return outer * inner; }
-  // Where the k-th element of a lane lies.
+  // Returns where the k-th element of a lane lies.
   int64_t At(int64_t lane, int64_t k) const {
     return (lane / inner * size + k) * inner + lane % inner;
   }

@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "dsl/graph/graph_text.h"
-#include "engine/ir/origins.h"
+#include "engine/run/origins.h"
 #include "engine/run/profile.h"
 #include "engine/run/session.h"
 #include "tests/support/support.h"
@@ -55,7 +55,7 @@ TEST(Observer, HearsOfRewritesAndOfThoseTakenBack) {
   Graph graph = GraphFrom(kTwoPatches, program);
   Diary diary;
   Profile profile;
-  Must(RewriteWith(*program, graph, {.observers = {&diary}, .profile = &profile}));
+  Must(RewriteWith(*program, graph, {.observers = {&diary, &profile}}));
   EXPECT_THAT(diary.lines, ElementsAre("phase", "0 sink: b a -2 +2", "1 cancel: d c -2 +0",
                                        "redo from 0", "0 cancel: d c -2 +0"));
   const std::vector<Profile::Entry> entries = profile.Entries();
@@ -90,7 +90,7 @@ std::vector<std::string> OriginsAfter(std::string_view rules, std::string_view t
   const auto program = ProgramFrom(rules);
   Graph graph = GraphFrom(text, program);
   OriginLog log;
-  Must(RewriteWith(*program, graph, {.origins = &log}));
+  Must(RewriteWith(*program, graph, {.observers = {&log}}));
   std::vector<std::string> lines;
   NodeId node(0);
   for (const std::vector<NodeId>& origins : log.Resolve(graph)) {

@@ -25,14 +25,11 @@ std::vector<const Rule*> OwnRules(const Program& program) {
 std::string Snapshot(const Graph& graph) {
   std::string text = Cat(PrintGraph(graph), graph.node_limit(), ' ', graph.value_limit(), ' ',
                          graph.use_limit(), ' ', graph.node_count());
-  for (uint32_t value = 0; value < graph.value_limit(); ++value) {
-    Append(text, '\n', graph.name(ValueId(value)),
-           graph.value(ValueId(value)).erased ? " erased:" : ":");
-    for (UseId use = graph.value(ValueId(value)).first_use; use; use = graph.use(use).next)
-      Append(text, ' ', use.index);
+  for (const ValueId value : graph.AllValueIds()) {
+    Append(text, '\n', graph.name(value), graph.value(value).erased ? " erased:" : ":");
+    for (const UseId use : graph.uses(value)) Append(text, ' ', use.index);
   }
-  for (uint32_t node = 0; node < graph.node_limit(); ++node)
-    Append(text, ' ', graph.node(NodeId(node)).level);
+  for (const NodeId node : graph.AllNodeIds()) Append(text, ' ', graph.node(node).level);
   return text;
 }
 
@@ -109,16 +106,16 @@ TEST(Journal, TakesBackAnyRunOfRewrites) {
     const auto program = ProgramFrom(random.Rules(12, "=> Diff(Step(x, k: 7), 3)"));
     Graph graph = GraphFrom(random.Graph(100), program);
     const std::string at_start = Snapshot(graph);
-    const Graph::Mark start = graph.Begin();
+    Transaction transaction(graph);
     ASSERT_GT(Must(RewriteWith(*program, graph, {.max_rewrites = 1 + random.Below(20)})).rewrites,
               0);
     const std::string halfway = Snapshot(graph);
     const Graph::Mark middle = graph.Here();
     Must(RewriteWith(*program, graph, {.max_rewrites = 50}));
+    EXPECT_EQ(Snapshot(graph.CopyAt(middle)), halfway) << "seed " << seed;
     graph.RollBack(middle);
     EXPECT_EQ(Snapshot(graph), halfway) << "seed " << seed;
-    graph.RollBack(start);
-    graph.Commit();
+    transaction.RollBack();
     EXPECT_EQ(Snapshot(graph), at_start) << "seed " << seed;
     EXPECT_NE(halfway, at_start);
   }

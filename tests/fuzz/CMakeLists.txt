@@ -13,3 +13,5 @@ target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 foreach(target fuzz_targets fuzz_test fuzzer)
   target_precompile_headers(${target} REUSE_FROM test_support)
 endforeach()
+
+graft_verify_graphs_in_tests()

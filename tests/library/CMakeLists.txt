@@ -44,3 +44,5 @@ foreach(example rewrite_file hooks host_ir npu)
   endif()
   graft_readme_test(example_${example} ${source} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
+
+graft_verify_graphs_in_tests()

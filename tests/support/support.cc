@@ -1,10 +1,19 @@
 #include "tests/support/support.h"
 
+#include <cstdlib>
+
 #include "driver/rules.h"
 #include "driver/selection.h"
 #include "dsl/graph/graph_text.h"
 
 namespace graft::testing {
+namespace {
+
+// CTest sets it too, but a test program may be run by hand. The programs that tests start inherit
+// it.
+[[gnu::constructor]] void VerifyGraphsInEveryRun() { setenv("GRAFT_VERIFY_GRAPHS", "1", 1); }
+
+}  // namespace
 
 const std::shared_ptr<const Program>& BuiltIns() {
   static const std::shared_ptr<const Program> kProgram = Must(LoadRules({})).program;

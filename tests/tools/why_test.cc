@@ -20,7 +20,7 @@ std::vector<NodeId> FiringRoots(Graph& graph, const Transform& rule) {
   std::vector<NodeId> roots;
   for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
     Session session(graph, {});
-    const Session::Checkpoint checkpoint = session.Begin();
+    Session::Checkpoint checkpoint = session.Begin();
     if (!graph.IsExit(node) && session.Try(rule, node)) roots.push_back(node);
     session.TakeBack(checkpoint, TakenBack::kNotCheaper);
   }

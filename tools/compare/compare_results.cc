@@ -45,8 +45,8 @@ absl::flat_hash_set<ValueId> Tainted(const Graph& graph, const Evaluation& wante
                             ? gap == shared.known_gaps.end() || gap->second.empty()
                             : std::ranges::any_of(ValuesRead(graph, node),
                                                   [&](ValueId v) { return tainted.contains(v); });
-    for (uint32_t i = 0; taints && i < graph.node(node).num_outputs; ++i)
-      tainted.insert(graph.output(node, i));
+    if (!taints) continue;
+    for (const ValueId output : graph.outputs(node)) tainted.insert(output);
   }
   return tainted;
 }

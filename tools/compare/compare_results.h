@@ -29,21 +29,21 @@ struct Comparison {
   enum Verdict : uint8_t { kEqual, kDifferent, kNotEvaluated } verdict;
   std::string detail;  // The first difference, or the first of `not_evaluated`.
 
-  // These are of the trial with the difference, or else of the one of each entry point that got
-  // furthest.
+  // The next three are of the trial with the difference, or else of the one of each entry point
+  // that got furthest.
   std::string differing;  // "the output `y`", "operand 0 of Foo `n`"; empty if the model fails.
-  std::vector<std::string> agreeing;  // Likewise, as far as rounding lets one tell.
+  std::vector<std::string> agreeing;  // Those that agree, as far as rounding lets one tell.
   std::vector<std::string> not_evaluated;
 
   struct Trial {
-    int number;             // Among those of all entry points.
+    int number;             // The trial's number among those of all entry points.
     std::string signature;  // Empty unless the model has several entry points.
     Sizes sizes;
     Verdict verdict;
     std::string detail;  // The difference, or the first thing that was not evaluated.
   };
-  // Those that were compared, in order. They end at a difference, and there are none if that is a
-  // broken promise of `--input-shape`.
+  // The trials that were compared, in order. They end at a difference, and there are none if that
+  // is a broken promise of `--input-shape`.
   std::vector<Trial> trials;
 };
 
@@ -60,9 +60,10 @@ class Reference {
   // `original` must outlive this, unchanged.
   Reference(Graph& original, CompareOptions options);
 
-  // `rewritten` must have been read as the original was, so that their ids agree. `matched` has the
-  // nodes that rewrites matched; without it only operators that no dialect declares count as
-  // untouched. With `only_trial`, the other inputs are left out.
+  // Compares a rewritten model with the original. `rewritten` must have been read as the original
+  // was, so that their ids agree. `matched` has the nodes that rewrites matched; without it only
+  // operators that no dialect declares count as untouched. With `only_trial`, the other inputs are
+  // left out.
   Comparison Compare(Graph& rewritten, const absl::flat_hash_set<NodeId>* matched = nullptr,
                      std::optional<int> only_trial = std::nullopt);
 
@@ -94,7 +95,7 @@ class Reference {
   std::optional<BrokenPromise> broken_promise_;
 };
 
-// On seeded inputs, with the default tolerance.
+// Compares the results of two graphs on seeded inputs, with the default tolerance.
 Comparison CompareResults(Graph& before, Graph& after);
 
 }  // namespace graft

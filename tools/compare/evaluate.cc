@@ -53,8 +53,7 @@ class Evaluator {
     const std::vector<NodeId> ordered = OrderedNodes(graph_, region);
     for (const NodeId node : ordered | std::views::reverse) {
       bool matters = HasEffects(graph_, node);
-      for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i)
-        matters |= last_reader.contains(graph_.output(node, i));
+      for (const ValueId output : graph_.outputs(node)) matters |= last_reader.contains(output);
       if (!matters) continue;
       needed.push_back(node);
       for (const ValueId value : ValuesRead(graph_, node)) last_reader.try_emplace(value, node);
@@ -113,15 +112,15 @@ class Evaluator {
     }
 
     // The kernels take constants, so the node is given some for a moment.
-    const Graph::Mark mark = graph_.Begin();
+    Transaction for_a_moment(graph_);
     for (const NodeId user : NodesWithin(graph_, node)) {
-      for (uint32_t i = 0; i < graph_.node(user).num_operands; ++i) {
-        const auto tensor = known.find(graph_.operand(user, i));
+      for (const UseId use : graph_.operand_uses(user)) {
+        const auto tensor = known.find(graph_.use(use).value);
         if (tensor == known.end()) continue;
         const ValueId constant = graph_.AddConstant(region, tensor->second);
         if (graph_.has_quantization())
           graph_.SetDeclaredType(constant, graph_.Intern(facts_.TypeOf(tensor->first)));
-        graph_.SetOperand(graph_.operand_use(user, i), constant);
+        graph_.SetOperand(use, constant);
       }
     }
     absl::StatusOr<Tensors> results = Compute(node, depth);
@@ -129,8 +128,7 @@ class Evaluator {
                                           (options_.undefined_is_gap && IsWellTypedLeaf(node)));
     const Tensors stand_ins =
         is_gap && depth == 0 && options_.make_up_results ? MakeUp(node) : Tensors();
-    graph_.RollBack(mark);
-    graph_.Commit();
+    for_a_moment.RollBack();
 
     if (is_gap) return add_gap(Cat(results.status().message()), stand_ins);
     GRAFT_TRY(InContext(graph_.Describe(node), results.status()));
@@ -174,8 +172,7 @@ class Evaluator {
 
   Tensors MakeUp(NodeId node) {
     Tensors results;
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-      const ValueId value = graph_.output(node, i);
+    for (const ValueId value : graph_.outputs(node)) {
       if (!graph_.is_used(value)) {
         results.emplace_back();
         continue;

@@ -18,7 +18,7 @@
 namespace graft {
 
 struct Evaluation {
-  // Nothing for a value that is absent, or that depends on a gap without results.
+  // There is no tensor for a value that is absent, or that depends on a gap without results.
   using Values = std::vector<std::optional<Tensor>>;
   struct Gap {
     std::string reason;
@@ -47,12 +47,12 @@ struct EvaluateOptions {
   std::function<void(size_t, size_t)> progress;
 };
 
-// `inputs` has a value for each input. Fails if the model is not defined for them, as when an
-// index is out of range. Leaves the graph as it was.
+// Evaluates the graph. `inputs` has a value for each input. Fails if the model is not defined for
+// them, as when an index is out of range. Leaves the graph as it was.
 absl::StatusOr<Evaluation> Evaluate(Graph& graph, std::span<const Tensor> inputs,
                                     const EvaluateOptions& options = {});
 
-// The values that the node or its subgraphs use, with repeats.
+// Returns the values that the node or its subgraphs use, with repeats.
 std::vector<ValueId> ValuesRead(const Graph& graph, NodeId node);
 
 }  // namespace graft

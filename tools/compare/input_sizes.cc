@@ -246,12 +246,10 @@ void WithSizes(Graph& graph, RegionId entry, const Sizes& sizes,
     Type& type = types.try_emplace(input, graph.declared_type(input)).first->second;
     if (size != sizes.end()) (*type.shape)[axis] = Dim(size->second);
   });
-  const Graph::Mark mark = graph.Begin();
+  const Transaction for_a_moment(graph);
   for (const auto& [input, type] : types) graph.SetDeclaredType(input, graph.Intern(type));
   Facts facts(graph);
   look(facts);
-  graph.RollBack(mark);
-  graph.Commit();
 }
 
 int TrialsNeeded(const Graph& graph, RegionId entry, const Sizes& fixed) {

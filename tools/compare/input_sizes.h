@@ -13,10 +13,12 @@
 
 namespace graft {
 
-// The keys are those of SizeName. One of AxisName sets that axis apart from the others of its name.
+// Sizes are keyed by SizeName. A key from AxisName sets that axis apart from the others of its
+// name.
 using Sizes = std::map<std::string, int64_t>;
 
-// A symbol's own name. Dimensions without one go by their axis: `?0` is the same in all inputs.
+// Returns a symbol's own name. Dimensions without one go by their axis: `?0` is the same in all
+// inputs.
 std::string SizeName(const Dim& dim, int axis);
 // Names one dimension of one input: its symbol, or `mask[1]` if it has none.
 std::string AxisName(const Graph& graph, ValueId input, int axis);
@@ -25,7 +27,7 @@ std::string AxisName(const Graph& graph, ValueId input, int axis);
 void ForEachOpenAxis(const Graph& graph, RegionId entry,
                      absl::FunctionRef<void(ValueId input, int axis)> visit);
 
-// The shape, if the rank is known and `sizes` has each dimension that is not a number.
+// Returns the shape, if the rank is known and `sizes` has each dimension that is not a number.
 std::optional<Shape> ShapeWith(const Type& type, const Sizes& sizes);
 
 // Calls `look` while the inputs of `entry` have these sizes. Leaves the graph as it was.
@@ -49,10 +51,10 @@ int TrialsNeeded(const Graph& graph, RegionId entry, const Sizes& fixed);
 // All the sizes that a check tries come from here. Returns at least one set of them, each with a
 // size for every symbol of the inputs; the trial takes the first with which the model runs.
 //
-// The sizes are small, unless inference shows that the model could not run so. Then a bounded
-// search looks for some with which it can, such as images that survive every pooling, or a mask as
-// long as two other inputs together. The later sets are guesses for where only evaluation shows a
-// failure. Leaves the graph as it was.
+// The sizes are small, unless inference shows that the model could not run so. Then a
+// bounded search looks for some with which it can, such as images that survive every pooling, or a
+// mask as long as two other inputs together. The later sets are guesses for where only evaluation
+// shows a failure. Leaves the graph as it was.
 std::vector<Sizes> TrialSizes(Graph& graph, const SizeRequest& request);
 
 // Returns sizes like `sizes` for which the facts about the main graph's inputs hold. It returns

@@ -44,15 +44,14 @@ std::optional<int64_t> EntriesFor(Facts& facts, ValueId input) {
   for (std::vector<ValueId> stack = {input}; !stack.empty();) {
     const ValueId value = stack.back();
     stack.pop_back();
-    for (UseId use = graph.value(value).first_use; use; use = graph.use(use).next) {
+    for (const UseId use : graph.uses(value)) {
       const NodeId user = graph.use(use).user;
-      const int position = static_cast<int>(use.index - graph.node(user).first_use);
+      const int position = static_cast<int>(graph.operand_index(use));
       if (const std::optional<int64_t> entries = EntriesAt(facts, user, position))
         least = std::min(least.value_or(INT64_MAX), *entries);
       const bool passes = graph.op(user).moves_data || graph.op(user).name == "Cast";
       if (position != 0 || !passes || !seen.insert(user).second) continue;
-      for (uint32_t i = 0; i < graph.node(user).num_outputs; ++i)
-        stack.push_back(graph.output(user, i));
+      for (const ValueId output : graph.outputs(user)) stack.push_back(output);
     }
   }
   return least;

@@ -12,7 +12,7 @@
 
 namespace graft {
 
-// What the user says of the inputs.
+// This is what the user says of the inputs.
 struct GivenInputs {
   std::map<ValueId, Tensor> tensors;
   Sizes sizes;
@@ -20,9 +20,9 @@ struct GivenInputs {
   std::vector<SizeFact> size_facts;
 };
 
-// Each of `files` is "INPUT=FILE.npy", and each of `sizes` "SYMBOL=128". An array is converted to
-// its input's element type, and tells the sizes of that input's symbols. It serves each entry point
-// that has an input of that name which it fits. Fails if there is none.
+// Reads the user's inputs. Each of `files` is "INPUT=FILE.npy", and each of `sizes` "SYMBOL=128".
+// An array is converted to its input's element type, and tells the sizes of that input's symbols.
+// It serves each entry point that has an input of that name which it fits. Fails if there is none.
 absl::StatusOr<GivenInputs> ParseInputs(const Graph& graph, const std::vector<std::string>& files,
                                         const std::vector<std::string>& sizes);
 
@@ -39,8 +39,8 @@ absl::StatusOr<GivenInputs> ParseInputs(const Graph& graph, const std::vector<st
 absl::StatusOr<std::vector<Tensor>> SeededInputs(Graph& graph, RegionId entry, int seed,
                                                  const Sizes& sizes, const GivenInputs& given = {});
 
-// Elements from `usual`, which is moved and narrowed as little as it takes to lie within `bounds`.
-// The upper end of `bounds` counts, and that of `usual` does not.
+// Returns a tensor of elements from `usual`, which is moved and narrowed as little as it takes to
+// lie within `bounds`. The upper end of `bounds` counts, and that of `usual` does not.
 Tensor SeededTensor(DType dtype, Shape shape, std::string_view seed, Range usual, Range bounds);
 
 inline constexpr int64_t kMaxSeededElements = int64_t{1} << 26;

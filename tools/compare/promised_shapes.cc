@@ -124,12 +124,10 @@ class PromiseChecker {
   }
 
   bool RunsAsRead() {
-    const Graph::Mark mark = graph_.Begin();
+    const Transaction for_a_moment(graph_);
     for (const auto& [input, type] : former_) graph_.SetDeclaredType(input, graph_.Intern(type));
     const absl::StatusOr<InputTrial> trial =
         MakeTrial(graph_, {.trial = kProbingTrial}, {.ranges = given_.ranges});
-    graph_.RollBack(mark);
-    graph_.Commit();
     return trial.ok() && trial->failure.ok();
   }
 

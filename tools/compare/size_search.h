@@ -10,7 +10,7 @@
 
 namespace graft {
 
-// Its calls share a budget of inferred nodes, and leave the graph as it was.
+// The calls of one search share a budget of inferred nodes, and leave the graph as it was.
 class SizeSearch {
  public:
   // A list of symbols that change together.

@@ -9,8 +9,8 @@
 namespace graft {
 
 struct InputTrial {
-  Sizes chosen;  // As TrialSizes gave them.
-  Sizes sizes;   // Those that the inputs have, by AxisName.
+  Sizes chosen;  // The sizes as TrialSizes gave them.
+  Sizes sizes;   // The sizes that the inputs have, by AxisName.
   std::vector<Tensor> inputs;
   // Why the model ran with none of the sizes, or OK. If only a result is undefined, `results` still
   // has the others.

@@ -16,10 +16,10 @@ namespace {
 using Line = GraphDiff::Line;
 using Vertex = Outline::Vertex;
 
-// One graph, and how its parts are put into words.
+// One of the two graphs, and how its parts are put into words.
 struct Side {
-  Side(Graph& of, Interner& interner)
-      : graph(of), outline(of, interner), printer(of, {.brief = true}) {}
+  Side(Graph& of, Numbering& numbering)
+      : graph(of), outline(of, numbering), printer(of, {.brief = true}) {}
 
   const Vertex& operator[](int vertex) const { return outline.vertices[vertex]; }
   int size() const { return static_cast<int>(outline.vertices.size()); }
@@ -54,8 +54,7 @@ struct Side {
              (fallback != nullptr ? " = " + PrintTensor(*fallback, std::nullopt, true) : "");
     }
     std::vector<std::string> types;
-    for (uint32_t i = 0; i < graph.node(v.node).num_outputs; ++i) {
-      const ValueId output = graph.output(v.node, i);
+    for (const ValueId output : graph.outputs(v.node)) {
       const bool absent = graph.value(output).kind == ValueKind::kAbsent;
       types.push_back(absent ? "_" : PrintType(graph.declared_type(output)));
     }
@@ -87,8 +86,8 @@ std::string Detail(std::string_view what, const std::string& before, const std::
 class Differ {
  public:
   Differ(Graph& before, Graph& after)
-      : a_(before, interner_),
-        b_(after, interner_),
+      : a_(before, numbering_),
+        b_(after, numbering_),
         pairing_(a_.outline, b_.outline),
         lines_(a_.size() + b_.size()),
         groups_(lines_.size()) {
@@ -291,7 +290,7 @@ class Differ {
     }
   }
 
-  Interner interner_;
+  Numbering numbering_{{.regions_of_unused_nodes = false, .spelling = false}};
   Side a_;
   Side b_;
   Pairing pairing_;

@@ -39,7 +39,7 @@ struct GraphDiff {
 
 GraphDiff DiffGraphs(Graph& before, Graph& after);
 
-// The changes with their surroundings, as DOT.
+// Returns the changes with their surroundings, as DOT.
 std::string DrawDiff(Graph& before, Graph& after, const GraphDiff& diff, int64_t radius);
 
 }  // namespace graft

@@ -8,8 +8,12 @@ namespace graft {
 namespace {
 
 using Vertex = Outline::Vertex;
-using Edges = std::vector<Outline::Edge> Vertex::*;
+using Edges = decltype(&Vertex::users);
 using Trait = int Vertex::*;
+
+constexpr Trait kWhole = &Vertex::whole;
+constexpr Trait kAbove = &Vertex::above;
+constexpr Trait kLabel = &Vertex::label;
 
 // How many unpaired vertices a search looks at, to get past what one side has lost or gained.
 constexpr size_t kReach = 24;
@@ -28,14 +32,14 @@ class Pairer {
       }
       return found;
     });
-    for (const Trait trait : {&Vertex::whole, &Vertex::above, &Vertex::label}) {
+    for (const Trait trait : {kWhole, kAbove, kLabel}) {
       Spread(1);
       PairUnique(nodes, By(trait));
     }
     Spread(1);
     PairUnique(nodes, [](const Vertex& v) { return std::pair(v.label, v.name); });
     Spread(kPasses);
-    for (const Trait trait : {&Vertex::whole, &Vertex::above}) PairInOrder(nodes, trait);
+    for (const Trait trait : {kWhole, kAbove}) PairInOrder(nodes, trait);
   }
 
  private:
@@ -113,9 +117,9 @@ class Pairer {
       }
       const int a = paired_[cursors_[pass]++];
       const std::array pair = {a, sides_[0].partner[a]};
-      const Trait trait = pass < 2 ? &Vertex::label : &Vertex::op;
+      const Trait trait = pass < 2 ? kLabel : &Vertex::op;
       if (pass == 0) PairEnds(pair);
-      for (const Edges edges : {&Vertex::sources, &Vertex::users}) {
+      for (const Edges edges : {Edges{&Vertex::sources}, &Vertex::users}) {
         if (pass % 2 == 0)
           PairNeighbours(pair, edges, trait);
         else
@@ -152,14 +156,14 @@ class Pairer {
     absl::flat_hash_map<const Vertex*, std::pair<int, int>> ways;
     const Lists lists = Both([&](int side) {
       std::vector<int> found;
-      for (const auto& [vertex, output, slot] : At(side, pair[side]).*edges) {
+      for (const auto& [vertex, output, slot, quantization] : At(side, pair[side]).*edges) {
         if (!IsFree(side, vertex) || At(side, vertex).kind != Vertex::kNode) continue;
         found.push_back(vertex);
         ways.try_emplace(&At(side, vertex), output, slot);
       }
       return found;
     });
-    for (const Trait by : {&Vertex::whole, &Vertex::above, trait})
+    for (const Trait by : {kWhole, kAbove, trait})
       PairUnique(lists, [&](const Vertex& v) { return std::pair(v.*by, ways.at(&v)); });
   }
 

@@ -8,7 +8,8 @@
 
 namespace graft {
 
-// What a picture says of a node. Each has a colour, and a word for those who cannot see it.
+// A highlight is what a picture says of a node. Each has a colour, and a word for those who cannot
+// see it.
 enum class Highlight : uint8_t { kNone, kChosen, kMatched, kFailing, kRemoved, kNew, kChanged };
 
 class Dot {
@@ -20,7 +21,7 @@ class Dot {
     std::string heading;
     std::vector<std::string> lines;  // Long ones lose their middle.
     Highlight highlight = Highlight::kNone;
-    std::string note;  // Wrapped.
+    std::string note;  // It is wrapped to fit.
     int frame = kNoFrame;
   };
 

@@ -18,14 +18,13 @@ constexpr size_t kMaxLines = 10;
 // In the order of their ids, which does not depend on the history of the graph.
 std::set<UseId> UsesOf(const Graph& graph, ValueId value) {
   std::set<UseId> uses;
-  for (UseId use = graph.value(value).first_use; use; use = graph.use(use).next) uses.insert(use);
+  for (const UseId use : graph.uses(value)) uses.insert(use);
   return uses;
 }
 
 std::set<UseId> UsesOf(const Graph& graph, NodeId node) {
   std::set<UseId> uses;
-  for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i)
-    uses.merge(UsesOf(graph, graph.output(node, i)));
+  for (const ValueId output : graph.outputs(node)) uses.merge(UsesOf(graph, output));
   return uses;
 }
 
@@ -40,8 +39,7 @@ class Painter {
     for (const auto& [value, drawn] : values_) SourceOf(value);
     for (const auto& [node, drawn] : nodes_) DrawOperands(node, drawn);
     for (const auto& [node, drawn] : nodes_) {
-      for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i)
-        DrawOtherUses(graph_.output(node, i), drawn.box);
+      for (const ValueId output : graph_.outputs(node)) DrawOtherUses(output, drawn.box);
     }
     if (picture_.whole) DrawLooseEnds();
     for (const Picture::FormerUse& use : picture_.former_uses) {
@@ -70,7 +68,7 @@ class Painter {
       DrawOperands(node, nodes_[node]);
       for (const UseId use : UsesOf(graph_, node)) {
         const NodeId user = graph_.use(use).user;
-        const uint32_t port = use.index - graph_.node(user).first_use;
+        const uint32_t port = graph_.operand_index(use);
         const Region& main = later.graph_.region(Graph::kMain);
         if (earlier.nodes.contains(user)) {
           dot_.AddArrow(nodes_[node].box, later.nodes_.at(earlier.nodes.at(user)).box, "",
@@ -132,9 +130,9 @@ class Painter {
     for (const ValueId operand : operands) {
       if (operand) found.push_back(graph_.value(operand).producer);
     }
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
+    for (const ValueId output : graph_.outputs(node)) {
       size_t count = 0;
-      for (const UseId use : UsesOf(graph_, graph_.output(node, i))) {
+      for (const UseId use : UsesOf(graph_, output)) {
         if (++count > kMaxUsers) break;
         const NodeId user = graph_.use(use).user;
         found.push_back(graph_.IsExit(user) ? graph_.region(graph_.node(user).region).owner : user);
@@ -282,8 +280,7 @@ class Painter {
     for (const UseId use : UsesOf(graph_, value)) {
       const NodeId user = graph_.use(use).user;
       if (graph_.IsExit(user)) {
-        dot_.AddArrow(box, PortBox(user, use.index - graph_.node(user).first_use),
-                      ArrowText(value));
+        dot_.AddArrow(box, PortBox(user, graph_.operand_index(use)), ArrowText(value));
       } else if (!nodes_.contains(user)) {
         hidden.insert(user);
       }

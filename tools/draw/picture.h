@@ -11,7 +11,8 @@
 
 namespace graft {
 
-// What to draw. A node shows its operator, name, parameters and constants, and an arrow its type.
+// A picture says what to draw. A node shows its operator, name, parameters and constants, and an
+// arrow its type.
 struct Picture {
   struct MarkedNode {
     NodeId node;  // It may be erased, and is then drawn with the operands that it had.
@@ -35,17 +36,18 @@ struct Picture {
   std::vector<MarkedValue> values;
   std::vector<FormerUse> former_uses;
   int64_t radius = 1;  // Nodes up to so many steps from a marked one are drawn too.
-  bool whole = false;  // All live nodes are.
+  bool whole = false;  // All live nodes are drawn.
 };
 
-// It may be called in the middle of a run, and leaves the graph as it is.
+// Returns the picture as DOT. It may be called in the middle of a run, and leaves the graph as it
+// is.
 std::string DrawPicture(Graph& graph, const Picture& picture);
 
 // Another graph, of which some nodes are drawn as removed from the first.
 struct EarlierGraph {
   Graph& graph;
   std::vector<NodeId> removed;
-  // What its other nodes and its inputs have become.
+  // These say what its other nodes and its inputs have become.
   const std::map<NodeId, NodeId>& nodes;
   const std::map<ValueId, ValueId>& inputs;
 };

@@ -157,8 +157,8 @@ class Extractor {
   }
 
   bool IsUsedOutside(ValueId value) const {
-    for (UseId use = graph_.value(value).first_use; use; use = graph_.use(use).next) {
-      if (!piece_.contains(graph_.AncestorIn(region_, graph_.use(use).user))) return true;
+    for (const NodeId user : graph_.users(value)) {
+      if (!piece_.contains(graph_.AncestorIn(region_, user))) return true;
     }
     return false;
   }
@@ -167,8 +167,7 @@ class Extractor {
     std::vector<Port> ports;
     std::vector<ValueId> values;
     for (const NodeId node : nodes) {
-      for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-        const ValueId value = graph_.output(node, i);
+      for (const ValueId value : graph_.outputs(node)) {
         if (graph_.value(value).kind == ValueKind::kAbsent) continue;
         const ValueId copy = copier_.CopyOf(value);
         out_.SetName(copy, names_[value]);

@@ -10,23 +10,24 @@
 
 namespace graft {
 
-// The roots, and the nodes that compute their operands, up to `depth` levels with the roots as the
-// first. It has none of `cuts`, and nothing that only they need. It is in an order that can run.
+// Returns the roots, and the nodes that compute their operands, up to `depth` levels with the roots
+// as the first. The piece has none of `cuts`, and nothing that only they need. It is in an order
+// that can run.
 absl::StatusOr<std::vector<NodeId>> ChoosePiece(const Graph& graph, std::span<const NodeId> roots,
                                                 int64_t depth, std::span<const NodeId> cuts = {});
 
-// The piece, with its constants, subgraphs and functions. What it takes from outside becomes an
-// input, and what is used outside an output. The piece grows upwards where no input will do:
-// for a computed shape, or an unknown element type or rank. The nodes must share a region. The
+// Returns the piece, with its constants, subgraphs and functions. What it takes from outside
+// becomes an input, and what is used outside an output. The piece grows upwards where no input will
+// do: for a computed shape, or an unknown element type or rank. The nodes must share a region. The
 // result borrows the weights, but not the graph.
 absl::StatusOr<Graph> ExtractGraph(Graph& graph, std::span<const NodeId> piece);
 
-// A rule whose pattern matches the piece, and whose replacement only repeats its roots.
+// Returns a rule whose pattern matches the piece, and whose replacement only repeats its roots.
 absl::StatusOr<std::string> RuleSkeleton(Graph& graph, std::span<const NodeId> piece,
                                          std::string_view name);
 
-// A `test` block that expects an extracted graph to stay unchanged. Its values get short names,
-// and its large constants made-up elements.
+// Returns a `test` block that expects an extracted graph to stay unchanged. Its values get short
+// names, and its large constants made-up elements.
 std::string TestBlock(Graph graph, std::string_view name);
 
 }  // namespace graft

@@ -108,9 +108,8 @@ class SkeletonWriter {
  private:
   // No pattern spans two graphs, so what only a subgraph uses stays out.
   bool IsCaptured(NodeId node, std::span<const NodeId> piece) const {
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-      for (UseId use = graph_.value(graph_.output(node, i)).first_use; use;
-           use = graph_.use(use).next) {
+    for (const ValueId output : graph_.outputs(node)) {
+      for (const UseId use : graph_.uses(output)) {
         const NodeId user = graph_.AncestorIn(graph_.node(node).region, graph_.use(use).user);
         if (std::ranges::count(piece, user) > 0) return true;
       }
@@ -127,11 +126,8 @@ class SkeletonWriter {
 
   size_t CountUses(NodeId node) const {
     size_t count = 0;
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-      for (UseId use = graph_.value(graph_.output(node, i)).first_use; use;
-           use = graph_.use(use).next)
-        ++count;
-    }
+    for (const ValueId output : graph_.outputs(node))
+      count += std::ranges::distance(graph_.uses(output));
     return count;
   }
 

@@ -34,15 +34,14 @@ void ShortenNames(Graph& graph, RegionId id, ShortNames& names) {
   for (const ValueId constant : region.constants) {
     const UseId use = graph.value(constant).first_use;
     const NodeId user = graph.use(use).user;
-    const ArgDef* arg =
-        graph.op(user).OperandAt(static_cast<int>(use.index - graph.node(user).first_use));
+    const ArgDef* arg = graph.op(user).OperandAt(static_cast<int>(graph.operand_index(use)));
     const bool tells = arg != nullptr && arg->name.size() > 1 && !arg->variadic;
     graph.SetName(constant, names.Make(tells ? arg->name : "w"));
   }
   for (const NodeId node : OrderedNodes(graph, id)) {
     graph.SetName(node, "");
-    for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i)
-      graph.SetName(graph.output(node, i), names.Make(graph.op(node).name));
+    for (const ValueId output : graph.outputs(node))
+      graph.SetName(output, names.Make(graph.op(node).name));
     for (const RegionId subgraph : graph.Subgraphs(node)) ShortenNames(graph, subgraph, names);
   }
   for (uint32_t i = 0; i < region.ports.size(); ++i)
@@ -54,8 +53,7 @@ void DropInferableTypes(Graph& graph) {
   graph.TrustDeclarations();  // A test block does.
   Facts facts(graph);
   for (const NodeId node : OrderedNodes(graph, Graph::kMain)) {
-    for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i) {
-      const ValueId value = graph.output(node, i);
+    for (const ValueId value : graph.outputs(node)) {
       const TypeId declared = graph.value(value).declared_type;
       if (graph.type(declared).quantization) continue;
       facts.budget().Renew();

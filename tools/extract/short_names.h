@@ -12,7 +12,7 @@
 
 namespace graft {
 
-// Each is a plain word in lower case, which neither rules nor graph text reserve.
+// Each name is a plain word in lower case, which neither rules nor graph text reserve.
 class ShortNames {
  public:
   std::string Make(std::string_view hint) {

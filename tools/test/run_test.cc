@@ -25,7 +25,8 @@ std::string Outcome(const Graph& graph, const RewriteReport& report) {
 TestResult RunTest(const TestCase& test) {
   Graph original = test.graph();
   Graph graph = test.graph();
-  absl::StatusOr<RewriteReport> report = Rewrite(graph, MakePlan({{test.apply}}, {}));
+  absl::StatusOr<RewriteReport> report =
+      Rewrite(graph, MakePlan({{test.apply}}, {}), {.verify = true});
   if (!report.ok()) return {Cat(report.status().message(), '\n')};
   TestResult result = {.report = *std::move(report)};
 

@@ -8,39 +8,31 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "engine/ir/graph.h"
+#include "engine/run/observer.h"
 
 namespace graft {
 
-class OriginLog {
+class OriginLog final : public Observer {
  public:
-  // By node id. Each list rises, and is empty for an erased node. A node that no rewrite touched
-  // is its own origin. `graph` is as the run left it; its erased nodes keep their names.
+  // Returns the origins by node id. Each list rises, and is empty for an erased node. A node that
+  // no rewrite touched is its own origin. `graph` is as the run left it; its erased nodes keep
+  // their names.
   std::vector<std::vector<NodeId>> Resolve(const Graph& graph) const;
 
-  // ---- For the session.
-
-  void Start(const Graph& graph) { *this = {}, first_new_ = graph.node_limit(); }
-  // The nodes from `first_built` on are the rewrite's. `heir` is the old node, if any, that takes
-  // the root's uses.
-  void Add(std::span<const NodeId> matched, uint32_t first_built, uint32_t limit, NodeId heir) {
-    for (const NodeId node : matched) matched_.push_back(node);
-    rewrites_.push_back({static_cast<uint32_t>(matched_.size()), first_built, limit, heir});
-  }
-  void Truncate(size_t rewrites) {
-    rewrites_.resize(rewrites);
-    matched_.resize(rewrites_.empty() ? 0 : rewrites_.back().matched_end);
-  }
+  bool ReadsBindings() const override { return false; }
+  void RunBegins(Session& session) override;
+  void Rewrote(Session& session, const RewriteEvent& event) override;
+  void TookBack(Session& session, size_t kept, TakenBack why) override;
 
  private:
   struct Logged {
     uint32_t matched_end;
     uint32_t first_built;
     uint32_t built_end;
-    NodeId heir;
+    NodeId heir;  // The node, if any, that took the uses of the root.
   };
 
   uint32_t first_new_ = 0;

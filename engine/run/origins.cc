@@ -1,10 +1,12 @@
-#include "engine/ir/origins.h"
+#include "engine/run/origins.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+
+#include "engine/run/session.h"
 
 namespace graft {
 namespace {
@@ -26,7 +28,7 @@ class Lineage {
     }
     absl::flat_hash_set<uint32_t> claimed;
     std::vector<NodeId> newcomers;
-    for (NodeId node(first_built); node.index < built_end; ++node.index) {
+    for (const NodeId node : IdsBetween<NodeId>(first_built, built_end)) {
       auto kin = alike.find({&graph_.op(node), graph_.node(node).source});
       if (kin == alike.end()) kin = alike.find({&graph_.op(node), NodeId()});
       if (kin == alike.end()) {
@@ -81,11 +83,29 @@ class Lineage {
   uint32_t first_new_;            // Each set below this holds just the node of that id.
   std::vector<uint32_t> set_of_;  // By node.
   std::vector<Parts> parts_;      // By set.
-  std::vector<NodeId> seen_by_;   // Likewise.
+  std::vector<NodeId> seen_by_;   // By set.
   Parts stack_;
 };
 
 }  // namespace
+
+void OriginLog::RunBegins(Session& session) {
+  *this = {};
+  first_new_ = session.graph().node_limit();
+}
+
+void OriginLog::Rewrote(Session& session, const RewriteEvent& event) {
+  const Graph& graph = session.graph();
+  for (const NodeId node : event.matched) matched_.push_back(node);
+  rewrites_.push_back(
+      {static_cast<uint32_t>(matched_.size()), event.first_new_node, graph.node_limit(),
+       event.swaps.empty() ? NodeId() : graph.value(event.swaps[0].after).producer});
+}
+
+void OriginLog::TookBack(Session& /*session*/, size_t kept, TakenBack /*why*/) {
+  rewrites_.resize(kept);
+  matched_.resize(rewrites_.empty() ? 0 : rewrites_.back().matched_end);
+}
 
 std::vector<std::vector<NodeId>> OriginLog::Resolve(const Graph& graph) const {
   Lineage lineage(graph, first_new_);
@@ -99,10 +119,7 @@ std::vector<std::vector<NodeId>> OriginLog::Resolve(const Graph& graph) const {
       lineage.HandOn(matched, rewrite.first_built, rewrite.built_end);
   }
   std::vector<std::vector<NodeId>> origins(graph.node_limit());
-  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
-    if (!graph.node(node).erased && !graph.IsExit(node))
-      origins[node.index] = lineage.OriginsOf(node);
-  }
+  for (const NodeId node : graph.Nodes()) origins[node.index] = lineage.OriginsOf(node);
   return origins;
 }
 
