@@ -8,7 +8,7 @@
 #include "api/trace.h"
 #include "engine/ir/names.h"
 #include "engine/ir/order.h"
-#include "engine/ir/origins.h"
+#include "engine/run/origins.h"
 #include "engine/ir/regions.h"
 #include "engine/run/profile.h"
 #include "tools/describe/find_node.h"
@@ -127,7 +127,7 @@ class Application {
     if (options_.on_rewrite || options_.cancel != nullptr) engine.observers.push_back(&observer_);
     if (options_.check) {
       GRAFT_ASSIGN(compare_, SetUpCheck(model_, *options_.check, run_));
-      original_ = CopyOf(graph_);
+      original_ = graph_.Copy();
       engine.observers.push_back(&matched_);
     }
     if (!options_.trace.path.empty()) {
@@ -135,11 +135,10 @@ class Application {
       trace_ = std::make_unique<graft::Trace>(std::move(file), options_.trace.model_name);
       engine.observers.push_back(trace_.get());
     }
-    if (tracks_origins() || options_.details) engine.origins = &origins_;
+    if (tracks_origins() || options_.details) engine.observers.push_back(&origins_);
     if (options_.details) {
-      engine.profile = &profile_;
-      for (NodeId node(0); node.index < graph_.node_limit(); ++node.index)
-        first_labels_.push_back(graft::NodeName(graph_, node));
+      engine.observers.push_back(&profile_);
+      for (const NodeId node : graph_.AllNodeIds()) first_labels_.push_back(graft::NodeName(graph_, node));
     }
     // Until the check has accepted the model, it counts as rejected, so also if the run fails.
     if (options_.check) was_rejected_ = std::exchange(Bridge::Private(model_).rejected, true);
@@ -152,7 +151,7 @@ class Application {
 
   void TakeInOrigins(bool may_have_changed, Report& report) {
     if (!tracks_origins() && may_have_changed) context_.LoseOrigins();
-    if (run_.options.origins == nullptr) return;
+    if (!tracks_origins() && !options_.details) return;
     std::vector<std::vector<NodeId>> origins = origins_.Resolve(graph_);
     if (options_.details) ListOrigins(origins, report);
     if (tracks_origins()) context_.AddOrigins(std::move(origins));

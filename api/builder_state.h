@@ -65,18 +65,13 @@ class BuilderState {
   // Returns `change()`, and takes back all that it did if it fails.
   template <typename Change>
   auto Atomically(Change change) -> decltype(change()) {
-    const graft::Graph::Mark start = graph_.Begin();
-    const auto take_back = [&] {
-      context_.ForgetFacts();
-      graph_.RollBack(start);
-      graph_.Commit();
-    };
+    graft::Transaction transaction(graph_);
     try {
       auto result = change();
-      result.ok() ? graph_.Commit() : take_back();
+      result.ok() ? transaction.Commit() : context_.ForgetFacts();
       return result;
     } catch (const graft::HookFailure& failure) {
-      take_back();
+      context_.ForgetFacts();
       if (purpose_ == Purpose::kRewrite) throw;  // It ends the run.
       return absl::InternalError(failure.what());
     }

@@ -118,7 +118,6 @@ class Edit final : public BuilderState {
     ports.push_back({std::string(name), type});
     values.push_back(id);
     if (graph_.name(id).empty()) graph_.SetName(id, name);
-    graph_.EraseNode(graph_.region(kMain).exit);
     graph_.SetOutputs(kMain, std::move(ports), values);
     return absl::OkStatus();
   }

@@ -20,7 +20,4 @@ absl::StatusOr<graft::CompareOptions> SetUpCheck(const Model& model, const Check
 ResultCheck CheckOf(const graft::Comparison& comparison, bool allow_unchecked);
 std::vector<ResultCheck::Trial> TrialsOf(const std::vector<graft::Comparison::Trial>& trials);
 
-// Returns a graph with the same ids, to be evaluated. `graph` must outlive it.
-graft::Graph CopyOf(const graft::Graph& graph);
-
 }  // namespace graft_v1
