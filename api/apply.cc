@@ -8,8 +8,8 @@
 #include "api/trace.h"
 #include "engine/ir/names.h"
 #include "engine/ir/order.h"
-#include "engine/run/origins.h"
 #include "engine/ir/regions.h"
+#include "engine/run/origins.h"
 #include "engine/run/profile.h"
 #include "tools/describe/find_node.h"
 #include "tools/describe/undeclared.h"
@@ -65,7 +65,7 @@ std::vector<Report::Rule> RulesOf(const graft::RewriteReport& done, const graft:
   const auto row_of = [&rows](const graft::Transform& transform) -> Report::Rule& {
     Report::Rule& row = rows[transform.order];
     row.name = transform.name;
-    row.approximate = transform.rule.approximate;
+    row.approximate = IsApproximate(transform);
     return row;
   };
   for (const graft::Profile::Entry& entry : profile.Entries()) {
@@ -138,7 +138,8 @@ class Application {
     if (tracks_origins() || options_.details) engine.observers.push_back(&origins_);
     if (options_.details) {
       engine.observers.push_back(&profile_);
-      for (const NodeId node : graph_.AllNodeIds()) first_labels_.push_back(graft::NodeName(graph_, node));
+      for (const NodeId node : graph_.AllNodeIds())
+        first_labels_.push_back(graft::NodeName(graph_, node));
     }
     // Until the check has accepted the model, it counts as rejected, so also if the run fails.
     if (options_.check) was_rejected_ = std::exchange(Bridge::Private(model_).rejected, true);

@@ -97,7 +97,7 @@ struct Bridge {
   // Fails if a hook is for an operator that its dialect lacks.
   static absl::Status CheckOperators(const Hooks& hooks, const graft::Catalog& catalog);
   // Gives a host's pass one turn.
-  static void RunPass(graft::Session& session, const graft::Transform& pass,
+  static void RunPass(graft::Session& session, const graft::Pass& pass,
                       const Hooks::PassFunction& function);
 
   // ---- Rule sets and models.

@@ -111,7 +111,8 @@ class Edit final : public BuilderState {
     GRAFT_ASSIGN(const graft::Type type, Atomically([&]() -> absl::StatusOr<graft::Type> {
                    return graft::Storable(RenewedFacts().TypeOf(id));
                  }));
-    if (type.dtype == graft::DType::kUnknown && graft::NativeFormatOf(graph_.dialect()).needs_port_dtypes)
+    if (type.dtype == graft::DType::kUnknown &&
+        graft::NativeFormatOf(graph_.dialect()).needs_port_dtypes)
       return Invalid("the output `", name, "` needs a value whose element type is known");
     std::vector<graft::Port> ports = graph_.region(kMain).ports;
     std::vector<ValueId> values = graph_.Outputs(kMain);

@@ -45,9 +45,7 @@ class HostObserver final : public graft::Observer {
               const absl::Status& /*refusal*/) override {
     Poll(session);
   }
-  void PassRan(graft::Session& session, const graft::Transform& /*pass*/) override {
-    Poll(session);
-  }
+  void PassRan(graft::Session& session, const graft::Pass& /*pass*/) override { Poll(session); }
 
   void Tell(graft::Session& session) {
     told_ += untold_.size();

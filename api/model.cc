@@ -100,8 +100,7 @@ absl::StatusOr<std::string> Model::Serialize(Format format, std::vector<std::str
   if (rep_ == nullptr) return Invalid(kMovedFrom);
   GRAFT_ASSIGN(const graft::Format inside, Checked(format));
   const std::string_view extension = graft::DescriptorOf(inside).extension;
-  if (const auto allowed = FormatFor(Cat("model", extension));
-      !allowed.ok() || *allowed != format)
+  if (const auto allowed = FormatFor(Cat("model", extension)); !allowed.ok() || *allowed != format)
     return Invalid("this model of ", dialect(), " cannot be stored as ", extension);
   std::string bytes;
   GRAFT_TRY(Write(*this, format, graft::Destination(&bytes), warnings).status());
@@ -131,7 +130,7 @@ absl::Status Model::ChangeInterface(const InterfaceChange& change) {
 
 absl::Status Model::LabelNodes() {
   GRAFT_TRY(Bridge::Idle(*this).status());
-  graft::why::NameTheNameless(rep_->model.graph);
+  graft::NameTheNameless(rep_->model.graph);
   return absl::OkStatus();
 }
 

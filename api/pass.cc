@@ -31,7 +31,7 @@ class ReplacementBuilder final : public GraphBuilder {
 // One turn of a pass.
 class PassContext::Rep {
  public:
-  Rep(graft::Session& session, const graft::Transform& pass)
+  Rep(graft::Session& session, const graft::Pass& pass)
       : session_(session), pass_(pass), call_(session.facts()) {}
 
   Context& context() const { return call_.context(); }
@@ -118,7 +118,7 @@ class PassContext::Rep {
   }
 
   graft::Session& session_;
-  const graft::Transform& pass_;
+  const graft::Pass& pass_;
   Context::HookCall call_;
   bool changing_ = false;
 };
@@ -135,7 +135,7 @@ bool PassContext::Replace(Node node, const Replacement& replacement,
 bool PassContext::Erase(Node node) { return rep_.Erase(node); }
 bool PassContext::stopped() const { return rep_.stopped(); }
 
-void Bridge::RunPass(graft::Session& session, const graft::Transform& pass,
+void Bridge::RunPass(graft::Session& session, const graft::Pass& pass,
                      const Hooks::PassFunction& function) {
   PassContext::Rep rep(session, pass);
   PassContext context(rep);

@@ -23,9 +23,9 @@ auto Inquire(Context& context, std::string_view subject, Work work) -> decltype(
   }
 }
 
-Match Public(Context& context, const graft::Match& found) {
+Match Public(Context& context, const graft::QueryMatch& found) {
   Match match = {Bridge::PublicAll(&context, found.nodes)};
-  for (const graft::Binding& binding : found.bindings)
+  for (const graft::QueryMatch::Variable& binding : found.bindings)
     match.bindings.push_back({binding.name, Bridge::Public(&context, binding.value), binding.text});
   return match;
 }
@@ -47,7 +47,7 @@ Explanation::Miss Public(const graft::MissGroup& group) {
   return miss;
 }
 
-Explanation Public(const graft::Explanation& found) {
+Explanation Public(const graft::WhyReport& found) {
   Explanation explanation = {.ran = found.ran, .notes = found.remarks};
   for (const graft::Firing& firing : found.fired)
     explanation.fired.push_back({firing.rule->name, Public(firing.root)});
@@ -73,12 +73,11 @@ absl::StatusOr<std::vector<Match>> FindMatches(Model& model, std::string_view pa
   return Inquire(rep.context, "the pattern", [&]() -> absl::StatusOr<std::vector<Match>> {
     GRAFT_ASSIGN(const auto found, graft::FindMatches(graph, query, run.options));
     std::vector<Match> matches;
-    for (const graft::Match& match : found) matches.push_back(Public(rep.context, match));
+    for (const graft::QueryMatch& match : found) matches.push_back(Public(rep.context, match));
     if (matches.empty() && why_none != nullptr) {
-      GRAFT_ASSIGN(const auto why, graft::Why(graph, *query.transform, {.rewrite = run.options}));
-      *why_none = why.misses.empty()
-                      ? Cat("No match: ", graft::Join(why.remarks), ".\n")
-                      : Cat("No match.\n\n", MissText(why.misses[0], query.transform));
+      GRAFT_ASSIGN(const auto why, graft::Why(graph, *query.rule, {.rewrite = run.options}));
+      *why_none = why.misses.empty() ? Cat("No match: ", graft::Join(why.remarks), ".\n")
+                                     : Cat("No match.\n\n", MissText(why.misses[0], query.rule));
     }
     return matches;
   });
@@ -114,9 +113,9 @@ absl::StatusOr<Explanation> Why(Model& model, std::string_view rule, const WhyOp
                graft::FindTransform(*Bridge::Private(rep.rules).program, graph.dialect(),
                                     std::string(rule)));
   GRAFT_ASSIGN(const graft::RunSetup run, SetUpRun(model, options.run));
-  const graft::WhyOptions asked = {&run.plan, run.options, Bridge::Private(options.at)};
+  const graft::WhySettings asked = {&run.plan, run.options, Bridge::Private(options.at)};
   return Inquire(rep.context, Cat('`', rule, '`'), [&]() -> absl::StatusOr<Explanation> {
-    GRAFT_ASSIGN(const graft::Explanation found, graft::Why(graph, *transform, asked));
+    GRAFT_ASSIGN(const graft::WhyReport found, graft::Why(graph, *transform, asked));
     Explanation explanation = Public(found);
     explanation.text = ExplanationText(found, options.limit);
     if (options.picture_radius) {

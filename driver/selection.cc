@@ -54,7 +54,7 @@ class Chooser {
     }
     const auto other = std::ranges::find_if(program_.transforms, is_own);
     if (!phases[0].members.empty() || other == program_.transforms.end()) return phases;
-    return Invalid(other->span.file->path, ": the rules are for ", other->target->name,
+    return Invalid(other->get().span.file->path, ": the rules are for ", other->get().target->name,
                    ", but the model is ", dialect_.name);
   }
 
@@ -66,7 +66,7 @@ class Chooser {
 
 void AddOptIns(const Transform& transform, const std::string& within,
                std::map<std::string, std::string>& members) {
-  for (const Transform::Phase& phase : transform.phases) {
+  for (const Pipeline::Phase& phase : PhasesOf(transform)) {
     for (const auto& [member, opt_in] : phase.members) {
       if (opt_in) members.try_emplace(member->name, within);
       AddOptIns(*member, opt_in ? member->name : within, members);
@@ -102,8 +102,7 @@ absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
       return Invalid('`', pipeline->name, "` is not a pipeline; run it with `--only`");
   }
   if (pipeline != nullptr) {
-    phases =
-        pipeline->kind == Transform::Kind::kPipeline ? pipeline->phases : Phases{{{{pipeline}}}};
+    phases = pipeline->Is<Pipeline>() ? PhasesOf(*pipeline) : Phases{{{{pipeline}}}};
     switches.exact_only = pipeline->built_in && pipeline->name == "default";
     switches.limit_growth = switches.exact_only;
   }

@@ -33,9 +33,9 @@ std::string KindName(const Transform& transform) {
   return kNames[static_cast<int>(transform.kind)];
 }
 
-std::vector<std::string> NamesOf(const Transform::Phase& phase) {
+std::vector<std::string> NamesOf(const Pipeline::Phase& phase) {
   std::vector<std::string> names;
-  for (const Transform::Member& member : phase.members)
+  for (const Group::Member& member : phase.members)
     names.push_back(member.transform->name + (member.opt_in ? "?" : ""));
   return names;
 }
@@ -49,17 +49,17 @@ Json ToJson(const Entry& entry) {
                {"file", transform.span.file->path},
                {"line", transform.span.line()},
                {"doc", transform.doc}};
-  if (transform.kind == Transform::Kind::kRule) json["approximate"] = transform.rule.approximate;
-  for (const Transform::Phase& phase : transform.phases) json["phases"].push_back(NamesOf(phase));
+  if (transform.kind == Transform::Kind::kRule) json["approximate"] = IsApproximate(transform);
+  for (const Pipeline::Phase& phase : PhasesOf(transform)) json["phases"].push_back(NamesOf(phase));
   return json;
 }
 
 std::string ToText(const Entry& entry) {
   const Transform& transform = *entry.transform;
   std::string text = Cat(KindName(transform), ' ', transform.name, " (", Join(entry.targets),
-                         transform.rule.approximate ? "; approximate)\n" : ")\n");
+                         IsApproximate(transform) ? "; approximate)\n" : ")\n");
   if (!transform.doc.empty()) Append(text, Indented(transform.doc, 4), '\n');
-  for (const Transform::Phase& phase : transform.phases) {
+  for (const Pipeline::Phase& phase : PhasesOf(transform)) {
     Append(text, transform.kind == Transform::Kind::kGroup ? "    = " : "    phase ",
            Join(NamesOf(phase)), phase.costly.empty() ? "" : " keep if fewer ",
            Join(phase.costly, " | ", [](const OpDef* op) { return op->name; }), '\n');
@@ -140,9 +140,10 @@ absl::StatusOr<Exit> ListNamed(const Program& program, const Request& flags) {
     names.push_back(entry.transform->name);
     if (flags.name != entry.transform->name) continue;
     json.push_back(ToJson(entry));
-    json.back()["source"] = SourceOf(*entry.transform);
+    json.back()["source"] = entry.transform->source.text();
     texts.push_back(Cat("// ", entry.transform->span.Location(), ", for ", Join(entry.targets),
-                        '\n', DocText(entry.transform->doc, ""), SourceOf(*entry.transform), '\n'));
+                        '\n', DocText(entry.transform->doc, ""), entry.transform->source.text(),
+                        '\n'));
   }
   const LoadRequest request = StandardRequest({});
   for (const BuiltInHelper& helper : BuiltInHelpers(request.built_in)) {

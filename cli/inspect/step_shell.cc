@@ -203,8 +203,7 @@ absl::Status StepShell::Why(std::string_view rule_and_node) {
   const auto [rule, rest] = SplitWord(rule_and_node);
   const auto [word, node] = SplitWord(rest);
   const bool says_at = (word == "at" || word == "--at") && !node.empty();
-  GRAFT_ASSIGN(const Explanation explanation,
-               stepper_.Why(std::string(rule), says_at ? node : rest));
+  GRAFT_ASSIGN(const WhyReport explanation, stepper_.Why(std::string(rule), says_at ? node : rest));
   reply_.text = ExplanationText(explanation);
   return absl::OkStatus();
 }

@@ -9,7 +9,7 @@
 
 namespace graft {
 
-// The graph must outlive it, unchanged.
+// The graph must outlive the printer, unchanged.
 class GraphPrinter {
  public:
   struct Options {
@@ -23,12 +23,13 @@ class GraphPrinter {
   GraphPrinter(const Graph& graph, Options options)
       : graph_(graph), options_(std::move(options)), names_(graph) {}
 
-  // Each starts at the cursor and has no final line end. Further lines start with `indent`.
+  // Each of these texts starts at the cursor and has no final line end. Further lines start with
+  // `indent`.
   std::string RegionText(RegionId id, const std::string& indent);
   std::string BodyText(RegionId id, const std::string& indent);  // From `{` to `}`.
-  // On one line: subgraphs are left out, and so are the names and large data of constants.
+  // Prints a node on one line, without its subgraphs and the names and large data of constants.
   std::string NodeLine(NodeId node);
-  // How NodeLine gives an operand.
+  // Prints an operand as NodeLine does.
   std::string OperandText(ValueId operand) const;
 
  private:

@@ -1,4 +1,4 @@
-// From the syntax of a graph to a Graph.
+// Builds a Graph from its syntax.
 #pragma once
 
 #include <memory>
@@ -19,7 +19,7 @@ struct GraphSyntax {
   std::span<const Syntax> functions;
 };
 
-// After an error the graph is of no use.
+// Returns the graph. After an error it is of no use.
 Graph ReadGraphSyntax(const GraphSyntax& source, Diagnostics& diagnostics);
 
 }  // namespace graft

@@ -10,7 +10,7 @@
 
 namespace graft {
 
-// The error holds diagnostics.
+// Reads graph text. The error holds diagnostics.
 absl::StatusOr<Graph> ReadGraphText(SourceFile file, std::shared_ptr<const Catalog> catalog);
 
 struct PrintOptions {
@@ -18,7 +18,8 @@ struct PrintOptions {
   bool brief = false;
 };
 
-// Reading the text gives the same graph, except that small constants lose their names.
+// Prints a graph. Reading the text gives the same graph, except that small constants lose their
+// names.
 std::string PrintGraph(const Graph& graph, const PrintOptions& options = {});
 
 }  // namespace graft

@@ -10,14 +10,14 @@
 
 namespace graft {
 
-// In backquotes unless it is a plain word.
+// Prints a name, in backquotes unless it is a plain word.
 std::string PrintName(std::string_view name);
 std::string PrintString(std::string_view text);
 std::string PrintType(const Type& type);
-// With `brief`, large data is left out.
+// Prints a constant. With `brief`, large data is left out.
 std::string PrintTensor(const Tensor& tensor, const std::optional<Quantization>& quantization,
                         bool brief);
-// Any parameter but a subgraph.
+// Prints any parameter but a subgraph.
 std::string PrintParam(const Datum& datum, ArgKind kind, bool brief);
 
 }  // namespace graft

@@ -16,10 +16,10 @@ class LiteralReader {
   explicit LiteralReader(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
 
   Type ReadType(const Syntax& syntax);
-  // Nothing after an error. `name` is what the constant is called, if anything: `random` gives
-  // the same values to the same name, or else to the n-th nameless constant of one type.
+  // Returns nothing after an error. `name` is what the constant is called, if anything: `random`
+  // gives the same values to the same name, or else to the n-th nameless constant of one type.
   std::optional<Tensor> ReadTensor(const Syntax& syntax, std::string_view name);
-  // A number, string, boolean, element type, enum value, opaque parameter or list of them.
+  // Reads a number, string, boolean, element type, enum value, opaque parameter or list of them.
   Datum ReadPlain(const Syntax& syntax);
 
  private:

@@ -133,10 +133,11 @@ void DialectChecker::CheckExpressions(const Declared& declared) {
     const size_t errors = library_.diagnostics.count();
     Expr* expr = typed(syntax, TypeOfArg(arg) | types::kNone);
     if (library_.diagnostics.count() > errors) return expr;
-    if (expr->kind != Expr::Kind::kLiteral || expr->literal.is_unknown()) return expr;
-    const absl::StatusOr<Datum> held = CoerceArg(arg, expr->literal);
+    auto* literal = expr->As<LiteralExpr>();
+    if (literal == nullptr || literal->value.is_unknown()) return expr;
+    const absl::StatusOr<Datum> held = CoerceArg(arg, literal->value);
     if (held.ok())
-      expr->literal = *held;
+      literal->value = *held;
     else
       library_.Error(syntax, held.status().message());
     return expr;

@@ -1,4 +1,4 @@
-// From `dialect` blocks to the dialect tables.
+// Compiles `dialect` blocks into the dialect tables.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace graft {
 
-// In two steps, since a declaration's expressions may use any operator and any function.
+// Works in two steps, since a declaration's expressions may use any operator and any function.
 class DialectChecker {
  public:
   explicit DialectChecker(Library& library) : library_(library) {}

@@ -7,8 +7,6 @@
 namespace graft {
 namespace {
 
-using Kind = Expr::Kind;
-
 constexpr StaticType kSequence = types::kList | types::kTensor;
 
 using HookType = std::pair<std::string_view, StaticType>;
@@ -94,9 +92,7 @@ Typed ExprChecker::CheckHas(const Syntax& syntax) {
   if (index < 0)
     return Error(syntax, "`has` takes the name of one of ", declared_->name,
                  "'s operands or parameters");
-  Typed result = Node(Kind::kHasArg, syntax, {}, types::kBool);
-  result.expr->index = index;
-  return result;
+  return Make(HasArgExpr{index}, syntax, {}, types::kBool);
 }
 
 Typed ExprChecker::CheckFunctionCall(const Syntax& syntax, const Definition* definition) {
@@ -119,11 +115,9 @@ Typed ExprChecker::CheckFunctionCall(const Syntax& syntax, const Definition* def
   }
   const Library::CheckedFunction* checked = CheckFunction(*definition, syntax[0]);
   if (checked == nullptr) return Failed(syntax);
-  args.push_back({nullptr, {}, checked->depth});  // For its depth alone.
-  Typed call = Node(Kind::kApply, syntax, args, checked->result);
-  if (call.expr->kind == Kind::kApply) call.expr->children.pop_back();
-  call.expr->defined = checked->function;
-  return call;
+  ApplyExpr call = {checked->function, ExprsOf(args)};
+  args.push_back({nullptr, {}, checked->depth});  // The body counts for its depth alone.
+  return Make(std::move(call), syntax, args, checked->result);
 }
 
 const Library::CheckedFunction* ExprChecker::CheckFunction(const Definition& definition,
@@ -202,11 +196,8 @@ Typed ExprChecker::CallHook(const Syntax& at, std::string_view name, const Funct
                  args[i].type.ToString());
   }
   const bool elementwise = function.elementwise && args.size() == most;
-  Typed call = Node(Kind::kCall, at, args,
-                    elementwise ? Elementwise(name, function.result, args) : function.result);
-  call.expr->function = &function;
-  call.expr->name = name;
-  return call;
+  return Make(CallExpr{{&function, std::string(name), ExprsOf(args)}}, at, args,
+              elementwise ? Elementwise(name, function.result, args) : function.result);
 }
 
 void ExprChecker::CheckNamedArgument(const Syntax& argument, const Typed& value,
@@ -220,8 +211,9 @@ void ExprChecker::CheckNamedArgument(const Syntax& argument, const Typed& value,
     if (index < 0) continue;
     const ArgDef& arg = op->args[index];
     const bool is_operand = index < op->num_operands;
-    if (value.expr->kind == Kind::kLiteral && !value.expr->literal.is_unknown()) {
-      if (const auto held = CoerceArg(arg, value.expr->literal); !held.ok())
+    if (const Datum* literal = value.expr->literal();
+        literal != nullptr && !literal->is_unknown()) {
+      if (const auto held = CoerceArg(arg, *literal); !held.ok())
         return library_.Error(argument[1], held.status().message());
     } else if (!Convertible(value.type, TypeOfArg(arg)) &&
                !(is_operand && Convertible(value.type, types::kValue))) {
@@ -245,13 +237,13 @@ Typed ExprChecker::CheckBuild(const Syntax& syntax, const Variable* base) {
                  "` is a set of operators; name the node with `n @ ", syntax[0].text(),
                  "(…)` and write `n(…)`");
   }
-  std::vector<Expr::Named> named;
+  NewNodeExpr node;
   size_t operands = 0;
   bool spreads = false;
-  int depth = 0;
+
   for (const Syntax& argument : syntax.children.subspan(1)) {
     if (argument.tag != Tag::kNamed) {
-      children.push_back(CheckOperand(argument));
+      node.operands.push_back(children.emplace_back(CheckOperand(argument)).item());
       spreads |= argument.tag == Tag::kSpread;
       operands += argument.tag != Tag::kSpread;
       continue;
@@ -261,10 +253,10 @@ Typed ExprChecker::CheckBuild(const Syntax& syntax, const Variable* base) {
     CheckNamedArgument(argument, value, ops);
     const int index = ops.empty() ? -1 : ops[0]->FindArg(name);
     const bool by_position = index >= 0 && index < std::min<int>(operands, ops[0]->num_operands);
-    if (by_position || std::ranges::count(named, name, &Expr::Named::name) > 0)
+    if (by_position || std::ranges::count(node.named, name, &NewNodeExpr::Named::name) > 0)
       library_.Error(argument[0], '`', name, "` is given twice");
-    named.push_back({name, value.expr});
-    depth = std::max(depth, value.depth);
+    node.named.push_back({name, value.expr});
+    children.push_back(value);
   }
   const auto too_many = [operands](const OpDef* op) {
     return operands > op->num_operands && !op->is_variadic();
@@ -275,16 +267,13 @@ Typed ExprChecker::CheckBuild(const Syntax& syntax, const Variable* base) {
   for (int i = 0; base == nullptr && i < ops[0]->args.size(); ++i) {
     const ArgDef& arg = ops[0]->args[i];
     const bool given = (i < ops[0]->num_operands && (i < operands || spreads)) ||
-                       std::ranges::count(named, arg.name, &Expr::Named::name) > 0;
+                       std::ranges::count(node.named, arg.name, &NewNodeExpr::Named::name) > 0;
     if (!given && !arg.optional && arg.versions.until == INT_MAX)
       return Error(syntax, "a new ", ops[0]->name, " needs `", arg.name, '`');
   }
-  Typed node =
-      Node(base != nullptr ? Kind::kRebuild : Kind::kBuild, syntax, children, types::kNode);
-  node.depth = std::max(node.depth, depth + 1);
-  node.expr->op = base != nullptr ? nullptr : ops[0];
-  node.expr->named = std::move(named);
-  return node;
+  if (base == nullptr)
+    return Make(BuildExpr{std::move(node), ops[0]}, syntax, children, types::kNode);
+  return Make(RebuildExpr{std::move(node), children[0].expr}, syntax, children, types::kNode);
 }
 
 }  // namespace graft

@@ -8,8 +8,6 @@
 namespace graft {
 namespace {
 
-using Kind = Expr::Kind;
-
 constexpr int kMaxDepth = 500;
 constexpr StaticType kGraphValue = types::kValue | types::kNode;
 constexpr StaticType kSequence = types::kList | types::kTensor;
@@ -25,30 +23,30 @@ Syntax Spanning(const Syntax& first, const Syntax& last) {
 
 // A node that is unpacked or indexed needs that many outputs.
 void WantOutputs(const Expr* expr, int64_t count) {
-  if (expr->kind == Kind::kBuild || expr->kind == Kind::kRebuild) {
-    const_cast<Expr*>(expr)->index = static_cast<int>(std::clamp<int64_t>(count, 0, 1 << 16));
+  if (auto* node = const_cast<Expr*>(expr)->As<NewNodeExpr>())
+    node->min_outputs = static_cast<int>(std::clamp<int64_t>(count, 0, 1 << 16));
+  if (const auto* choice = expr->As<IfExpr>()) {
+    WantOutputs(choice->if_true, count);
+    WantOutputs(choice->if_false, count);
   }
-  for (size_t i = 1; expr->kind == Kind::kIf && i < expr->children.size(); ++i)
-    WantOutputs(expr->children[i], count);
 }
 
 }  // namespace
 
-Typed ExprChecker::Node(Kind kind, const Syntax& at, std::span<const Typed> children,
-                        StaticType type) {
-  Typed node = {&library_.NewExpr(kind, at), type};
-  for (const Typed& child : children) {
-    node.expr->children.push_back(child.expr);
-    node.depth = std::max(node.depth, child.depth + 1);
-  }
-  return node.depth > kMaxDepth ? Error(at, "this expression is nested too deep") : node;
+Typed ExprChecker::WithDepth(Typed whole, const Syntax& at, std::span<const Typed> parts) {
+  for (const Typed& part : parts) whole.depth = std::max(whole.depth, part.depth + 1);
+  return whole.depth > kMaxDepth ? Error(at, "this expression is nested too deep") : whole;
+}
+
+std::vector<const Expr*> ExprChecker::ExprsOf(std::span<const Typed> parts) {
+  std::vector<const Expr*> exprs(parts.size());
+  std::ranges::transform(parts, exprs.begin(), &Typed::expr);
+  return exprs;
 }
 
 Typed ExprChecker::Literal(const Syntax& at, Datum value) {
-  Typed literal =
-      Node(Kind::kLiteral, at, {}, value.is_unknown() ? types::kAny : StaticType::Of(value.kind()));
-  literal.expr->literal = std::move(value);
-  return literal;
+  const StaticType type = value.is_unknown() ? types::kAny : StaticType::Of(value.kind());
+  return Make(LiteralExpr{std::move(value)}, at, {}, type);
 }
 
 Typed ExprChecker::Check(const Syntax& syntax) {
@@ -65,24 +63,25 @@ Typed ExprChecker::Check(const Syntax& syntax) {
       return Error(syntax, "`...` spreads a list only into a list or into an operator's operands");
     case Tag::kIf: {
       const Typed parts[] = {CheckCondition(syntax[0]), Check(syntax[1]), Check(syntax[2])};
-      return Node(Kind::kIf, syntax, parts, parts[1].type | parts[2].type);
+      return Make(IfExpr{parts[0].expr, parts[1].expr, parts[2].expr}, syntax, parts,
+                  parts[1].type | parts[2].type);
     }
     case Tag::kOr:
     case Tag::kAnd:
     case Tag::kNot: {
       std::vector<Typed> parts;
       for (const Syntax& child : syntax.children) parts.push_back(CheckCondition(child));
-      return Node(syntax.tag == Tag::kOr    ? Kind::kOr
-                  : syntax.tag == Tag::kAnd ? Kind::kAnd
-                                            : Kind::kNot,
-                  syntax, parts, types::kBool);
+      if (syntax.tag == Tag::kNot) return Make(NotExpr{parts[0].expr}, syntax, parts, types::kBool);
+      return syntax.tag == Tag::kOr ? Make(OrExpr{{ExprsOf(parts)}}, syntax, parts, types::kBool)
+                                    : Make(AndExpr{{ExprsOf(parts)}}, syntax, parts, types::kBool);
     }
     case Tag::kNegate: {
       const Typed operand = Check(syntax[0]);
-      const Datum& number = operand.expr->literal;
-      if (number.Is(Datum::Kind::kInt)) return Literal(syntax, Datum::Int(-number.as_int()));
-      if (number.Is(Datum::Kind::kFloat))
-        return Literal(syntax, Datum::Decimal(-number.as_double()));
+      if (const Datum* number = operand.expr->literal()) {
+        if (number->Is(Datum::Kind::kInt)) return Literal(syntax, Datum::Int(-number->as_int()));
+        if (number->Is(Datum::Kind::kFloat))
+          return Literal(syntax, Datum::Decimal(-number->as_double()));
+      }
       return CallBuiltIn(syntax, "unary -", {&operand, 1});
     }
     case Tag::kPostfix: {
@@ -116,23 +115,18 @@ Typed ExprChecker::CheckOperand(const Syntax& syntax) {
 
 Typed ExprChecker::CheckName(const Syntax& syntax) {
   const std::string_view name = syntax.text();
-  if (const Variable* variable = scope_.Find(name)) {
-    Typed result = Node(Kind::kVariable, syntax, {}, variable->type);
-    result.expr->index = variable->slot;
-    return result;
-  }
+  if (const Variable* variable = scope_.Find(name))
+    return Make(VariableExpr{variable->slot}, syntax, {}, variable->type);
   std::vector<std::string_view> candidates = scope_.Names();
   if (declared_ != nullptr) {
-    if (name == "output_count") return Node(Kind::kOutputCount, syntax, {}, types::kInt);
+    if (name == "output_count") return Make(OutputCountExpr{}, syntax, {}, types::kInt);
     if (const int index = declared_->FindArg(name); index >= 0) {
       const ArgDef& arg = declared_->args[index];
       const bool is_value = index < declared_->num_operands && arg.kind == ArgKind::kAny;
       const StaticType type = !is_value      ? TypeOfArg(arg)
                               : arg.variadic ? StaticType::ListOf(types::kValue)
                                              : types::kValue;
-      Typed result = Node(Kind::kArg, syntax, {}, type | types::kNone);
-      result.expr->index = index;
-      return result;
+      return Make(ArgExpr{index}, syntax, {}, type | types::kNone);
     }
     for (const ArgDef& arg : declared_->args) candidates.push_back(arg.name);
   }
@@ -155,15 +149,16 @@ Typed ExprChecker::CheckInfix(const Syntax& syntax) {
     const Typed both[] = {left, Check(syntax[i + 1])};
     const bool negated = symbol == "!=" || symbol.starts_with("not");
     if (symbol == "??") {
-      left = Node(Kind::kOrElse, at, both, both[0].type.Without(types::kNone) | both[1].type);
+      left = Make(OrElseExpr{both[0].expr, both[1].expr}, at, both,
+                  both[0].type.Without(types::kNone) | both[1].type);
     } else if (symbol == "==" || symbol == "!=") {
       left = CheckEquality(at, both[0], both[1]);
-      if (left.expr->kind == Kind::kCall && negated) return CallBuiltIn(at, "!=", both);
+      if (left.expr->Is<CallExpr>() && negated) return CallBuiltIn(at, "!=", both);
     } else {
       left = CallBuiltIn(at, negated ? "in" : symbol, both);
       if (symbol == "++") left.type.items = both[0].type.item().kinds | both[1].type.item().kinds;
     }
-    if (negated) left = Node(Kind::kNot, at, {&left, 1}, types::kBool);
+    if (negated) left = Make(NotExpr{left.expr, /*infix=*/true}, at, {&left, 1}, types::kBool);
   }
   return left;
 }
@@ -171,7 +166,8 @@ Typed ExprChecker::CheckInfix(const Syntax& syntax) {
 Typed ExprChecker::CheckEquality(const Syntax& at, const Typed& left, const Typed& right) {
   const Typed both[] = {left, right};
   if (left.type == types::kNone || right.type == types::kNone) {
-    return Node(Kind::kIsNone, at, {left.type == types::kNone ? &right : &left, 1}, types::kBool);
+    const Typed& other = left.type == types::kNone ? right : left;
+    return Make(IsNoneExpr{other.expr}, at, {&other, 1}, types::kBool);
   }
   const auto widened = [](StaticType type) {
     if (type.Overlaps(types::kTensor | kGraphValue)) type = type | kGraphValue;
@@ -183,18 +179,18 @@ Typed ExprChecker::CheckEquality(const Syntax& at, const Typed& left, const Type
                  ", which are never equal",
                  of_graph ? "; to look at a constant's elements, match it with `const`" : "");
   }
-  return of_graph ? Node(Kind::kSame, at, both, types::kBool) : CallBuiltIn(at, "==", both);
+  return of_graph ? Make(SameValueExpr{left.expr, right.expr}, at, both, types::kBool)
+                  : CallBuiltIn(at, "==", both);
 }
 
 Typed ExprChecker::CheckIs(const Syntax& at, const Typed& subject, const Syntax& pattern) {
   if (!Convertible(subject.type, types::kValue))
     return Error(at, "`is` tests a value of the graph, but this is ", subject.type.ToString());
-  Typed result = Node(Kind::kIs, at, {&subject, 1}, types::kBool);
+
   Scope inner = scope_;  // Its names are its own, but its slots are in the same frame.
-  if (result.expr->kind == Kind::kIs)
-    result.expr->pattern = PatternChecker(library_, context_, inner, true).CheckValue(pattern);
+  const Pattern* checked = PatternChecker(library_, context_, inner, true).CheckValue(pattern);
   while (scope_.frame_size() < inner.frame_size()) scope_.NewSlot();
-  return result;
+  return Make(MatchesExpr{subject.expr, checked}, at, {&subject, 1}, types::kBool);
 }
 
 StaticType ExprChecker::ItemType(const Typed& sequence) {
@@ -219,24 +215,26 @@ Typed ExprChecker::CheckIndex(const Syntax& at, const Typed& subject, const Synt
   if (args.size() > 2) {
     args.resize(4, Literal(index, Datum()));
     Typed slice = CallBuiltIn(at, "[:]", args);
-    if (slice.expr->kind == Kind::kCall)
+    if (slice.expr->Is<CallExpr>())
       slice.type = subject.type.Without(types::kAny.Without(kSequence));
     return slice;
   }
   if (index.size() == 0) return Error(index, "an index is missing");
-  if (args[1].expr->literal.Is(Datum::Kind::kInt))
-    WantOutputs(subject.expr, std::min<int64_t>(args[1].expr->literal.as_int(), INT_MAX) + 1);
+  if (const Datum* number = args[1].expr->literal();
+      number != nullptr && number->Is(Datum::Kind::kInt))
+    WantOutputs(subject.expr, std::min<int64_t>(number->as_int(), INT_MAX) + 1);
   const StaticType item = ItemType(subject);
   args[0].type = types::kAny;
   Typed result = CallBuiltIn(at, "[]", args);
-  if (result.expr->kind == Kind::kCall) result.expr->kind = Kind::kIndex;
+  if (auto* call = result.expr->As<CallExpr>())
+    *result.expr = {IndexExpr{std::move(*call)}, at.span};
   result.type = item;
   return result;
 }
 
 Typed ExprChecker::CheckField(const Syntax& at, const Typed& subject, const Syntax& name) {
   const Variable* variable =
-      subject.expr->kind == Kind::kVariable ? scope_.Find(subject.expr->span.text()) : nullptr;
+      subject.expr->Is<VariableExpr>() ? scope_.Find(subject.expr->span.text()) : nullptr;
   StaticType type = types::kAny;
   if (Surely(subject.type, types::kRange)) {
     if (name.text() != "min" && name.text() != "max")
@@ -254,58 +252,68 @@ Typed ExprChecker::CheckField(const Syntax& at, const Typed& subject, const Synt
     return Error(at, "only a node has parameters, and this is ", subject.type.ToString(),
                  "; name a node with `n @ Op(…)`");
   }
-  Typed result = Node(Kind::kField, at, {&subject, 1}, type);
-  result.expr->name = name.text();
-  return result;
+  return Make(FieldExpr{subject.expr, std::string(name.text())}, at, {&subject, 1}, type);
 }
 
 Typed ExprChecker::CheckItem(const Syntax& syntax) {
   if (syntax.tag != Tag::kSpread) return Check(syntax);
   const Typed sequence = Check(syntax[0]);
-  return Node(Kind::kSpread, syntax, {&sequence, 1}, ItemType(sequence));
+  return {sequence.expr, ItemType(sequence), sequence.depth + 1, /*spread=*/true};
+}
+
+Typed ExprChecker::CheckComprehension(const Syntax& syntax) {
+  if (syntax.size() > kMaxSyntaxDepth) return Error(syntax, "this list has too many clauses");
+  const size_t outer = scope_.size();
+  ComprehensionExpr list = {};
+  std::vector<Typed> parts;
+  for (const Syntax& clause : syntax.children.subspan(1)) {
+    if (clause.tag == Tag::kFilter) {
+      list.steps.emplace_back(
+          ComprehensionExpr::Filter{parts.emplace_back(CheckCondition(clause[0])).expr});
+      continue;
+    }
+    const Typed source = parts.emplace_back(Check(clause[1]));
+    // What is bound is not the source itself. After `from`, it may be of any type by the next
+    // round.
+    const bool is_from = clause.tag == Tag::kLet;
+    BindTarget target =
+        Bind(clause[0], {Failed(clause).expr, is_from ? types::kAny : ItemType(source)});
+    if (is_from) {
+      list.from = {std::move(target), source.expr};
+    } else {
+      list.steps.emplace_back(ComprehensionExpr::For{std::move(target), source.expr, clause.span});
+    }
+  }
+  Typed& item = parts.emplace_back(CheckItem(syntax[0]));
+  item.depth += static_cast<int>(syntax.size());
+  list.item = item.item();
+  scope_.Truncate(outer);
+  return Make(std::move(list), syntax, parts, StaticType::ListOf(item.type));
 }
 
 Typed ExprChecker::CheckList(const Syntax& syntax) {
+  if (syntax.size() > 1 && (syntax[1].tag == Tag::kFor || syntax[1].tag == Tag::kLet))
+    return CheckComprehension(syntax);
   std::vector<Typed> parts;
-  if (syntax.size() > 1 && (syntax[1].tag == Tag::kFor || syntax[1].tag == Tag::kLet)) {
-    if (syntax.size() > kMaxSyntaxDepth) return Error(syntax, "this list has too many clauses");
-    const size_t outer = scope_.size();
-    for (const Syntax& clause : syntax.children.subspan(1)) {
-      if (clause.tag == Tag::kFilter) {
-        parts.push_back(CheckCondition(clause[0]));
-        continue;
-      }
-      Typed source = Check(clause[1]);
-      // `from name = first` is `for name in [first]`, and each item binds the name again.
-      const bool carries = clause.tag == Tag::kLet;
-      if (carries)
-        source = Node(Kind::kList, clause[1], {&source, 1}, StaticType::ListOf(types::kAny));
-      parts.push_back(Node(Kind::kFor, clause, {&source, 1}, types::kAny));
-      parts.back().expr->index = carries ? 1 : 0;
-      parts.back().expr->target = Bind(clause[0], {parts.back().expr, ItemType(source)});
-    }
-    parts.insert(parts.begin(), CheckItem(syntax[0]));
-    parts[0].depth += static_cast<int>(syntax.size());
-    scope_.Truncate(outer);
-    return Node(Kind::kComprehension, syntax, parts, StaticType::ListOf(parts[0].type));
-  }
   StaticType item = {0, 0};
   Datum::List literals;
   for (const Syntax& child : syntax.children) {
-    item = item | parts.emplace_back(CheckItem(child)).type;
-    if (parts.back().expr->kind == Kind::kLiteral) literals.push_back(parts.back().expr->literal);
+    const Typed& part = parts.emplace_back(CheckItem(child));
+    item = item | part.type;
+    if (!part.spread && part.expr->Is<LiteralExpr>()) literals.push_back(*part.expr->literal());
   }
-  Typed list = literals.size() == parts.size() ? Literal(syntax, Datum::Of(std::move(literals)))
-                                               : Node(Kind::kList, syntax, parts, {});
-  list.type = StaticType::ListOf(item);
-  return list;
+  if (literals.size() == parts.size())
+    return {Literal(syntax, Datum::Of(std::move(literals))).expr, StaticType::ListOf(item)};
+  ListExpr list;
+  for (const Typed& part : parts) list.items.push_back(part.item());
+  return Make(std::move(list), syntax, parts, StaticType::ListOf(item));
 }
 
-Target ExprChecker::Bind(const Syntax& target, const Typed& value) {
+BindTarget ExprChecker::Bind(const Syntax& target, const Typed& value) {
   if (target.tag == Tag::kUnpack) {
     WantOutputs(value.expr, static_cast<int64_t>(target.size()));
     const Typed item = {Failed(target).expr, ItemType(value)};
-    Target result = {.unpacks = true};
+    BindTarget result = {.unpacks = true};
     for (const Syntax& child : target.children) result.items.push_back(Bind(child, item));
     return result;
   }
@@ -316,7 +324,7 @@ Target ExprChecker::Bind(const Syntax& target, const Typed& value) {
     return {};
   }
   Variable& variable = scope_.Add({target.text(), target.span, scope_.NewSlot(), value.type});
-  if (value.expr->kind == Kind::kBuild) variable.ops = {value.expr->op};
+  if (const auto* build = value.expr->As<BuildExpr>()) variable.ops = {build->op};
   return {variable.slot};
 }
 

@@ -1,4 +1,4 @@
-// From an expression's syntax to an Expr, with its names, arities and types checked.
+// Compiles the syntax of an expression into an Expr, checking its names, arities and types.
 #pragma once
 
 #include <optional>
@@ -9,13 +9,17 @@
 
 namespace graft {
 
+// A compiled expression, with what the checker knows of it.
 struct Typed {
   Expr* expr;
   StaticType type;
-  int depth = 1;  // How deep evaluating it recurses.
+  int depth = 1;        // How deep evaluating it recurses.
+  bool spread = false;  // It stands before `...`, and `type` is that of its items.
+
+  ListItem item() const { return {expr, spread}; }
 };
 
-// After an error it gives an expression of any type, so that one mistake is reported once.
+// After an error the checker gives an expression of any type, so that one mistake is reported once.
 class ExprChecker {
  public:
   // `declared` is the operator whose declaration the expressions belong to, if they do.
@@ -24,12 +28,13 @@ class ExprChecker {
 
   Typed Check(const Syntax& syntax);
   Typed CheckCondition(const Syntax& syntax);
-  // What can become an operand, or replace a value.
+  // Checks an expression that is to become an operand, or to replace a value.
   Typed CheckOperand(const Syntax& syntax);
   // Adds the names of a `let` or a `for`, which take `value`, to the scope.
-  Target Bind(const Syntax& target, const Typed& value);
+  BindTarget Bind(const Syntax& target, const Typed& value);
 
-  // A `fn`, or a host's function that an `extern fn` declares. Null after an error.
+  // These check a `fn`, and a host's function that an `extern fn` declares. Both return null after
+  // an error.
   const Library::CheckedFunction* CheckFunction(const Definition& definition, const Syntax& use);
   const Function* CheckExtern(const Definition& definition);
 
@@ -42,9 +47,16 @@ class ExprChecker {
   Typed CheckIndex(const Syntax& at, const Typed& subject, const Syntax& index);
   Typed CheckField(const Syntax& at, const Typed& subject, const Syntax& name);
   Typed CheckList(const Syntax& syntax);
+  Typed CheckComprehension(const Syntax& syntax);
   Typed CheckItem(const Syntax& syntax);
   StaticType ItemType(const Typed& sequence);
-  Typed Node(Expr::Kind kind, const Syntax& at, std::span<const Typed> children, StaticType type);
+  // Makes an expression of `form`, which holds the expressions of `parts`.
+  template <typename Form>
+  Typed Make(Form form, const Syntax& at, std::span<const Typed> parts, StaticType type) {
+    return WithDepth({&library_.NewExpr(std::move(form), at.span), type}, at, parts);
+  }
+  Typed WithDepth(Typed whole, const Syntax& at, std::span<const Typed> parts);
+  static std::vector<const Expr*> ExprsOf(std::span<const Typed> parts);
   Typed Literal(const Syntax& at, Datum value);
   template <typename... Parts>
   Typed Error(const Syntax& at, const Parts&... parts) {

@@ -31,18 +31,30 @@ void Library::Unknown(const Syntax& at, std::string_view what,
   Error(at, "unknown ", what, " `", at.text(), '`', Suggestion(bare, candidates));
 }
 
-Expr& Library::NewExpr(Expr::Kind kind, const Syntax& at) {
-  Expr& expr = program.exprs.emplace_back();
-  expr.kind = kind;
-  expr.span = at.span;
-  return expr;
+Library::Library(const Program& loaded, Program& program, Diagnostics& diagnostics)
+    : program(program),
+      catalog(loaded.catalog),
+      diagnostics(diagnostics),
+      units(loaded.parsed->units),
+      dialects_(loaded.parsed->dialects),
+      op_sets_(loaded.parsed->op_sets) {
+  program.registry = loaded.registry;
+  absl::flat_hash_map<const Unit*, const Unit*> copies;
+  for (size_t i = 0; i < units.size(); ++i) copies[&loaded.parsed->units[i]] = &units[i];
+  for (Unit& unit : units) {
+    for (const Unit* original : std::exchange(unit.visible, {}))
+      unit.visible.insert(copies[original]);
+  }
+  CollectDefinitions();
 }
 
-Pattern& Library::NewPattern(Pattern::Kind kind, const Syntax& at) {
-  Pattern& pattern = program.patterns.emplace_back();
-  pattern.kind = kind;
-  pattern.span = at.span;
-  return pattern;
+void Library::Finish() {
+  // Swapping keeps the units where they are, which matters since they point to each other.
+  const auto parsed = std::make_shared<ParsedFiles>();
+  parsed->units.swap(units);
+  parsed->dialects = std::move(dialects_);
+  parsed->op_sets = std::move(op_sets_);
+  program.parsed = parsed;
 }
 
 void Library::AddDialect(const Dialect& dialect, bool built_in) {
@@ -60,7 +72,7 @@ const Dialect* Library::FindDialect(std::string_view name, const Unit& from) con
 const Dialect* Library::NeedDialect(const Syntax& name, const Unit& from) {
   if (const Dialect* dialect = FindDialect(name.text(), from)) return dialect;
   std::vector<std::string_view> names;
-  for (const Dialect& dialect : program.catalog.dialects()) names.push_back(dialect.name);
+  for (const Dialect& dialect : catalog.dialects()) names.push_back(dialect.name);
   Unknown(name, "dialect", names);
   return nullptr;
 }
@@ -116,7 +128,7 @@ std::vector<const OpDef*> Library::OpsOf(const Syntax& item, Context context) {
 
 Datum Library::FindConstant(std::string_view name) const {
   if (const std::optional<DType> dtype = DTypeNamed(name)) return Datum::Of(*dtype);
-  for (const Dialect& dialect : program.catalog.dialects()) {
+  for (const Dialect& dialect : catalog.dialects()) {
     for (const EnumDef& choices : dialect.enums) {
       if (std::ranges::count(choices.values, name) > 0) return Datum::Enum(std::string(name));
     }
@@ -127,7 +139,7 @@ Datum Library::FindConstant(std::string_view name) const {
 std::vector<std::string_view> Library::ConstantNames() const {
   std::vector<std::string_view> names;
   for (int i = 1; i < kDTypeCount; ++i) names.push_back(DTypeName(static_cast<DType>(i)));
-  for (const Dialect& dialect : program.catalog.dialects()) {
+  for (const Dialect& dialect : catalog.dialects()) {
     for (const EnumDef& choices : dialect.enums)
       names.insert(names.end(), choices.values.begin(), choices.values.end());
   }

@@ -61,10 +61,25 @@ struct Definition {
   }
 };
 
+// What a program keeps of its loading, so that tools and queries need not parse its files again.
+struct ParsedFiles {
+  std::deque<Unit> units;
+  // By name, and by whether they are built in.
+  absl::flat_hash_map<std::pair<std::string_view, bool>, const Dialect*> dialects;
+  absl::flat_hash_map<std::pair<const Dialect*, std::string_view>, std::vector<const OpDef*>>
+      op_sets;
+};
+
 class Library {
  public:
   Library(Program& program, Diagnostics& diagnostics)
-      : program(program), diagnostics(diagnostics) {}
+      : program(program), catalog(program.catalog), diagnostics(diagnostics) {}
+  // Has the definitions and dialects of `loaded`, which must outlive `program`, and compiles into
+  // `program`.
+  Library(const Program& loaded, Program& program, Diagnostics& diagnostics);
+
+  // Hands the parsed files over to the program. The library is of no use after that.
+  void Finish();
 
   template <typename... Parts>
   void Error(const Syntax& at, const Parts&... parts) {
@@ -75,8 +90,14 @@ class Library {
   void Unknown(const Syntax& at, std::string_view what,
                std::span<const std::string_view> candidates);
 
-  Expr& NewExpr(Expr::Kind kind, const Syntax& at);
-  Pattern& NewPattern(Pattern::Kind kind, const Syntax& at);
+  template <typename Form>
+  Expr& NewExpr(Form form, Span span) {
+    return program.exprs.emplace_back(Expr{{std::move(form)}, span});
+  }
+  template <typename Form>
+  Pattern& NewPattern(Form form, Span span) {
+    return program.patterns.emplace_back(Pattern{{std::move(form)}, span});
+  }
 
   // ---- Dialects. A user's hides a built-in one of its name, except from built-in files.
 
@@ -132,6 +153,7 @@ class Library {
   absl::flat_hash_map<std::pair<const Definition*, const Dialect*>, CheckedFunction> functions;
 
   Program& program;
+  const Catalog& catalog;
   Diagnostics& diagnostics;
   std::deque<Unit> units;  // Built-in ones first; each after those that it imports.
 

@@ -140,6 +140,7 @@ absl::StatusOr<Loaded> LoadFor(std::span<const std::string> needed, const LoadRe
     }
   }
   GRAFT_TRY(diagnostics.ToStatus());
+  library.Finish();
   return loaded;
 }
 

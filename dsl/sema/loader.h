@@ -16,24 +16,24 @@ namespace graft {
 
 struct LoadRequest {
   std::shared_ptr<const Registry> registry;
-  // Their names are visible everywhere. The texts must outlive the program.
+  // The built-in files, whose names are visible everywhere. Their texts must outlive the program.
   std::vector<SourceFile> built_in;
   // The user's files, and how to read them and those that they import.
   std::vector<std::string> paths;
   std::function<absl::StatusOr<std::string>(const std::string& path)> read;
-  // Whose `test` blocks to load.
+  // Which files' `test` blocks to load.
   enum class Tests : uint8_t { kNone, kOwn, kBuiltIn } tests = Tests::kNone;
-  // If there are any, built-in files may be left out that serve neither models of these dialects
-  // nor the user's files.
+  // If this is not empty, built-in files may be left out that serve neither models of these
+  // dialects nor the user's files.
   std::vector<std::string> dialects;
 };
 
 // A `test` block, for one target.
 struct TestCase {
   std::string name;
-  Span span;
+  Span span;  // Covers the name.
   const Dialect* target;
-  std::vector<Transform::Member> apply;
+  std::vector<Group::Member> apply;
   // Each call reads the graph anew, so that one copy can be rewritten and another not.
   std::function<Graph()> graph;
   std::function<Graph()> expected;  // Null for `expect unchanged`.

@@ -14,7 +14,7 @@ using TypeSets = absl::flat_hash_map<std::string_view, const Syntax*>;
 void DeclareOp(Library& library, const Syntax& syntax, const TypeSets& sets, Dialect& dialect,
                OpDef& op);
 
-// `versions`, narrowed by the `since`, `until` and `before` among the children of `syntax`.
+// Returns `versions`, narrowed by the `since`, `until` and `before` among the children of `syntax`.
 Versions Narrowed(Library& library, const Syntax& syntax, Versions versions = {});
 
 }  // namespace graft

@@ -3,15 +3,14 @@
 #include "dsl/syntax/arguments.h"
 
 namespace graft {
-
-using Kind = Pattern::Kind;
-
 namespace {
 
 // Whether the pattern is a list other than `_...`: one that names or tests its operands.
 bool IsSelectiveList(const Pattern* pattern) {
-  return pattern->kind == Kind::kRepeat &&
-         (pattern->children[0]->kind != Kind::kAny || pattern->children[0]->constant);
+  const auto* repeat = pattern->As<RepeatPattern>();
+  if (repeat == nullptr) return false;
+  const auto* any = repeat->item->As<AnyPattern>();
+  return any == nullptr || any->constant;
 }
 
 }  // namespace
@@ -26,6 +25,7 @@ struct PatternChecker::Call {
   std::vector<const Syntax*> named;
   bool open = false;             // `..`
   bool covers_explicit = false;  // `_: _`
+  bool any_operator = false;     // `_(…)`
   bool has_lists = false;
 };
 
@@ -33,7 +33,8 @@ Pattern* PatternChecker::LowerMatch(const Syntax& syntax, Place place) {
   Call call;
   for (const Syntax& name : syntax[0].children) {
     if (name.text() == "_") {
-      for (const OpDef& op : library_.program.catalog.ops()) call.ops.push_back({&op, true});
+      call.any_operator = true;
+      for (const OpDef& op : library_.catalog.ops()) call.ops.push_back({&op, true});
       continue;
     }
     const Library::Ops found = library_.NeedOps(name, place.context);
@@ -57,7 +58,8 @@ Pattern* PatternChecker::LowerMatch(const Syntax& syntax, Place place) {
   if (syntax.size() > 2)
     return is_group ? Error(syntax[1], "a group cannot be a chain too")
                     : LowerChain(syntax, call, place);
-  return WithNames(is_group ? LowerGroup(syntax, call, place) : LowerCall(syntax, call, place),
+  return WithNames(is_group ? LowerGroup(syntax, call, place)
+                            : &library_.NewPattern(LowerCall(syntax, call, place), syntax.span),
                    place);
 }
 
@@ -66,7 +68,8 @@ Pattern* PatternChecker::LowerChain(const Syntax& syntax, Call& call, const Plac
     return Error(syntax, "a chain needs one first operand, which is matched below its last link");
   }
   if (place.names.size() > 1) return Error(syntax, "a chain can have only one name");
-  Pattern& chain = library_.NewPattern(Kind::kChain, syntax);
+  Pattern& pattern = library_.NewPattern(ChainPattern{}, syntax.span);
+  auto& chain = pattern.Get<ChainPattern>();
   chain.min_links = syntax[1].text() == "+" ? 1 : 0;
   chain.max_links = syntax[1].text() == "?" ? 1 : INT_MAX;
 
@@ -74,12 +77,13 @@ Pattern* PatternChecker::LowerChain(const Syntax& syntax, Call& call, const Plac
   in_link.repetitions.push_back(&chain);
   if (chain.max_links > 1) in_link.depth = INT_MAX;
   const Syntax* bottom = std::exchange(call.operands[0], nullptr);
-  Pattern* link = LowerCall(syntax, call, in_link);
-  link->ordered = true;
+  CallPattern link = LowerCall(syntax, call, in_link);
+  link.ordered = true;
   Place below = in_link.Inside(1);
   below.repetitions.pop_back();
-  chain.children = {WithNames(link, in_link), Lower(*bottom, std::move(below))};
-  return &chain;
+  chain.link = WithNames(&library_.NewPattern(std::move(link), syntax.span), in_link);
+  chain.bottom = Lower(*bottom, std::move(below));
+  return &pattern;
 }
 
 Pattern* PatternChecker::LowerGroup(const Syntax& syntax, Call& call, const Place& place) {
@@ -96,17 +100,16 @@ Pattern* PatternChecker::LowerGroup(const Syntax& syntax, Call& call, const Plac
                  " is not associative and commutative, so its operands go in parentheses");
   }
   call.operands = {nullptr, nullptr};
-  Pattern* group = LowerCall(syntax, call, place);
-  group->kind = Kind::kGroup;
-  group->children.clear();
+  GroupPattern group = {LowerCall(syntax, call, place)};
+  group.operands.clear();
   for (const Syntax* leaf : leaves)
-    group->children.push_back(Lower(*leaf, place.Inside(static_cast<int>(leaves.size()) - 1)));
-  return group;
+    group.operands.push_back(Lower(*leaf, place.Inside(static_cast<int>(leaves.size()) - 1)));
+  return &library_.NewPattern(std::move(group), syntax.span);
 }
 
 // Why the operator cannot take these arguments, if it cannot, with `at` set to the one at fault.
 std::optional<std::string> PatternChecker::MakeForm(const OpDef& op, const Call& call,
-                                                    Pattern::Form& form, const Syntax*& at) {
+                                                    OpPattern& form, const Syntax*& at) {
   form.op = &op;
   if (call.operands.size() > op.num_operands && !op.is_variadic() && !call.has_lists)
     return TooManyOperands(op, call.operands.size());
@@ -140,8 +143,9 @@ std::optional<std::string> PatternChecker::MakeForm(const OpDef& op, const Call&
 }
 
 // A null operand matches anything.
-Pattern* PatternChecker::LowerCall(const Syntax& syntax, Call& call, const Place& place) {
-  Pattern& pattern = library_.NewPattern(Kind::kCall, syntax);
+CallPattern PatternChecker::LowerCall(const Syntax& syntax, Call& call, const Place& place) {
+  CallPattern pattern;
+  pattern.any_operator = call.any_operator;
   pattern.has_lists = call.has_lists;
   pattern.shared = place.shared;
   pattern.output = place.output;
@@ -150,55 +154,51 @@ Pattern* PatternChecker::LowerCall(const Syntax& syntax, Call& call, const Place
   const Syntax* first_at = nullptr;
   std::ranges::stable_sort(call.ops, {}, [](const Call::Choice& c) { return c.op->id; });
   for (const auto& [op, from_set] : call.ops) {
-    Pattern::Form form;
+    OpPattern form;
     const Syntax* at = &syntax;
     std::optional<std::string> fault = MakeForm(*op, call, form, at);
     if (!fault && op->ResultAt(place.output) == nullptr)
       fault = Cat(op->name, " has only ", Plural(op->results.size(), "output"));
-    if (!fault && pattern.FormOf(*op) == nullptr) pattern.forms.push_back(std::move(form));
+    if (!fault && pattern.Find(*op) == nullptr) pattern.ops.push_back(std::move(form));
     if (fault && !from_set) Error(*at, *fault);
     if (fault && !first_fault) std::tie(first_fault, first_at) = std::pair(fault, at);
   }
-  if (pattern.forms.empty() && first_fault) Error(*first_at, *first_fault);
+  if (pattern.ops.empty() && first_fault) Error(*first_at, *first_fault);
 
   const Place inside = place.Inside(1);
   for (const Syntax* operand : call.operands) {
-    pattern.children.push_back(operand != nullptr ? LowerOperand(*operand, inside)
-                                                  : &library_.NewPattern(Kind::kAny, syntax));
+    pattern.operands.push_back(operand != nullptr
+                                   ? LowerOperand(*operand, inside)
+                                   : &library_.NewPattern(AnyPattern{}, syntax.span));
   }
   // With further operands allowed, a list could stop short of any that does not suit it.
-  pattern.open = call.open && std::ranges::none_of(pattern.children, IsSelectiveList);
+  pattern.open = call.open && std::ranges::none_of(pattern.operands, IsSelectiveList);
   static const ArgDef kAnyArg;
   for (size_t i = 0; i < call.named.size(); ++i) {
     // The operators of a set may disagree on what a parameter is.
-    const auto arg_of = [i](const Pattern::Form& form) {
-      return &form.op->args[form.named[i].arg];
-    };
+    const auto arg_of = [i](const OpPattern& form) { return &form.op->args[form.named[i].arg]; };
     Place in_arg = inside;
-    in_arg.arg = pattern.forms.empty() ? &kAnyArg : arg_of(pattern.forms[0]);
-    if (std::ranges::any_of(pattern.forms, [&](const auto& form) {
-          return arg_of(form)->kind != in_arg.arg->kind;
-        }))
+    in_arg.arg = pattern.ops.empty() ? &kAnyArg : arg_of(pattern.ops[0]);
+    if (std::ranges::any_of(
+            pattern.ops, [&](const auto& form) { return arg_of(form)->kind != in_arg.arg->kind; }))
       in_arg.arg = &kAnyArg;
     const Pattern* value = Lower((*call.named[i])[1], std::move(in_arg));
-    for (Pattern::Form& form : pattern.forms) form.named[i].pattern = value;
+    for (OpPattern& form : pattern.ops) form.named[i].pattern = value;
   }
-  for (const Pattern::Form& form : pattern.forms) {
+  for (const OpPattern& form : pattern.ops) {
     if (std::ranges::count(ops_, form.op) == 0) ops_.push_back(form.op);
   }
-  return &pattern;
+  return pattern;
 }
 
 Pattern* PatternChecker::WithNames(Pattern* node, const Place& place) {
   std::vector<const OpDef*> ops;
-  for (size_t i = 0; !place.names.empty() && i < node->forms.size(); ++i)
-    ops.push_back(node->forms[i].op);
+  if (const auto* call = node->As<NodePattern>(); call != nullptr && !place.names.empty()) {
+    for (const OpPattern& form : call->ops) ops.push_back(form.op);
+  }
   for (const Place::Name& name : place.names) {
-    Pattern& named = library_.program.patterns.emplace_back();
-    named.kind = Kind::kNamed;
-    named.span = name.span;
-    named.children = {std::exchange(node, &named)};
-    occurrences_.push_back({name, &named, place.repetitions, types::kNode, place.depth, true,
+    node = &library_.NewPattern(NamedPattern{{}, node}, name.span);
+    occurrences_.push_back({name, node, place.repetitions, types::kNode, place.depth, true,
                             place.Inside(0).under_shared, ops});
   }
   return node;

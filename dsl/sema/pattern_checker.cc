@@ -6,33 +6,22 @@
 namespace graft {
 namespace {
 
-using Kind = Pattern::Kind;
-
 constexpr int kMaxSize = 10'000;  // Once definitions are written out.
 
 // Whether all that the pattern matches is the result of a node. A chain over a mere value is
 // made so by needing a link.
 bool MakeRoot(const Pattern* pattern) {
-  switch (pattern->kind) {
-    case Kind::kCall:
-    case Kind::kGroup:
-      return true;
-    case Kind::kNamed:
-    case Kind::kBoth:
-      return MakeRoot(pattern->children[0]);
-    case Kind::kEither:
-      return std::ranges::all_of(pattern->children, MakeRoot);
-    case Kind::kChain:
-      if (pattern->min_links == 0 && !MakeRoot(pattern->children[1]))
-        const_cast<Pattern*>(pattern)->min_links = 1;
-      return true;
-    default:
-      return false;
-  }
+  if (const auto* named = pattern->As<NamedPattern>()) return MakeRoot(named->node);
+  if (const auto* use = pattern->As<ParameterPattern>()) return MakeRoot(use->argument);
+  if (const auto* either = pattern->As<EitherPattern>())
+    return std::ranges::all_of(either->alternatives, MakeRoot);
+  auto* chain = const_cast<Pattern*>(pattern)->As<ChainPattern>();
+  if (chain != nullptr && chain->min_links == 0 && !MakeRoot(chain->bottom)) chain->min_links = 1;
+  return pattern->Is<NodePattern, ChainPattern>();
 }
 
 bool BindsNames(const Pattern* pattern) {
-  return pattern->kind == Kind::kVariable || std::ranges::any_of(pattern->children, BindsNames);
+  return pattern->Is<VariablePattern>() || std::ranges::any_of(ChildrenOf(*pattern), BindsNames);
 }
 
 bool IsUpperCase(std::string_view name) { return name[0] >= 'A' && name[0] <= 'Z'; }
@@ -82,7 +71,8 @@ const Pattern* PatternChecker::CheckRoot(const Syntax& syntax) {
   return pattern;
 }
 
-void PatternChecker::CheckFurtherRoot(const Syntax& syntax, Clause& clause) {
+AlsoClause PatternChecker::CheckFurtherRoot(const Syntax& syntax) {
+  AlsoClause clause;
   const int first_new_slot = scope_.frame_size();
   clause.pattern = CheckRoot(syntax);
   clause.ops = ops_;
@@ -98,9 +88,11 @@ void PatternChecker::CheckFurtherRoot(const Syntax& syntax, Clause& clause) {
     for (const Occurrence& other : occurrences_) {
       if (other.name.text != one.name.text) continue;
       depth = std::max(depth, other.depth);
-      names_node |= other.pattern->kind != Kind::kVariable;
+      names_node |= !other.pattern->Is<VariablePattern>();
     }
-    const std::pair<bool, int> cost = {one.pattern->constant || one.pattern->optional, depth};
+    const auto* leaf = one.pattern->As<LeafPattern>();
+    const std::pair<bool, int> cost = {leaf != nullptr && (leaf->constant || leaf->optional),
+                                       depth};
     if (best && *best <= cost) continue;
     best = cost;
     clause.anchor = variable->slot;
@@ -111,11 +103,12 @@ void PatternChecker::CheckFurtherRoot(const Syntax& syntax, Clause& clause) {
     Error(
         syntax,
         "this root shares no value with what is matched above; use one of its names as an operand");
+  return clause;
 }
 
 Pattern* PatternChecker::Lower(const Syntax& syntax, Place place) {
   if (++size_ > kMaxSize || ++place.nesting > 2 * kMaxSyntaxDepth) {
-    return failed_ ? &library_.NewPattern(Kind::kAny, syntax)
+    return failed_ ? &library_.NewPattern(AnyPattern{}, syntax.span)
                    : Error(syntax, "this pattern is too large");
   }
   const bool for_operands = syntax.tag == Tag::kMatch || syntax.tag == Tag::kAt ||
@@ -133,11 +126,12 @@ Pattern* PatternChecker::Lower(const Syntax& syntax, Place place) {
   }
   switch (syntax.tag) {
     case Tag::kEither: {
-      Pattern& either = library_.NewPattern(Kind::kEither, syntax);
-      for (const Syntax& child : syntax.children) either.children.push_back(Lower(child, place));
-      if (place.arg != nullptr && BindsNames(&either))
+      EitherPattern either;
+      for (const Syntax& child : syntax.children)
+        either.alternatives.push_back(Lower(child, place));
+      if (place.arg != nullptr && std::ranges::any_of(either.alternatives, BindsNames))
         return Error(syntax, "the alternatives of a named argument cannot bind names");
-      return &either;
+      return &library_.NewPattern(std::move(either), syntax.span);
     }
     case Tag::kShared:
       place.shared = true;
@@ -163,10 +157,10 @@ Pattern* PatternChecker::Lower(const Syntax& syntax, Place place) {
         return Error(syntax, '`', place.arg->name, "` is ", TypeOfArg(*place.arg).ToString(),
                      ", not a list");
       }
-      Pattern& list = library_.NewPattern(Kind::kList, syntax);
+      ListPattern list;
       ++place.arg_depth;
-      for (const Syntax& child : syntax.children) list.children.push_back(Lower(child, place));
-      return &list;
+      for (const Syntax& child : syntax.children) list.items.push_back(Lower(child, place));
+      return &library_.NewPattern(std::move(list), syntax.span);
     }
     default:
       return LowerLiteral(syntax, place);
@@ -182,12 +176,16 @@ bool PatternChecker::IsAllOutputs(const Syntax& syntax) {
 Pattern* PatternChecker::LowerOperand(const Syntax& syntax, const Place& place) {
   const bool all_outputs = IsAllOutputs(syntax);
   if (syntax.tag != Tag::kSpread && !all_outputs) return Lower(syntax, place);
-  Pattern& list = library_.NewPattern(all_outputs ? Kind::kAllOutputs : Kind::kRepeat, syntax);
   Place inside = place;
   inside.all_outputs = all_outputs;
-  if (!all_outputs) inside.repetitions.push_back(&list);
-  list.children = {Lower(syntax[0], std::move(inside))};
-  return &list;
+  if (all_outputs)
+    return &library_.NewPattern(AllOutputsPattern{Lower(syntax[0], std::move(inside))},
+                                syntax.span);
+  Pattern& pattern = library_.NewPattern(RepeatPattern{}, syntax.span);
+  auto& repeat = pattern.Get<RepeatPattern>();
+  inside.repetitions.push_back(&repeat);
+  repeat.item = Lower(syntax[0], std::move(inside));
+  return &pattern;
 }
 
 Pattern* PatternChecker::LowerOutput(const Syntax& syntax, Place place) {
@@ -201,28 +199,23 @@ Pattern* PatternChecker::LowerOutput(const Syntax& syntax, Place place) {
   place.output = static_cast<int>(index.as_int());
   if (syntax[0].tag != Tag::kVariable || ArgumentFor(syntax[0][0], place) != nullptr)
     return Lower(syntax[0], std::move(place));
-  Pattern& output = library_.NewPattern(Kind::kOutputOf, syntax);
-  output.output = place.output;
+  Pattern& output = library_.NewPattern(OutputPattern{{}, place.output}, syntax.span);
   occurrences_.push_back(
       {NameAt(syntax[0][0], place), &output, place.repetitions, types::kNode, place.depth, true});
   return &output;
 }
 
-Pattern* PatternChecker::Leaf(Kind kind, const Syntax& syntax, const Place& place) {
-  if (!place.names.empty() || place.shared || place.output != 0) {
-    return Error(syntax,
-                 "`@`, `shared` and an output's number apply to an operator, and this is none");
-  }
-  Pattern& leaf = library_.NewPattern(kind, syntax);
-  leaf.constant = place.constant;
-  leaf.optional = place.optional;
-  return &leaf;
+template <typename Form>
+Pattern* PatternChecker::Leaf(Form form, const Syntax& syntax, const Place& place) {
+  if (!place.names.empty() || place.shared || place.output != 0)
+    Error(syntax, "`@`, `shared` and an output's number apply to an operator, and this is none");
+  return &library_.NewPattern(std::move(form), syntax.span);
 }
 
 Pattern* PatternChecker::LowerVariable(const Syntax& syntax, Place place) {
   const Syntax& name = syntax[0];
   place.optional |= syntax.size() > 1;
-  if (name.text() == "_") return Leaf(Kind::kAny, syntax, place);
+  if (name.text() == "_") return Leaf(AnyPattern{{place.constant, place.optional}}, syntax, place);
   if (const Syntax* argument = ArgumentFor(name, place))
     return LowerArgument(name, *argument, place);
   if (IsUpperCase(name.text())) {
@@ -234,7 +227,7 @@ Pattern* PatternChecker::LowerVariable(const Syntax& syntax, Place place) {
   if (place.arg != nullptr)
     type = place.arg_depth == 0 ? TypeOfArg(*place.arg) : TypeOfArg(*place.arg).item();
   if (place.optional || (place.arg != nullptr && place.arg_depth == 0)) type = type | types::kNone;
-  Pattern* leaf = Leaf(Kind::kVariable, syntax, place);
+  Pattern* leaf = Leaf(VariablePattern{{place.constant, place.optional}}, syntax, place);
   occurrences_.push_back(
       {NameAt(name, place), leaf, place.repetitions, type, place.depth, place.arg == nullptr});
   return leaf;
@@ -248,14 +241,10 @@ Pattern* PatternChecker::LowerArgument(const Syntax& name, const Syntax& argumen
   outer.context = place.expansion->caller_context;
   outer.expansion = place.expansion->caller;
   Pattern* pattern = Lower(argument, std::move(outer));
-  if (pattern->kind == Kind::kVariable || pattern->kind == Kind::kLiteral || place.arg != nullptr)
-    return pattern;
-  Pattern& same = library_.NewPattern(Kind::kVariable, name);
-  same.optional = true;
+  if (pattern->Is<VariablePattern, LiteralPattern>() || place.arg != nullptr) return pattern;
+  Pattern& same = library_.NewPattern(VariablePattern{{.optional = true}}, name.span);
   occurrences_.push_back({own, &same, place.repetitions, types::kValue, place.depth, true});
-  Pattern& both = library_.NewPattern(Kind::kBoth, argument);
-  both.children = {pattern, &same};
-  return &both;
+  return &library_.NewPattern(ParameterPattern{pattern, &same}, argument.span);
 }
 
 Pattern* PatternChecker::LowerLiteral(const Syntax& syntax, const Place& place) {
@@ -284,10 +273,7 @@ Pattern* PatternChecker::LowerLiteral(const Syntax& syntax, const Place& place) 
     if (const auto held = CoerceArg(*place.arg, whole); !held.ok())
       return Error(syntax, held.status().message());
   }
-  Pattern* leaf = Leaf(Kind::kLiteral, syntax, place);
-  leaf->literal = std::move(value);
-  leaf->approximate = about;
-  return leaf;
+  return Leaf(LiteralPattern{std::move(value), about}, syntax, place);
 }
 
 Pattern* PatternChecker::LowerUse(const Syntax& syntax, const Definition& definition, Place place) {

@@ -1,4 +1,4 @@
-// From a pattern's syntax to a Pattern.
+// Compiles the syntax of a pattern into a Pattern.
 #pragma once
 
 #include <deque>
@@ -19,12 +19,14 @@ class PatternChecker {
   PatternChecker(Library& library, Context context, Scope& scope, bool all_shared)
       : library_(library), context_(context), scope_(scope), all_shared_(all_shared) {}
 
+  // Checks a rule's first pattern, which must match the result of a node.
   const Pattern* CheckRoot(const Syntax& syntax);
-  // Also fills in how the root is found from the names bound so far.
-  void CheckFurtherRoot(const Syntax& syntax, Clause& clause);
-  // For `is`, which takes any pattern.
+  // Checks the pattern of an `also`, and works out how its root is found from the names bound so
+  // far.
+  AlsoClause CheckFurtherRoot(const Syntax& syntax);
+  // Checks the pattern after an `is`, which may match any value.
   const Pattern* CheckValue(const Syntax& syntax);
-  // For its errors alone.
+  // Reports the errors of a `pattern` definition. Each use compiles it anew.
   void CheckDefinition(const Definition& definition);
 
  private:
@@ -41,8 +43,8 @@ class PatternChecker {
   struct Place {
     Context context;
     const Expansion* expansion = nullptr;
-    std::vector<Pattern*> repetitions;  // Outermost first.
-    int depth = 0;                      // The most nodes between here and the root.
+    std::vector<RepetitionPattern*> repetitions;  // Outermost first.
+    int depth = 0;                                // The most nodes between here and the root.
     int nesting = 0;
     bool under_shared = false;
     const ArgDef* arg = nullptr;  // Set within a named argument.
@@ -69,7 +71,7 @@ class PatternChecker {
   struct Occurrence {
     Place::Name name;
     Pattern* pattern;
-    std::vector<Pattern*> repetitions;
+    std::vector<RepetitionPattern*> repetitions;
     StaticType type;
     int depth;
     bool is_operand;
@@ -86,12 +88,13 @@ class PatternChecker {
   Pattern* LowerArgument(const Syntax& name, const Syntax& argument, const Place& place);
   Pattern* LowerLiteral(const Syntax& syntax, const Place& place);
   Pattern* LowerUse(const Syntax& syntax, const Definition& definition, Place place);
-  Pattern* Leaf(Pattern::Kind kind, const Syntax& syntax, const Place& place);
+  template <typename Form>
+  Pattern* Leaf(Form form, const Syntax& syntax, const Place& place);
   template <typename... Parts>
   Pattern* Error(const Syntax& at, const Parts&... parts) {
     library_.Error(at, parts...);
     failed_ = true;
-    return &library_.NewPattern(Pattern::Kind::kAny, at);
+    return &library_.NewPattern(AnyPattern{}, at.span);
   }
 
   // Operators and their arguments: pattern_calls.cc.
@@ -99,8 +102,8 @@ class PatternChecker {
   Pattern* LowerMatch(const Syntax& syntax, Place place);
   Pattern* LowerChain(const Syntax& syntax, Call& call, const Place& place);
   Pattern* LowerGroup(const Syntax& syntax, Call& call, const Place& place);
-  Pattern* LowerCall(const Syntax& syntax, Call& call, const Place& place);
-  std::optional<std::string> MakeForm(const OpDef& op, const Call& call, Pattern::Form& form,
+  CallPattern LowerCall(const Syntax& syntax, Call& call, const Place& place);
+  std::optional<std::string> MakeForm(const OpDef& op, const Call& call, OpPattern& form,
                                       const Syntax*& at);
   Pattern* WithNames(Pattern* node, const Place& place);
 
@@ -119,7 +122,7 @@ class PatternChecker {
   int size_ = 0;
   int expansions_ = 0;
   std::vector<Occurrence> occurrences_;
-  std::vector<const OpDef*> ops_;  // All that it names.
+  std::vector<const OpDef*> ops_;  // All the operators that the pattern names.
   std::deque<std::string> private_names_;
 };
 

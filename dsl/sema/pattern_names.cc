@@ -4,8 +4,6 @@
 
 namespace graft {
 
-using Kind = Pattern::Kind;
-
 const Syntax* PatternChecker::ArgumentFor(const Syntax& name, const Place& place) {
   if (place.expansion == nullptr) return nullptr;
   const std::span<const Syntax> parameters = place.expansion->parameters->children;
@@ -26,28 +24,31 @@ PatternChecker::Place::Name PatternChecker::NameAt(const Syntax& name, const Pla
 
 bool PatternChecker::AlwaysBinds(const Pattern& pattern, std::string_view name) const {
   const auto binds = [&](const Pattern* child) { return AlwaysBinds(*child, name); };
-  if (pattern.kind == Kind::kEither) return std::ranges::all_of(pattern.children, binds);
-  if (pattern.slot >= 0 && std::ranges::any_of(occurrences_, [&](const Occurrence& o) {
+  if (const auto* either = pattern.As<EitherPattern>())
+    return std::ranges::all_of(either->alternatives, binds);
+  if (SlotOf(pattern) >= 0 && std::ranges::any_of(occurrences_, [&](const Occurrence& o) {
         return o.pattern == &pattern && o.name.text == name;
       })) {
     return true;
   }
   // A repetition may have no rounds, and then binds only its lists.
+  const auto* chain = pattern.As<ChainPattern>();
   const bool may_be_empty =
-      pattern.kind == Kind::kRepeat || (pattern.kind == Kind::kChain && pattern.min_links == 0);
+      pattern.Is<RepeatPattern>() || (chain != nullptr && chain->min_links == 0);
   const auto outside_it = [&](const Occurrence& o) {
     return o.name.text == name && o.repetitions.empty();
   };
   if (may_be_empty && std::ranges::any_of(occurrences_, outside_it))
-    return pattern.kind == Kind::kChain && binds(pattern.children[1]);
-  if (std::ranges::any_of(pattern.children, binds)) return true;
-  return !pattern.forms.empty() &&
-         std::ranges::any_of(pattern.forms[0].named, binds, &Pattern::Form::Named::pattern);
+    return chain != nullptr && binds(chain->bottom);
+  if (std::ranges::any_of(ChildrenOf(pattern), binds)) return true;
+  const auto* node = pattern.As<NodePattern>();
+  return node != nullptr && !node->ops.empty() &&
+         std::ranges::any_of(node->ops[0].named, binds, &OpPattern::Named::pattern);
 }
 
 void PatternChecker::BindNames(const Pattern& root) {
   for (const Occurrence& occurrence : occurrences_) {
-    if (occurrence.pattern->slot < 0) BindName(root, occurrence.name.text);
+    if (SlotOf(*occurrence.pattern) < 0) BindName(root, occurrence.name.text);
   }
 }
 
@@ -63,12 +64,12 @@ void PatternChecker::BindName(const Pattern& root, std::string_view name) {
   StaticType type = {0, 0};
   for (const Occurrence* use : uses) {
     type = type | use->type;
-    variable.names_node |= use->pattern->kind == Kind::kNamed;
+    variable.names_node |= use->pattern->Is<NamedPattern>();
     variable.under_shared |= use->under_shared;
     variable.ops.insert(variable.ops.end(), use->ops.begin(), use->ops.end());
-    if (earlier == nullptr)
-      variable.list_depth =
-          std::min(variable.list_depth, static_cast<int>(use->repetitions.size()));
+    if (earlier != nullptr) continue;
+    variable.list_depth = std::min(variable.list_depth, static_cast<int>(use->repetitions.size()));
+    if (use->name.span.begin < variable.span.begin) variable.span = use->name.span;
   }
 
   for (Occurrence* use : uses) {
@@ -76,17 +77,17 @@ void PatternChecker::BindName(const Pattern& root, std::string_view name) {
     int slot = variable.slot;
     for (int level = 0; level < std::min<int>(variable.list_depth, use->repetitions.size());
          ++level) {
-      std::vector<Pattern::Gathered>& gathered = use->repetitions[level]->gathered;
-      auto entry = std::ranges::find(gathered, slot, &Pattern::Gathered::outer);
+      std::vector<RepetitionPattern::Gathered>& gathered = use->repetitions[level]->gathered;
+      auto entry = std::ranges::find(gathered, slot, &RepetitionPattern::Gathered::outer);
       if (entry == gathered.end()) entry = gathered.insert(entry, {scope_.NewSlot(), slot});
       slot = entry->inner;
     }
-    use->pattern->slot = slot;
-    use->pattern->names_node = variable.names_node;
+    use->pattern->Get<BindingPattern>().slot = slot;
+    if (auto* leaf = use->pattern->As<VariablePattern>()) leaf->names_node = variable.names_node;
     if (use->repetitions.size() < variable.list_depth) {
       library_.diagnostics.Error(use->name.span, '`', name,
                                  "` is a list, so it can stand only before `...`");
-    } else if (use->pattern->kind == Kind::kOutputOf && !variable.names_node) {
+    } else if (use->pattern->Is<OutputPattern>() && !variable.names_node) {
       library_.diagnostics.Error(use->name.span, '`', name, "` names no node; write `", name,
                                  " @ Op(…)` somewhere in the pattern");
     }

@@ -13,13 +13,13 @@ namespace graft {
 
 struct Variable {
   std::string_view name;
-  Span span;  // Where it is first bound.
+  Span span;  // Covers its first mention.
   int slot = -1;
   StaticType type;
   int list_depth = 0;             // The number of repetitions that make it a list.
   bool names_node = false;        // It stands before an `@`.
   bool under_shared = false;      // That node is at or under a `shared`.
-  std::vector<const OpDef*> ops;  // What that node may be.
+  std::vector<const OpDef*> ops;  // The operators that the node may have.
 };
 
 class Scope {
@@ -28,10 +28,12 @@ class Scope {
     const auto found = std::ranges::find(variables_, name, &Variable::name);
     return found == variables_.end() ? nullptr : &*found;
   }
-  // The reference lasts until the next Add.
+  // Returns the added variable, which is valid until the next Add.
   Variable& Add(Variable variable) { return variables_.emplace_back(std::move(variable)); }
   int NewSlot() { return frame_size_++; }
   int frame_size() const { return frame_size_; }
+
+  const std::vector<Variable>& variables() const { return variables_; }
 
   // Names go out of scope in the reverse of the order in which they came.
   size_t size() const { return variables_.size(); }

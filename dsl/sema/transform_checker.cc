@@ -9,26 +9,29 @@ namespace {
 
 class RuleChecker {
  public:
-  RuleChecker(Library& library, Context context, Rule& rule)
-      : library_(library), context_(context), rule_(rule), exprs_(library, context, scope_) {}
+  RuleChecker(Library& library, Context context, Rule& rule, bool all_shared = false)
+      : library_(library),
+        context_(context),
+        rule_(rule),
+        exprs_(library, context, scope_),
+        all_shared_(all_shared) {}
 
-  void Check(const Syntax& syntax) {
-    for (const Syntax& part : syntax.children.subspan(1)) {
+  void Check(std::span<const Syntax> parts) {
+    for (const Syntax& part : parts) {
       switch (part.tag) {
         case Tag::kOptions:
           for (const Syntax& option : part.children) CheckOption(option);
           break;
         case Tag::kWhere:
-          rule_.clauses.push_back({Clause::Kind::kWhere, exprs_.CheckCondition(part[0]).expr});
+          rule_.clauses.emplace_back(WhereClause{exprs_.CheckCondition(part[0]).expr});
           break;
         case Tag::kLet: {
           const Typed value = exprs_.Check(part[1]);
-          rule_.clauses.push_back({Clause::Kind::kLet, value.expr, exprs_.Bind(part[0], value)});
+          rule_.clauses.emplace_back(LetClause{exprs_.Bind(part[0], value), value.expr});
           break;
         }
         case Tag::kAlso:
-          Patterns().CheckFurtherRoot(part[0],
-                                      rule_.clauses.emplace_back(Clause{Clause::Kind::kAlso}));
+          rule_.clauses.emplace_back(Patterns().CheckFurtherRoot(part[0]));
           rule_.clauses_before_use_check = rule_.clauses.size();
           break;
         case Tag::kReplace:
@@ -39,6 +42,10 @@ class RuleChecker {
       }
     }
     rule_.frame_size = scope_.frame_size();
+    rule_.variables.reserve(scope_.size());
+    for (const Variable& variable : scope_.variables())
+      rule_.variables.push_back({variable.span, variable.slot});
+    std::ranges::sort(rule_.variables, {}, [](const RuleVariable& v) { return v.span.begin; });
   }
 
  private:
@@ -106,10 +113,34 @@ class RuleChecker {
   Rule& rule_;
   Scope scope_;
   ExprChecker exprs_;
-  bool all_shared_ = false;
+  bool all_shared_;
 };
 
 }  // namespace
+
+void CheckQuery(Library& library, const Syntax& query, Context context, bool all_shared,
+                Rule& rule) {
+  if (const Syntax* replacement = query.Find(Tag::kReplace))
+    return library.Error(*replacement, "a pattern to search for has no replacement");
+  RuleChecker(library, context, rule, all_shared).Check(query.children);
+}
+
+// Adds a transform to the program, with what all four kinds have.
+template <typename T>
+T& TransformChecker::Add(std::deque<T>& all, const Definition& definition, Context context) {
+  T& transform = all.emplace_back();
+  transform.kind = T::kKind;
+  transform.name = definition.name();
+  transform.doc = DocComment(*definition.syntax);
+  transform.span = (*definition.syntax)[0].span;
+  transform.source = definition.syntax->span;
+  transform.target = context.target;
+  transform.built_in = definition.unit->built_in;
+  transform.imported = definition.unit->imported;
+  transform.order = definition.order;
+  library_.program.transforms.emplace_back(transform);
+  return transform;
+}
 
 const Transform* TransformChecker::Check(const Definition& definition, const Dialect* target,
                                          const Syntax& use) {
@@ -120,43 +151,44 @@ const Transform* TransformChecker::Check(const Definition& definition, const Dia
   if (!expansion) return nullptr;
 
   const Syntax& syntax = *definition.syntax;
-  Transform& transform = library_.program.transforms.emplace_back();
-  transform.name = definition.name();
-  transform.doc = DocComment(syntax);
-  transform.span = syntax[0].span;
-  transform.target = context.target;
-  transform.built_in = definition.unit->built_in;
-  transform.imported = definition.unit->imported;
-  transform.order = definition.order;
+  Program& program = library_.program;
   if (syntax.tag == Tag::kRule) {
-    RuleChecker(library_, context, transform.rule).Check(syntax);
-  } else if (syntax.tag == Tag::kPass) {
-    CheckPass(syntax, context, transform);
-  } else {
-    transform.kind =
-        syntax.tag == Tag::kGroup ? Transform::Kind::kGroup : Transform::Kind::kPipeline;
-    for (const Syntax& phase : syntax.children.subspan(1)) {
-      const Syntax* cost = phase.Find(Tag::kName);
-      transform.phases.push_back({CheckMembers(phase, context)});
-      if (cost != nullptr) transform.phases.back().costly = library_.NeedOps(*cost, context).ops;
-    }
+    Rule& rule = Add(program.rules, definition, context);
+    RuleChecker(library_, context, rule).Check(syntax.children.subspan(1));
+    return done_[key] = &rule;
   }
-  return done_[key] = &transform;
+  if (syntax.tag == Tag::kPass) {
+    Pass& pass = Add(program.passes, definition, context);
+    CheckPass(syntax, context, pass);
+    return done_[key] = &pass;
+  }
+  if (syntax.tag == Tag::kGroup) {
+    Group& group = Add(program.groups, definition, context);
+    group.members = CheckMembers(syntax[1], context);
+    return done_[key] = &group;
+  }
+  Pipeline& pipeline = Add(program.pipelines, definition, context);
+  for (const Syntax& phase : syntax.children.subspan(1)) {
+    pipeline.phases.push_back({CheckMembers(phase, context)});
+    if (const Syntax* cost = phase.Find(Tag::kName))
+      pipeline.phases.back().costly = library_.NeedOps(*cost, context).ops;
+  }
+  return done_[key] = &pipeline;
 }
 
-void TransformChecker::CheckPass(const Syntax& syntax, Context context, Transform& transform) {
+void TransformChecker::CheckPass(const Syntax& syntax, Context context, Pass& pass) {
   const std::span<const Syntax> call = syntax.size() > 1 ? syntax[1].children : syntax.children;
-  transform.kind = Transform::Kind::kPass;
+
   const Registry& registry = *library_.program.registry;
   // A host's pass hides a built-in one of its name, except from built-in files.
-  if (!context.unit->built_in) transform.pass = registry.FindPass(ExternKey(call[0].text()));
-  if (transform.pass == nullptr) transform.pass = registry.FindPass(call[0].text());
-  if (transform.pass == nullptr)
+  if (!context.unit->built_in) pass.hook = registry.FindPass(ExternKey(call[0].text()));
+  if (pass.hook == nullptr) pass.hook = registry.FindPass(call[0].text());
+  if (pass.hook == nullptr)
     return library_.Error(call[0], "the program that loads this file has registered no pass `",
                           call[0].text(), '`');
-  if (call.size() != transform.pass->num_functions + 1) {
+  if (call.size() != pass.hook->num_functions + 1) {
     return library_.Error(syntax.children.back(), '`', call[0].text(), "` takes ",
-                          Plural(transform.pass->num_functions, "function"));
+                          Plural(pass.hook->num_functions, "function"));
   }
   for (const Syntax& name : call.subspan(1)) {
     const Definition* definition = library_.Find(name.text(), context);
@@ -167,13 +199,12 @@ void TransformChecker::CheckPass(const Syntax& syntax, Context context, Transfor
     }
     Scope scope;
     const auto* checked = ExprChecker(library_, context, scope).CheckFunction(*definition, name);
-    if (checked != nullptr) transform.functions.push_back(checked->function);
+    if (checked != nullptr) pass.functions.push_back(checked->function);
   }
 }
 
-std::vector<Transform::Member> TransformChecker::CheckMembers(const Syntax& phase,
-                                                              Context context) {
-  std::vector<Transform::Member> members;
+std::vector<Group::Member> TransformChecker::CheckMembers(const Syntax& phase, Context context) {
+  std::vector<Group::Member> members;
   for (const Syntax& member : phase.children) {
     if (member.tag != Tag::kVariable) continue;
     const Definition* definition = library_.Find(member[0].text(), context);

@@ -1,4 +1,4 @@
-// From the syntax of rules, groups and pipelines to transforms.
+// Checks and compiles rules, passes, groups, pipelines and queries.
 #pragma once
 
 #include <vector>
@@ -11,16 +11,23 @@ class TransformChecker {
  public:
   explicit TransformChecker(Library& library) : library_(library) {}
 
-  // The transform as compiled for `target`, once; null after an error. `use` is what names it.
+  // Returns the transform as compiled for `target`, compiling it only once, or null after an error.
+  // `use` is the syntax that names it.
   const Transform* Check(const Definition& definition, const Dialect* target, const Syntax& use);
-  // The transforms that a kPhase names.
-  std::vector<Transform::Member> CheckMembers(const Syntax& phase, Context context);
+  // Returns the transforms that a kPhase names.
+  std::vector<Group::Member> CheckMembers(const Syntax& phase, Context context);
 
  private:
-  void CheckPass(const Syntax& syntax, Context context, Transform& transform);
+  template <typename T>
+  T& Add(std::deque<T>& all, const Definition& definition, Context context);
+  void CheckPass(const Syntax& syntax, Context context, Pass& pass);
 
   Library& library_;
   absl::flat_hash_map<std::pair<const Definition*, const Dialect*>, const Transform*> done_;
 };
+
+// Compiles a kQuery into `rule`. With `all_shared`, inner nodes may have other uses.
+void CheckQuery(Library& library, const Syntax& query, Context context, bool all_shared,
+                Rule& rule);
 
 }  // namespace graft

@@ -10,13 +10,13 @@
 
 namespace graft {
 
-// The type of an argument as a named argument sees it, when it is present.
+// Returns the type of an argument as a named argument sees it, when it is present.
 StaticType TypeOfArg(const ArgDef& arg);
 
-// "Softmax has no parameter `axsi`; did you mean `axis`?"
+// Returns a message such as "Softmax has no parameter `axsi`; did you mean `axis`?"
 std::string NoSuchArg(const OpDef& op, std::string_view name);
 
-// "Relu takes 1 operand (X), not 2"
+// Returns a message such as "Relu takes 1 operand (X), not 2".
 std::string TooManyOperands(const OpDef& op, size_t count);
 
 }  // namespace graft

@@ -11,7 +11,7 @@
 
 namespace graft {
 
-// Needs nothing else to be kept alive.
+// One error. It owns its texts, so it may outlive the file.
 struct Diagnostic {
   std::string path;
   int line = 0;
@@ -25,7 +25,7 @@ struct Diagnostic {
 
 class Diagnostics {
  public:
-  // A file for several targets is checked once for each, so repeats are dropped.
+  // Adds an error. A file for several targets is checked once for each, so repeats are dropped.
   template <typename... Parts>
   void Error(Span span, const Parts&... parts) {
     Add(span, Cat(parts...));
@@ -33,9 +33,10 @@ class Diagnostics {
 
   bool empty() const { return list_.empty(); }
   size_t count() const { return count_; }  // Repeats included.
-  // By file, in the order in which each had its first, then by place.
+  // Returns the errors by file, in the order in which each had its first, then by place.
   std::vector<Diagnostic> Sorted() const;
-  // OK if there are none; otherwise all of them, as the message of an error that HasDiagnostics.
+  // Returns OK if there are no errors, and otherwise all of them, as the message of an error that
+  // HasDiagnostics.
   absl::Status ToStatus() const;
 
  private:
@@ -45,10 +46,10 @@ class Diagnostics {
   size_t count_ = 0;
 };
 
-// Whether the message is made of diagnostics, each of which already names its file.
+// Returns whether the message is made of diagnostics, each of which already names its file.
 bool HasDiagnostics(const absl::Status& status);
 
-// "; did you mean `x`?" for the candidate nearest to `name`, or "" if none is near.
+// Returns "; did you mean `x`?" for the candidate nearest to `name`, or "" if none is near.
 std::string Suggestion(std::string_view name, std::span<const std::string_view> candidates);
 
 }  // namespace graft

@@ -8,10 +8,10 @@
 
 namespace graft {
 
-// With spaces for its control characters.
+// Returns `text` with spaces for its control characters.
 std::string Printable(std::string_view text);
 
-// The line on which the span begins, and the span's underline, each with a line end.
+// Returns the line on which the span begins, and the span's underline, each with a line end.
 std::string Excerpt(Span span);
 
 }  // namespace graft

@@ -81,6 +81,10 @@ struct Rule : Make<Tag::kRule, Word<"rule">, NeedName, opt<Options>, OpenBrace, 
                            Fail<"clauses come before the replacements">>,
                        Fail<"expected `}` at the end of the rule">>> {};
 
+struct Query : Make<Tag::kQuery, NeedPattern, star<RuleClause>, star<Replace>,
+                    Need<eof, "expected `where`, `let` or `also`">> {};
+struct QueryText : seq<Skip, Recover<Query>> {};
+
 struct Parameters : Make<Tag::kParameters, OpenParen, Commas<Name>, CloseParen> {};
 struct PatternItem
     : Make<Tag::kPattern, Word<"pattern">, NeedName, Parameters, NeedEquals, NeedPattern> {};

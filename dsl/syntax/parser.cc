@@ -18,8 +18,9 @@ struct SyntaxError {
 
 class TreeBuilder {
  public:
-  TreeBuilder(const SourceFile& file, Diagnostics& diagnostics)
-      : file_(file), diagnostics_(diagnostics) {}
+  // `noun` is what messages call the whole input.
+  TreeBuilder(const SourceFile& file, const char* noun, Diagnostics& diagnostics)
+      : file_(file), noun_(noun), diagnostics_(diagnostics) {}
 
   size_t height() const { return stack_.size(); }
   void Drop(size_t height) { stack_.resize(height); }
@@ -48,7 +49,7 @@ class TreeBuilder {
     const bool says_found = std::string_view(error.message).starts_with("expected");
     diagnostics_.Error(SpanOf(error.at, error.at + found.size()), error.message,
                        !says_found     ? ""
-                       : found.empty() ? ", but the file ends"
+                       : found.empty() ? Cat(", but the ", noun_, " ends")
                                        : Cat(", found `", found, '`'));
     const char* next = NextItem(std::max(begin + 1, error.at));
     depth = 0;
@@ -93,6 +94,7 @@ class TreeBuilder {
   }
 
   const SourceFile& file_;
+  const char* noun_;
   Diagnostics& diagnostics_;
   std::unique_ptr<std::pmr::monotonic_buffer_resource> arena_ =
       std::make_unique<std::pmr::monotonic_buffer_resource>();
@@ -164,8 +166,8 @@ bool HasLoneCarriageReturn(std::string_view text) {
 }
 
 template <typename Grammar>
-SyntaxTree Parse(const SourceFile& file, Diagnostics& diagnostics) {
-  TreeBuilder tree(file, diagnostics);
+SyntaxTree Parse(const SourceFile& file, Diagnostics& diagnostics, const char* noun = "file") {
+  TreeBuilder tree(file, noun, diagnostics);
   if (file.text.size() > UINT32_MAX) {
     diagnostics.Error({&file}, "the file is over 4 GiB");
   } else if (file.text.find('\0') != std::string_view::npos) {
@@ -185,6 +187,10 @@ SyntaxTree Parse(const SourceFile& file, Diagnostics& diagnostics) {
 
 SyntaxTree ParseRules(const SourceFile& file, Diagnostics& diagnostics) {
   return Parse<grammar::RuleFile>(file, diagnostics);
+}
+
+SyntaxTree ParseQuery(const SourceFile& file, Diagnostics& diagnostics) {
+  return Parse<grammar::QueryText>(file, diagnostics, "text");
 }
 
 SyntaxTree ParseGraph(const SourceFile& file, Diagnostics& diagnostics) {

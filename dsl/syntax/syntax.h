@@ -60,6 +60,7 @@ enum class Tag : uint8_t {
   kTarget,
   kImport,
   kRule,     // kName, [kOptions], pattern, clauses, replacements
+  kQuery,    // pattern, clauses, replacements (which the checker refuses)
   kOptions,  // kNamed, whose value may be missing
   kAlso,
   kWhere,
@@ -113,14 +114,14 @@ struct Syntax {
   std::string_view text() const { return span.text(); }
   const Syntax& operator[](size_t i) const { return children[i]; }
   size_t size() const { return children.size(); }
-  // The first child with that tag, or null.
+  // Returns the first child with that tag, or null.
   const Syntax* Find(Tag wanted) const {
     const auto found = std::ranges::find(children, wanted, &Syntax::tag);
     return found == children.end() ? nullptr : &*found;
   }
 };
 
-// Its spans point into the SourceFile that was parsed.
+// The spans of a tree point into the SourceFile that was parsed.
 struct SyntaxTree {
   std::unique_ptr<std::pmr::monotonic_buffer_resource> arena;
   Syntax root;  // A kFile.
@@ -129,21 +130,24 @@ struct SyntaxTree {
 // Expressions, patterns and subgraphs nest at most so deep, so later stages may recurse.
 inline constexpr int kMaxSyntaxDepth = 250;
 
-// After an error, parsing goes on at the next item, and the tree has a kBroken in its place.
+// Parses a rule file. After an error it goes on at the next item, leaving a kBroken in the tree.
 SyntaxTree ParseRules(const SourceFile& file, Diagnostics& diagnostics);
-// The root holds a kTarget and kGraph items, the main graph first, unless there is an error.
+// Parses a pattern with its clauses. The root holds one kQuery, unless there is an error.
+SyntaxTree ParseQuery(const SourceFile& file, Diagnostics& diagnostics);
+// Parses graph text. The root holds a kTarget and kGraph items, the main graph first, unless there
+// is an error.
 SyntaxTree ParseGraph(const SourceFile& file, Diagnostics& diagnostics);
 
-// Whether the text starts, after comments, as graph text does.
+// Returns whether the text starts, after comments, as graph text does.
 bool LooksLikeGraphText(std::string_view text);
-// `text` without its byte order mark.
+// Returns `text` without its byte order mark.
 std::string_view WithoutBom(std::string_view text);
 
-// The value of a kNumber, kString or kKeyword, or unknown after reporting why it has none.
+// Returns the value of a kNumber, kString or kKeyword, or unknown after reporting why it has none.
 Datum LiteralValue(const Syntax& leaf, Diagnostics& diagnostics);
-// The text of a kString, or of a kName that may be in backquotes.
+// Returns the text of a kString, or of a kName that may be in backquotes.
 std::string Unquoted(const Syntax& leaf, Diagnostics& diagnostics);
-// The `///` lines just above an item.
+// Returns the `///` lines just above an item.
 std::string DocComment(const Syntax& item);
 
 }  // namespace graft

@@ -19,7 +19,7 @@ struct Written {
 struct Token : Written {
   static constexpr int kNone = -1;
 
-  std::vector<Written> comments;  // Those before it.
+  std::vector<Written> comments;  // The comments before the token.
   bool joins_previous = false;    // No space belongs before it.
   bool joins_next = false;
   bool starts_statement = false;  // An item, a clause or a line of a graph.
@@ -29,7 +29,8 @@ struct Token : Written {
   std::vector<int> anchors;
 };
 
-// The last token is empty, and holds the comments at the end. The tree must have no errors.
+// Returns the tokens. The last is empty, and holds the comments at the end. The tree must have no
+// errors.
 std::vector<Token> TokensOf(const SyntaxTree& tree);
 
 }  // namespace graft

@@ -22,7 +22,7 @@ Datum Coerced(const ArgDef& arg, bool is_operand, const Datum& datum) {
 }  // namespace
 
 Datum Facts::Declared(const Instance& node, const Expr& expr) {
-  if (expr.kind == Expr::Kind::kLiteral) return expr.literal;
+  if (const Datum* literal = expr.literal()) return *literal;
   if (too_deep()) return Datum::Unknown("the declaration refers to itself");
   ++depth_;
   Frame frame(node.op->frame_size);
@@ -53,7 +53,7 @@ Datum Facts::DefaultArg(const Instance& node, int index) {
   const ArgDef& arg = node.op->args[index];
   const Expr* expr = arg.DefaultIn(node.version);
   if (expr == nullptr) return {};
-  if (expr->kind == Expr::Kind::kLiteral) return expr->literal;
+  if (const Datum* literal = expr->literal()) return *literal;
   const Datum datum = Coerced(arg, index < node.op->num_operands, Declared(node, *expr));
   return datum.is_unknown() ? Datum().AsUnresolved() : datum;
 }

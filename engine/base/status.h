@@ -25,7 +25,13 @@ absl::Status Unsupported(const Parts&... parts) {
 
 // Returns `status` with "context: " before its message.
 inline absl::Status InContext(std::string_view context, const absl::Status& status) {
-  return status.ok() ? status : absl::Status(status.code(), Cat(context, ": ", status.message()));
+  if (status.ok()) return status;
+  absl::Status longer(status.code(), Cat(context, ": ", status.message()));
+  status.ForEachPayload([&](absl::string_view name, const absl::Cord& payload) {
+    if (std::string_view(name.data(), name.size()).starts_with("graft/cause/"))
+      longer.SetPayload(name, payload);
+  });
+  return longer;
 }
 
 }  // namespace graft

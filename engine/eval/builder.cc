@@ -1,6 +1,7 @@
 // From a request to a node. Operands that must become constants are in builder_constants.cc.
 #include "engine/eval/builder.h"
 
+#include "engine/base/cause.h"
 #include "engine/eval/builder_draft.h"
 #include "engine/ir/equality.h"
 #include "engine/ir/file_hooks.h"
@@ -113,7 +114,8 @@ absl::StatusOr<NodeId> Builder::TryBuild(const Request& request) {
   const NodeId node = Add(request, draft);
   GRAFT_TRY(facts_.CheckTypes(node));
   if (!facts_.MeansAsDeclared(node))
-    return Invalid("opset ", draft.version, " cannot express this ", op.name);
+    return WithCause(Cause::kUnmetRequirement,
+                     Invalid("opset ", draft.version, " cannot express this ", op.name));
   if (graph_.has_quantization()) GRAFT_TRY(Quantize(node));
   FoldIfSmall(node);
   return node;

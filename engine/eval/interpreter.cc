@@ -12,6 +12,7 @@ using Kind = Datum::Kind;
 constexpr int kMaxNesting = 64;
 
 Datum OverBudget() { return Datum::Unknown(kOverBudget); }
+Datum NotUnpacked() { return Datum::Unknown("an item cannot be unpacked"); }
 Datum TooDeep() { return Datum::Unknown("the lists are nested too deep"); }
 
 // An operand that is not constant is unknown, yet known not to be `none`. That is not so of what
@@ -39,69 +40,60 @@ bool IsShallow(const Datum& datum, int levels, Budget& budget) {
 
 Datum Interpreter::Evaluate(const Expr& expr, DType dtype) {
   if (!facts_.budget().Spend(0, Budget::kStepsPerItem)) return OverBudget();
-  const auto child = [&](int i) { return Evaluate(*expr.children[i]); };
-  switch (expr.kind) {
-    case Expr::Kind::kLiteral:
-      return expr.literal;
-    case Expr::Kind::kVariable:
-      return *frame_[expr.index];
-    case Expr::Kind::kArg:
-      return DeclaredArg(expr.index);
-    case Expr::Kind::kHasArg: {
-      const int param = expr.index - declared_->op->num_operands;
-      return Datum::Bool(param >= 0 ? !declared_->params[param].is_none()
-                                    : expr.index < declared_->operands.size() &&
-                                          declared_->operands[expr.index]);
-    }
-    case Expr::Kind::kOutputCount:
-      return Datum::Int(declared_->num_outputs);
-    case Expr::Kind::kList:
-    case Expr::Kind::kComprehension: {
-      Datum::List items;
-      Datum failure = expr.kind == Expr::Kind::kList ? AppendAll(expr.children, items)
-                                                     : Comprehend(expr, 1, items);
-      return failure.is_unknown() ? failure : Datum::Of(std::move(items));
-    }
-    case Expr::Kind::kIf: {
-      const Datum condition = Condition(*expr.children[0]);
-      return condition.is_unknown() ? condition
-                                    : Evaluate(*expr.children[condition.is_true() ? 1 : 2], dtype);
-    }
-    case Expr::Kind::kAnd:
-      return Logic(expr, false);
-    case Expr::Kind::kOr:
-      return Logic(expr, true);
-    case Expr::Kind::kNot: {
-      const Datum condition = Condition(*expr.children[0]);
-      return condition.is_unknown() ? condition : Datum::Bool(condition.is_false());
-    }
-    case Expr::Kind::kOrElse: {
-      Datum first = child(0);
-      return first.is_none() ? child(1) : first;
-    }
-    case Expr::Kind::kIsNone: {
-      const Datum datum = child(0);
-      return datum.is_unknown() && !datum.unresolved() ? datum : Datum::Bool(datum.is_none());
-    }
-    case Expr::Kind::kSame:
-      return Same(expr);
-    case Expr::Kind::kIs:
-      return Is(expr);
-    case Expr::Kind::kField:
-      return Field(child(0), expr.name);
-    case Expr::Kind::kIndex:
-    case Expr::Kind::kCall:
-      return CallFunction(expr);
-    case Expr::Kind::kApply:
-      return Apply(expr);
-    case Expr::Kind::kBuild:
-    case Expr::Kind::kRebuild:
-      return Build(expr, dtype);
-    case Expr::Kind::kSpread:
-    case Expr::Kind::kFor:
-      break;  // Their parents handle them.
-  }
-  return Datum::Unknown("the expression has no value");
+  return expr.Visit(
+      [](const LiteralExpr& literal) { return literal.value; },
+      [this](const VariableExpr& variable) { return *frame_[variable.slot]; },
+      [this](const ArgExpr& name) { return DeclaredArg(name.arg); },
+      [this](const HasArgExpr& has) {
+        const int param = has.arg - declared_->op->num_operands;
+        return Datum::Bool(param >= 0 ? !declared_->params[param].is_none()
+                                      : has.arg < declared_->operands.size() &&
+                                            declared_->operands[has.arg]);
+      },
+      [this](const OutputCountExpr&) { return Datum::Int(declared_->num_outputs); },
+      [this](const ListExpr& list) {
+        Datum::List items;
+        Datum failure = AppendAll(list.items, items);
+        return failure.is_unknown() ? failure : Datum::Of(std::move(items));
+      },
+      [this](const ComprehensionExpr& list) {
+        Datum::List items;
+        Datum failure = Comprehend(list, items);
+        return failure.is_unknown() ? failure : Datum::Of(std::move(items));
+      },
+      [this, dtype](const IfExpr& choice) {
+        const Datum condition = Condition(*choice.condition);
+        return condition.is_unknown()
+                   ? condition
+                   : Evaluate(condition.is_true() ? *choice.if_true : *choice.if_false, dtype);
+      },
+      [this](const AndExpr& all) { return Logic(all, /*decisive=*/false); },
+      [this](const OrExpr& any) { return Logic(any, /*decisive=*/true); },
+      [this](const NotExpr& negation) {
+        const Datum condition = Condition(*negation.operand);
+        return condition.is_unknown() ? condition : Datum::Bool(condition.is_false());
+      },
+      [this](const OrElseExpr& choice) {
+        Datum value = Evaluate(*choice.value);
+        return value.is_none() ? Evaluate(*choice.fallback) : value;
+      },
+      [this](const IsNoneExpr& test) {
+        const Datum datum = Evaluate(*test.operand);
+        return datum.is_unknown() && !datum.unresolved() ? datum : Datum::Bool(datum.is_none());
+      },
+      [this](const SameValueExpr& test) { return Same(test); },
+      [this](const MatchesExpr& test) { return Matches(test); },
+      [this](const FieldExpr& field) { return Field(Evaluate(*field.subject), field.name); },
+      [this](const CallExpr& call) { return CallHook(call, /*indexes=*/false); },
+      [this](const IndexExpr& index) { return CallHook(index, /*indexes=*/true); },
+      [this](const ApplyExpr& call) {
+        Frame frame = FrameFor(call);
+        return Interpreter(facts_, frame, version_, builder_).Evaluate(*call.function->body);
+      },
+      [this, dtype](const BuildExpr& build) { return Build(build, build.op, Datum(), dtype); },
+      [this, dtype](const RebuildExpr& rebuild) {
+        return Build(rebuild, nullptr, Evaluate(*rebuild.base), dtype);
+      });
 }
 
 Datum Interpreter::Condition(const Expr& expr) {
@@ -111,10 +103,10 @@ Datum Interpreter::Condition(const Expr& expr) {
 }
 
 // One `decisive` operand settles the result, even beside an unknown one.
-Datum Interpreter::Logic(const Expr& expr, bool decisive) {
+Datum Interpreter::Logic(const LogicExpr& logic, bool decisive) {
   Datum result = Datum::Bool(!decisive);
-  for (const Expr* child : expr.children) {
-    Datum condition = Condition(*child);
+  for (const Expr* operand : logic.operands) {
+    Datum condition = Condition(*operand);
     if (condition.is_unknown()) {
       if (!result.is_unknown()) result = std::move(condition);
     } else if (condition.is_true() == decisive) {
@@ -142,48 +134,58 @@ Datum Interpreter::Output(NodeId node, int64_t index) {
 }
 
 template <typename List>
-Datum Interpreter::AppendAll(std::span<const Expr* const> exprs, List& out) {
-  for (const Expr* expr : exprs) {
-    if (expr->kind != Expr::Kind::kSpread) {
-      out.push_back(Evaluate(*expr));
+Datum Interpreter::AppendAll(std::span<const ListItem> items, List& out) {
+  for (const ListItem& item : items) {
+    if (!item.spread) {
+      out.push_back(Evaluate(*item.value));
       if (NestingOf(out.back()) >= kMaxNesting) return TooDeep();
       continue;
     }
-    Datum items = Items(Evaluate(*expr->children[0]));
-    if (items.is_unknown()) return items;
-    if (!facts_.budget().SpendItems(static_cast<int64_t>(items.list().size()))) return OverBudget();
-    out.insert(out.end(), items.list().begin(), items.list().end());
+    Datum inner = Items(Evaluate(*item.value));
+    if (inner.is_unknown()) return inner;
+    if (!facts_.budget().SpendItems(std::ssize(inner.list()))) return OverBudget();
+    out.insert(out.end(), inner.list().begin(), inner.list().end());
   }
   return {};
 }
 
-Datum Interpreter::Comprehend(const Expr& expr, size_t clause, Datum::List& out) {
-  if (clause == expr.children.size()) {
+Datum Interpreter::Comprehend(const ComprehensionExpr& list, Datum::List& out) {
+  if (list.from) {
+    const Datum first = Evaluate(*list.from->first);
+    if (NestingOf(first) >= kMaxNesting) return TooDeep();
+    if (!Bind(list.from->target, first)) return NotUnpacked();
+  }
+  return ComprehendFrom(list, 0, out);
+}
+
+Datum Interpreter::ComprehendFrom(const ComprehensionExpr& list, size_t step, Datum::List& out) {
+  if (step == list.steps.size()) {
     if (!facts_.budget().SpendItems(1)) return OverBudget();
-    Datum failure = AppendAll({expr.children.data(), 1}, out);
-    const Expr& first = *expr.children[1];
-    const bool carries = first.index == 1;  // It is a `from` clause.
-    if (failure.is_unknown() || !carries || out.empty()) return failure;
+    Datum failure = AppendAll({&list.item, 1}, out);
+    if (failure.is_unknown() || !list.from || out.empty()) return failure;
     if (out.back().is_unknown()) return out.back();
     if (!IsShallow(out.back(), kMaxNesting, facts_.budget()))
       return facts_.budget().exhausted() ? OverBudget() : TooDeep();
-    return Bind(first.target, out.back()) ? Datum() : Datum::Unknown("an item cannot be unpacked");
+    return Bind(list.from->target, out.back()) ? Datum() : NotUnpacked();
   }
-  const Expr& step = *expr.children[clause];
-  if (step.kind != Expr::Kind::kFor) {
-    const Datum condition = Condition(step);
-    return condition.is_true() ? Comprehend(expr, clause + 1, out) : condition;
-  }
-  Datum items = Items(Evaluate(*step.children[0]));
-  if (items.is_unknown()) return items;
-  for (const Datum& item : items.list()) {
-    if (!Bind(step.target, item)) return Datum::Unknown("an item cannot be unpacked");
-    if (Datum failure = Comprehend(expr, clause + 1, out); failure.is_unknown()) return failure;
-  }
-  return {};
+  return list.steps[step].Visit(
+      [&](const ComprehensionExpr::Filter& filter) {
+        const Datum condition = Condition(*filter.condition);
+        return condition.is_true() ? ComprehendFrom(list, step + 1, out) : condition;
+      },
+      [&](const ComprehensionExpr::For& loop) {
+        Datum items = Items(Evaluate(*loop.source));
+        if (items.is_unknown()) return items;
+        for (const Datum& item : items.list()) {
+          if (!Bind(loop.target, item)) return NotUnpacked();
+          if (Datum failure = ComprehendFrom(list, step + 1, out); failure.is_unknown())
+            return failure;
+        }
+        return Datum();
+      });
 }
 
-bool Interpreter::Bind(const Target& target, const Datum& datum) {
+bool Interpreter::Bind(const BindTarget& target, const Datum& datum) {
   if (!target.unpacks) {
     if (target.slot >= 0) frame_[target.slot] = datum;
     return true;
@@ -223,9 +225,9 @@ Datum Interpreter::Field(const Datum& datum, const std::string& name) {
                    : facts_.Arg(datum.node(), index);
 }
 
-Datum Interpreter::Same(const Expr& expr) {
-  const Datum a = Evaluate(*expr.children[0]);
-  const Datum b = Evaluate(*expr.children[1]);
+Datum Interpreter::Same(const SameValueExpr& test) {
+  const Datum a = Evaluate(*test.left);
+  const Datum b = Evaluate(*test.right);
   if (a.is_none() || b.is_none()) return Datum::Bool(a.is_none() && b.is_none());
   const ValueId first = ValueIn(facts_.graph(), a);
   const ValueId second = ValueIn(facts_.graph(), b);
@@ -233,13 +235,13 @@ Datum Interpreter::Same(const Expr& expr) {
   return Datum::Bool(SameValue(facts_.graph(), first, second));
 }
 
-Datum Interpreter::Is(const Expr& expr) {
-  const Datum datum = Evaluate(*expr.children[0]);
+Datum Interpreter::Matches(const MatchesExpr& test) {
+  const Datum datum = Evaluate(*test.subject);
   if (datum.is_unknown()) return Propagated(datum);
   Datum value = datum.is_none() ? datum : Convert(datum, types::kValue);
   if (value.is_unknown()) return value;
   const std::optional<bool> matches =
-      Binder(facts_, frame_).Test(*expr.pattern, ValueIn(facts_.graph(), value));
+      Binder(facts_, frame_).Test(*test.pattern, ValueIn(facts_.graph(), value));
   return matches ? Datum::Bool(*matches)
                  : Datum::Unknown("it is not known whether the pattern matches");
 }
@@ -290,46 +292,44 @@ Datum Interpreter::Convert(const Datum& datum, StaticType wanted) {
                                              : "an argument is of the wrong kind");
 }
 
-Datum Interpreter::CallFunction(const Expr& expr) {
+Datum Interpreter::CallHook(const HookExpr& call, bool indexes) {
   absl::InlinedVector<Datum, 3> args;
-  for (const Expr* child : expr.children) args.push_back(Evaluate(*child));
-  if (expr.kind == Expr::Kind::kIndex && args[0].Is(Kind::kNode) && args[1].Is(Kind::kInt)) {
+  for (const Expr* arg : call.args) args.push_back(Evaluate(*arg));
+  if (indexes && args[0].Is(Kind::kNode) && args[1].Is(Kind::kInt)) {
     return Output(args[0].node(), args[1].as_int());
   }
   for (size_t i = 0; i < args.size(); ++i) {
-    if (expr.function->params[i] == (types::kBool | StaticType::Of(Kind::kUnknown)))
+    if (call.function->params[i] == (types::kBool | StaticType::Of(Kind::kUnknown)))
       continue;  // Three-valued.
-    args[i] = Convert(args[i], expr.function->params[i]);
+    args[i] = Convert(args[i], call.function->params[i]);
     if (args[i].is_unknown()) return args[i];
   }
   const uint32_t first_new =
       builder_ != nullptr ? builder_->first_new_node() : facts_.graph().node_limit();
-  return expr.function->body({args, facts_, version_, first_new});
+  return call.function->body({args, facts_, version_, first_new});
 }
 
-Datum Interpreter::Apply(const Expr& expr) {
-  Frame frame(expr.defined->frame_size);
-  for (size_t i = 0; i < expr.children.size(); ++i) frame[i] = Evaluate(*expr.children[i]);
-  return Interpreter(facts_, frame, version_, builder_).Evaluate(*expr.defined->body);
+Frame Interpreter::FrameFor(const ApplyExpr& call) {
+  Frame frame(call.function->frame_size);
+  for (size_t i = 0; i < call.args.size(); ++i) frame[i] = Evaluate(*call.args[i]);
+  return frame;
 }
 
-Datum Interpreter::Build(const Expr& expr, DType dtype) {
+// Builds a node of `op`, or, if that is null, applies `base` again.
+Datum Interpreter::Build(const NewNodeExpr& node, const OpDef* op, const Datum& base, DType dtype) {
   if (builder_ == nullptr) return Datum::Unknown("no node can be built here");
-  const bool again = expr.kind == Expr::Kind::kRebuild;
-  const Datum base = again ? Evaluate(*expr.children[0]) : Datum();
-  const auto operands = std::span(expr.children).subspan(again ? 1 : 0);
-  Builder::Request request = {.op = expr.op, .min_outputs = expr.index, .result_dtype = dtype};
-  if (Datum failure = AppendAll(operands, request.operands); failure.is_unknown()) return failure;
-  request.has_all_operands =
-      std::ranges::any_of(operands, [](const Expr* e) { return e->kind == Expr::Kind::kSpread; });
+  Builder::Request request = {.op = op, .min_outputs = node.min_outputs, .result_dtype = dtype};
+  if (Datum failure = AppendAll(node.operands, request.operands); failure.is_unknown())
+    return failure;
+  request.has_all_operands = std::ranges::any_of(node.operands, &ListItem::spread);
   for (const Datum& operand : request.operands) {
     if (operand.is_unknown()) return Propagated(operand);
   }
-  for (const auto& [name, value] : expr.named) {
+  for (const auto& [name, value] : node.named) {
     request.named.emplace_back(name, Evaluate(*value));
     if (request.named.back().second.is_unknown()) return Propagated(request.named.back().second);
   }
-  if (!again) return builder_->Build(request);
+  if (op != nullptr) return builder_->Build(request);
 
   // A chain is rebuilt innermost first, each link on the one before.
   const std::span<const Datum> links =

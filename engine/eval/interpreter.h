@@ -10,7 +10,8 @@
 
 namespace graft {
 
-// Nothing fails: what cannot be worked out is unknown, and says why. Cheap to construct.
+// Evaluation never fails: what cannot be worked out is unknown, and says why. An interpreter is
+// cheap to construct.
 class Interpreter {
  public:
   // Without a `builder` no node can be built. `declared` is the node whose declaration the
@@ -19,30 +20,33 @@ class Interpreter {
               const Instance* declared = nullptr)
       : facts_(facts), frame_(frame), version_(version), builder_(builder), declared_(declared) {}
 
-  // `dtype` is the element type that a node built as the result should have, if nothing else
-  // decides.
+  // Returns the expression's value. `dtype` is the element type that a node built as the result
+  // should have, if nothing else decides.
   Datum Evaluate(const Expr& expr, DType dtype = DType::kUnknown);
 
   // Binds the target's slots, or returns false if `datum` cannot be unpacked into it.
-  bool Bind(const Target& target, const Datum& datum);
+  bool Bind(const BindTarget& target, const Datum& datum);
+
+  // Returns the frame in which the body of the called function is evaluated.
+  Frame FrameFor(const ApplyExpr& call);
 
  private:
   Datum Condition(const Expr& expr);
-  Datum Logic(const Expr& expr, bool decisive);
-  // The next two append to `out`, and return unknown if that fails.
+  Datum Logic(const LogicExpr& logic, bool decisive);
+  // The next three append to `out`, and return unknown if that fails.
   template <typename List>
-  Datum AppendAll(std::span<const Expr* const> exprs, List& out);
-  Datum Comprehend(const Expr& expr, size_t clause, Datum::List& out);
+  Datum AppendAll(std::span<const ListItem> items, List& out);
+  Datum Comprehend(const ComprehensionExpr& list, Datum::List& out);
+  Datum ComprehendFrom(const ComprehensionExpr& list, size_t step, Datum::List& out);
   Datum Items(const Datum& datum);
   Datum Output(NodeId node, int64_t index);
   Datum DeclaredArg(int index);
   Datum Field(const Datum& datum, const std::string& name);
-  Datum Same(const Expr& expr);
-  Datum Is(const Expr& expr);
+  Datum Same(const SameValueExpr& test);
+  Datum Matches(const MatchesExpr& test);
   Datum Convert(const Datum& datum, StaticType wanted);
-  Datum CallFunction(const Expr& expr);
-  Datum Apply(const Expr& expr);
-  Datum Build(const Expr& expr, DType dtype);
+  Datum CallHook(const HookExpr& call, bool indexes);
+  Datum Build(const NewNodeExpr& node, const OpDef* op, const Datum& base, DType dtype);
 
   Facts& facts_;
   Frame& frame_;
@@ -51,7 +55,7 @@ class Interpreter {
   const Instance* declared_;
 };
 
-// Whether a function's parameter of type `wanted` can take an argument of type `given`.
+// Returns whether a function's parameter of type `wanted` can take an argument of type `given`.
 bool Convertible(StaticType given, StaticType wanted);
 
 }  // namespace graft

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "engine/base/assert.h"
+#include "engine/base/cause.h"
 
 namespace graft {
 namespace {
@@ -40,7 +41,7 @@ absl::Status StoreAsInteger(double value, Tensor& out, int64_t i) {
   } else if (value >= -0x1p63 && value < 0x1p63 && Fits(out.dtype(), static_cast<int64_t>(value))) {
     out.SetInt(i, static_cast<int64_t>(value));
   } else {
-    return Invalid(value, " overflows ", DTypeName(out.dtype()));
+    return WithCause(Cause::kOverflow, Invalid(value, " overflows ", DTypeName(out.dtype())));
   }
   return absl::OkStatus();
 }
@@ -227,13 +228,14 @@ absl::StatusOr<Tensor> ConvertExactly(const Tensor& tensor, DType dtype) {
       const double value = tensor.GetDouble(i);
       out.SetDouble(i, value);
       if (std::isinf(out.GetDouble(i)) && !std::isinf(value))
-        return Invalid(value, " overflows ", DTypeName(dtype));
+        return WithCause(Cause::kOverflow, Invalid(value, " overflows ", DTypeName(dtype)));
     } else if (IsFloat(from)) {
       GRAFT_TRY(StoreAsInteger(tensor.GetDouble(i), out, i));
     } else {
       const int64_t value = tensor.GetInt(i);
       if (!Fits(dtype, value) || (from == DType::kU64 && value < 0)) {
-        return Invalid(tensor.GetDouble(i), " overflows ", DTypeName(dtype));
+        return WithCause(Cause::kOverflow,
+                         Invalid(tensor.GetDouble(i), " overflows ", DTypeName(dtype)));
       }
       out.SetInt(i, value);
     }

@@ -46,12 +46,12 @@ class Automaton {
   struct Item {
     Symbol symbol;  // 0 unless it is some item's anchor.
     Extent checks;
-    Extent rules;  // Whose root it is.
+    Extent rules;  // The rules whose root this item is.
   };
   // The items that are anchored at one operand or parameter, by symbol or by the literal's hash.
   struct Index {
     int index;
-    uint64_t operators = 0;  // Those that are among the symbols.
+    uint64_t operators = 0;  // The set of the operators that are among those symbols.
     absl::flat_hash_map<uint64_t, Extent> items;
   };
   // The items of one operator.

@@ -71,8 +71,10 @@ bool Binder::Meet(const Goal& goal, uint32_t way) {
       return MeetValue(goal, way);
     case Goal::kName:
       return MeetName(goal);
-    case Goal::kOperands:
-      return goal.pattern->has_lists ? MeetOperandList(goal, way) : MeetOperands(goal, way);
+    case Goal::kOperands: {
+      const auto& call = goal.pattern->Get<CallPattern>();
+      return call.has_lists ? MeetOperandList(goal, call, way) : MeetOperands(goal, call, way);
+    }
     case Goal::kRepeat:
       return MeetRepeat(goal);
     case Goal::kChain:
@@ -136,7 +138,7 @@ bool Binder::Tell(Mismatch::Kind kind, const Goal& goal, int index) {
 // The goals that led here are all still there, and so is the one that matched the node.
 void Binder::Tell(Mismatch::Kind kind, const Matched& match, ValueId value, UseId use) {
   const auto goal = std::find_if(goals_.rbegin(), goals_.rend(), [&](const Goal& g) {
-    return g.value == match.value && g.pattern != nullptr && !g.pattern->forms.empty();
+    return g.value == match.value && g.pattern != nullptr && g.pattern->Is<NodePattern>();
   });
   probe_->Missed({kind, goal != goals_.rend() ? goal->pattern : rule_->pattern, value, use});
 }

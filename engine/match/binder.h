@@ -22,9 +22,9 @@ namespace graft {
 struct Matched {
   ValueId value;
   NodeId node;
-  UseId use;  // Through which the pattern reached it; none for a root.
+  UseId use;  // The use through which the pattern reached the value. A root has none.
   bool shared = false;
-  // For a root whose fused activation the rule does not see: the same node without it.
+  // If the rule does not see a root's fused activation, this is the same node without it.
   NodeId bare;
 
   bool is_root() const { return !use; }
@@ -40,14 +40,14 @@ class Binder {
   // did. `version` is what opset() gives. Runs inside a transaction of the caller's: what was built
   // for a match that is not accepted is rolled back.
   bool Search(const Rule& rule, NodeId root, int version, absl::FunctionRef<bool()> accept);
-  // During `accept`: the matched nodes, the first root first.
+  // Returns the matched nodes, the first root first. Valid during `accept`.
   const std::vector<Matched>& matched() const { return matched_; }
 
-  // Whether `value` matches, whatever other uses there are; nothing if a missing fact decides.
-  // Leaves the frame as it was.
+  // Returns whether `value` matches, whatever other uses there are, or nothing if a missing fact
+  // decides. Leaves the frame as it was.
   std::optional<bool> Test(const Pattern& pattern, ValueId value);
 
-  // For a debugger, which then hears of each failure in a Search.
+  // Makes a debugger hear of each failure in a Search.
   void set_probe(Probe* probe) { probe_ = probe; }
   size_t open_choices() const { return choices_.size(); }
 
@@ -57,11 +57,11 @@ class Binder {
       kRoot,      // The first root.
       kValue,     // `pattern` matches `value`, reached through `use`.
       kName,      // Binds the node of `value`, which `pattern` names.
-      kOperands,  // The children of `pattern` from `i` on match the operands of `node` from `j` on.
-      kRepeat,    // Operands `j` up to `i` of `node` each match the child of `pattern`.
+      kOperands,  // The operands of `pattern` from `i` on match the operands of `node` from `j` on.
+      kRepeat,    // Operands `j` up to `i` of `node` each match the item of `pattern`.
       kChain,     // `pattern`, which has `i` links so far, goes on at `value`.
       kGather,    // A round of the repetition `pattern` has ended.
-      kGroup,     // The children of `pattern` in the bit set `i` match the tree at `value`.
+      kGroup,     // The operands of `pattern` in the bit set `i` match the tree at `value`.
       kClause,    // The rule's clauses from `i` on hold.
     } step;
     const Pattern* pattern = nullptr;
@@ -92,7 +92,7 @@ class Binder {
   bool Unify(int slot, const Datum& datum);
   bool Agree(const Datum& held, const Datum& datum);
   bool Holds(std::optional<bool> fact);
-  // What a step returns when it fails: false, unless a probe overlooks that.
+  // Returns what a step that fails should: false, unless a probe overlooks that.
   bool Missed(Mismatch::Kind kind, const Goal& goal, int index = -1) {
     return probe_ != nullptr && Tell(kind, goal, index);
   }
@@ -102,11 +102,17 @@ class Binder {
   // Patterns: binder_patterns.cc.
   bool MeetValue(const Goal& goal, uint32_t way);
   bool MeetLeaf(const Goal& goal);
-  const Pattern::Form* FormAt(const Pattern& pattern, ValueId value) const;
-  bool MeetNode(const Goal& goal, const Pattern::Form& form);
+  bool MeetLiteral(const Goal& goal, const LiteralPattern& literal);
+  bool MeetOutput(const Goal& goal, const OutputPattern& output);
+  bool MeetCall(const Goal& goal, const CallPattern& call);
+  const OpPattern* OpPatternAt(const NodePattern& pattern, ValueId value) const;
+  bool MeetNode(const Goal& goal, const NodePattern& pattern, const OpPattern& form);
+  bool Bind(const Goal& goal, int slot, const Datum& datum) {
+    return Unify(slot, datum) || Missed(Mismatch::Kind::kDiffers, goal, slot);
+  }
   bool MeetName(const Goal& goal);
-  bool MeetOperands(const Goal& goal, uint32_t way);
-  bool MeetOperandList(const Goal& goal, uint32_t way);
+  bool MeetOperands(const Goal& goal, const CallPattern& call, uint32_t way);
+  bool MeetOperandList(const Goal& goal, const CallPattern& call, uint32_t way);
   bool MeetRepeat(const Goal& goal);
   bool MeetChain(const Goal& goal, uint32_t way);
   bool MeetGroup(const Goal& goal, uint32_t way);
@@ -114,13 +120,14 @@ class Binder {
   bool BindLists(const Goal& goal, bool reversed);
   struct ArgSite;
   bool MatchArg(const Pattern& pattern, const Datum& datum, const ArgSite& site);
+  bool MatchLiteralArg(const LiteralPattern& literal, const Datum& datum, const ArgSite& site);
 
   // The first root, conditions and uses: binder_clauses.cc.
   bool MeetRoot(const Pattern& pattern, NodeId node, uint32_t output);
   bool MeetClause(const Goal& goal, uint32_t way);
-  using Bindings = std::vector<std::pair<int, Datum>>;
-  Bindings BindingsSoFar() const;
-  bool HaveFailedBefore(const Bindings& bindings) const;
+  using SlotValues = std::vector<std::pair<int, Datum>>;
+  SlotValues BindingsSoFar() const;
+  bool HaveFailedBefore(const SlotValues& bindings) const;
   bool UsesAreSpelledOut();
   bool TouchesQuantized();
 
@@ -130,9 +137,10 @@ class Binder {
     ValueId value;
     bool by_node;  // The patterns are joined by its node.
   };
-  Anchor AnchorOf(const Clause& clause) const;
-  bool FindFurtherRoots(const Clause& clause, size_t max_uses, std::vector<ValueId>& found) const;
-  const std::vector<ValueId>& DistantRoots(const Clause& clause);
+  Anchor AnchorOf(const AlsoClause& clause) const;
+  bool FindFurtherRoots(const AlsoClause& clause, size_t max_uses,
+                        std::vector<ValueId>& found) const;
+  const std::vector<ValueId>& DistantRoots(const AlsoClause& clause);
 
   Facts& facts_;
   Graph& graph_;
@@ -147,23 +155,23 @@ class Binder {
   bool in_doubt_ = false;  // A step failed for want of a fact.
 
   int current_ = -1;  // The goal being met.
-  int agenda_ = -1;   // The first of those that remain, which are linked by Goal::next.
+  int agenda_ = -1;   // The first of the remaining goals, which Goal::next links.
   std::vector<Goal> goals_;
   std::vector<Choice> choices_;
   std::vector<std::pair<int, std::optional<Datum>>> trail_;  // Slots, with what they held.
   std::vector<Matched> matched_;
   std::vector<UseId> spelled_;
   std::vector<std::pair<const Pattern*, Datum>> log_;  // What each round of a repetition bound.
-  std::vector<ValueId> candidates_;                    // For further roots.
+  std::vector<ValueId> candidates_;                    // The values that may be further roots.
   std::vector<UseId> sorted_uses_;
 
   // A pattern may match at each place of a long list, binding its names alike, and a clause may
   // read the whole list. So the search remembers the last few bindings for which a clause failed.
   bool in_long_list_ = false;
-  std::vector<Bindings> failed_bindings_;
+  std::vector<SlotValues> failed_bindings_;
 
   // What DistantRoots found at that revision of the graph.
-  absl::flat_hash_map<std::tuple<const Clause*, ValueId, bool, RegionId>, std::vector<ValueId>>
+  absl::flat_hash_map<std::tuple<const AlsoClause*, ValueId, bool, RegionId>, std::vector<ValueId>>
       distant_roots_;
   uint64_t distant_revision_ = 0;
 };

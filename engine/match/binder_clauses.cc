@@ -39,7 +39,7 @@ bool Binder::MeetClause(const Goal& goal, uint32_t way) {
   }
   if (goal.i == clauses.size()) return true;
   const Clause& clause = clauses[goal.i];
-  if (clause.kind == Clause::Kind::kAlso) return MeetAlso(goal, way);
+  if (clause.Is<AlsoClause>()) return MeetAlso(goal, way);
 
   // With `also`, a later failure may depend on which nodes are matched, and not just on the names.
   const bool remembers = in_long_list_ && rule_->clauses_before_use_check == 0;
@@ -47,10 +47,13 @@ bool Binder::MeetClause(const Goal& goal, uint32_t way) {
 
   Push({.step = Goal::kClause, .i = goal.i + 1});
   Interpreter interpreter(facts_, frame_, version_, builder_);
-  const Datum result = interpreter.Evaluate(*clause.expr);
-  const bool holds = clause.kind == Clause::Kind::kWhere
-                         ? result.is_true()
-                         : !result.is_unknown() && interpreter.Bind(clause.target, result);
+  const bool holds = clause.Visit(
+      [&](const WhereClause& where) { return interpreter.Evaluate(*where.condition).is_true(); },
+      [&](const LetClause& let) {
+        const Datum value = interpreter.Evaluate(*let.value);
+        return !value.is_unknown() && interpreter.Bind(let.target, value);
+      },
+      [](const AlsoClause&) { return false; });  // It was met above.
   if (holds) return true;
   if (remembers) {
     if (failed_bindings_.size() == kMaxFailuresKept) failed_bindings_.pop_back();
@@ -59,16 +62,16 @@ bool Binder::MeetClause(const Goal& goal, uint32_t way) {
   return Missed(Miss::kClause, goal, static_cast<int>(goal.i));
 }
 
-Binder::Bindings Binder::BindingsSoFar() const {
-  Bindings bindings;
+Binder::SlotValues Binder::BindingsSoFar() const {
+  SlotValues bindings;
   for (const auto& [slot, earlier] : trail_) {
     if (!earlier && frame_[slot]) bindings.emplace_back(slot, *frame_[slot]);
   }
   return bindings;
 }
 
-bool Binder::HaveFailedBefore(const Bindings& bindings) const {
-  return std::ranges::any_of(failed_bindings_, [&](const Bindings& failed) {
+bool Binder::HaveFailedBefore(const SlotValues& bindings) const {
+  return std::ranges::any_of(failed_bindings_, [&](const SlotValues& failed) {
     return std::ranges::equal(failed, bindings, [](const auto& a, const auto& b) {
       return a.first == b.first && Identical(a.second, b.second);
     });

@@ -13,7 +13,7 @@ constexpr size_t kNearUses = 64;
 
 // Each way is an index into the candidates, plus one. A candidate of none stands for distant ones.
 bool Binder::MeetAlso(const Goal& goal, uint32_t way) {
-  const Clause& clause = rule_->clauses[goal.i];
+  const auto& clause = rule_->clauses[goal.i].Get<AlsoClause>();
   if (way == 0) {
     way = candidates_.size() + 1;
     if (!FindFurtherRoots(clause, kNearUses, candidates_)) candidates_.emplace_back();
@@ -37,7 +37,7 @@ bool Binder::MeetAlso(const Goal& goal, uint32_t way) {
   return MeetRoot(*clause.pattern, node, graph_.output_index(value));
 }
 
-Binder::Anchor Binder::AnchorOf(const Clause& clause) const {
+Binder::Anchor Binder::AnchorOf(const AlsoClause& clause) const {
   Datum anchor = *frame_[clause.anchor];
   while (anchor.Is(Datum::Kind::kList) && !anchor.list().empty()) anchor = Datum(anchor.list()[0]);
   const ValueId value = ValueIn(graph_, anchor);
@@ -47,7 +47,7 @@ Binder::Anchor Binder::AnchorOf(const Clause& clause) const {
 }
 
 // Adds them in order, following at most `max_uses` of each value. Tells whether that was all.
-bool Binder::FindFurtherRoots(const Clause& clause, size_t max_uses,
+bool Binder::FindFurtherRoots(const AlsoClause& clause, size_t max_uses,
                               std::vector<ValueId>& found) const {
   const auto [start, by_node] = AnchorOf(clause);
   if (!start) return true;
@@ -82,8 +82,9 @@ bool Binder::FindFurtherRoots(const Clause& clause, size_t max_uses,
   return complete;
 }
 
-// Those beyond the near ones, less those that fail whatever the rule's names are bound to.
-const std::vector<ValueId>& Binder::DistantRoots(const Clause& clause) {
+// Returns the roots beyond the near ones, less those that fail whatever the rule's names are bound
+// to.
+const std::vector<ValueId>& Binder::DistantRoots(const AlsoClause& clause) {
   if (std::exchange(distant_revision_, graph_.revision()) != graph_.revision())
     distant_roots_.clear();
   const Anchor anchor = AnchorOf(clause);

@@ -7,8 +7,6 @@
 namespace graft {
 namespace {
 
-using Kind = Pattern::Kind;
-
 template <typename T>
 void SortUnique(std::vector<T>& items) {
   std::ranges::sort(items);
@@ -17,10 +15,13 @@ void SortUnique(std::vector<T>& items) {
 
 // The one value that `pattern` matches as a named argument, if that is decided bit for bit.
 std::optional<Datum> ExactLiteral(const Pattern& pattern) {
-  if (pattern.kind == Kind::kLiteral && !pattern.approximate) return pattern.literal;
-  if (pattern.kind != Kind::kList) return std::nullopt;
+  if (const auto* literal = pattern.As<LiteralPattern>();
+      literal != nullptr && !literal->approximate)
+    return literal->value;
+  const auto* list = pattern.As<ListPattern>();
+  if (list == nullptr) return std::nullopt;
   Datum::List items;
-  for (const Pattern* child : pattern.children) {
+  for (const Pattern* child : list->items) {
     const std::optional<Datum> item = ExactLiteral(*child);
     if (!item) return std::nullopt;
     items.push_back(*item);
@@ -34,7 +35,7 @@ bool IsPlain(const ArgDef& arg) {
                                 ArgKind::kEnum, ArgKind::kDType, ArgKind::kBool};
   return std::ranges::count(kExact, arg.kind) > 0 && arg.axis_rank == nullptr && !arg.nonempty &&
          arg.old_default_before == 0 &&
-         (arg.default_value == nullptr || arg.default_value->kind == Expr::Kind::kLiteral);
+         (arg.default_value == nullptr || arg.default_value->Is<LiteralExpr>());
 }
 
 class Eraser {
@@ -63,53 +64,51 @@ class Eraser {
   // Alternatives, optional nodes and empty chains go into their parent's operand set: as items
   // of their own they would make every state larger.
   ItemSet ItemsOf(const Pattern& pattern) {
-    ItemSet set;
-    switch (pattern.kind) {
-      case Kind::kAny:
-      case Kind::kVariable:
-        return {!pattern.constant || pattern.optional, {kConstant}};
-      case Kind::kLiteral:
-        return {pattern.literal.is_none(), {kConstant}};
-      case Kind::kEither:
-        for (const Pattern* child : pattern.children) set.Add(ItemsOf(*child));
-        return set;
-      case Kind::kNamed:
-      case Kind::kBoth:
-        return ItemsOf(*pattern.children[0]);
-      case Kind::kCall:
-        return CallItems(pattern, kAnything);
-      case Kind::kGroup:
-        for (const Pattern::Form& form : pattern.forms) set.items.push_back(Intern(*form.op, {}));
-        return set;
-      case Kind::kChain:
-        return ChainItems(pattern);
-      default:
-        return {true, {}};
-    }
+    return pattern.Visit(
+        [](const LeafPattern& leaf) {
+          return ItemSet{!leaf.constant || leaf.optional, {kConstant}};
+        },
+        [](const LiteralPattern& literal) { return ItemSet{literal.value.is_none(), {kConstant}}; },
+        [&](const EitherPattern& either) {
+          ItemSet set;
+          for (const Pattern* one : either.alternatives) set.Add(ItemsOf(*one));
+          return set;
+        },
+        [&](const NamedPattern& named) { return ItemsOf(*named.node); },
+        [&](const ParameterPattern& use) { return ItemsOf(*use.argument); },
+        [&](const CallPattern& call) { return CallItems(call, kAnything); },
+        [&](const GroupPattern& group) {
+          ItemSet set;
+          for (const OpPattern& form : group.ops) set.items.push_back(Intern(*form.op, {}));
+          return set;
+        },
+        [&](const ChainPattern& chain) { return ChainItems(chain); },
+        [](const OutputPattern&) { return ItemSet{.anything = true}; },
+        [](const RepeatPattern&) { return ItemSet{.anything = true}; },
+        [](const AllOutputsPattern&) { return ItemSet{.anything = true}; },
+        [](const ListPattern&) { return ItemSet{.anything = true}; });
   }
 
-  ItemSet ChainItems(const Pattern& chain) {
-    const Pattern* link = chain.children[0];
-    if (link->kind == Kind::kNamed) link = link->children[0];
-    ItemSet any_length = ItemsOf(*chain.children[1]);
+  ItemSet ChainItems(const ChainPattern& chain) {
+    ItemSet any_length = ItemsOf(*chain.bottom);
     // Below a link of a longer chain comes the chain again, so that set contains its own users.
     const bool recursive = chain.max_links > 1 && !any_length.anything;
     const uint32_t below = recursive ? NewSet({}) : Intern(any_length);
-    const ItemSet links = CallItems(*link, below);
+    const ItemSet links = CallItems(WithoutNames(*chain.link).Get<CallPattern>(), below);
     any_length.Add(links);
     if (recursive) sets_[below] = any_length.items;
     return chain.min_links > 0 ? links : any_length;
   }
 
   // `first` replaces the test of the first operand, unless it is kAnything.
-  ItemSet CallItems(const Pattern& call, uint32_t first) {
+  ItemSet CallItems(const CallPattern& call, uint32_t first) {
     std::vector<uint32_t> operands;
-    for (const Pattern* child : call.children) {
-      if (child->kind == Kind::kRepeat || child->kind == Kind::kAllOutputs) break;
+    for (const Pattern* child : call.operands) {
+      if (child->Is<RepeatPattern, AllOutputsPattern>()) break;
       operands.push_back(operands.empty() && first != kAnything ? first : Intern(ItemsOf(*child)));
     }
     ItemSet set;
-    for (const Pattern::Form& form : call.forms) {
+    for (const OpPattern& form : call.ops) {
       const bool swaps =
           form.op->commutative && !call.ordered && !call.has_lists && operands.size() <= 2;
       for (int flip = 0; flip <= (swaps ? 1 : 0); ++flip) {
@@ -123,7 +122,7 @@ class Eraser {
     return set;
   }
 
-  static Tests LiteralTests(const Pattern::Form& form) {
+  static Tests LiteralTests(const OpPattern& form) {
     Tests tests;
     for (const auto& [index, pattern] : form.named) {
       const ArgDef& arg = form.op->args[index];

@@ -17,14 +17,14 @@ struct ItemSets {
 
   struct Test {
     bool is_operand;
-    int index;        // Of the operand or the parameter.
+    int index;        // The position of the operand or the parameter.
     uint64_t tested;  // An index into `sets` for an operand, and a literal's hash for a parameter.
     auto operator<=>(const Test&) const = default;
   };
   struct Item {
     const OpDef* op = nullptr;
     std::vector<Test> tests;
-    std::vector<uint32_t> rules;  // Whose root it is.
+    std::vector<uint32_t> rules;  // The rules whose root this item is.
   };
 
   // An item comes after those that it tests for, except where a chain leads back to its own link.
@@ -32,7 +32,7 @@ struct ItemSets {
   std::vector<std::vector<uint32_t>> sets;
 };
 
-// Rules are known by their index in `rules`.
+// Returns the items of these rules, each of which is known by its index in `rules`.
 ItemSets ItemsOfRules(std::span<const Rule* const> rules);
 
 }  // namespace graft

@@ -40,7 +40,7 @@ Labeler::Symbol Labeler::OperatorAt(NodeId node, int operand) const {
 inline uint64_t Labeler::LiteralAt(NodeId node, int param) const {
   const Datum& stored = graph_.params(node)[param];
   const Expr* fallback = stored.is_none() ? graph_.op(node).param(param).default_value : nullptr;
-  return (fallback != nullptr ? fallback->literal : stored).Hash();
+  return (fallback != nullptr ? fallback->Get<LiteralExpr>().value : stored).Hash();
 }
 
 // Of items whose anchors have passed, notes those that match.

@@ -15,12 +15,13 @@ class Labeler {
  public:
   Labeler(const Automaton& automaton, const Graph& graph);
 
-  // The rules that may match at the node, in rising order. The span lasts until the next call.
+  // Returns the rules that may match at the node, in rising order. Valid until the next call.
   std::span<const uint32_t> Candidates(NodeId node);
 
-  // The first live node from `first` on, and before `limit`, that has candidates; or none.
+  // Returns the first live node from `first` on, and before `limit`, that has candidates, or none.
   NodeId NextWithCandidates(NodeId first, uint32_t limit);
-  // Those of that node.
+  // Returns the rules that may match at the node that NextWithCandidates last returned. Valid until
+  // the next call.
   std::span<const uint32_t> candidates();
 
   bool IsLabeled(NodeId node) const {
@@ -28,7 +29,7 @@ class Labeler {
     return content.num_outputs > 0 && content.first_output < labels_.size() &&
            labels_[content.first_output] != kUnlabeled;
   }
-  // For a labeled node whose operands have changed: whether its state does too.
+  // Labels a node again after its operands have changed, and returns whether its state changed.
   bool Relabel(NodeId node);
 
  private:

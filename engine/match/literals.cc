@@ -6,17 +6,17 @@
 
 namespace graft {
 
-bool IsLiteral(const Pattern& pattern, const Datum& number, DType dtype) {
+bool IsLiteral(const LiteralPattern& literal, const Datum& number, DType dtype) {
   // This takes 0.7071 for the root of a half and 0.166667 for a sixth, but not 0.16667.
   constexpr double kTolerance = 1e-5;
-  if (!number.Is(Datum::Kind::kFloat) && !pattern.approximate) {
-    return EqualByValue(pattern.literal, number).value_or(false);
+  if (!number.Is(Datum::Kind::kFloat) && !literal.approximate) {
+    return EqualByValue(literal.value, number).value_or(false);
   }
-  if (!number.is_number() || !pattern.literal.is_number()) return false;
-  const double wanted = pattern.literal.as_double();
+  if (!number.is_number() || !literal.value.is_number()) return false;
+  const double wanted = literal.value.as_double();
   const double found = number.as_double();
   if (!IsFloat(dtype)) dtype = DType::kF64;
-  if (pattern.approximate && std::isfinite(wanted)) {
+  if (literal.approximate && std::isfinite(wanted)) {
     return std::abs(found - wanted) <= std::max(kTolerance, Epsilon(dtype)) * std::abs(wanted);
   }
   // A literal that the type cannot hold at all is not the zero or the infinity that it becomes.
@@ -24,11 +24,11 @@ bool IsLiteral(const Pattern& pattern, const Datum& number, DType dtype) {
   return !lost && found == RoundTo(dtype, wanted);
 }
 
-bool IsFilledWith(const Pattern& pattern, const Tensor& tensor) {
+bool IsFilledWith(const LiteralPattern& literal, const Tensor& tensor) {
   const DType dtype = tensor.dtype();
   if (!IsNumeric(dtype) || tensor.size() == 0) return false;
   for (int64_t i = 0; i < tensor.size(); ++i) {
-    if (!IsLiteral(pattern, ElementOf(tensor, i), dtype)) return false;
+    if (!IsLiteral(literal, ElementOf(tensor, i), dtype)) return false;
   }
   return true;
 }

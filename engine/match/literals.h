@@ -8,13 +8,14 @@
 
 namespace graft {
 
-// Whether `number`, stored as `dtype`, is the literal of `pattern` as that type rounds it.
-bool IsLiteral(const Pattern& pattern, const Datum& number, DType dtype);
+// Returns whether `number`, stored as `dtype`, is the literal as that type rounds it.
+bool IsLiteral(const LiteralPattern& literal, const Datum& number, DType dtype);
 
-// Whether `tensor` has elements, and each of them IsLiteral.
-bool IsFilledWith(const Pattern& pattern, const Tensor& tensor);
+// Returns whether `tensor` has elements, and each of them IsLiteral.
+bool IsFilledWith(const LiteralPattern& literal, const Tensor& tensor);
 
-// Whether the constant that `use` reads provably does not widen its user's result by broadcasting.
+// Returns whether the constant that `use` reads provably does not widen its user's result by
+// broadcasting.
 bool CannotWiden(Facts& facts, UseId use);
 
 }  // namespace graft

@@ -19,25 +19,25 @@ struct Mismatch {
     kAbsent,         // There is no value.
     kNotConstant,    // The pattern says `const`.
     kLiteral,        // It is not a constant filled with the literal.
-    kMayWiden,       // It is, but broadcasting it may widen the result.
+    kMayWiden,       // It is such a constant, but broadcasting it may widen the result.
     kDiffers,        // The slot `index` holds something else.
     kUnmentioned,    // Its node's argument `index` is not at its default.
     kArgument,       // Its node's argument `index` does not match.
     kRequirement,    // Its node does not provably mean what the operator is declared to.
     kOperandCount,   // Its node has more operands than the pattern.
-    kNoOperandFits,  // No operand of its node suits the pattern's child `index`.
+    kNoOperandFits,  // No operand of its node suits the pattern's operand `index`.
     kAllOutputs,     // The operands from it on are not all outputs of one node, in order.
 
     // The patterns so far have matched.
     kNoFurtherRoot,  // There is no other node to try for the `also` that is clause `index`.
     kStrayUse,       // `value`, of the node that `pattern` matched, has `use` too.
-    kQuantized,      // `value`, an operand or result of the node that `pattern` matched, is.
+    kQuantized,      // The node that `pattern` matched has `value`, which is quantized.
     kClause,         // Clause `index` is false or unknown, or cannot be unpacked.
 
     // The replacer declines a match, without a refusal.
     kNoResult,     // Replacement `index` is unknown, or has nothing to replace.
     kOtherOutput,  // `value`, a root's output that is neither matched nor replaced, has `use`.
-    kNoChange,
+    kNoChange,     // The replacement is what the pattern matched.
   };
 
   Kind kind;
@@ -53,8 +53,8 @@ class Probe {
  public:
   virtual ~Probe() = default;
 
-  // True makes the search overlook the mismatch, to see how well the rest would fit. That leaves
-  // names unbound, so it is allowed only in a pattern that no clause or replacement follows.
+  // Returning true makes the search overlook the mismatch, to see how well the rest would fit. That
+  // leaves names unbound, so it is allowed only in a pattern that no clause or replacement follows.
   virtual bool Missed(const Mismatch& mismatch) = 0;
   // The search returns to a choice. What happened while Binder::open_choices() was above
   // `open_choices` is undone.

@@ -16,13 +16,13 @@ namespace graft {
 
 class Facts;
 class Session;
-struct Transform;
+struct Pass;
 
 // The arguments of one call of a function, and the graph that they belong to.
 struct Call {
   std::span<const Datum> args;
   Facts& facts;
-  int version;              // Of the dialect that the rule was compiled for.
+  int version;              // The version of the dialect that the rule was compiled for.
   uint32_t first_new_node;  // Nodes from this id on were built by the rule, which may yet fail.
 
   const Datum& operator[](size_t i) const { return args[i]; }
@@ -34,30 +34,33 @@ struct Function {
   StaticType result;
   // Each argument is of a kind that its parameter allows; see Convert() in interpreter.cc.
   std::function<Datum(const Call&)> body;
-  int optional_params = 0;  // So many of the last may be left out.
-  // Works element by element: a list or tensor among the arguments makes the result one.
+  int optional_params = 0;  // A call may leave out so many of the last parameters.
+  // The function works element by element: a list or tensor among the arguments makes the result
+  // one.
   bool elementwise = false;
   bool is_extern = false;  // Rule files see it only if they declare it.
 };
 
 // Work on a whole graph that no pattern can describe. A rule file names it with `pass`, and it
-// makes its changes through the session, each as one rewrite of that transform.
-struct Pass {
-  std::function<void(Session&, const Transform&)> run;
+// makes its changes through the session, each as one rewrite of that pass.
+struct PassHook {
+  std::function<void(Session&, const Pass&)> run;
   int num_functions = 0;  // The rule file gives it so many `fn`s of one value.
 };
 
 class Registry {
  public:
-  // `op` is qualified: "onnx.Conv". Adds an entry if there is none.
+  // Returns the hooks of `op`, which is a qualified name such as "onnx.Conv", adding an empty entry
+  // if there is none.
   OpHooks& ForOp(std::string_view op) { return ops_[std::string(op)]; }
   void AddFunction(std::string name, Function function) {
     functions_[std::move(name)] = std::move(function);
   }
 
-  void AddPass(std::string name, Pass pass) { passes_[std::move(name)] = std::move(pass); }
+  void AddPass(std::string name, PassHook hook) { passes_[std::move(name)] = std::move(hook); }
 
-  const Pass* FindPass(std::string_view name) const { return Find(passes_, name); }
+  // Each returns null if nothing is registered under the name.
+  const PassHook* FindPass(std::string_view name) const { return Find(passes_, name); }
   const OpHooks* FindOp(std::string_view op) const { return Find(ops_, op); }
   const Function* FindFunction(std::string_view name) const { return Find(functions_, name); }
 
@@ -75,7 +78,7 @@ class Registry {
 
   Table<OpHooks> ops_;
   Table<Function> functions_;
-  Table<Pass> passes_;
+  Table<PassHook> passes_;
 };
 
 }  // namespace graft

@@ -31,7 +31,7 @@ struct StaticType {
   }
   bool operator==(const StaticType&) const = default;
 
-  // "a number or a list", for messages.
+  // Describes the type for a message, as in "a number or a list".
   std::string ToString() const;
 };
 
@@ -53,7 +53,7 @@ inline constexpr StaticType kTensor = StaticType::Of(Datum::Kind::kTensor);
 inline constexpr StaticType kValue = StaticType::Of(Datum::Kind::kValue);
 inline constexpr StaticType kNode = StaticType::Of(Datum::Kind::kNode);
 inline constexpr StaticType kRange = StaticType::Of(Datum::Kind::kRange);
-// What arithmetic takes.
+// The kinds that arithmetic takes.
 inline constexpr StaticType kArray = kBool | kNumber | kList | kTensor;
 
 }  // namespace types

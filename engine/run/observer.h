@@ -67,7 +67,7 @@ class Observer {
   virtual void Missed(Session& /*session*/, const Transform& /*rule*/, NodeId /*root*/,
                       const absl::Status& /*refusal*/) {}
   // A pass has had its turn, whether or not it changed anything.
-  virtual void PassRan(Session& /*session*/, const Transform& /*pass*/) {}
+  virtual void PassRan(Session& /*session*/, const Pass& /*pass*/) {}
   // Only the first `kept` rewrites still stand. The ids of the others' nodes will be used again.
   virtual void TookBack(Session& /*session*/, size_t /*kept*/, TakenBack /*why*/) {}
 };

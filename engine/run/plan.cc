@@ -13,9 +13,7 @@ namespace {
 using TransformSet = absl::flat_hash_set<const Transform*>;
 
 void AddWithMembers(const Transform* transform, TransformSet& set) {
-  if (!set.insert(transform).second || transform->kind != Transform::Kind::kGroup) return;
-  for (const Transform::Member& member : transform->phases[0].members)
-    AddWithMembers(member.transform, set);
+  for (const Transform* one : WithMembers(*transform, /*into_pipelines=*/false)) set.insert(one);
 }
 
 class Planner {
@@ -32,8 +30,7 @@ class Planner {
     std::vector<const Transform*> transforms;
     std::ranges::copy_if(
         placed_, std::back_inserter(transforms), [this](const Transform* transform) {
-          return transform->kind == Transform::Kind::kPass ||
-                 (transform->kind == Transform::Kind::kRule && !enabled_.contains(transform));
+          return transform->Is<Pass>() || (transform->Is<Rule>() && !enabled_.contains(transform));
         });
     return transforms;
   }
@@ -42,13 +39,11 @@ class Planner {
     for (const auto& [members, costly] : phases) {
       Plan::Phase phase = {.costly = costly};
       TransformSet seen;
-      for (const Transform::Member& member : members) Add(member, seen, phase);
-      std::ranges::sort(phase.rules, [](const Transform* a, const Transform* b) {
-        return a->rule.priority != b->rule.priority ? a->rule.priority > b->rule.priority
-                                                    : a->order < b->order;
+      for (const Group::Member& member : members) Add(member, seen, phase);
+      std::ranges::sort(phase.rules, [](const Rule* a, const Rule* b) {
+        return a->priority != b->priority ? a->priority > b->priority : a->order < b->order;
       });
-      std::vector<const Rule*> rules;
-      for (const Transform* transform : phase.rules) rules.push_back(&transform->rule);
+      const std::vector<const Rule*>& rules = phase.rules;
       if (!rules.empty()) {
         phase.automaton = std::make_shared<const Automaton>(rules);
         phase.shortcuts = std::make_shared<const Shortcuts>(rules);
@@ -59,22 +54,22 @@ class Planner {
   }
 
  private:
-  void Add(const Transform::Member& member, TransformSet& seen, Plan::Phase& phase) {
+  void Add(const Group::Member& member, TransformSet& seen, Plan::Phase& phase) {
     const Transform* transform = member.transform;
-    const bool needs_enabling = member.opt_in || (exact_only_ && transform->rule.approximate);
+    const bool needs_enabling = member.opt_in || (exact_only_ && IsApproximate(*transform));
     if (disabled_.contains(transform) || (needs_enabling && !enabled_.contains(transform)) ||
         !seen.insert(transform).second)
       return;
     placed_.insert(transform);
     switch (transform->kind) {
       case Transform::Kind::kRule:
-        return phase.rules.push_back(transform);
+        return phase.rules.push_back(transform->As<Rule>());
       case Transform::Kind::kPass:
-        return phase.passes.push_back(transform);
+        return phase.passes.push_back(transform->As<Pass>());
       case Transform::Kind::kPipeline:
-        return Append(transform->phases, phase.units.emplace_back());
+        return Append(transform->As<Pipeline>()->phases, phase.units.emplace_back());
       case Transform::Kind::kGroup:
-        for (const Transform::Member& inner : transform->phases[0].members) Add(inner, seen, phase);
+        for (const Group::Member& inner : transform->As<Group>()->members) Add(inner, seen, phase);
     }
   }
 

@@ -15,11 +15,11 @@ class Shortcuts;
 
 struct Plan {
   struct Phase {
-    std::vector<const Transform*> rules;  // In the order in which they are tried at one node.
+    std::vector<const Rule*> rules;  // In the order in which they are tried at one node.
     std::shared_ptr<const Automaton> automaton;
     std::shared_ptr<const Shortcuts> shortcuts;
     // These take turns with the rules.
-    std::vector<const Transform*> passes;
+    std::vector<const Pass*> passes;
     std::vector<Plan> units;  // The pipelines that are members of the phase.
     // A patch of the phase is kept only if it leaves fewer nodes of these; see RunIfCheaper.
     std::vector<const OpDef*> costly;
@@ -29,7 +29,7 @@ struct Plan {
   std::vector<const Transform*> growth_limited;
 };
 
-using Phases = std::vector<Transform::Phase>;
+using Phases = std::vector<Pipeline::Phase>;
 
 // Transforms are switched by identity: disabling a group or a pipeline leaves it out where it is
 // named, and leaves out the rules of a group wherever they are. An enabled transform runs at the

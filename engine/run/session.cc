@@ -3,6 +3,13 @@
 #include "engine/run/hook_guard.h"
 
 namespace graft {
+namespace {
+
+bool IsOnce(const Transform& transform) {
+  return transform.Is<Rule>() && transform.As<Rule>()->once;
+}
+
+}  // namespace
 
 Session::Session(Graph& graph, const RewriteOptions& options)
     : graph_(graph),
@@ -44,7 +51,7 @@ bool Session::Close(Transaction& rewrite, const Transform& transform, bool fired
   history_.push_back(&transform);
   if (facts_.budget().bytes_spent() > 0) CountComputed();
   for (const NodeId node : graph_.AllNodeIds(start_.nodes)) {
-    if (transform.rule.once) built_once_.insert({node, &transform});
+    if (IsOnce(transform)) built_once_.insert({node, &transform});
     if (!gates_.empty()) involved_.push_back(node);
   }
   if (!gates_.empty()) involved_.insert(involved_.end(), erased().begin(), erased().end());
@@ -62,7 +69,7 @@ void Session::CountComputed() {
   }
 }
 
-bool Session::ClosePass(Transaction& rewrite, const Transform& pass, NodeId node, bool fired) {
+bool Session::ClosePass(Transaction& rewrite, const Pass& pass, NodeId node, bool fired) {
   ++matches_;
   if (Close(rewrite, pass, fired)) return true;
   if (!over_growth_.ok()) TellMiss(pass, node, over_growth_);
@@ -83,7 +90,7 @@ absl::Status Session::Evaluate(absl::FunctionRef<void()> work) {
 }
 
 bool Session::MayInvolve(const Transform& transform, NodeId node) {
-  if (transform.rule.once && built_once_.contains({node, &transform})) return false;
+  if (IsOnce(transform) && built_once_.contains({node, &transform})) return false;
   if (watched_ || !gates_.empty()) involved_.push_back(node);
   return Allows(node);
 }
@@ -97,59 +104,57 @@ bool Session::Allows(NodeId node) const {
                              [node](const RewriteGate* gate) { return gate->Allows(node); });
 }
 
-bool Session::MayInvolve(const Transform& transform, const std::vector<Matched>& matched) {
+bool Session::MayInvolve(const Rule& rule, const std::vector<Matched>& matched) {
   matches_ = 1;
   involved_.clear();
-  if (transform.rule.once || !gates_.empty()) {
-    return std::ranges::all_of(matched,
-                               [&](const Matched& m) { return MayInvolve(transform, m.node); });
+  if (rule.once || !gates_.empty()) {
+    return std::ranges::all_of(matched, [&](const Matched& m) { return MayInvolve(rule, m.node); });
   }
   for (size_t i = 0; watched_ && i < matched.size(); ++i) involved_.push_back(matched[i].node);
   return true;
 }
 
-bool Session::Attempt(const Transform& transform, NodeId root, const Shortcut* shortcut) {
-  if (shortcut == nullptr || graph_.has_quantization()) return Search(transform, root);
+bool Session::Attempt(const Rule& rule, NodeId root, const Shortcut* shortcut) {
+  if (shortcut == nullptr || graph_.has_quantization()) return Search(rule, root);
   const ShortcutRunner::Outcome outcome = shortcuts_.Match(*shortcut, root);
   if (outcome == ShortcutRunner::kNoMatch) return false;
   if (outcome == ShortcutRunner::kMatch) {
     Transaction rewrite = Open(graph_.node(root).region, graph_.node(root).level);
     const std::vector<Matched>& matched = shortcuts_.matched();
-    const bool fired = UnlessHookFails(*this, transform, [&] {
-      const ValueId after =
-          MayInvolve(transform, matched) ? shortcuts_.Build(*shortcut) : ValueId();
+    const bool fired = UnlessHookFails(*this, rule, [&] {
+      const ValueId after = MayInvolve(rule, matched) ? shortcuts_.Build(*shortcut) : ValueId();
       return after && replacer_.ReplaceRoot(matched, after);
     });
-    if (Close(rewrite, transform, fired)) return true;
+    if (Close(rewrite, rule, fired)) return true;
     if (stop_) return false;
   }
-  return Search(transform, root);
+  return Search(rule, root);
 }
 
-bool Session::Search(const Transform& transform, NodeId root) {
+bool Session::Search(const Rule& rule, NodeId root) {
   const RegionId region = graph_.node(root).region;
   const int version =
-      graph_.VersionOf(transform.target != nullptr ? *transform.target : graph_.dialect(), region);
+      graph_.VersionOf(rule.target != nullptr ? *rule.target : graph_.dialect(), region);
   Transaction rewrite = Open(region, graph_.node(root).level);
   // Every match involves the root, and a wide node can have very many.
-  const bool is_barred = (transform.rule.once || !gates_.empty()) && !MayInvolve(transform, root);
-  const bool fired = !is_barred && UnlessHookFails(*this, transform, [&] {
-    return binder_.Search(transform.rule, root, version, [&] {
-      return MayInvolve(transform, binder_.matched()) &&
-             replacer_.Replace(transform.rule, binder_.matched(), frame_, version);
+  const bool is_barred = (rule.once || !gates_.empty()) && !MayInvolve(rule, root);
+  const bool fired = !is_barred && UnlessHookFails(*this, rule, [&] {
+    return binder_.Search(rule, root, version, [&] {
+      return MayInvolve(rule, binder_.matched()) &&
+             replacer_.Replace(rule, binder_.matched(), frame_, version);
     });
   });
-  if (Close(rewrite, transform, fired)) return true;
+  if (Close(rewrite, rule, fired)) return true;
   if (stop_) return false;
 
   absl::Status refusal = replacer_.refusal();
   refusal.Update(builder_.refusal());
   if (facts_.budget().exhausted()) refusal = work_.Refusal();
-  TellMiss(transform, root, over_growth_.ok() ? refusal : over_growth_);
+  TellMiss(rule, root, over_growth_.ok() ? refusal : over_growth_);
   return false;
 }
 
-bool Session::Change(const Transform& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit,
+bool Session::Change(const Pass& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit,
                      std::span<const NodeId> involved) {
   if (at_limit()) return false;
   Transaction rewrite = Open(region, 0);
@@ -159,7 +164,7 @@ bool Session::Change(const Transform& pass, RegionId region, absl::FunctionRef<b
       MayInvolve(pass, involved) && UnlessHookFails(*this, pass, [&] { return edit(builder_); }));
 }
 
-bool Session::Replace(const Transform& pass, std::span<const NodeId> nodes,
+bool Session::Replace(const Pass& pass, std::span<const NodeId> nodes,
                       absl::FunctionRef<std::vector<Swap>()> make) {
   if (at_limit()) return false;
   GRAFT_ASSERT(!nodes.empty());
@@ -169,7 +174,7 @@ bool Session::Replace(const Transform& pass, std::span<const NodeId> nodes,
                    MayInvolve(pass, nodes) && UnlessHookFails(*this, pass, replace));
 }
 
-bool Session::ReplaceNode(const Transform& pass, NodeId node, NodeId twin) {
+bool Session::ReplaceNode(const Pass& pass, NodeId node, NodeId twin) {
   if (at_limit()) return false;
   const std::vector<ValueId> values =
       twin ? graph_.outputs(twin).ToVector() : std::vector<ValueId>();
@@ -180,11 +185,11 @@ bool Session::ReplaceNode(const Transform& pass, NodeId node, NodeId twin) {
                        UnlessHookFails(*this, pass, replace));
 }
 
-bool Session::Merge(const Transform& pass, NodeId node, NodeId twin) {
+bool Session::Merge(const Pass& pass, NodeId node, NodeId twin) {
   return ReplaceNode(pass, node, twin);
 }
 
-bool Session::Erase(const Transform& pass, NodeId node) { return ReplaceNode(pass, node, {}); }
+bool Session::Erase(const Pass& pass, NodeId node) { return ReplaceNode(pass, node, {}); }
 
 void Session::TakeBack(Checkpoint& checkpoint, TakenBack why) {
   checkpoint.transaction.RollBack();

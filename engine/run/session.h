@@ -36,19 +36,19 @@ class Session {
 
   // Each of the next five is a transaction, and returns whether it rewrote the graph. If not, the
   // graph is as it was.
-  bool Try(const Transform& rule, NodeId root, const Shortcut* shortcut = nullptr) {
+  bool Try(const Rule& rule, NodeId root, const Shortcut* shortcut = nullptr) {
     return watched_ ? TryWatched(rule, root, shortcut) : Attempt(rule, root, shortcut);
   }
   // Gives the uses of `node` to `twin`, which has the same results.
-  bool Merge(const Transform& pass, NodeId node, NodeId twin);
+  bool Merge(const Pass& pass, NodeId node, NodeId twin);
   // Erases a node that nothing uses, and what that leaves unused.
-  bool Erase(const Transform& pass, NodeId node);
+  bool Erase(const Pass& pass, NodeId node);
   // Replaces results in the region of the first of `nodes`, which are all that it involves.
   // `make` adds the new values. If that first node has effects, the new nodes must have them too.
-  bool Replace(const Transform& pass, std::span<const NodeId> nodes,
+  bool Replace(const Pass& pass, std::span<const NodeId> nodes,
                absl::FunctionRef<std::vector<Swap>()> make);
   // Makes any other change to `region`, by calling `edit` with the builder.
-  bool Change(const Transform& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit,
+  bool Change(const Pass& pass, RegionId region, absl::FunctionRef<bool(Builder&)> edit,
               std::span<const NodeId> involved = {});
 
   // Lets a pass evaluate something ahead of a rewrite, within the budgets of one attempt and of the
@@ -69,7 +69,7 @@ class Session {
   }
 
   // Gives a pass its turn.
-  void RunPass(const Transform& pass);
+  void RunPass(const Pass& pass);
 
   // Ends the run, and makes Rewrite return `status` if that is an error. The first call counts. A
   // rewrite that is still being made is dropped; all others stay, also those that a cost guard
@@ -112,19 +112,19 @@ class Session {
   RewriteReport Report() const;
 
  private:
-  bool Attempt(const Transform& rule, NodeId root, const Shortcut* shortcut);
-  bool Search(const Transform& rule, NodeId root);
-  bool MayInvolve(const Transform& transform, const std::vector<Matched>& matched);
+  bool Attempt(const Rule& rule, NodeId root, const Shortcut* shortcut);
+  bool Search(const Rule& rule, NodeId root);
+  bool MayInvolve(const Rule& rule, const std::vector<Matched>& matched);
   Transaction Open(RegionId region, uint32_t level);
   bool Close(Transaction& rewrite, const Transform& transform, bool fired);
-  bool ClosePass(Transaction& rewrite, const Transform& pass, NodeId node, bool fired);
+  bool ClosePass(Transaction& rewrite, const Pass& pass, NodeId node, bool fired);
   void CountComputed();
   bool MayInvolve(const Transform& transform, NodeId node);
   bool MayInvolve(const Transform& transform, std::span<const NodeId> nodes);
-  bool ReplaceNode(const Transform& pass, NodeId node, NodeId twin);
+  bool ReplaceNode(const Pass& pass, NodeId node, NodeId twin);
 
   // These tell the observers, in session_watch.cc.
-  bool TryWatched(const Transform& rule, NodeId root, const Shortcut* shortcut);
+  bool TryWatched(const Rule& rule, NodeId root, const Shortcut* shortcut);
   void Announce(const Transform& transform);
 
   Graph& graph_;

@@ -10,7 +10,7 @@ void Session::Stop(absl::Status status) {
   watched_ = true;
 }
 
-bool Session::TryWatched(const Transform& rule, NodeId root, const Shortcut* shortcut) {
+bool Session::TryWatched(const Rule& rule, NodeId root, const Shortcut* shortcut) {
   if (stop_) return false;
   matches_ = 0;
   for (Observer* observer : options_.observers) observer->TryBegins(rule);
@@ -19,10 +19,10 @@ bool Session::TryWatched(const Transform& rule, NodeId root, const Shortcut* sho
   return fired;
 }
 
-void Session::RunPass(const Transform& pass) {
+void Session::RunPass(const Pass& pass) {
   matches_ = 0;
   for (Observer* observer : options_.observers) observer->TryBegins(pass);
-  UnlessHookFails(*this, pass, [&] { return pass.pass->run(*this, pass), true; });
+  UnlessHookFails(*this, pass, [&] { return pass.hook->run(*this, pass), true; });
   for (Observer* observer : options_.observers) observer->TryEnds(*this, pass, matches_);
   for (Observer* observer : options_.observers) observer->PassRan(*this, pass);
 }
@@ -54,7 +54,7 @@ void Session::Announce(const Transform& transform) {
       .transform = transform,
       .index = history_.size(),
       .root = matched.empty() ? NodeId() : matched[0],
-      .bindings = transform.kind == Transform::Kind::kRule && needs_bindings_ ? &frame_ : nullptr,
+      .bindings = transform.Is<Rule>() && needs_bindings_ ? &frame_ : nullptr,
       .first_new_node = start_.nodes,
       .matched = matched,
       .built = built,

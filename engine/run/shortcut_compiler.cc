@@ -14,11 +14,12 @@ class ShortcutCompiler {
  public:
   bool Compile(const Rule& rule) {
     if (!rule.clauses.empty() || rule.replacements.size() != 1 || rule.replacements[0].slot >= 0 ||
-        rule.pattern->kind != Pattern::Kind::kCall) {
+        !rule.pattern->Is<CallPattern>()) {
       return false;
     }
     slots_.resize(rule.frame_size);
-    return AddCall(*rule.pattern, 0) && AddValue(*rule.replacements[0].expr, replacement_);
+    return AddCall(rule.pattern->Get<CallPattern>(), 0) &&
+           AddValue(*rule.replacements[0].expr, replacement_);
   }
 
   const Shortcut* Store(std::pmr::memory_resource& memory,
@@ -54,35 +55,38 @@ class ShortcutCompiler {
     std::vector<Shortcut::Copy> copies;
   };
 
-  bool AddCall(const Pattern& call, uint8_t result) {
-    const size_t count = call.children.size();
-    if (call.forms.size() != 1 || call.output != 0 || call.has_lists ||
+  bool AddCall(const CallPattern& call, uint8_t result) {
+    const size_t count = call.operands.size();
+    if (call.ops.size() != 1 || call.output != 0 || call.has_lists ||
         registers_ + count > Shortcut::kMaxRegisters) {
       return false;
     }
-    const Pattern::Form& form = call.forms[0];
+    const OpPattern& form = call.ops[0];
     if (!form.op->requirements.empty()) return false;
     const size_t first = std::exchange(registers_, registers_ + count);
     calls_.push_back({form.op, result, static_cast<uint8_t>(count), call.shared || result == 0});
     has_choices_ |= form.op->commutative;
     if (!AddParams(form, count)) return false;
     for (size_t i = 0; i < count; ++i) {
-      if (!AddOperand(*call.children[i], first + i)) return false;
+      if (!AddOperand(*call.operands[i], first + i)) return false;
     }
     return true;
   }
 
   bool AddOperand(const Pattern& pattern, uint8_t value) {
-    if (pattern.kind == Pattern::Kind::kCall) return AddCall(pattern, value);
-    if (pattern.constant || pattern.optional || pattern.names_node) return false;
-    if (pattern.kind != Pattern::Kind::kVariable) return pattern.kind == Pattern::Kind::kAny;
-    Slot& slot = slots_[pattern.slot];
+    if (const auto* call = pattern.As<CallPattern>()) return AddCall(*call, value);
+    const auto* leaf = pattern.As<LeafPattern>();
+    if (leaf == nullptr || leaf->constant || leaf->optional) return false;
+    const auto* variable = pattern.As<VariablePattern>();
+    if (variable == nullptr) return true;
+    if (variable->names_node) return false;
+    Slot& slot = slots_[variable->slot];
     if (slot.kind == Slot::kValue) sames_.push_back({slot.value, value});
     if (slot.kind == Slot::kUnbound) slot = {Slot::kValue, value};
     return slot.kind == Slot::kValue;
   }
 
-  bool AddParams(const Pattern::Form& form, size_t num_operands) {
+  bool AddParams(const OpPattern& form, size_t num_operands) {
     const OpDef& op = *form.op;
     const auto place_of = [&](int arg) {
       return Place{static_cast<uint8_t>(calls_.size() - 1),
@@ -93,8 +97,8 @@ class ShortcutCompiler {
       if (op.args[arg].old_default_before != 0 || arg < num_operands) return false;
       if (arg >= op.num_operands) tests_.push_back({ParamTest::kAbsent, place_of(arg)});
     }
-    return std::ranges::all_of(form.named, [&](const Pattern::Form::Named& named) {
-      return named.pattern->kind == Pattern::Kind::kAny ||
+    return std::ranges::all_of(form.named, [&](const OpPattern::Named& named) {
+      return named.pattern->Is<AnyPattern>() ||
              (named.arg >= op.num_operands && op.args[named.arg].axis_rank == nullptr &&
               AddParam(*named.pattern, place_of(named.arg)));
     });
@@ -102,15 +106,16 @@ class ShortcutCompiler {
 
   bool AddParam(const Pattern& pattern, Place place) {
     using Kind = Datum::Kind;
-    if (pattern.kind == Pattern::Kind::kVariable) {
-      Slot& slot = slots_[pattern.slot];
+    if (const auto* variable = pattern.As<VariablePattern>()) {
+      Slot& slot = slots_[variable->slot];
       const bool is_new = slot.kind == Slot::kUnbound;
       if (is_new) slot = {Slot::kParam, 0, place};
       tests_.push_back({is_new ? ParamTest::kReadable : ParamTest::kSame, place, slot.param});
       return slot.kind == Slot::kParam;
     }
-    if (pattern.kind != Pattern::Kind::kLiteral || pattern.approximate) return false;
-    const Datum& literal = pattern.literal;
+    const auto* exact = pattern.As<LiteralPattern>();
+    if (exact == nullptr || exact->approximate) return false;
+    const Datum& literal = exact->value;
     ParamTest& test = tests_.emplace_back(ParamTest{ParamTest::kInt, place});
     if (literal.Is(Kind::kInt)) {
       test.number = literal.as_int();
@@ -123,19 +128,21 @@ class ShortcutCompiler {
   }
 
   bool AddValue(const Expr& expr, uint8_t& value) {
-    if (expr.kind == Expr::Kind::kVariable) {
-      value = slots_[expr.index].value;
-      return slots_[expr.index].kind == Slot::kValue;
+    if (const auto* variable = expr.As<VariableExpr>()) {
+      value = slots_[variable->slot].value;
+      return slots_[variable->slot].kind == Slot::kValue;
     }
-    const size_t count = expr.children.size();
-    if (expr.kind != Expr::Kind::kBuild || expr.index > 1 || count > Shortcut::kMaxOperands)
-      return false;
-    const OpDef& op = *expr.op;
+    const auto* build = expr.As<BuildExpr>();
+    if (build == nullptr || build->min_outputs > 1) return false;
+    const size_t count = build->operands.size();
+    if (count > Shortcut::kMaxOperands) return false;
+    const OpDef& op = *build->op;
     Draft draft = {{&op, static_cast<uint8_t>(count)}, std::vector<Datum>(op.num_params())};
     for (size_t i = 0; i < count; ++i) {
-      if (!AddValue(*expr.children[i], draft.build.operands[i])) return false;
+      const ListItem& operand = build->operands[i];
+      if (operand.spread || !AddValue(*operand.value, draft.build.operands[i])) return false;
     }
-    for (const Expr::Named& named : expr.named) {
+    for (const NewNodeExpr::Named& named : build->named) {
       if (!AddNamed(named, draft)) return false;
     }
     if (!Builder::IsPlain(op, count, draft.params) || registers_ == Shortcut::kMaxRegisters)
@@ -145,18 +152,19 @@ class ShortcutCompiler {
     return true;
   }
 
-  bool AddNamed(const Expr::Named& named, Draft& draft) {
+  bool AddNamed(const NewNodeExpr::Named& named, Draft& draft) {
     const OpDef& op = *draft.build.op;
     const int param = op.FindArg(named.name) - op.num_operands;
     if (param < 0) return false;
     const Expr& expr = *named.value;
-    if (expr.kind == Expr::Kind::kVariable && slots_[expr.index].kind == Slot::kParam) {
-      draft.copies.push_back({slots_[expr.index].param, static_cast<uint8_t>(param)});
+    const auto* variable = expr.As<VariableExpr>();
+    if (variable != nullptr && slots_[variable->slot].kind == Slot::kParam) {
+      draft.copies.push_back({slots_[variable->slot].param, static_cast<uint8_t>(param)});
       draft.params[param] = Datum::Int(0);  // It will be there.
       return true;
     }
-    if (expr.kind != Expr::Kind::kLiteral || expr.literal.is_unknown()) return false;
-    const absl::StatusOr<Datum> held = CoerceArg(op.param(param), expr.literal);
+    if (expr.literal() == nullptr || expr.literal()->is_unknown()) return false;
+    const absl::StatusOr<Datum> held = CoerceArg(op.param(param), *expr.literal());
     if (held.ok()) draft.params[param] = *held;
     return held.ok();
   }

@@ -17,8 +17,8 @@ Out WriteVersions(const Versions& versions) {
 
 Out WriteDefault(const Expr* expr) {
   if (expr == nullptr) return {};
-  if (expr->kind != Expr::Kind::kLiteral) return {{"computed", true}};
-  return json::WriteDatum(expr->literal);
+  if (expr->literal() == nullptr) return {{"computed", true}};
+  return json::WriteDatum(*expr->literal());
 }
 
 // What operands, parameters and results have in common.

@@ -170,7 +170,7 @@ std::optional<std::vector<Datum>> ReadOptions(const Record& entry, const Builtin
     if (datum.is_unknown()) return std::nullopt;
     const Expr* usual = arg.default_value;
     const bool is_usual =
-        usual != nullptr && usual->kind == Expr::Kind::kLiteral && usual->literal == datum;
+        usual != nullptr && usual->literal() != nullptr && *usual->literal() == datum;
     if (!is_usual) params[index] = datum;
   }
   if (found != op.num_params()) return std::nullopt;

@@ -104,7 +104,8 @@ Release ParseRelease(std::string_view text) {
   const char* at = text.data();
   for (int& number : release) {
     at = std::from_chars(at, end, number).ptr;
-    if (at == end || *at++ != '.') break;
+    if (at == end || *at != '.') break;
+    ++at;
   }
   return release;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/base/cause.h"
 #include "runtime/tensor/walk.h"
 
 namespace graft::ops {
@@ -60,7 +61,8 @@ absl::Status CheckFinite(const Tensor& tensor) {
 }
 
 absl::Status UndefinedResult(DType dtype) {
-  return Invalid("the result is undefined or overflows ", DTypeName(dtype));
+  return WithCause(Cause::kOverflow,
+                   Invalid("the result is undefined or overflows ", DTypeName(dtype)));
 }
 
 absl::Status Operation::Check(const Tensor& tensor) const {

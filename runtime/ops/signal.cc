@@ -13,7 +13,7 @@ namespace {
 // The length that an operand gives. It is unknown if the operand is absent.
 absl::StatusOr<Dim> LengthOf(const OpView& op, int operand) {
   GRAFT_TRY(CheckOneElement(op, operand));
-  const Dim length = op.has(operand) ? ScalarOf(op, operand) : Dim();
+  Dim length = op.has(operand) ? ScalarOf(op, operand) : Dim();
   if (Less(length, 1).value_or(false)) return Invalid("a length must be positive");
   return length;
 }

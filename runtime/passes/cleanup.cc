@@ -61,7 +61,7 @@ bool AreTwins(const Graph& graph, NodeId a, NodeId b) {
   return same_operands(0) || (graph.op(a).commutative && count == 2 && same_operands(1));
 }
 
-void MergeInRegion(Session& session, const Transform& transform, RegionId region) {
+void MergeInRegion(Session& session, const Pass& pass, RegionId region) {
   const Graph& graph = session.graph();
   absl::flat_hash_map<uint64_t, NodeId> first_alike;  // None once it has been moved to `seen`.
   absl::flat_hash_map<uint64_t, absl::InlinedVector<NodeId, 1>> seen;
@@ -77,30 +77,29 @@ void MergeInRegion(Session& session, const Transform& transform, RegionId region
     const auto* twin = std::ranges::find_if(alike, [&](NodeId other) {
       return !graph.node(other).erased && AreTwins(graph, node, other);
     });
-    if (twin == alike.end() || !session.Merge(transform, node, *twin)) alike.push_back(node);
+    if (twin == alike.end() || !session.Merge(pass, node, *twin)) alike.push_back(node);
   }
 }
 
 }  // namespace
 
-void MergeCommonSubexpressions(Session& session, const Transform& transform) {
-  for (const RegionId region : LiveRegions(session.graph()))
-    MergeInRegion(session, transform, region);
+void MergeCommonSubexpressions(Session& session, const Pass& pass) {
+  for (const RegionId region : LiveRegions(session.graph())) MergeInRegion(session, pass, region);
 }
 
-void RemoveDeadNodes(Session& session, const Transform& transform) {
+void RemoveDeadNodes(Session& session, const Pass& pass) {
   Graph& graph = session.graph();
   for (uint32_t index = graph.node_limit(); index-- > 0;) {
     const NodeId node(index);
     if (!graph.node(node).erased && !graph.is_used(node) && !HasEffects(graph, node))
-      session.Erase(transform, node);
+      session.Erase(pass, node);
   }
   for (const ValueId value : graph.AllValueIds()) {
     const RegionId region = graph.value(value).region;
     if (graph.constant(value) == nullptr || graph.value(value).erased || graph.is_used(value) ||
         !IsLive(graph, region))
       continue;
-    session.Change(transform, region, [&](Builder&) {
+    session.Change(pass, region, [&](Builder&) {
       graph.EraseConstant(value);
       return true;
     });

@@ -7,12 +7,12 @@
 namespace graft {
 
 // A writer leaves a constant where it was read, and puts a new one with the weights.
-void ExtractConstants(Session& session, const Transform& transform) {
+void ExtractConstants(Session& session, const Pass& pass) {
   Graph& graph = session.graph();
   const FileHooks* format = FileHooks::Of(graph);
   if (format == nullptr) return;
   for (const ValueId constant : format->ConstantsInNodes(graph)) {
-    ReplaceConstant(session, transform, constant, [&] {
+    ReplaceConstant(session, pass, constant, [&] {
       const ValueId copy =
           graph.AddConstant(graph.value(constant).region, *graph.constant(constant));
       graph.CopyName(constant, copy);

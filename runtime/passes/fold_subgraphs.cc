@@ -109,7 +109,7 @@ Allowance AllowanceFor(Facts& facts, const std::vector<ConstantSubgraph>& subgra
 }
 
 // The choice is first made on inferred sizes, so that what cannot pay is not even computed.
-bool Fold(Session& session, const Transform& transform, const ConstantSubgraph& subgraph,
+bool Fold(Session& session, const Pass& pass, const ConstantSubgraph& subgraph,
           Allowance allowance) {
   Graph& graph = session.graph();
   const std::vector<ValueId> hoped = Foresee(session.facts(), subgraph, allowance).stored;
@@ -119,12 +119,12 @@ bool Fold(Session& session, const Transform& transform, const ConstantSubgraph& 
       session.Evaluate([&] { results = Compute(session.facts(), subgraph, nodes); });
   const auto left = std::ranges::find_if(
       nodes, [&](NodeId node) { return !results.contains(graph.output(node, 0)); });
-  if (!within_budget.ok() && left != nodes.end()) session.TellMiss(transform, *left, within_budget);
+  if (!within_budget.ok() && left != nodes.end()) session.TellMiss(pass, *left, within_budget);
   const auto actual = [&](ValueId value) {
     return results.contains(value) ? results.at(value).StoredBytes() : ConstantSubgraph::kTooLarge;
   };
   const std::vector<ValueId> stored = subgraph.Choose(actual, allowance).stored;
-  return !stored.empty() && session.Replace(transform, subgraph.Upstream(stored), [&] {
+  return !stored.empty() && session.Replace(pass, subgraph.Upstream(stored), [&] {
     std::vector<Swap> swaps;
     swaps.reserve(stored.size());
     for (const ValueId value : stored)
@@ -135,7 +135,7 @@ bool Fold(Session& session, const Transform& transform, const ConstantSubgraph& 
 
 }  // namespace
 
-void FoldConstantSubgraphs(Session& session, const Transform& transform) {
+void FoldConstantSubgraphs(Session& session, const Pass& pass) {
   const Graph& graph = session.graph();
   // A fold can free a shared weight, or part what is left into subgraphs that pay on their own.
   for (bool folded = true; std::exchange(folded, false) && !session.at_limit();) {
@@ -150,7 +150,7 @@ void FoldConstantSubgraphs(Session& session, const Transform& transform) {
       // Folding a loop erases the subgraphs in its body.
       const auto is_erased = [&](NodeId node) { return graph.node(node).erased; };
       if (std::ranges::none_of(subgraph.nodes(), is_erased))
-        folded |= Fold(session, transform, subgraph, allowance);
+        folded |= Fold(session, pass, subgraph, allowance);
     }
   }
 }

@@ -5,7 +5,7 @@
 
 namespace graft {
 
-void InlineBranches(Session& session, const Transform& transform) {
+void InlineBranches(Session& session, const Pass& pass) {
   const Graph& graph = session.graph();
   // A result that becomes a constant may be the condition of a node that has been passed.
   for (bool inlined = true; std::exchange(inlined, false);) {
@@ -13,13 +13,13 @@ void InlineBranches(Session& session, const Transform& transform) {
       const std::vector<RegionId> branches = graph.Subgraphs(node);
       if (branches.size() != 2) continue;
       session.facts().budget().Renew();
-      const Datum chooser = Evaluate(session.facts(), *transform.functions[0], Datum::Of(node),
-                                     graph.node(node).region);
+      const Datum chooser =
+          Evaluate(session.facts(), *pass.functions[0], Datum::Of(node), graph.node(node).region);
       const Tensor* condition =
           chooser.Is(Datum::Kind::kValue) ? graph.constant(chooser.value()) : nullptr;
       if (condition == nullptr || condition->dtype() != DType::kBool || condition->size() != 1)
         continue;
-      inlined |= Inline(session, transform, node, branches[condition->GetInt(0) != 0 ? 0 : 1], {});
+      inlined |= Inline(session, pass, node, branches[condition->GetInt(0) != 0 ? 0 : 1], {});
     }
   }
 }

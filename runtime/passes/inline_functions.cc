@@ -108,10 +108,10 @@ std::vector<ValueId> ConstantsOf(const Graph& graph, const std::vector<NodeId>& 
 // the next round.
 class Round {
  public:
-  Round(Session& session, const Transform& transform, SharedWeights& shared)
+  Round(Session& session, const Pass& pass, SharedWeights& shared)
       : session_(session),
         graph_(session.graph()),
-        transform_(transform),
+        transform_(pass),
         shared_(shared),
         survey_(TakeSurvey(graph_)) {}
 
@@ -147,15 +147,15 @@ class Round {
       if (fits && std::ranges::count(graph_.operands(call), ValueId()) == 0 &&
           VersionsAgree(graph_, nodes, call, body))
         resolutions = ResolveCall(graph_, body, {graph_.op(call), graph_.params(call)});
-      if (resolutions) calls.emplace_back(call, *std::move(resolutions));
       will_go &= resolutions.has_value();
+      if (resolutions) calls.emplace_back(call, *std::move(resolutions));
     }
     if (will_go) Advance(nodes);
     bool inlined = false;
     for (const auto& [call, resolutions] : calls) {
       const int64_t handed_over = ParameterBytes(graph_, call);
       session_.AllowGrowth(handed_over);
-      if (Inline(session_, transform_, call, body, graph_.Operands(call), resolutions, &shared_)) {
+      if (Inline(session_, pass_, call, body, graph_.Operands(call), resolutions, &shared_)) {
         inlined = true;
       } else {
         session_.AllowGrowth(-handed_over);
@@ -183,12 +183,12 @@ class Round {
       }
       return true;
     };
-    return session_.Change(transform_, body, erase, nodes);
+    return session_.Change(pass_, body, erase, nodes);
   }
 
   Session& session_;
   Graph& graph_;
-  const Transform& transform_;
+  const Pass& pass_;
   SharedWeights& shared_;
   Survey survey_;
   int64_t advance_ = 0;  // The growth that is allowed until this round ends.
@@ -196,11 +196,11 @@ class Round {
 
 }  // namespace
 
-void InlineFunctions(Session& session, const Transform& transform) {
+void InlineFunctions(Session& session, const Pass& pass) {
   // Where calls do not go by name, every function would seem unused.
   if (!session.graph().dialect().calls_by_name) return;
   SharedWeights shared;
-  for (bool changed = true; changed;) changed = Round(session, transform, shared).Run();
+  for (bool changed = true; changed;) changed = Round(session, pass, shared).Run();
 }
 
 }  // namespace graft

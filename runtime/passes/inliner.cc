@@ -47,7 +47,7 @@ void ShareWeights(Graph& graph, ValueId first_new, RegionId top, std::vector<Val
 
 }  // namespace
 
-bool Inline(Session& session, const Transform& transform, NodeId node, RegionId body,
+bool Inline(Session& session, const Pass& pass, NodeId node, RegionId body,
             std::span<const ValueId> arguments, const Resolutions& resolutions,
             SharedWeights* shared) {
   Graph& graph = session.graph();
@@ -58,7 +58,7 @@ bool Inline(Session& session, const Transform& transform, NodeId node, RegionId 
       !CanCopy(graph, involved, DepthOf(graph, call.region) - DepthOf(graph, body)))
     return false;
   involved.insert(involved.begin(), node);
-  return session.Replace(transform, involved, [&] {
+  return session.Replace(pass, involved, [&] {
     // A function serves many types, and its dimensions' names mean something else in each call.
     Copier copier(graph, graph, /*with_types=*/static_cast<bool>(region.parent), &resolutions);
     for (size_t i = 0; i < arguments.size(); ++i) copier.Map(region.inputs[i], arguments[i]);

@@ -14,7 +14,7 @@ using SharedWeights = absl::flat_hash_map<std::pair<RegionId, const char*>, Valu
 
 // Replaces `node`, as one rewrite, by a copy of `body` that has `arguments` for its inputs.
 // Returns false if they do not fit each other, or the copy could not be written.
-bool Inline(Session& session, const Transform& transform, NodeId node, RegionId body,
+bool Inline(Session& session, const Pass& pass, NodeId node, RegionId body,
             std::span<const ValueId> arguments, const Resolutions& resolutions = {},
             SharedWeights* shared = nullptr);
 

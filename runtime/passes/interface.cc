@@ -16,10 +16,10 @@ ValueId Call(Session& session, Builder& builder, const DefinedFunction& function
              : ValueId();
 }
 
-bool ConvertInput(Session& session, const Transform& transform, Builder& builder, ValueId input) {
+bool ConvertInput(Session& session, const Pass& pass, Builder& builder, ValueId input) {
   Graph& graph = session.graph();
   const Graph::Mark start = graph.Here();
-  const ValueId converted = Call(session, builder, *transform.functions[0], input);
+  const ValueId converted = Call(session, builder, *pass.functions[0], input);
   if (!converted || graph.input_default(input) != nullptr || graph.IsOutput(input)) return false;
   const Type type = Storable(session.facts().TypeOf(converted));
   const Type old = session.facts().TypeOf(input);
@@ -27,7 +27,7 @@ bool ConvertInput(Session& session, const Transform& transform, Builder& builder
 
   graph.SetDeclaredType(input, graph.Intern(type));
   session.facts().Forget(input);
-  const ValueId restored = Call(session, builder, *transform.functions[1], input);
+  const ValueId restored = Call(session, builder, *pass.functions[1], input);
   if (!restored || ProvablyDiffer(session.facts().TypeOf(restored), old)) {
     graph.RollBack(start);
     session.facts().Forget(input);
@@ -39,7 +39,7 @@ bool ConvertInput(Session& session, const Transform& transform, Builder& builder
   return true;
 }
 
-bool ConvertOutput(Session& session, const Transform& transform, Builder& builder, uint32_t port) {
+bool ConvertOutput(Session& session, const Pass& pass, Builder& builder, uint32_t port) {
   Graph& graph = session.graph();
   const NodeId exit = graph.region(Graph::kMain).exit;
   const ValueId output = graph.operand(exit, port);
@@ -47,7 +47,7 @@ bool ConvertOutput(Session& session, const Transform& transform, Builder& builde
   if (!graph.value(output).producer || !feeds_one_port ||
       graph.region(Graph::kMain).ports[port].hidden)
     return false;
-  const ValueId converted = Call(session, builder, *transform.functions[0], output);
+  const ValueId converted = Call(session, builder, *pass.functions[0], output);
   if (!converted) return false;
   const TypeId type = graph.Intern(Storable(session.facts().TypeOf(converted)));
   graph.SetOperand(graph.operand_use(exit, port), converted);
@@ -59,27 +59,25 @@ bool ConvertOutput(Session& session, const Transform& transform, Builder& builde
 }
 
 // A conversion is not a fixed point: it would go on converting what it has converted.
-bool HasRun(const Session& session, const Transform& transform) {
-  return std::ranges::count(session.history(), &transform) > 0;
+bool HasRun(const Session& session, const Pass& pass) {
+  return std::ranges::count(session.history(), &pass) > 0;
 }
 
 }  // namespace
 
-void ConvertInputs(Session& session, const Transform& transform) {
-  if (HasRun(session, transform)) return;
+void ConvertInputs(Session& session, const Pass& pass) {
+  if (HasRun(session, pass)) return;
   for (const ValueId input : session.graph().region(Graph::kMain).inputs) {
-    session.Change(transform, Graph::kMain, [&](Builder& builder) {
-      return ConvertInput(session, transform, builder, input);
-    });
+    session.Change(pass, Graph::kMain,
+                   [&](Builder& builder) { return ConvertInput(session, pass, builder, input); });
   }
 }
 
-void ConvertOutputs(Session& session, const Transform& transform) {
-  if (HasRun(session, transform)) return;
+void ConvertOutputs(Session& session, const Pass& pass) {
+  if (HasRun(session, pass)) return;
   for (uint32_t port = 0; port < session.graph().region(Graph::kMain).ports.size(); ++port) {
-    session.Change(transform, Graph::kMain, [&](Builder& builder) {
-      return ConvertOutput(session, transform, builder, port);
-    });
+    session.Change(pass, Graph::kMain,
+                   [&](Builder& builder) { return ConvertOutput(session, pass, builder, port); });
   }
 }
 

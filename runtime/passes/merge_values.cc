@@ -69,7 +69,7 @@ bool HasKnownElements(const Type& type) {
   return type.dtype != DType::kUnknown && all_known(type.shape) && all_known(type.elements);
 }
 
-void MergeShapeValuesIn(Session& session, const Transform& transform, RegionId region) {
+void MergeShapeValuesIn(Session& session, const Pass& pass, RegionId region) {
   const Graph& graph = session.graph();
   // Dimensions have one spelling, so values with the same elements have the same interned type.
   absl::flat_hash_map<TypeId, ValueId> firsts;
@@ -84,14 +84,14 @@ void MergeShapeValuesIn(Session& session, const Transform& transform, RegionId r
         continue;
       }
       const NodeId involved[] = {node, graph.value(first).producer};
-      session.Replace(transform, involved, [&] { return std::vector<Swap>{{value, first}}; });
+      session.Replace(pass, involved, [&] { return std::vector<Swap>{{value, first}}; });
     }
   }
 }
 
 }  // namespace
 
-void MergeEqualConstants(Session& session, const Transform& transform) {
+void MergeEqualConstants(Session& session, const Pass& pass) {
   const Graph& graph = session.graph();
   for (const Candidates& group : LikelyEqualConstants(graph)) {
     absl::flat_hash_map<RegionId, ValueId> originals;
@@ -101,15 +101,15 @@ void MergeEqualConstants(Session& session, const Transform& transform) {
       if (!scope) {
         originals[graph.value(value).region] = value;
       } else if (SameValue(graph, value, originals[scope])) {
-        ReplaceConstant(session, transform, value, [&] { return originals[scope]; });
+        ReplaceConstant(session, pass, value, [&] { return originals[scope]; });
       }
     }
   }
 }
 
-void MergeEqualShapeValues(Session& session, const Transform& transform) {
+void MergeEqualShapeValues(Session& session, const Pass& pass) {
   for (const RegionId region : LiveRegions(session.graph()))
-    MergeShapeValuesIn(session, transform, region);
+    MergeShapeValuesIn(session, pass, region);
 }
 
 }  // namespace graft

@@ -13,7 +13,7 @@ Datum Evaluate(Facts& facts, const DefinedFunction& function, const Datum& argum
   return Interpreter(facts, frame, version, builder).Evaluate(*function.body);
 }
 
-void ReplaceConstant(Session& session, const Transform& transform, ValueId constant,
+void ReplaceConstant(Session& session, const Pass& pass, ValueId constant,
                      absl::FunctionRef<ValueId()> make) {
   Graph& graph = session.graph();
   const std::vector<NodeId> users = graph.users(constant).ToVector();
@@ -22,7 +22,7 @@ void ReplaceConstant(Session& session, const Transform& transform, ValueId const
     graph.EraseConstant(constant);
     return true;
   };
-  session.Change(transform, graph.value(constant).region, edit, users);
+  session.Change(pass, graph.value(constant).region, edit, users);
 }
 
 uint64_t HashOfEnds(const Tensor& tensor) {

@@ -16,7 +16,7 @@ Datum Evaluate(Facts& facts, const DefinedFunction& function, const Datum& argum
                RegionId region, Builder* builder = nullptr);
 
 // Gives the uses of `constant` to the value that `make` returns, and erases it, as one rewrite.
-void ReplaceConstant(Session& session, const Transform& transform, ValueId constant,
+void ReplaceConstant(Session& session, const Pass& pass, ValueId constant,
                      absl::FunctionRef<ValueId()> make);
 
 // Hashes only the ends of a large tensor: equal ones are rare, and weights are many.

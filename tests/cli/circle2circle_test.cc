@@ -110,10 +110,10 @@ Args FlagsIn(const std::string& text) {
 // What a name stands for, as the table spells it.
 void AddMembers(const Transform& transform, Args& members) {
   if (transform.kind != Transform::Kind::kGroup) {
-    members.push_back(Cat('`', transform.name, transform.rule.approximate ? "` ≈" : "`"));
+    members.push_back(Cat('`', transform.name, IsApproximate(transform) ? "` ≈" : "`"));
     return;
   }
-  for (const Transform::Member& member : transform.phases[0].members)
+  for (const Group::Member& member : transform.As<Group>()->members)
     AddMembers(*member.transform, members);
 }
 

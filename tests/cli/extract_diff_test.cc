@@ -85,7 +85,8 @@ TEST_F(Extract, EveryPieceGivesARuleThatMatchesItsModelAndItsTest) {
       const Query query = Must(CompileQuery(*loaded.program, model.dialect(),
                                             text.substr(start, text.find("//") - start)));
       std::vector<NodeId> roots;
-      for (const Match& match : Must(FindMatches(model, query))) roots.push_back(match.nodes[0]);
+      for (const QueryMatch& match : Must(FindMatches(model, query)))
+        roots.push_back(match.nodes[0]);
       EXPECT_EQ(std::ranges::count(roots, root), 1);
       Graph small = loaded.tests.at(0).graph();
       EXPECT_FALSE(Must(FindMatches(small, query)).empty());

@@ -103,19 +103,10 @@ TEST(BuiltInRules, AnswerToTheNamesOfOnnxoptimizersPasses) {
 // The rules and passes that nothing would lead a user to. A transform is marked by a `///` comment
 // that starts with "Opt-in", and a group's mark covers its members.
 std::set<std::string> Orphans(const Program& program) {
-  std::vector<const Transform*> pending;
-  for (const Transform& transform : program.transforms) {
-    if (transform.kind == Transform::Kind::kPipeline || transform.doc.starts_with("Opt-in"))
-      pending.push_back(&transform);
-  }
   std::set<int> reached;  // By Transform::order.
-  while (!pending.empty()) {
-    const Transform* transform = pending.back();
-    pending.pop_back();
-    reached.insert(transform->order);
-    for (const Transform::Phase& phase : transform->phases) {
-      for (const Transform::Member& member : phase.members) pending.push_back(member.transform);
-    }
+  for (const Transform& transform : program.transforms) {
+    if (!transform.Is<Pipeline>() && !transform.doc.starts_with("Opt-in")) continue;
+    for (const Transform* member : WithMembers(transform)) reached.insert(member->order);
   }
   std::set<std::string> orphans;
   for (const Transform& transform : program.transforms) {

@@ -28,6 +28,27 @@ TEST(Imports, AreRelativeAndBringNamesInAnyNumberOfSteps) {
       "");
 }
 
+TEST(CompiledRules, KeepTheirSourceAndTheirOwnNamesInTheOrderOfTheText) {
+  const std::string source =
+      "rule r { n @ Concat(Twice(x), rest..., axis: a) let [p, _] = [a, [i for i in [1]]] => x }";
+  const auto program = ProgramFrom("target onnx pattern Twice(v) = own @ Neg(Neg(v)) " + source);
+  const Rule& rule = *std::ranges::find(program->rules, false, &Rule::built_in);
+  EXPECT_EQ(rule.source.text(), source);
+  EXPECT_EQ(Join(rule.variables, " ", [](const RuleVariable& v) { return v.name(); }),
+            "n x rest a p");
+  EXPECT_EQ(rule.variables[1].slot, rule.replacements[0].expr->Get<VariableExpr>().slot);
+}
+
+TEST(CompiledRules, ListEachMemberOnceAndOpenPipelinesOnlyIfAsked) {
+  const auto program = ProgramFrom(
+      "target onnx rule a { Neg(x) => x } rule b { Abs(x) => x } pipeline p { phase a, b? } "
+      "group g { a, p }");
+  const Group& group = *std::ranges::find(program->groups, false, &Group::built_in);
+  const auto name = [](const Transform* transform) { return transform->name; };
+  EXPECT_EQ(Join(WithMembers(group), " ", name), "g a p b");
+  EXPECT_EQ(Join(WithMembers(group, /*into_pipelines=*/false), " ", name), "g a p");
+}
+
 TEST(Imports, DoNotReachBack) {
   EXPECT_THAT(ErrorOf({{"main.graft", R"(target onnx import "a.graft" fn two() = 2)"},
                        {"a.graft", "target onnx fn four() = 2 * two()"}}),

@@ -15,8 +15,8 @@ constexpr int kSeeds = 25;
 
 std::vector<const Rule*> OwnRules(const Program& program) {
   std::vector<const Rule*> rules;
-  for (const Transform& transform : program.transforms) {
-    if (!transform.built_in) rules.push_back(&transform.rule);
+  for (const Rule& rule : program.rules) {
+    if (!rule.built_in) rules.push_back(&rule);
   }
   return rules;
 }

@@ -80,7 +80,7 @@ TEST(Shortcuts, RewriteExactlyAsTheGeneralPathDoes) {
     ASSERT_EQ(PrintGraph(quick), PrintGraph(general)) << text;
 
     for (const RewriteReport::RuleCount& count : report.rules) {
-      const Rule* rule = &count.rule->rule;
+      const Rule* rule = count.rule->As<Rule>();
       if (Shortcuts({&rule, 1}).Of(0) != nullptr) by_shortcut += count.rewrites;
     }
   }

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "engine/base/cause.h"
 #include "tests/runtime/evaluate.h"
 
 namespace graft::testing {
@@ -18,6 +19,13 @@ void ExpectRefusals(std::initializer_list<Case> cases) {
     const std::string message(Evaluate(row.body, row.opset).status().message());
     EXPECT_THAT(message, ::testing::HasSubstr(row.reason)) << row.body;
   }
+}
+
+TEST(Refusals, TellAnOverflowFromOtherFaults) {
+  EXPECT_TRUE(HasCause(Evaluate("Abs(i8[1](-128))", kNewestOpset).status(), Cause::kOverflow));
+  const absl::Status other = Evaluate("Gather(f32[1](0), i64[1](3))", kNewestOpset).status();
+  EXPECT_TRUE(absl::IsInvalidArgument(other));
+  EXPECT_FALSE(HasCause(other, Cause::kOverflow));
 }
 
 // clang-format off

@@ -11,7 +11,7 @@
 #include "tests/support/support.h"
 #include "tools/verify/choose_rules.h"
 #include "tools/verify/fire.h"
-#include "tools/verify/subject.h"
+#include "tools/verify/rule_under_test.h"
 
 namespace graft::verify {
 namespace {
@@ -34,18 +34,18 @@ class Differential : public ::testing::Test {
     return Must(Load(request, diagnostics));
   }
 
-  void Vary(Subject& subject, int site) {
-    Random random(Key{} / subject.clues.transform.name / site);
-    Experience experience;
-    Choices plain({}, random, experience);
+  void Vary(RuleUnderTest& under_test, int site) {
+    Random random(Key{} / under_test.summary.rule.name / site);
+    OptionStats stats;
+    Choices plain({}, random, stats);
     plain.PreferSimplest();
-    subject.Generate(site, plain);
+    under_test.Generate(site, plain);
     const std::vector<Decision>& decisions = plain.trace().decisions;
     for (int i = 0; i < kGraphsPerSite && !decisions.empty(); ++i) {
-      Choices choices(plain.trace(), random, experience);
+      Choices choices(plain.trace(), random, stats);
       for (int changes = 0; changes < i; ++changes)
         choices.Change(decisions[random.Below(decisions.size())]);
-      std::optional<Sample> sample = subject.Generate(site, choices).sample;
+      std::optional<Sample> sample = under_test.Generate(site, choices).sample;
       if (!sample) continue;
       if (random.Chance(0.3)) ShareAValue(*sample, random);
       Compare(*sample);
@@ -70,15 +70,15 @@ class Differential : public ::testing::Test {
 };
 
 TEST_F(Differential, TheDefaultPipelinesKeepResultsAndFinish) {
-  const std::vector<const Transform*> rules = Must(ChooseRules(*loaded_.program, false, {}));
+  const std::vector<const Rule*> rules = Must(ChooseRules(*loaded_.program, false, {}));
   const std::vector<std::vector<Sample>> tests = TestsOf(rules, loaded_.tests);
   for (size_t i = 0; i < rules.size(); ++i) {
     // A rule for every dialect is tried at each node of every test, which adds only repeats.
     if (rules[i]->target == nullptr) continue;
-    const Clues clues(*rules[i], *loaded_.program->registry);
-    const std::vector<Case> sites = SitesIn(clues, tests[i]);
-    Subject subject = {CatalogOf(loaded_.program), clues, sites};
-    for (int site = 0; site < sites.size(); ++site) Vary(subject, site);
+    const RuleSummary summary(*rules[i]);
+    const std::vector<Case> sites = SitesIn(summary, tests[i]);
+    RuleUnderTest under_test = {CatalogOf(loaded_.program), summary, sites};
+    for (int site = 0; site < sites.size(); ++site) Vary(under_test, site);
   }
   for (const char* dialect : {"onnx", "tfl", "tf"}) EXPECT_GT(agreeing_[dialect], 200) << dialect;
 }

@@ -16,7 +16,7 @@ namespace {
 constexpr int kSeeds = 6;
 
 // Where the rewriter itself would fire the rule.
-std::vector<NodeId> FiringRoots(Graph& graph, const Transform& rule) {
+std::vector<NodeId> FiringRoots(Graph& graph, const Rule& rule) {
   std::vector<NodeId> roots;
   for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
     Session session(graph, {});
@@ -40,14 +40,14 @@ TEST(Why, AgreesWithTheRewriterAndLeavesTheGraphAsItWas) {
     Graph copy = GraphFrom(source, program);
     const RewriteReport report = Must(Rewrite(copy, plan));
 
-    for (const Transform* rule : plan.phases[0].rules) {
-      SCOPED_TRACE(Cat("seed ", seed, ": ", rule->rule.pattern->span.text()));
+    for (const Rule* rule : plan.phases[0].rules) {
+      SCOPED_TRACE(Cat("seed ", seed, ": ", rule->pattern->span.text()));
       std::vector<NodeId> roots;
-      const Explanation as_read = Must(Why(graph, *rule));
+      const WhyReport as_read = Must(Why(graph, *rule));
       for (const Firing& firing : as_read.fired) roots.push_back(firing.root.node);
       EXPECT_EQ(roots, FiringRoots(graph, *rule));
 
-      const Explanation run = Must(Why(graph, *rule, {&plan}));
+      const WhyReport run = Must(Why(graph, *rule, {&plan}));
       const auto count = std::ranges::find(report.rules, rule, &RewriteReport::RuleCount::rule);
       EXPECT_EQ(run.fired.size(), count == report.rules.end() ? 0 : count->rewrites);
       for (const MissGroup& group : run.misses) {
@@ -72,14 +72,15 @@ TEST(Match, FindsWhatARuleOfThatPatternWouldRewrite) {
   const auto program = ProgramFrom(random.Rules(25, "=> x"));
   Graph graph = GraphFrom(random.Graph(100), program);
   size_t found = 0;
-  for (const Transform& rule : program->transforms) {
+  for (const Rule& rule : program->rules) {
     if (rule.built_in) continue;
     const std::string_view after_name = rule.span.file->text.substr(rule.span.end);
     const size_t begin = after_name.find('{') + 1;
     const std::string_view pattern = after_name.substr(begin, after_name.find("=>") - begin);
     const Query query = Must(CompileQuery(*program, graph.dialect(), pattern));
     std::vector<NodeId> roots;
-    for (const Match& match : Must(FindMatches(graph, query))) roots.push_back(match.root.node);
+    for (const QueryMatch& match : Must(FindMatches(graph, query)))
+      roots.push_back(match.root.node);
     EXPECT_THAT(roots, ::testing::IsSupersetOf(FiringRoots(graph, rule))) << pattern;
     found += roots.size();
   }

@@ -46,7 +46,7 @@ absl::StatusOr<Tensor> AsInput(Tensor tensor, Type type) {
 }
 
 // An array must keep to the `stated` sizes, but two arrays need not agree on that of a name.
-absl::Status AddTensor(const Graph& graph, ValueId input, Tensor tensor, const Sizes& stated,
+absl::Status AddTensor(const Graph& graph, ValueId input, const Tensor& tensor, const Sizes& stated,
                        GivenInputs& given) {
   const Type& type = graph.declared_type(input);
   for (int axis = 0; type.has_rank() && axis < type.rank(); ++axis) {
@@ -57,7 +57,7 @@ absl::Status AddTensor(const Graph& graph, ValueId input, Tensor tensor, const S
     given.sizes.try_emplace(own, size);
     given.sizes.try_emplace(SizeName((*type.shape)[axis], axis), size);
   }
-  if (given.tensors.try_emplace(input, std::move(tensor)).second) return absl::OkStatus();
+  if (given.tensors.try_emplace(input, tensor).second) return absl::OkStatus();
   return Invalid("the input is given twice");
 }
 
@@ -76,7 +76,7 @@ absl::Status AddArray(const Graph& graph, const std::string& name,
     absl::StatusOr<Tensor> tensor = AsInput(array, graph.declared_type(input));
     misfit.Update(tensor.status());
     if (!tensor.ok()) continue;
-    GRAFT_TRY(AddTensor(graph, input, *std::move(tensor), stated, given));
+    GRAFT_TRY(AddTensor(graph, input, *tensor, stated, given));
     used = true;
   }
   return used ? absl::OkStatus() : misfit;

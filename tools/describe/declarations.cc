@@ -4,7 +4,7 @@
 
 #include <absl/strings/str_split.h>
 
-#include "dsl/syntax/syntax.h"
+#include "tools/describe/patterns.h"
 
 namespace graft {
 namespace {
@@ -39,13 +39,6 @@ std::vector<std::string> MembersOf(const TypeVar& set) {
   return members;
 }
 
-// `_(…)` has the operators of every dialect, and says nothing of this one.
-bool Mentions(const Pattern& pattern, const OpDef& op) {
-  if (pattern.FormOf(op) != nullptr && !pattern.span.text().starts_with('_')) return true;
-  return std::ranges::any_of(pattern.children,
-                             [&](const Pattern* child) { return Mentions(*child, op); });
-}
-
 }  // namespace
 
 std::string DocText(std::string_view doc, std::string_view indent) {
@@ -78,25 +71,15 @@ std::string DescribeOperator(const Program& program, const OpDef& op) {
 
 std::vector<std::string> RulesThatMatch(const Program& program, const OpDef& op) {
   std::set<std::string> names;
-  for (const Transform& transform : program.transforms) {
-    if (transform.kind != Transform::Kind::kRule) continue;
-    const auto in_clause = [&](const Clause& clause) {
-      return clause.pattern != nullptr && Mentions(*clause.pattern, op);
-    };
-    if (Mentions(*transform.rule.pattern, op) ||
-        std::ranges::any_of(transform.rule.clauses, in_clause))
-      names.insert(transform.name);
+  for (const Rule& rule : program.rules) {
+    ForEachPart(rule, [&](const Pattern& part) {
+      // `_(…)` has the operators of every dialect, and says nothing of this one.
+      const auto* node = part.As<NodePattern>();
+      if (node != nullptr && !node->any_operator && node->Find(op) != nullptr)
+        names.insert(rule.name);
+    });
   }
   return {names.begin(), names.end()};
-}
-
-std::string_view SourceOf(const Transform& transform) {
-  Diagnostics none;  // It has loaded.
-  const SyntaxTree tree = ParseRules(*transform.span.file, none);
-  return std::ranges::find_if(
-             tree.root.children,
-             [&](const Syntax& item) { return item.span.end >= transform.span.end; })
-      ->text();
 }
 
 }  // namespace graft

@@ -12,7 +12,6 @@ namespace graft {
 
 std::string Place::ToString() const { return name.empty() ? op : Cat(op, " `", name, '`'); }
 
-namespace why {
 namespace {
 
 using Kind = Datum::Kind;
@@ -156,5 +155,4 @@ std::string Quote(Span span) {
   return Cat('`', text, '`');
 }
 
-}  // namespace why
 }  // namespace graft

@@ -7,26 +7,28 @@
 #include "engine/base/source.h"
 #include "tools/describe/place.h"
 
-namespace graft::why {
+namespace graft {
 
-// Gives the nodes that have no name those that `graft show` prints. For use within a Trial.
+// Gives the nodes that have no name those that `graft show` prints. Call it within
+// Transaction.
 void NameTheNameless(Graph& graph);
 
 Place PlaceOf(const Graph& graph, NodeId node);
 
-// "Relu `r`", "output 1 of Split `s`", "the input `x`", "the constant `w`, f32[2](1, 2)".
+// Describes a value: "Relu `r`", "output 1 of Split `s`", "the input `x`", "the constant `w`,
+// f32[2](1, 2)".
 std::string Describe(const Graph& graph, ValueId value);
-// "operand `B` of Add `sum`".
+// Describes a use: "operand `B` of Add `sum`".
 std::string Describe(const Graph& graph, UseId use);
-// A compile-time value as a rule would spell it, and a value of the graph as above.
+// Describes a compile-time value as a rule would spell it, and a value of the graph as above.
 std::string Describe(const Graph& graph, const Datum& datum);
-// "0..inf".
+// Describes a range: "0..inf".
 std::string Describe(Range range);
 
-// A piece of a rule on one line, in backquotes.
+// Returns a piece of a rule on one line, in backquotes.
 std::string Quote(Span span);
 
-// `text` as one word of a shell command, in quotes if it needs them.
+// Returns `text` as one word of a shell command, in quotes if it needs them.
 std::string ShellWord(std::string_view text);
 
-}  // namespace graft::why
+}  // namespace graft

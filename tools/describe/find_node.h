@@ -9,15 +9,15 @@
 
 namespace graft {
 
-// The live nodes that are called `name`, or else those with an output that is, in the file or as
-// `graft show` prints it. The main graph's come first. Finding none is an error, which suggests
-// the nearest name.
+// Returns the live nodes that are called `name`, or else those with an output that is, in the file
+// or as `graft show` prints it. The main graph's come first. Finding none is an error, which
+// suggests the nearest name.
 absl::StatusOr<std::vector<NodeId>> FindNodes(const Graph& graph, std::string_view name);
 
-// The first of those.
+// Returns the first node that FindNodes finds.
 absl::StatusOr<NodeId> FindNode(const Graph& graph, std::string_view name);
 
-// The node's own name, or else its first output's. It may be empty.
+// Returns the node's own name, or else its first output's. It may be empty.
 std::string_view NodeName(const Graph& graph, NodeId node);
 
 }  // namespace graft

@@ -1,49 +1,41 @@
-// Finding one's way in a compiled pattern.
+// Finds the parts of a compiled pattern that a message talks about.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include <absl/functional/function_ref.h>
 
 #include "engine/program/program.h"
 
-namespace graft::why {
+namespace graft {
 
-// Calls `visit` on a pattern and all below it, those of named arguments included, parents first.
-inline void ForEachPart(const Pattern& pattern, absl::FunctionRef<void(const Pattern&)> visit) {
-  visit(pattern);
-  for (const Pattern* child : pattern.children) ForEachPart(*child, visit);
-  if (pattern.forms.empty()) return;
-  for (const Pattern::Form::Named& named : pattern.forms[0].named)
-    ForEachPart(*named.pattern, visit);
-}
-
-// The same for all of a rule's roots.
+// Calls `visit` on every part of each of the rule's roots, parents first.
 inline void ForEachPart(const Rule& rule, absl::FunctionRef<void(const Pattern&)> visit) {
-  ForEachPart(*rule.pattern, visit);
-  for (const Clause& clause : rule.clauses) {
-    if (clause.pattern != nullptr) ForEachPart(*clause.pattern, visit);
-  }
+  for (const Pattern* root : RootsOf(rule)) ForEachPart(*root, visit);
 }
 
-// The text of a call, also where the pattern is the name before it.
+// Returns the span of a call, also where `pattern` is the name before it.
 inline Span SpanOfCall(const Pattern& pattern) {
-  return pattern.kind == Pattern::Kind::kNamed ? pattern.children[0]->span : pattern.span;
+  const auto* named = pattern.As<NamedPattern>();
+  return named != nullptr ? named->node->span : pattern.span;
 }
 
-// The operators of which the pattern's topmost node can be, each once.
+// Adds the operators that the pattern's topmost node can have, each once.
 inline void AddTopOperators(const Pattern& pattern, std::vector<const OpDef*>& ops) {
-  for (const Pattern::Form& form : pattern.forms) {
-    if (std::ranges::count(ops, form.op) == 0) ops.push_back(form.op);
+  if (const auto* node = pattern.As<NodePattern>()) {
+    for (const OpPattern& form : node->ops) {
+      if (std::ranges::count(ops, form.op) == 0) ops.push_back(form.op);
+    }
+  } else if (const auto* chain = pattern.As<ChainPattern>();
+             chain != nullptr && chain->min_links > 0) {
+    AddTopOperators(*chain->link, ops);
+  } else {
+    for (const Pattern* child : ChildrenOf(pattern)) AddTopOperators(*child, ops);
   }
-  if (!pattern.forms.empty()) return;
-  const bool needs_link = pattern.kind == Pattern::Kind::kChain && pattern.min_links > 0;
-  for (const Pattern* child :
-       std::span(pattern.children).first(needs_link ? 1 : pattern.children.size()))
-    AddTopOperators(*child, ops);
 }
 
-// Returns whether `op` is undeclared, but has the name of one that the topmost node can be.
+// Returns whether `op` is undeclared, but has the name of one that the topmost node can have.
 inline bool IsUndeclaredNamesake(const Pattern& pattern, const OpDef& op) {
   if (op.declared()) return false;
   std::vector<const OpDef*> ops;
@@ -51,7 +43,7 @@ inline bool IsUndeclaredNamesake(const Pattern& pattern, const OpDef& op) {
   return std::ranges::count(ops, op.name, &OpDef::name) > 0;
 }
 
-// "Div or Mul".
+// Names the operators that the topmost node can have, as in "Div or Mul".
 inline std::string NameTopOperators(const Pattern& pattern) {
   constexpr size_t kMaxNamed = 5;
   std::vector<const OpDef*> ops;
@@ -60,4 +52,4 @@ inline std::string NameTopOperators(const Pattern& pattern) {
   return Join(ops, " or ", [](const OpDef* op) { return op->name; });
 }
 
-}  // namespace graft::why
+}  // namespace graft

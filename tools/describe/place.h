@@ -12,9 +12,9 @@ struct Place {
   // Rules may have built it, so it need not be in the graph as that was given.
   NodeId node;
   std::string op;
-  std::string name;  // Its own or its first output's. It may be empty.
+  std::string name;  // The node's own name or its first output's. It may be empty.
 
-  // "Conv `conv1`".
+  // Returns a text such as "Conv `conv1`".
   std::string ToString() const;
 };
 

@@ -77,7 +77,7 @@ std::string ValueLabels::Binding(const Datum& datum) const {
     case Kind::kValue:
       return Operand(datum.value());
     default:
-      return why::Describe(graph_, datum);
+      return Describe(graph_, datum);
   }
 }
 

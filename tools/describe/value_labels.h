@@ -19,14 +19,14 @@ class ValueLabels {
       : graph_(graph), names_(names) {}
 
   std::string Label(ValueId value) const;
-  // Small constants are spelt out.
+  // Returns the label, except that a small constant is spelt out.
   std::string Operand(ValueId value) const;
   bool IsSpeltOut(ValueId value) const;
-  // "y = Conv(x, w, group: 2)".
+  // Returns a line such as "y = Conv(x, w, group: 2)".
   std::string NodeLine(NodeId node) const;
-  // "w = f32[8, 3](…)".
+  // Returns a line such as "w = f32[8, 3](…)".
   std::string ConstantLine(ValueId constant) const;
-  // What a rule's name is bound to.
+  // Describes what a rule's name is bound to.
   std::string Binding(const Datum& datum) const;
 
  private:

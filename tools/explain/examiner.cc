@@ -7,10 +7,9 @@
 #include "engine/run/session.h"
 #include "tools/describe/describe.h"
 #include "tools/describe/patterns.h"
-#include "tools/describe/trial.h"
 #include "tools/explain/missing_assumptions.h"
 
-namespace graft::why {
+namespace graft::explain {
 namespace {
 
 constexpr size_t kMaxOverlooked = 2;
@@ -20,6 +19,7 @@ int StageOfClause(size_t clause) { return 2 * static_cast<int>(clause) + 2; }
 
 // How unlike the pattern the graph is there, against kNodeFit for a node.
 int Distance(const Graph& graph, const Mismatch& mismatch) {
+  GRAFT_ASSERT(mismatch.is_in_pattern());
   switch (mismatch.kind) {
     case Mismatch::Kind::kOperator:
     case Mismatch::Kind::kNoOperandFits:
@@ -42,17 +42,17 @@ int Distance(const Graph& graph, const Mismatch& mismatch) {
 int SlotAtFault(const Graph& graph, const Mismatch& mismatch) {
   if (mismatch.kind == Mismatch::Kind::kDiffers) return mismatch.index;
   if (mismatch.kind != Mismatch::Kind::kArgument) return -1;
-  const Pattern::Form& form =
-      *mismatch.pattern->FormOf(graph.op(graph.value(mismatch.value).producer));
-  return std::ranges::find(form.named, mismatch.index, &Pattern::Form::Named::arg)->pattern->slot;
+  const OpPattern& form =
+      *mismatch.pattern->Get<NodePattern>().Find(graph.op(graph.value(mismatch.value).producer));
+  return SlotOf(*std::ranges::find(form.named, mismatch.index, &OpPattern::Named::arg)->pattern);
 }
 
-Finding Plain(Reason reason, Span span, std::string_view message) {
-  Finding finding;
-  finding.reason = reason;
-  finding.span = span;
-  finding.message = message;
-  return finding;
+Diagnosis Plain(Reason reason, Span span, std::string_view message) {
+  Diagnosis diagnosis;
+  diagnosis.reason = reason;
+  diagnosis.span = span;
+  diagnosis.message = message;
+  return diagnosis;
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ Examiner::Examiner(Graph& graph, const RewriteOptions& options)
       builder_(facts_),
       binder_(facts_, frame_, &builder_),
       replacer_(facts_, builder_),
-      upstream_(facts_),
+      tracer_(facts_),
       work_(graph, facts_.budget()) {
   binder_.set_probe(this);
   replacer_.set_probe(this);
@@ -72,10 +72,10 @@ Examiner::Examiner(Graph& graph, const RewriteOptions& options)
 
 Examiner::~Examiner() = default;
 
-Attempt Examiner::Examine(std::span<const Transform* const> rules, NodeId root, bool any_root) {
+Attempt Examiner::Examine(std::span<const Rule* const> rules, NodeId root, bool any_root) {
   best_.reset();
   any_root_ = any_root;
-  for (const Transform* rule : rules) {
+  for (const Rule* rule : rules) {
     if (!best_ || !best_->fires()) Try(*rule, root);
   }
   if (!best_) return {};
@@ -85,14 +85,14 @@ Attempt Examiner::Examine(std::span<const Transform* const> rules, NodeId root, 
   return *std::move(best_);
 }
 
-bool Examiner::Fires(const Transform& rule, NodeId root) {
+bool Examiner::Fires(const Rule& rule, NodeId root) {
   version_ = VersionFor(rule, root);
   binder_.set_probe(nullptr);
   replacer_.set_probe(nullptr);
   bool fires = false;
-  Search(rule.rule, root, [&] {
-    return fires = rule.rule.replacements.empty() ||
-                   replacer_.Replace(rule.rule, binder_.matched(), frame_, version_);
+  Search(rule, root, [&] {
+    return fires = rule.replacements.empty() ||
+                   replacer_.Replace(rule, binder_.matched(), frame_, version_);
   });
   binder_.set_probe(this);
   replacer_.set_probe(this);
@@ -105,41 +105,42 @@ void Examiner::SuggestAssumptions(Attempt& attempt, NodeId root) {
                                     Reason::kRefused, Reason::kUnmentioned, Reason::kParameter};
   if (attempt.fires() || std::ranges::count(kAboutSizes, attempt.reason) == 0) return;
   if (missing_ == nullptr) missing_ = std::make_unique<MissingAssumptions>(graph_, options_);
-  const std::vector<std::string> facts = missing_->For(*attempt.rule, root, attempt.comparisons);
+  const std::vector<std::string> facts =
+      missing_->For(*attempt.rule->As<Rule>(), root, attempt.comparisons);
   if (facts.empty()) return;
   const auto flag = [](const std::string& fact) { return Cat("--assume ", ShellWord(fact)); };
   attempt.hint = Cat("it fires with ", Join(facts, " ", flag), ", if you can promise that");
 }
 
-int Examiner::VersionFor(const Transform& rule, NodeId root) const {
+int Examiner::VersionFor(const Rule& rule, NodeId root) const {
   return graph_.VersionOf(rule.target != nullptr ? *rule.target : graph_.dialect(),
                           graph_.node(root).region);
 }
 
-void Examiner::Try(const Transform& transform, NodeId root) {
-  transform_ = &transform;
-  version_ = VersionFor(transform, root);
+void Examiner::Try(const Rule& rule, NodeId root) {
+  rule_ = &rule;
+  version_ = VersionFor(rule, root);
   pattern_stage_.reset();
   fitting_ = false;
-  Search(transform.rule, root, [this] { return Accept(); });
+  Search(rule, root, [this] { return Accept(); });
   if (facts_.budget().exhausted()) {
-    return Offer({Progress::kReplacement, 2}, [&](const Scene&) {
-      return Plain(Reason::kRefused, transform.span, Cat("the rewrite is refused: ", kOverBudget));
+    return Offer({Progress::kReplacement, 2}, [&](const AttemptState&) {
+      return Plain(Reason::kRefused, rule.span, Cat("the rewrite is refused: ", kOverBudget));
     });
   }
   if (!pattern_stage_ || (best_ && best_->progress.stage > *pattern_stage_)) return;
 
   // Nothing may follow a pattern whose names may be unbound.
-  Rule cut = transform.rule;
-  cut.clauses.resize(*pattern_stage_ / 2);
+  Rule cut = rule;
+  cut.clauses.erase(cut.clauses.begin() + *pattern_stage_ / 2, cut.clauses.end());
   cut.clauses_before_use_check = SIZE_MAX;
   fitting_ = true;
   Search(cut, root, [this] { return OfferFaults(), false; });
 }
 
 void Examiner::Search(const Rule& rule, NodeId root, absl::FunctionRef<bool()> accept) {
-  const Trial trial(graph_);
-  start_ = trial.start();
+  const Transaction changes(graph_);
+  start_ = changes.start();
   work_.Begin();
   builder_.Start(graph_.node(root).region, graph_.node(root).level);
   replacer_.Start();
@@ -149,10 +150,10 @@ void Examiner::Search(const Rule& rule, NodeId root, absl::FunctionRef<bool()> a
 }
 
 bool Examiner::Accept() {
-  const Rule& rule = transform_->rule;
+  const Rule& rule = *rule_;
   for (const Matched& match : binder_.matched()) {
     if (options_.gate == nullptr || options_.gate->Allows(match.node)) continue;
-    Offer({Progress::kPrevented}, [&](const Scene&) {
+    Offer({Progress::kPrevented}, [&](const AttemptState&) {
       return Plain(
           Reason::kSkipped, SpanOfCall(*rule.pattern),
           Cat("the pattern matches, but --skip-node spares ", graph_.Describe(match.node)));
@@ -162,11 +163,11 @@ bool Examiner::Accept() {
   declined_ = false;
   // A pattern that is only searched for has no replacement.
   if (rule.replacements.empty() || replacer_.Replace(rule, binder_.matched(), frame_, version_)) {
-    Offer({Progress::kFires}, [](const Scene&) { return Finding(); });
+    Offer({Progress::kFires}, [](const AttemptState&) { return Diagnosis(); });
     return true;
   }
   if (declined_) return false;
-  Offer({Progress::kReplacement, 1}, [&](const Scene&) {
+  Offer({Progress::kReplacement, 1}, [&](const AttemptState&) {
     return Plain(Reason::kRefused, rule.replacements[0].expr->span,
                  Cat("the rewrite is refused: ", replacer_.refusal().message()));
   });
@@ -174,7 +175,7 @@ bool Examiner::Accept() {
 }
 
 int Examiner::StageOf(const Mismatch& mismatch) const {
-  const Rule& rule = transform_->rule;
+  const Rule& rule = *rule_;
   switch (mismatch.kind) {
     case Mismatch::Kind::kNoFurtherRoot:
     case Mismatch::Kind::kClause:
@@ -187,8 +188,9 @@ int Examiner::StageOf(const Mismatch& mismatch) const {
   }
   int stage = Progress::kPattern;
   for (size_t i = 0; i < rule.clauses_before_use_check; ++i) {
-    if (rule.clauses[i].pattern == nullptr) continue;
-    ForEachPart(*rule.clauses[i].pattern, [&](const Pattern& part) {
+    const auto* also = rule.clauses[i].As<AlsoClause>();
+    if (also == nullptr) continue;
+    ForEachPart(*also->pattern, [&](const Pattern& part) {
       if (&part == mismatch.pattern) stage = StageOfClause(i);
     });
   }
@@ -203,11 +205,12 @@ bool Examiner::Missed(const Mismatch& mismatch) {
                     : mismatch.kind == Mismatch::Kind::kClause
                         ? static_cast<int>(binder_.matched().size())
                         : 0;
-    if (!fitting_) Offer({stage, fit}, [&](const Scene& s) { return ExplainMatch(s, mismatch); });
+    if (!fitting_)
+      Offer({stage, fit}, [&](const AttemptState& s) { return ExplainMatch(s, mismatch); });
     return false;
   }
   if (mismatch.kind == Mismatch::Kind::kOperator && mismatch.value && !mismatch.use) {
-    const auto explain = [&](const Scene& s) { return ExplainPattern(s, {mismatch}); };
+    const auto explain = [&](const AttemptState& s) { return ExplainPattern(s, {mismatch}); };
     // An undeclared node of the right name is as near a miss as a root with one fault.
     const NodeId node = graph_.value(mismatch.value).producer;
     if (node && IsUndeclaredNamesake(*mismatch.pattern, graph_.op(node))) {
@@ -243,27 +246,26 @@ void Examiner::OfferFaults() {
   for (const Overlooked& one : overlooked_) fit -= Distance(graph_, one.fault.mismatch);
   // An `also` that has found a node to look at is nearer than one that has not.
   if (pattern_stage_ > Progress::kPattern) fit = std::max(fit, 1);
-  Offer({*pattern_stage_, fit}, [&](const Scene& scene) {
-    Finding first = ExplainPattern(scene, overlooked_[0].fault);
+  Offer({*pattern_stage_, fit}, [&](const AttemptState& state) {
+    Diagnosis first = ExplainPattern(state, overlooked_[0].fault);
     for (const Overlooked& other : std::span(overlooked_).subspan(1))
-      first.notes.push_back({Cat("besides, ", ExplainPattern(scene, other.fault).message)});
+      first.notes.push_back({Cat("besides, ", ExplainPattern(state, other.fault).message)});
     return first;
   });
 }
 
-void Examiner::Offer(Progress progress, absl::FunctionRef<Finding(const Scene&)> explain) {
+void Examiner::Offer(Progress progress, absl::FunctionRef<Diagnosis(const AttemptState&)> explain) {
   if (best_ && best_->progress >= progress) return;
   // Explaining must not change how the search goes on.
   const Budget budget = facts_.budget();
   const Graph::Mark mark = graph_.Here();
   facts_.budget().Renew();
-  best_ = {explain({*transform_, transform_->rule, facts_, builder_, upstream_, frame_,
-                    binder_.matched(), version_}),
+  best_ = {explain({*rule_, facts_, builder_, tracer_, frame_, binder_.matched(), version_}),
            progress};
   graph_.RollBack(mark);
   facts_.budget() = budget;
 
-  best_->rule = transform_;
+  best_->rule = rule_;
   std::erase_if(best_->at_fault, [this](ValueId value) { return value.index >= start_.values; });
   absl::flat_hash_set<NodeId> seen;
   for (const Matched& match : binder_.matched()) {
@@ -271,4 +273,4 @@ void Examiner::Offer(Progress progress, absl::FunctionRef<Finding(const Scene&)>
   }
 }
 
-}  // namespace graft::why
+}  // namespace graft::explain

@@ -11,7 +11,7 @@
 #include "engine/run/work_budget.h"
 #include "tools/explain/reasons.h"
 
-namespace graft::why {
+namespace graft::explain {
 
 struct Progress {
   // Each clause of a rule has a stage between kPattern and kReplacement.
@@ -30,7 +30,7 @@ struct Progress {
 };
 
 // One rule at one root. If it fires, only `rule`, `root` and `matched` are filled in.
-struct Attempt : Finding {
+struct Attempt : Diagnosis {
   Progress progress;
 
   bool fires() const { return progress.stage == Progress::kFires; }
@@ -43,10 +43,11 @@ class Examiner final : private Probe {
   Examiner(Graph& graph, const RewriteOptions& options);
   ~Examiner() override;
 
-  // The attempt that gets furthest, of the first rule that gets so far. A node of another operator
-  // gets words only if `any_root`.
-  Attempt Examine(std::span<const Transform* const> rules, NodeId root, bool any_root = false);
-  bool Fires(const Transform& rule, NodeId root);
+  // Returns the attempt that gets furthest, of the first rule that gets so far. A node of another
+  // operator gets words only if `any_root`.
+  Attempt Examine(std::span<const Rule* const> rules, NodeId root, bool any_root = false);
+  // Returns whether the rule would fire at `root`.
+  bool Fires(const Rule& rule, NodeId root);
 
  private:
   struct Overlooked {
@@ -54,16 +55,16 @@ class Examiner final : private Probe {
     size_t open_choices;
   };
 
-  void Try(const Transform& transform, NodeId root);
+  void Try(const Rule& rule, NodeId root);
   void SuggestAssumptions(Attempt& attempt, NodeId root);
-  int VersionFor(const Transform& rule, NodeId root) const;
+  int VersionFor(const Rule& rule, NodeId root) const;
   void Search(const Rule& rule, NodeId root, absl::FunctionRef<bool()> accept);
   bool Accept();
   bool Missed(const Mismatch& mismatch) override;
   void Backtracked(size_t open_choices) override;
   int StageOf(const Mismatch& mismatch) const;
   void OfferFaults();
-  void Offer(Progress progress, absl::FunctionRef<Finding(const Scene&)> explain);
+  void Offer(Progress progress, absl::FunctionRef<Diagnosis(const AttemptState&)> explain);
 
   Graph& graph_;
   RewriteOptions options_;
@@ -72,11 +73,11 @@ class Examiner final : private Probe {
   Builder builder_;
   Binder binder_;
   Replacer replacer_;
-  Upstream upstream_;
+  FactTracer tracer_;
   std::unique_ptr<MissingAssumptions> missing_;  // It is made when first needed.
   WorkBudget work_;
 
-  const Transform* transform_ = nullptr;
+  const Rule* rule_ = nullptr;
   int version_ = 0;
   Graph::Mark start_ = {};
   bool any_root_ = false;
@@ -88,4 +89,4 @@ class Examiner final : private Probe {
   std::optional<Attempt> best_;
 };
 
-}  // namespace graft::why
+}  // namespace graft::explain

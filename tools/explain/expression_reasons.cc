@@ -1,14 +1,13 @@
 // Why a condition is not true, or an expression unknown: its parts are evaluated again, down to the
 // comparison that decided or the fact that was missing.
+#include "engine/base/cause.h"
 #include "engine/eval/interpreter.h"
 #include "engine/ir/equality.h"
 #include "tools/describe/describe.h"
 #include "tools/explain/reasons.h"
 
-namespace graft::why {
+namespace graft::explain {
 namespace {
-
-using Kind = Expr::Kind;
 
 constexpr size_t kMaxNotes = 16;
 constexpr int kMaxEvaluations = 5000;  // Names and functions can share parts without limit.
@@ -24,31 +23,34 @@ const Datum* FindKind(const Datum& datum, Datum::Kind kind) {
 
 bool HasUnknown(const Datum& datum) { return FindKind(datum, Datum::Kind::kUnknown) != nullptr; }
 
-bool Binds(const Target& target, int slot) {
-  return target.slot == slot || std::ranges::any_of(target.items, [slot](const Target& item) {
+bool Binds(const BindTarget& target, int slot) {
+  return target.slot == slot || std::ranges::any_of(target.items, [slot](const BindTarget& item) {
            return Binds(item, slot);
          });
 }
 
 // The parts that have a value of their own. A comprehension's need its variables bound.
-std::vector<const Expr*> PartsOf(const Expr& expr) {
-  if (expr.kind == Kind::kComprehension) return {};
-  std::vector<const Expr*> parts;
-  for (const Expr* child : expr.children)
-    parts.push_back(child->kind == Kind::kSpread ? child->children[0] : child);
-  for (const Expr::Named& named : expr.named) parts.push_back(named.value);
-  return parts;
+absl::InlinedVector<const Expr*, 4> PartsOf(const Expr& expr) {
+  if (expr.Is<ComprehensionExpr>()) return {};
+  return ChildrenOf(expr);
+}
+
+// Returns the argument of a call that has just one, such as `shape(x)`, or else null.
+const Expr* OnlyArgument(const Expr& expr) {
+  const auto* call = expr.As<CallExpr>();
+  return call != nullptr && call->args.size() == 1 ? call->args[0] : nullptr;
 }
 
 class ExpressionExplainer {
  public:
-  explicit ExpressionExplainer(const Scene& scene) : scene_(scene), graph_(scene.facts.graph()) {}
+  explicit ExpressionExplainer(const AttemptState& state)
+      : state_(state), graph_(state.facts.graph()) {}
 
-  Finding Explain(const Expr& expr, const Target* target) {
-    Scope scope = {scene_.frame};
+  Diagnosis Explain(const Expr& expr, const BindTarget* target) {
+    CallFrame scope = {state_.frame};
     Term term = {&expr, &scope};
     const Datum value = Evaluate(term);
-    while (term.expr->kind == Kind::kAnd && value.is_false()) {
+    while (term.expr->Is<AndExpr>() && value.is_false()) {
       const std::optional<Term> part = PartWhere(term, [](const Datum& d) { return d.is_false(); });
       if (!part) break;
       term = *part;
@@ -75,22 +77,22 @@ class ExpressionExplainer {
 
  private:
   // The frame of the rule, or of one call of a function.
-  struct Scope {
+  struct CallFrame {
     Frame frame;
-    Scope* caller = nullptr;
-    const Expr* call = nullptr;
+    CallFrame* caller = nullptr;
+    const ApplyExpr* call = nullptr;
   };
   struct Term {
     const Expr* expr;
-    Scope* scope;
+    CallFrame* scope;
   };
   using Test = absl::FunctionRef<bool(const Datum&)>;
 
   // What it builds stays, since the value may refer to it. The attempt rolls that back.
   Datum Evaluate(Term term) {
     ++evaluations_;
-    scene_.facts.budget().Renew();
-    return Interpreter(scene_.facts, term.scope->frame, scene_.version, &scene_.builder)
+    state_.facts.budget().Renew();
+    return Interpreter(state_.facts, term.scope->frame, state_.version, &state_.builder)
         .Evaluate(*term.expr);
   }
   bool exhausted() const { return evaluations_ > kMaxEvaluations; }
@@ -115,51 +117,56 @@ class ExpressionExplainer {
 
   // The argument or the `let` from which a variable has its value.
   std::optional<Term> Origin(Term term) const {
-    const Scope& scope = *term.scope;
-    if (term.expr->kind != Kind::kVariable) return std::nullopt;
+    const CallFrame& scope = *term.scope;
+    const auto* variable = term.expr->As<VariableExpr>();
+    if (variable == nullptr) return std::nullopt;
     if (scope.caller != nullptr) {
-      if (term.expr->index >= scope.call->children.size()) return std::nullopt;
-      return Term{scope.call->children[term.expr->index], scope.caller};
+      if (variable->slot >= scope.call->args.size()) return std::nullopt;
+      return Term{scope.call->args[variable->slot], scope.caller};
     }
-    for (const Clause& clause : scene_.rule.clauses) {
-      if (clause.kind == Clause::Kind::kLet && Binds(clause.target, term.expr->index))
-        return Term{clause.expr, term.scope};
+    for (const Clause& clause : state_.rule.clauses) {
+      const auto* let = clause.As<LetClause>();
+      if (let != nullptr && Binds(let->target, variable->slot)) return Term{let->value, term.scope};
     }
     return std::nullopt;
   }
 
-  Term Enter(Term call) {
-    Scope& scope =
-        scopes_.emplace_back(Scope{Frame(call.expr->defined->frame_size), call.scope, call.expr});
-    for (size_t i = 0; i < call.expr->children.size(); ++i)
-      scope.frame[i] = Evaluate({call.expr->children[i], call.scope});
-    return {call.expr->defined->body, &scope};
+  Term Enter(Term term) {
+    const auto& call = term.expr->Get<ApplyExpr>();
+    CallFrame& scope =
+        scopes_.emplace_back(CallFrame{Frame(call.function->frame_size), term.scope, &call});
+    for (size_t i = 0; i < call.args.size(); ++i)
+      scope.frame[i] = Evaluate({call.args[i], term.scope});
+    return {call.function->body, &scope};
   }
 
   // The first item of a list or comprehension that passes the test, with its variables left bound;
   // or a filter or source that is unknown.
-  std::optional<Term> ItemWhere(Term list, Test test, size_t clause = 1) {
-    if (list.expr->kind != Kind::kComprehension) return PartWhere(list, test);
-    const std::vector<const Expr*>& parts = list.expr->children;
-    const Expr& part = *parts[clause == parts.size() ? 0 : clause];
+  std::optional<Term> ItemWhere(Term list, Test test, size_t step = 0) {
+    const auto* whole = list.expr->As<ComprehensionExpr>();
+    if (whole == nullptr) return PartWhere(list, test);
     // A name that is carried from round to round has its values only while the whole is evaluated.
-    if (std::ranges::any_of(parts, [](const Expr* e) { return e->kind == Kind::kFor && e->index; }))
-      return std::nullopt;
-    const bool wraps = part.kind == Kind::kFor || part.kind == Kind::kSpread;
-    const Term term = {wraps ? part.children[0] : &part, list.scope};
+    if (whole->from) return std::nullopt;
+    if (step == whole->steps.size()) {
+      const Term item = {whole->item.value, list.scope};
+      return test(Evaluate(item)) ? std::optional(item) : std::nullopt;
+    }
+    const auto* loop = whole->steps[step].As<ComprehensionExpr::For>();
+    const Term term = {loop != nullptr
+                           ? loop->source
+                           : whole->steps[step].Get<ComprehensionExpr::Filter>().condition,
+                       list.scope};
     Datum value = Evaluate(term);
-    if (clause == parts.size()) return test(value) ? std::optional(term) : std::nullopt;
     if (value.is_unknown()) return term;
-    if (part.kind != Kind::kFor)
-      return value.is_true() ? ItemWhere(list, test, clause + 1) : std::nullopt;
+    if (loop == nullptr) return value.is_true() ? ItemWhere(list, test, step + 1) : std::nullopt;
     if (value.Is(Datum::Kind::kTensor)) value = ToNested(value.tensor());
-    Interpreter binder(scene_.facts, list.scope->frame, scene_.version, &scene_.builder);
+    Interpreter binder(state_.facts, list.scope->frame, state_.version, &state_.builder);
     for (size_t i = 0; value.Is(Datum::Kind::kList) && i < value.list().size() && !exhausted();
          ++i) {
-      if (!binder.Bind(part.target, value.list()[i])) break;
-      if (const std::optional<Term> found = ItemWhere(list, test, clause + 1)) {
-        Note(
-            Cat("in the round of ", Quote(part.span), " with ", Describe(graph_, value.list()[i])));
+      if (!binder.Bind(loop->target, value.list()[i])) break;
+      if (const std::optional<Term> found = ItemWhere(list, test, step + 1)) {
+        Note(Cat("in the round of ", Quote(loop->span), " with ",
+                 Describe(graph_, value.list()[i])));
         return found;
       }
     }
@@ -168,21 +175,15 @@ class ExpressionExplainer {
 
   // The part that makes the term unknown, if it is not the term's own doing.
   std::optional<Term> UnknownPart(Term term) {
-    switch (term.expr->kind) {
-      case Kind::kVariable:
-        return Origin(term);
-      case Kind::kApply:
-        return Enter(term);
-      case Kind::kComprehension:
-        return ItemWhere(term, HasUnknown);
-      case Kind::kIf: {
-        const Datum condition = Evaluate({term.expr->children[0], term.scope});
-        const int part = condition.is_true() ? 1 : condition.is_false() ? 2 : 0;
-        return Term{term.expr->children[part], term.scope};
-      }
-      default:
-        return PartWhere(term, HasUnknown);
-    }
+    if (term.expr->Is<VariableExpr>()) return Origin(term);
+    if (term.expr->Is<ApplyExpr>()) return Enter(term);
+    const auto* choice = term.expr->As<IfExpr>();
+    if (choice == nullptr) return ItemWhere(term, HasUnknown);
+    const Datum condition = Evaluate({choice->condition, term.scope});
+    return Term{condition.is_true()    ? choice->if_true
+                : condition.is_false() ? choice->if_false
+                                       : choice->condition,
+                term.scope};
   }
 
   void FollowUnknown(Term term) {
@@ -192,18 +193,19 @@ class ExpressionExplainer {
       term = *part;
       if (term.scope->caller == nullptr) out_.span = term.expr->span;
     }
+    state_.builder.ClearRefusal();
     const Datum value = Evaluate(term);
     const Datum* unknown = FindKind(value, Datum::Kind::kUnknown);
     const std::string why =
         unknown != nullptr ? std::string(unknown->text()) : "it is not a boolean";
-    const bool is_refusal = term.expr->kind == Kind::kBuild || term.expr->kind == Kind::kRebuild;
+    const bool is_refusal = term.expr->Is<NewNodeExpr>();
     if (is_refusal) out_.reason = Reason::kRefused;
     out_.gist = why;
     out_.message = is_refusal ? Cat("the rewrite is refused: ", why)
                               : Cat(Quote(out_.span), " is unknown: ", why);
     if (term.scope->caller != nullptr)
       NoteStep(Cat("it comes down to ", Quote(term.expr->span)), term.expr->span);
-    if (is_refusal) return NoteRequirements(term, why);
+    if (is_refusal) return NoteRequirements(term);
     NoteParts(term, 0);
     NoteMissingFact(term);
     NoteComparison(term);
@@ -211,11 +213,12 @@ class ExpressionExplainer {
 
   // If the term compares sizes, or lists of them: the facts that would make it true.
   void NoteComparison(Term term) {
-    const std::vector<const Expr*>& parts = term.expr->children;
-    if (term.expr->kind != Kind::kCall || parts.size() != 2) return;
+    const auto* call = term.expr->As<CallExpr>();
+    if (call == nullptr) return;
     for (const std::string_view sign : {"==", ">=", "<=", ">", "<"}) {
-      if (term.expr->name == sign)
-        AddComparisons(Evaluate({parts[0], term.scope}), sign, Evaluate({parts[1], term.scope}));
+      if (call->name == sign)
+        AddComparisons(Evaluate({call->args[0], term.scope}), sign,
+                       Evaluate({call->args[1], term.scope}));
     }
   }
 
@@ -232,14 +235,17 @@ class ExpressionExplainer {
   }
 
   // For a node that could not be built: what an old opset asks of its operator.
-  void NoteRequirements(Term term, std::string_view refusal) {
-    const OpDef* op = term.expr->op;
-    if (term.expr->kind == Kind::kRebuild) {
-      const Datum base = Evaluate({term.expr->children[0], term.scope});
+  void NoteRequirements(Term term) {
+    if (!HasCause(state_.builder.refusal(), Cause::kUnmetRequirement)) return;
+    const OpDef* op = nullptr;
+    if (const auto* build = term.expr->As<BuildExpr>()) {
+      op = build->op;
+    } else {
+      const Datum base = Evaluate({term.expr->Get<RebuildExpr>().base, term.scope});
       op = base.Is(Datum::Kind::kNode) ? &graph_.op(base.node()) : nullptr;
     }
-    if (op == nullptr || !refusal.ends_with(Cat("express this ", op->name))) return;
-    const int version = graph_.VersionOf(*op->dialect, graph_.node(scene_.matched[0].node).region);
+    if (op == nullptr) return;
+    const int version = graph_.VersionOf(*op->dialect, graph_.node(state_.matched[0].node).region);
     for (const Requirement& requirement : op->requirements) {
       if (!requirement.versions.Has(version)) continue;
       Note(Cat("there, ", op->name, " means what rules take it to mean only if ",
@@ -254,48 +260,42 @@ class ExpressionExplainer {
     const Expr& expr = *term.expr;
     const auto same = [&value](const Datum& other) { return other == value; };
     const auto follow = [this](Term part) { FollowKnown(part, Evaluate(part)); };
-    const auto is_kind = [&](size_t i, std::initializer_list<Kind> kinds) {
-      return std::ranges::count(kinds, expr.children[i]->kind) > 0;
-    };
-    if (expr.kind == Kind::kLiteral) return;
-    if (expr.kind == Kind::kApply) return follow(Enter(term));
+    if (expr.Is<LiteralExpr>()) return;
+    if (expr.Is<ApplyExpr>()) return follow(Enter(term));
     if (const std::optional<Term> origin = Origin(term)) return follow(*origin);
-    if (expr.kind == Kind::kIf) {
-      const Datum condition = Evaluate({expr.children[0], term.scope});
-      const Term branch = {expr.children[condition.is_true() ? 1 : 2], term.scope};
-      if (branch.expr->kind == Kind::kLiteral)
-        FollowKnown({expr.children[0], term.scope}, condition);
+    if (const auto* choice = expr.As<IfExpr>()) {
+      const Datum condition = Evaluate({choice->condition, term.scope});
+      const Term branch = {condition.is_true() ? choice->if_true : choice->if_false, term.scope};
+      if (branch.expr->Is<LiteralExpr>()) FollowKnown({choice->condition, term.scope}, condition);
       return follow(branch);
     }
-    if (expr.kind == Kind::kAnd || expr.kind == Kind::kOr) {
+    if (const auto* logic = expr.As<LogicExpr>()) {
       // Either one operand settles it, or it takes them all.
-      const bool by_one = value.is_true() == (expr.kind == Kind::kOr);
-      for (const Expr* child : expr.children) {
+      const bool by_one = value.is_true() == expr.Is<OrExpr>();
+      for (const Expr* child : logic->operands) {
         if (!same(Evaluate({child, term.scope}))) continue;
         FollowKnown({child, term.scope}, value);
         if (by_one) break;
       }
       return;
     }
-    // `!=` and `not in` are a kNot over a part with the same text.
-    const bool is_spelled_not =
-        expr.kind == Kind::kNot && expr.children[0]->span.text() != expr.span.text();
-    if (is_spelled_not) return follow({expr.children[0], term.scope});
-    if (expr.kind == Kind::kCall && expr.children.size() == 1 &&
-        is_kind(0, {Kind::kList, Kind::kComprehension})) {  // `all` or `any`.
-      if (const std::optional<Term> item = ItemWhere({expr.children[0], term.scope}, same))
+    const auto* negation = expr.As<NotExpr>();
+    if (negation != nullptr && !negation->infix) return follow({negation->operand, term.scope});
+    const Expr* list = OnlyArgument(expr);
+    if (list != nullptr && list->Is<ListExpr, ComprehensionExpr>()) {  // `all` or `any`.
+      if (const std::optional<Term> item = ItemWhere({list, term.scope}, same))
         return FollowKnown(*item, value);
     }
     if (expr.span.text() != out_.span.text()) {
       NoteStep(Cat(Quote(expr.span), " is ", Describe(graph_, value)),
                term.scope->caller != nullptr ? expr.span : Span());
     }
-    if (expr.kind == Kind::kNot) term.expr = expr.children[0];
+    if (negation != nullptr) term.expr = negation->operand;
     NoteParts(term, 0);
-    if (term.expr->kind == Kind::kCall && term.expr->children.size() == 1) NoteSymbols(term);
-    // `provably(c)` is false where c is unknown.
-    if (term.expr->kind == Kind::kCall && term.expr->children.size() == 1)
-      NoteComparison({term.expr->children[0], term.scope});
+    if (const Expr* argument = OnlyArgument(*term.expr)) {
+      NoteSymbols(term);
+      NoteComparison({argument, term.scope});  // `provably(c)` is false where c is unknown.
+    }
   }
 
   // The values of a term's operands, and further down those of its names and of what it asks about
@@ -304,23 +304,22 @@ class ExpressionExplainer {
     constexpr int kMaxDepth = 4;
     if (depth > kMaxDepth || exhausted()) return;
     for (const Expr* expr : PartsOf(*term.expr)) {
-      if (expr->kind == Kind::kLiteral) continue;
+      if (expr->Is<LiteralExpr>()) continue;
       const Term part = {expr, term.scope};
       const Datum value = Evaluate(part);
       const std::optional<Term> origin = Origin(part);
-      const bool is_fact = expr->kind == Kind::kField || SubjectOf(part);
+      const bool is_fact = expr->Is<FieldExpr>() || SubjectOf(part);
       const bool is_new = origin && origin->expr->span.text() != expr->span.text();
-      if (!value.Is(Datum::Kind::kRange) &&
-          (depth == 0 || is_fact || expr->kind == Kind::kVariable)) {
+      if (!value.Is(Datum::Kind::kRange) && (depth == 0 || is_fact || expr->Is<VariableExpr>())) {
         Note(Cat(Quote(expr->span), " is ", Describe(graph_, value),
                  is_new ? Cat(", from ", Quote(origin->expr->span)) : ""),
              {}, in_step_);
       }
-      if (expr->kind == Kind::kField) {
+      if (expr->Is<FieldExpr>()) {
         NoteBound(part);
       } else if (origin && value.is_none()) {
         FollowNone(*origin);
-      } else if (origin && origin->expr->kind == Kind::kField) {
+      } else if (origin && origin->expr->Is<FieldExpr>()) {
         NoteBound(*origin);
       } else if (origin && term.scope->caller == nullptr) {
         NoteParts(*origin, depth + 3);
@@ -331,27 +330,28 @@ class ExpressionExplainer {
   }
 
   void FollowNone(Term term) {
-    const bool chooses = term.expr->kind == Kind::kApply || term.expr->kind == Kind::kIf;
+    const bool chooses = term.expr->Is<ApplyExpr, IfExpr>();
     chooses ? FollowKnown(term, Datum()) : NoteParts(term, 0);
   }
 
   // The computed value that a call such as `shape(x)` asks about, or none.
   ValueId SubjectOf(Term term) {
-    if (term.expr->kind != Kind::kCall || term.expr->children.size() != 1) return {};
-    const Datum subject = Evaluate({term.expr->children[0], term.scope});
+    const Expr* argument = OnlyArgument(*term.expr);
+    if (argument == nullptr) return {};
+    const Datum subject = Evaluate({argument, term.scope});
     return subject.Is(Datum::Kind::kTensor) ? ValueId() : ValueIn(graph_, subject);
   }
 
   // For `range(x).min`.
-  void NoteBound(Term field) {
-    Term range = {field.expr->children[0], field.scope};
+  void NoteBound(Term term) {
+    const auto& field = term.expr->Get<FieldExpr>();
+    Term range = {field.subject, term.scope};
     if (out_.reason != Reason::kFalse || !Evaluate(range).Is(Datum::Kind::kRange)) return;
     while (const std::optional<Term> origin = Origin(range)) range = *origin;
     if (const ValueId value = SubjectOf(range)) {
       out_.reason = Reason::kRange;
-      const ValueId origin = scene_.upstream.TraceBound(
-          value, field.expr->name == "min" ? Upstream::Bound::kLower : Upstream::Bound::kUpper,
-          out_);
+      const ValueId origin = state_.tracer.TraceBound(
+          value, field.name == "min" ? FactTracer::Bound::kLower : FactTracer::Bound::kUpper, out_);
       const NodeId node = graph_.value(origin).producer;
       out_.gist = node ? graph_.op(node).name : graph_.name(origin);
       in_step_ = false;
@@ -362,7 +362,7 @@ class ExpressionExplainer {
   ValueId UnfixedSubject(Term term) {
     if (exhausted()) return {};
     if (const std::optional<Term> origin = Origin(term)) return UnfixedSubject(*origin);
-    if (const ValueId value = SubjectOf(term); value && !scene_.upstream.HasFixedShape(value))
+    if (const ValueId value = SubjectOf(term); value && !state_.tracer.HasFixedShape(value))
       return value;
     for (const Expr* part : PartsOf(*term.expr)) {
       if (const ValueId value = UnfixedSubject({part, term.scope})) return value;
@@ -374,33 +374,32 @@ class ExpressionExplainer {
   void NoteSymbols(Term term) {
     for (const Expr* part : PartsOf(*term.expr)) {
       // An index fails whatever the list's items are.
-      if (term.expr->kind == Kind::kIndex && part == term.expr->children[0]) continue;
+      if (term.expr->Is<IndexExpr>() && part == term.expr->Get<IndexExpr>().args[0]) continue;
       const Datum value = Evaluate({part, term.scope});
       const Datum* symbol = FindKind(value, Datum::Kind::kDim);
       if (symbol == nullptr || !out_.at_fault.empty()) continue;
-      ValueId source = scene_.upstream.InputWith(symbol->dim());
+      ValueId source = state_.tracer.InputWith(symbol->dim());
       if (!source) source = UnfixedSubject({part, term.scope});
-      if (source) scene_.upstream.TraceShape(source, out_);
+      if (source) state_.tracer.TraceShape(source, out_);
     }
   }
 
   void NoteMissingFact(Term term) {
-    if (const ValueId value = SubjectOf(term); value && !scene_.facts.TypeOf(value).has_rank())
-      return scene_.upstream.TraceShape(value, out_);
+    if (const ValueId value = SubjectOf(term); value && !state_.facts.TypeOf(value).has_rank())
+      return state_.tracer.TraceShape(value, out_);
     NoteSymbols(term);
-    if (term.expr->kind != Kind::kCall && term.expr->kind != Kind::kField) return;
     // What reads a node, as `fold(n)` and `n.axes` do, needs constant operands.
-    const bool reads_node =
-        term.expr->kind == Kind::kField ||
-        (!term.expr->children.empty() && term.expr->function->params[0] == types::kNode);
-    const Datum node = reads_node ? Evaluate({term.expr->children[0], term.scope}) : Datum();
+    const auto* field = term.expr->As<FieldExpr>();
+    const auto* call = term.expr->As<CallExpr>();
+    const bool takes_node =
+        call != nullptr && !call->args.empty() && call->function->params[0] == types::kNode;
+    if (field == nullptr && !takes_node) return;
+    const Datum node = Evaluate({takes_node ? call->args[0] : field->subject, term.scope});
     if (!node.Is(Datum::Kind::kNode)) return;
-    const int field =
-        term.expr->kind == Kind::kField ? graph_.op(node.node()).FindArg(term.expr->name) : -1;
     for (uint32_t i = 0; i < graph_.node(node.node()).num_operands; ++i) {
       const ValueId operand = graph_.operand(node.node(), i);
       if (!operand || graph_.constant(operand) != nullptr ||
-          (term.expr->kind == Kind::kField && i != field))
+          (field != nullptr && i != graph_.op(node.node()).FindArg(field->name)))
         continue;
       out_.at_fault.push_back(operand);
       Note(Cat(
@@ -410,18 +409,18 @@ class ExpressionExplainer {
     }
   }
 
-  const Scene& scene_;
+  const AttemptState& state_;
   const Graph& graph_;
-  std::deque<Scope> scopes_;
+  std::deque<CallFrame> scopes_;
   int evaluations_ = 0;
   bool in_step_ = false;
-  Finding out_;
+  Diagnosis out_;
 };
 
 }  // namespace
 
-Finding ExplainExpression(const Scene& scene, const Expr& expr, const Target* target) {
-  return ExpressionExplainer(scene).Explain(expr, target);
+Diagnosis ExplainExpression(const AttemptState& state, const Expr& expr, const BindTarget* target) {
+  return ExpressionExplainer(state).Explain(expr, target);
 }
 
-}  // namespace graft::why
+}  // namespace graft::explain

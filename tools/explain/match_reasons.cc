@@ -4,11 +4,11 @@
 #include "tools/describe/patterns.h"
 #include "tools/explain/reasons.h"
 
-namespace graft::why {
+namespace graft::explain {
 namespace {
 
 // Returns a node below `anchor` that might be the clause's further root if it were declared.
-NodeId UndeclaredSibling(const Graph& graph, const Clause& clause, const Datum& anchor) {
+NodeId UndeclaredSibling(const Graph& graph, const AlsoClause& clause, const Datum& anchor) {
   std::vector<ValueId> level = {ValueIn(graph, anchor)};
   absl::flat_hash_set<NodeId> seen;
   for (int depth = 0; depth < clause.depth; ++depth) {
@@ -27,9 +27,9 @@ NodeId UndeclaredSibling(const Graph& graph, const Clause& clause, const Datum& 
   return {};
 }
 
-void NoFurtherRoot(const Scene& scene, const Clause& clause, Finding& out) {
-  const Graph& graph = scene.facts.graph();
-  const Datum anchor = scene.frame[clause.anchor].value_or(Datum());
+void NoFurtherRoot(const AttemptState& state, const AlsoClause& clause, Diagnosis& out) {
+  const Graph& graph = state.facts.graph();
+  const Datum anchor = state.frame[clause.anchor].value_or(Datum());
   out.span = SpanOfCall(*clause.pattern);
   if (const NodeId sibling = UndeclaredSibling(graph, clause, anchor))
     return ExplainUndeclared(graph, sibling, out);
@@ -39,16 +39,16 @@ void NoFurtherRoot(const Scene& scene, const Clause& clause, Finding& out) {
 }
 
 // "is also used by Neg `n`". The gist is the kind of user.
-std::string DescribeUse(const Graph& graph, UseId use, Finding& finding) {
+std::string DescribeUse(const Graph& graph, UseId use, Diagnosis& diagnosis) {
   const NodeId user = graph.use(use).user;
   const RegionId region = graph.value(graph.use(use).value).region;
   const NodeId outer = graph.AncestorIn(region, user);
   if (graph.IsExit(outer)) {
-    finding.gist = "output";
+    diagnosis.gist = "output";
     return region == Graph::kMain ? "a graph output" : "an output of its subgraph or function";
   }
-  finding.gist = graph.op(outer).name;
-  if (graph.node(outer).num_outputs > 0) finding.at_fault.push_back(graph.output(outer, 0));
+  diagnosis.gist = graph.op(outer).name;
+  if (graph.node(outer).num_outputs > 0) diagnosis.at_fault.push_back(graph.output(outer, 0));
   return Cat(outer == user ? "used by " : "captured by a subgraph of ", graph.Describe(outer));
 }
 
@@ -56,26 +56,27 @@ std::string DescribeUse(const Graph& graph, UseId use, Finding& finding) {
 bool ReplacesAtOrBelow(const Rule& rule, const Pattern& call) {
   bool found = false;
   ForEachPart(rule, [&](const Pattern& part) {
-    if (part.kind != Pattern::Kind::kNamed ||
-        std::ranges::count(rule.replacements, part.slot, &Replacement::slot) == 0)
+    const auto* named = part.As<NamedPattern>();
+    if (named == nullptr ||
+        std::ranges::count(rule.replacements, named->slot, &Replacement::slot) == 0)
       return;
-    found |= part.children[0] == &call ||
+    found |= named->node == &call ||
              (part.span.file == call.span.file && part.span.begin >= call.span.begin &&
               part.span.end <= call.span.end);
   });
   return found;
 }
 
-void StrayUse(const Scene& scene, const Mismatch& mismatch, Finding& out) {
-  const Graph& graph = scene.facts.graph();
+void StrayUse(const AttemptState& state, const Mismatch& mismatch, Diagnosis& out) {
+  const Graph& graph = state.facts.graph();
   out.reason = Reason::kOtherUse;
   out.message =
       Cat(Describe(graph, mismatch.value), " is also ", DescribeUse(graph, mismatch.use, out));
-  if (std::ranges::count(scene.matched, graph.use(mismatch.use).user, &Matched::node) > 0) {
+  if (std::ranges::count(state.matched, graph.use(mismatch.use).user, &Matched::node) > 0) {
     out.notes.push_back(
         {Cat("the pattern does not spell out that it is ", Describe(graph, mismatch.use))});
   }
-  if (ReplacesAtOrBelow(scene.rule, *mismatch.pattern)) {
+  if (ReplacesAtOrBelow(state.rule, *mismatch.pattern)) {
     out.notes.push_back(
         {"the rule replaces this node or one that feeds it, which would change "
          "what that use sees, so `shared` cannot help"});
@@ -90,24 +91,25 @@ Span SpanOfReplacements(const Rule& rule) {
 
 }  // namespace
 
-Finding ExplainMatch(const Scene& scene, const Mismatch& mismatch) {
-  const Graph& graph = scene.facts.graph();
-  const Rule& rule = scene.rule;
-  Finding out;
+Diagnosis ExplainMatch(const AttemptState& state, const Mismatch& mismatch) {
+  const Graph& graph = state.facts.graph();
+  const Rule& rule = state.rule;
+  Diagnosis out;
   out.span = mismatch.pattern != nullptr ? mismatch.pattern->span : SpanOfReplacements(rule);
   switch (mismatch.kind) {
     case Mismatch::Kind::kClause: {
       const Clause& clause = rule.clauses[mismatch.index];
-      return ExplainExpression(scene, *clause.expr,
-                               clause.target.unpacks ? &clause.target : nullptr);
+      const auto* let = clause.As<LetClause>();
+      if (let == nullptr) return ExplainExpression(state, *clause.Get<WhereClause>().condition);
+      return ExplainExpression(state, *let->value, let->target.unpacks ? &let->target : nullptr);
     }
     case Mismatch::Kind::kNoResult:
-      return ExplainExpression(scene, *rule.replacements[mismatch.index].expr);
+      return ExplainExpression(state, *rule.replacements[mismatch.index].expr);
     case Mismatch::Kind::kNoFurtherRoot:
-      NoFurtherRoot(scene, rule.clauses[mismatch.index], out);
+      NoFurtherRoot(state, rule.clauses[mismatch.index].Get<AlsoClause>(), out);
       break;
     case Mismatch::Kind::kStrayUse:
-      StrayUse(scene, mismatch, out);
+      StrayUse(state, mismatch, out);
       break;
     case Mismatch::Kind::kQuantized:
       out.reason = Reason::kQuantized;
@@ -125,10 +127,11 @@ Finding ExplainMatch(const Scene& scene, const Mismatch& mismatch) {
                         ", but the rule neither matches nor replaces it");
       break;
     default:
+      GRAFT_ASSERT(mismatch.kind == Mismatch::Kind::kNoChange);
       out.reason = Reason::kNoChange;
       out.message = "the replacement is what is there already";
   }
   return out;
 }
 
-}  // namespace graft::why
+}  // namespace graft::explain

@@ -3,7 +3,7 @@
 #include "driver/assumptions.h"
 #include "engine/analysis/input_sizes.h"
 
-namespace graft::why {
+namespace graft::explain {
 namespace {
 
 // These bound the work on a large model: how many sets are tried, and how many sizes a set bounds.
@@ -21,7 +21,7 @@ MissingAssumptions::MissingAssumptions(Graph& graph, const RewriteOptions& optio
   }
 }
 
-bool MissingAssumptions::Fires(const Set& assumed, const Transform& rule, NodeId root) {
+bool MissingAssumptions::Fires(const Set& assumed, const Rule& rule, NodeId root) {
   if (assumed.empty() || (examiners_.size() >= kMaxExaminers && !examiners_.contains(assumed)))
     return false;
   const auto [examiner, is_new] = examiners_.try_emplace(assumed);
@@ -36,7 +36,7 @@ bool MissingAssumptions::Fires(const Set& assumed, const Transform& rule, NodeId
   return examiner->second != nullptr && examiner->second->Fires(rule, root);
 }
 
-std::vector<std::string> MissingAssumptions::For(const Transform& rule, NodeId root,
+std::vector<std::string> MissingAssumptions::For(const Rule& rule, NodeId root,
                                                  std::span<const std::string> comparisons) {
   for (const Set& known : found_) {
     if (Fires(known, rule, root)) return known;
@@ -64,4 +64,4 @@ std::vector<std::string> MissingAssumptions::For(const Transform& rule, NodeId r
   return {};
 }
 
-}  // namespace graft::why
+}  // namespace graft::explain

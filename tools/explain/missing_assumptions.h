@@ -9,22 +9,22 @@
 
 #include "tools/explain/examiner.h"
 
-namespace graft::why {
+namespace graft::explain {
 
-// It tries the rule again under more assumptions, so what it suggests is known to work.
+// Tries the rule again under more assumptions, so what it suggests is known to work.
 class MissingAssumptions {
  public:
   MissingAssumptions(Graph& graph, const RewriteOptions& options);
 
-  // Values for `--assume`, none of which can be left out, or none if it finds no such set.
+  // Returns values for `--assume`, none of which can be left out, or none if it finds no such set.
   // `comparisons` are facts about sizes that the failed attempt could not decide.
-  std::vector<std::string> For(const Transform& rule, NodeId root,
+  std::vector<std::string> For(const Rule& rule, NodeId root,
                                std::span<const std::string> comparisons);
 
  private:
   using Set = std::vector<std::string>;
 
-  bool Fires(const Set& assumed, const Transform& rule, NodeId root);
+  bool Fires(const Set& assumed, const Rule& rule, NodeId root);
 
   Graph& graph_;
   RewriteOptions options_;
@@ -34,4 +34,4 @@ class MissingAssumptions {
   std::map<Set, std::unique_ptr<Examiner>> examiners_;
 };
 
-}  // namespace graft::why
+}  // namespace graft::explain

@@ -5,17 +5,15 @@
 #include "tools/describe/undeclared.h"
 #include "tools/explain/reasons.h"
 
-namespace graft::why {
+namespace graft::explain {
 namespace {
-
-using Kind = Pattern::Kind;
 
 class PatternExplainer {
  public:
-  PatternExplainer(const Scene& scene, const Fault& fault)
-      : scene_(scene),
-        facts_(scene.facts),
-        graph_(scene.facts.graph()),
+  PatternExplainer(const AttemptState& state, const Fault& fault)
+      : state_(state),
+        facts_(state.facts),
+        graph_(state.facts.graph()),
         fault_(fault),
         pattern_(*fault.mismatch.pattern),
         value_(fault.mismatch.value),
@@ -23,7 +21,7 @@ class PatternExplainer {
         index_(fault.mismatch.index),
         subject_(fault.mismatch.use ? Describe(graph_, fault.mismatch.use) : "the operand") {}
 
-  Finding Explain() {
+  Diagnosis Explain() {
     out_.span = pattern_.span;
     if (value_) out_.at_fault = {value_};
     switch (fault_.mismatch.kind) {
@@ -72,11 +70,11 @@ class PatternExplainer {
     const Pattern* widest = &pattern_;
     for (const Pattern* at = widest; at != nullptr;) {
       const Pattern* child = std::exchange(at, nullptr);
-      ForEachPart(scene_.rule, [&](const Pattern& part) {
-        const bool same_value = part.kind == Kind::kEither || part.kind == Kind::kNamed;
-        if (same_value && std::ranges::count(part.children, child) > 0) at = &part;
+      ForEachPart(state_.rule, [&](const Pattern& part) {
+        const bool same_value = part.Is<EitherPattern, NamedPattern>();
+        if (same_value && std::ranges::count(ChildrenOf(part), child) > 0) at = &part;
       });
-      if (at != nullptr && at->kind == Kind::kEither) widest = at;
+      if (at != nullptr && at->Is<EitherPattern>()) widest = at;
     }
     return *widest;
   }
@@ -84,24 +82,26 @@ class PatternExplainer {
   void Operator() {
     const std::string found = Describe(graph_, value_);
     const bool is_root = node_ && !fault_.mismatch.use;
-    if (node_ && (pattern_.kind == Kind::kOutputOf || pattern_.FormOf(graph_.op(node_)))) {
-      if (graph_.output_index(value_) != pattern_.output) {
+    // The pattern is a call or a group, or else `n[i]`.
+    const auto* call = pattern_.As<NodePattern>();
+    if (node_ && (call == nullptr || call->Find(graph_.op(node_)) != nullptr)) {
+      const int output = call != nullptr ? call->output : pattern_.Get<OutputPattern>().output;
+      if (graph_.output_index(value_) != output) {
         out_.gist = "output";
         return Say(Reason::kOperator, is_root ? "the value" : subject_, " is output ",
                    graph_.output_index(value_), " of ", graph_.Describe(node_), ", not output ",
-                   pattern_.output);
+                   output);
       }
       out_.gist = "region";
       return Say(Reason::kOperator, subject_, " comes from ", found,
                  " outside this subgraph, and no match spans two graphs");
     }
     const Pattern& whole = WithAlternatives();
-    const std::string wanted =
-        pattern_.kind == Kind::kOutputOf ? "a node" : NameTopOperators(whole);
+    const std::string wanted = call == nullptr ? "a node" : NameTopOperators(whole);
     out_.span = whole.span;
-    if (pattern_.kind == Kind::kGroup && !is_root) {
-      out_.notes.push_back({Cat("so the nodes join fewer than the pattern's ",
-                                pattern_.children.size(), " operands")});
+    if (pattern_.Is<GroupPattern>() && !is_root) {
+      out_.notes.push_back(
+          {Cat("so the nodes join fewer than the pattern's ", call->operands.size(), " operands")});
     }
     if (!node_)
       return Say(Reason::kOperator, subject_, " is ", found, ", not a result of ", wanted);
@@ -109,7 +109,7 @@ class PatternExplainer {
     const OpDef& op = graph_.op(node_);
     out_.gist = op.name;
     if (IsUndeclaredNamesake(whole, op)) return ExplainUndeclared(graph_, node_, out_);
-    if (std::ranges::any_of(pattern_.forms, [&](const auto& f) { return f.op->name == op.name; })) {
+    if (std::ranges::any_of(call->ops, [&](const auto& f) { return f.op->name == op.name; })) {
       return Say(Reason::kVersion, found, " has that name, but is of another domain, or of an ",
                  "opset in which it differs from the declared operator");
     }
@@ -127,30 +127,32 @@ class PatternExplainer {
 
   void Absent() {
     std::string what = "the node does not have this operand";
-    ForEachPart(scene_.rule, [&](const Pattern& call) {
-      const auto child = std::ranges::find(call.children, &pattern_);
-      if (child == call.children.end() || call.has_lists) return;
-      for (const Matched& match : scene_.matched) {
-        const auto position = static_cast<int>(child - call.children.begin());
+    ForEachPart(state_.rule, [&](const Pattern& part) {
+      const auto* call = part.As<NodePattern>();
+      if (call == nullptr || (part.Is<CallPattern>() && part.Get<CallPattern>().has_lists)) return;
+      const auto child = std::ranges::find(call->operands, &pattern_);
+      if (child == call->operands.end()) return;
+      for (const Matched& match : state_.matched) {
+        const auto position = static_cast<int>(child - call->operands.begin());
         const ArgDef* arg = graph_.op(match.node).OperandAt(position);
-        if (!call.FormOf(graph_.op(match.node)) || graph_.operand(match.node, position)) continue;
+        if (!call->Find(graph_.op(match.node)) || graph_.operand(match.node, position)) continue;
         what = Cat(graph_.Describe(match.node), " has no operand ",
                    arg != nullptr && !arg->variadic ? Cat('`', arg->name, '`') : Cat(position));
       }
     });
     Say(Reason::kOperands, what);
-    if (pattern_.kind != Kind::kLiteral) out_.hint = "a `?` after the name makes it optional";
+    if (!pattern_.Is<LiteralPattern>()) out_.hint = "a `?` after the name makes it optional";
   }
 
   void NotConstant(std::string_view subject, ValueId value) {
     out_.at_fault = {value};
     if (graph_.input_default(value) == nullptr) {
-      if (scene_.upstream.FollowsFromConstants(value)) {
+      if (state_.tracer.FollowsFromConstants(value)) {
         out_.gist = "foldable";
         out_.hint = Cat("it is computed from constants alone; fold those first",
-                        scene_.rule.replacements.empty()
+                        state_.rule.replacements.empty()
                             ? " with `graft apply --only fold_constants`"
-                            : Cat(", as in --only fold_constants,", scene_.transform.name));
+                            : Cat(", as in --only fold_constants,", state_.rule.name));
       }
       return Say(Reason::kNotConstant, subject,
                  graph_.value(value).producer ? " comes from " : " is ", Describe(graph_, value),
@@ -164,7 +166,8 @@ class PatternExplainer {
 
   void Literal() {
     const Tensor* constant = graph_.constant(value_);
-    if (pattern_.literal.is_none())
+    const auto& literal = pattern_.Get<LiteralPattern>();
+    if (literal.value.is_none())
       return Say(Reason::kOperands, subject_, " is ", Describe(graph_, value_), ", not absent");
     if (constant == nullptr) return NotConstant(subject_, value_);
     if (graph_.declared_type(value_).quantization) {
@@ -174,11 +177,9 @@ class PatternExplainer {
     Say(Reason::kLiteral, subject_, " is ", Describe(graph_, value_), ", not ",
         pattern_.span.text());
     if (constant->size() == 1) out_.gist = Describe(graph_, Datum::Of(*constant));
-    Pattern about = pattern_;
-    about.approximate = true;
-    if (pattern_.approximate) {
+    if (literal.approximate) {
       out_.notes.push_back({"`~` allows a relative 1e-5, or one rounding step of the type"});
-    } else if (IsFilledWith(about, *constant)) {
+    } else if (IsFilledWith({literal.value, /*approximate=*/true}, *constant)) {
       out_.hint = Cat("`~", pattern_.span.text(), "` would match it");
     }
   }
@@ -189,13 +190,13 @@ class PatternExplainer {
     for (const ValueId other : graph_.Operands(graph_.use(fault_.mismatch.use).user)) {
       if (!other || other == value_) continue;
       out_.notes.push_back({Cat(Describe(graph_, other), " is ", facts_.TypeOf(other).ToString())});
-      if (!facts_.TypeOf(other).has_rank()) scene_.upstream.TraceShape(other, out_);
+      if (!facts_.TypeOf(other).has_rank()) state_.tracer.TraceShape(other, out_);
     }
   }
 
   void Differs() {
     const std::string held = Describe(graph_, fault_.held.value_or(Datum()));
-    if (pattern_.kind == Kind::kChain || pattern_.kind == Kind::kRepeat)
+    if (pattern_.Is<RepetitionPattern>())
       return Say(Reason::kDiffers, "a list that this binds differs from its earlier value, ", held);
     Say(Reason::kDiffers, subject_, " is ", Describe(graph_, value_), ", but ",
         Quote(pattern_.span), " is also ", held);
@@ -230,8 +231,9 @@ class PatternExplainer {
   void Argument() {
     const OpDef& op = graph_.op(node_);
     const ArgDef& arg = op.args[index_];
-    const Pattern& wanted =
-        *std::ranges::find(pattern_.FormOf(op)->named, index_, &Pattern::Form::Named::arg)->pattern;
+    const Pattern& wanted = *std::ranges::find(pattern_.Get<NodePattern>().Find(op)->named, index_,
+                                               &OpPattern::Named::arg)
+                                 ->pattern;
     const std::string subject = Cat('`', arg.name, "` of ", graph_.Describe(node_));
     out_.span = wanted.span;
     if (const ValueId operand = ComputedOperand()) return NotConstant(subject, operand);
@@ -245,9 +247,9 @@ class PatternExplainer {
           found.is_none() ? " has a default that depends on"
                           : Cat(" is ", Describe(graph_, found), ", and counts in"),
           " a rank that is not known");
-      return scene_.upstream.TraceShape(data, out_);
+      return state_.tracer.TraceShape(data, out_);
     }
-    if (wanted.kind == Kind::kVariable && fault_.held) {
+    if (wanted.Is<VariablePattern>() && fault_.held) {
       return Say(Reason::kDiffers, subject, " is ", Describe(graph_, found), ", but ",
                  Quote(wanted.span), " is also ", Describe(graph_, *fault_.held));
     }
@@ -257,17 +259,17 @@ class PatternExplainer {
   }
 
   void NoteArguments(const Expr& expr) {
-    if (expr.kind == Expr::Kind::kArg) {
-      const ArgDef& arg = graph_.op(node_).args[expr.index];
-      const bool is_data = expr.index < graph_.op(node_).num_operands && arg.kind == ArgKind::kAny;
-      const ValueId operand = is_data ? graph_.operand(node_, expr.index) : ValueId();
+    if (const auto* name = expr.As<ArgExpr>()) {
+      const ArgDef& arg = graph_.op(node_).args[name->arg];
+      const bool is_data = name->arg < graph_.op(node_).num_operands && arg.kind == ArgKind::kAny;
+      const ValueId operand = is_data ? graph_.operand(node_, name->arg) : ValueId();
       std::string text = Cat('`', arg.name, "` is ",
                              operand ? facts_.TypeOf(operand).ToString()
-                                     : Describe(graph_, facts_.Arg(node_, expr.index)));
+                                     : Describe(graph_, facts_.Arg(node_, name->arg)));
       if (std::ranges::count(out_.notes, text, &Miss::Note::text) == 0)
         out_.notes.push_back({std::move(text)});
     }
-    for (const Expr* child : expr.children) NoteArguments(*child);
+    for (const Expr* child : ChildrenOf(expr)) NoteArguments(*child);
   }
 
   void Requirements() {
@@ -291,18 +293,18 @@ class PatternExplainer {
                  " on are not all the outputs of one node, in order");
     }
     if (fault_.mismatch.kind == Mismatch::Kind::kNoOperandFits) {
-      const Pattern& wanted = *pattern_.children[index_];
+      const Pattern& wanted = *pattern_.Get<CallPattern>().operands[index_];
       out_.span = wanted.span;
       return Say(Reason::kOperator, "no operand of ", graph_.Describe(node_), " comes from ",
                  NameTopOperators(wanted));
     }
+    GRAFT_ASSERT(fault_.mismatch.kind == Mismatch::Kind::kOperandCount);
     Say(Reason::kOperands, graph_.Describe(node_), " has ",
         Plural(graph_.node(node_).num_operands, "operand"), ", which the pattern does not allow");
-    if (pattern_.kind == Kind::kCall)
-      out_.hint = "`xs...` matches any number, and `..` allows more";
+    if (pattern_.Is<CallPattern>()) out_.hint = "`xs...` matches any number, and `..` allows more";
   }
 
-  const Scene& scene_;
+  const AttemptState& state_;
   Facts& facts_;
   const Graph& graph_;
   const Fault& fault_;
@@ -311,21 +313,21 @@ class PatternExplainer {
   NodeId node_;  // The value's, if it has one.
   int index_;
   std::string subject_;  // The operand that the value is.
-  Finding out_;
+  Diagnosis out_;
 };
 
 }  // namespace
 
-void ExplainUndeclared(const Graph& graph, NodeId node, Finding& finding) {
+void ExplainUndeclared(const Graph& graph, NodeId node, Diagnosis& diagnosis) {
   const UndeclaredCause cause = WhyUndeclared(graph, node);
-  finding.reason = cause.is_version ? Reason::kVersion : Reason::kUndeclared;
-  finding.gist = cause.text;
-  finding.message =
+  diagnosis.reason = cause.is_version ? Reason::kVersion : Reason::kUndeclared;
+  diagnosis.gist = cause.text;
+  diagnosis.message =
       Cat(graph.Describe(node), " is undeclared, so no rule can match it: ", cause.text);
 }
 
-Finding ExplainPattern(const Scene& scene, const Fault& fault) {
-  return PatternExplainer(scene, fault).Explain();
+Diagnosis ExplainPattern(const AttemptState& state, const Fault& fault) {
+  return PatternExplainer(state, fault).Explain();
 }
 
-}  // namespace graft::why
+}  // namespace graft::explain

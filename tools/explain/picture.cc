@@ -6,8 +6,8 @@
 
 namespace graft {
 
-absl::StatusOr<std::string> DrawExplanation(Graph& graph, const WhyOptions& options,
-                                            const Explanation& explanation, int64_t radius) {
+absl::StatusOr<std::string> DrawExplanation(Graph& graph, const WhySettings& options,
+                                            const WhyReport& explanation, int64_t radius) {
   Picture picture = {.title = Cat(explanation.subject->name, " does not fire"), .radius = radius};
   int64_t rewrites = 0;
   const auto mark = [&](const std::vector<NodeId>& matched) {
@@ -30,9 +30,9 @@ absl::StatusOr<std::string> DrawExplanation(Graph& graph, const WhyOptions& opti
     rewrites = firing.rewrites;
     mark(firing.matched);
   }
-  const why::Trial naming(graph);
-  why::NameTheNameless(graph);
-  why::Replay replay(graph, {}, nullptr);
+  const Transaction naming(graph);
+  NameTheNameless(graph);
+  explain::Replay replay(graph, {}, nullptr);
   if (rewrites > 0) {
     GRAFT_TRY(replay.Run(*options.plan, options.rewrite).status());
     replay.RollBackTo(rewrites);

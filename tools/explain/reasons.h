@@ -7,18 +7,17 @@
 
 #include "engine/match/binder.h"
 #include "engine/match/probe.h"
-#include "tools/explain/upstream.h"
+#include "tools/explain/fact_tracer.h"
 #include "tools/explain/why.h"
 
-namespace graft::why {
+namespace graft::explain {
 
-// An attempt, stopped where it failed.
-struct Scene {
-  const Transform& transform;
+// The state of an attempt at the moment when it fails.
+struct AttemptState {
   const Rule& rule;
   Facts& facts;
   Builder& builder;
-  Upstream& upstream;
+  FactTracer& tracer;
   const Frame& frame;
   const std::vector<Matched>& matched;
   int version;
@@ -26,23 +25,24 @@ struct Scene {
 
 struct Fault {
   Mismatch mismatch;
-  std::optional<Datum> held;  // By the name that did not agree, if that is what failed.
+  std::optional<Datum> held;  // What the name held, if the fault is that it did not agree.
 };
 
 // A miss, with what tells it from others that have its reason and its span.
-struct Finding : Miss {
+struct Diagnosis : Miss {
   std::string gist;
   // The comparisons of sizes that a condition left open, as `--assume` spells them.
   std::vector<std::string> comparisons;
 };
 
-// Each fills in the reason, the span and the words. The last two may build nodes.
-Finding ExplainPattern(const Scene& scene, const Fault& fault);
-Finding ExplainMatch(const Scene& scene, const Mismatch& mismatch);
-// For a condition that is not true, any expression that is unknown, or one that a `let` cannot
+// Each of these fills in the reason, the span and the words. The last two may build nodes.
+Diagnosis ExplainPattern(const AttemptState& state, const Fault& fault);
+Diagnosis ExplainMatch(const AttemptState& state, const Mismatch& mismatch);
+// Explains a condition that is not true, any expression that is unknown, or one that a `let` cannot
 // unpack into `target`.
-Finding ExplainExpression(const Scene& scene, const Expr& expr, const Target* target = nullptr);
-// Gives `finding` the cause for which a node of the right name is undeclared.
-void ExplainUndeclared(const Graph& graph, NodeId node, Finding& finding);
+Diagnosis ExplainExpression(const AttemptState& state, const Expr& expr,
+                            const BindTarget* target = nullptr);
+// Gives `diagnosis` the cause for which a node of the right name is undeclared.
+void ExplainUndeclared(const Graph& graph, NodeId node, Diagnosis& diagnosis);
 
-}  // namespace graft::why
+}  // namespace graft::explain

@@ -4,7 +4,7 @@
 
 #include "tools/describe/describe.h"
 
-namespace graft::why {
+namespace graft::explain {
 namespace {
 
 // For each step, the first of the patch that it belongs to: of those that share nodes with it.
@@ -27,33 +27,33 @@ std::vector<size_t> Patches(std::span<const Replay::Step> steps) {
 }
 
 // Drops the ids that a rollback to `mark` has freed.
-void Clip(Sighting& sighting, size_t rewrites, const Graph::Mark& mark) {
-  if (sighting.rewrites <= rewrites) return;
+void Clip(TracedAttempt& traced, size_t rewrites, const Graph::Mark& mark) {
+  if (traced.rewrites <= rewrites) return;
   const auto is_gone = [&mark](NodeId node) { return node.index >= mark.nodes; };
-  sighting.rewrites = static_cast<int64_t>(rewrites);
-  std::erase_if(sighting.matched, is_gone);
-  std::erase_if(sighting.reached, is_gone);
-  std::erase_if(sighting.at_fault, [&mark](ValueId value) { return value.index >= mark.values; });
-  if (is_gone(sighting.root.node)) sighting.root.node = {};
-  if (is_gone(sighting.lineage)) sighting.lineage = {};
+  traced.rewrites = static_cast<int64_t>(rewrites);
+  std::erase_if(traced.matched, is_gone);
+  std::erase_if(traced.reached, is_gone);
+  std::erase_if(traced.at_fault, [&mark](ValueId value) { return value.index >= mark.values; });
+  if (is_gone(traced.root.node)) traced.root.node = {};
+  if (is_gone(traced.lineage)) traced.lineage = {};
 }
 
 }  // namespace
 
-Sighting SightingOf(const Graph& graph, Attempt attempt, int64_t rewrites) {
-  Sighting sighting = {std::move(attempt)};
-  sighting.rewrites = rewrites;
-  if (sighting.root.node) sighting.lineage = LineageOf(graph, sighting.root.node);
-  for (const NodeId node : sighting.matched) sighting.reached.push_back(LineageOf(graph, node));
-  for (const ValueId value : sighting.at_fault) {
+TracedAttempt WithLineages(const Graph& graph, Attempt attempt, int64_t rewrites) {
+  TracedAttempt traced = {std::move(attempt)};
+  traced.rewrites = rewrites;
+  if (traced.root.node) traced.lineage = LineageOf(graph, traced.root.node);
+  for (const NodeId node : traced.matched) traced.reached.push_back(LineageOf(graph, node));
+  for (const ValueId value : traced.at_fault) {
     if (const NodeId node = graph.value(value).producer)
-      sighting.reached.push_back(LineageOf(graph, node));
+      traced.reached.push_back(LineageOf(graph, node));
   }
-  return sighting;
+  return traced;
 }
 
 Replay::Replay(Graph& graph, std::span<const Transform* const> watched, Examiner* examiner)
-    : graph_(graph), examiner_(examiner), trial_(graph) {
+    : graph_(graph), examiner_(examiner), changes_(graph) {
   for (const Transform* transform : watched) watched_[transform] = {};
 }
 
@@ -64,10 +64,10 @@ absl::StatusOr<RewriteReport> Replay::Run(const Plan& plan, RewriteOptions optio
 
 void Replay::RollBackTo(size_t rewrites) {
   if (rewrites < steps_.size())
-    graph_.RollBack(rewrites == 0 ? trial_.start() : steps_[rewrites - 1].after);
+    graph_.RollBack(rewrites == 0 ? changes_.start() : steps_[rewrites - 1].after);
 }
 
-std::vector<Sighting> Replay::TakeUndone() { return std::move(undone_); }
+std::vector<TracedAttempt> Replay::TakeUndone() { return std::move(undone_); }
 
 // Of the innermost cost-guarded phase, if any.
 std::span<const OpDef* const> Replay::Costly() const {
@@ -111,7 +111,7 @@ void Replay::Rewrote(Session& /*session*/, const RewriteEvent& event) {
   attempt.root = event.root ? PlaceOf(graph_, event.root) : Place();
   attempt.matched = copy(event.matched);
   attempt.progress = {Progress::kFires};
-  steps_.back().own = SightingOf(graph_, std::move(attempt), static_cast<int64_t>(event.index));
+  steps_.back().own = WithLineages(graph_, std::move(attempt), static_cast<int64_t>(event.index));
 }
 
 // The engine has just made this very attempt, so making it again changes nothing for the run.
@@ -119,11 +119,11 @@ void Replay::Missed(Session& /*session*/, const Transform& rule, NodeId root,
                     const absl::Status& refusal) {
   if (!Watches(&rule)) return;
   if (absl::IsResourceExhausted(refusal)) return NoteLimit(rule, root, refusal);
-  if (Costly().empty()) return;
-  const Transform* rules[] = {&rule};
+  if (Costly().empty() || !rule.Is<Rule>()) return;
+  const Rule* rules[] = {rule.As<Rule>()};
   Attempt attempt = examiner_->Examine(rules, root);
   if (attempt.progress.stage >= Progress::kPattern && !attempt.fires())
-    tentative_.push_back(SightingOf(graph_, std::move(attempt), std::ssize(steps_)));
+    tentative_.push_back(WithLineages(graph_, std::move(attempt), std::ssize(steps_)));
 }
 
 // The limits depend on all that the run has done, so no later look at the graph would find them.
@@ -136,7 +136,7 @@ void Replay::NoteLimit(const Transform& transform, NodeId root, const absl::Stat
   attempt.span = transform.span;
   attempt.message = Cat("the rewrite is refused: ", refusal.message());
   attempt.progress = {Progress::kPrevented, 2};
-  undone_.push_back(SightingOf(graph_, std::move(attempt), std::ssize(steps_)));
+  undone_.push_back(WithLineages(graph_, std::move(attempt), std::ssize(steps_)));
 }
 
 void Replay::ExplainTakenBack(std::span<Step> steps, TakenBack why) {
@@ -146,7 +146,7 @@ void Replay::ExplainTakenBack(std::span<Step> steps, TakenBack why) {
     growth[patches[i]] += steps[i].growth, ++size[patches[i]];
   const std::string ops = Join(Costly(), " or ", [](const OpDef* op) { return op->name; });
   for (size_t i = 0; i < steps.size(); ++i) {
-    Sighting& own = steps[i].own;
+    TracedAttempt& own = steps[i].own;
     const int more = growth[patches[i]];
     if (own.rule == nullptr || (why == TakenBack::kToBeRedone && more < 0)) continue;
     own.reason = Reason::kTakenBack;
@@ -175,12 +175,12 @@ void Replay::TookBack(Session& /*session*/, size_t kept, TakenBack why) {
         {"the rule got there after rewrites that were then taken back"});
     undone_.push_back(std::move(tentative_.back()));
   }
-  for (Sighting& sighting : undone_) Clip(sighting, kept, graph_.Here());
+  for (TracedAttempt& traced : undone_) Clip(traced, kept, graph_.Here());
   steps_.resize(kept);
-  for (auto& [transform, chances] : watched_) {
-    if (chances.first != SIZE_MAX) chances.first = std::min(chances.first, kept);
-    chances.last = std::min(chances.last, kept);
+  for (auto& [transform, window] : watched_) {
+    if (window.first != SIZE_MAX) window.first = std::min(window.first, kept);
+    window.last = std::min(window.last, kept);
   }
 }
 
-}  // namespace graft::why
+}  // namespace graft::explain

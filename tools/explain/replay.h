@@ -7,39 +7,38 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "engine/run/observer.h"
-#include "tools/describe/trial.h"
 #include "tools/explain/examiner.h"
 
-namespace graft::why {
+namespace graft::explain {
 
-// The node as it was read that this one stands for, or else the node itself.
+// Returns the node as it was read that this one stands for, or else the node itself.
 inline NodeId LineageOf(const Graph& graph, NodeId node) {
   return graph.node(node).source ? graph.node(node).source : node;
 }
 
 // An attempt, with the lineages of its root and of all that it reached.
-struct Sighting : Attempt {
+struct TracedAttempt : Attempt {
   NodeId lineage;
   std::vector<NodeId> reached;
 };
-Sighting SightingOf(const Graph& graph, Attempt attempt, int64_t rewrites);
+TracedAttempt WithLineages(const Graph& graph, Attempt attempt, int64_t rewrites);
 
 class Replay final : private Observer {
  public:
   struct Step {
     const Transform* transform;
-    const Plan::Phase* phase;  // The innermost.
+    const Plan::Phase* phase;  // The innermost phase that it ran in.
     Graph::Mark after;
     std::vector<NodeId> matched, built, erased;
-    int growth = 0;  // In nodes of the operators that its phase wants fewer of.
-    Sighting own;    // For a watched transform: what to report if it is taken back.
+    int growth = 0;     // In nodes of the operators that its phase wants fewer of.
+    TracedAttempt own;  // For a watched transform: what to report if it is taken back.
   };
 
   // When a watched transform could run.
-  struct Chances {
-    size_t first = SIZE_MAX;  // How many rewrites came before its first phase,
-    size_t last = 0;          // and before the end of its last.
-    bool guarded = false;     // The last kept only what was cheaper.
+  struct RunWindow {
+    size_t first = SIZE_MAX;  // How many rewrites came before its first phase.
+    size_t last = 0;          // How many came before the end of its last phase.
+    bool guarded = false;     // Its last phase kept only what was cheaper.
   };
 
   // `watched` are rules and passes. The examiner may be null if there are none. The graph is
@@ -51,12 +50,12 @@ class Replay final : private Observer {
   void RollBackTo(size_t rewrites);
 
   bool Watches(const Transform* transform) const { return watched_.contains(transform); }
-  // The rewrites that the run kept.
+  // Returns the rewrites that the run kept.
   const std::vector<Step>& steps() const { return steps_; }
-  const Chances& chances(const Transform* transform) const { return watched_.at(transform); }
-  // The watched rules' rewrites that were taken back or that a limit of the run refused, and their
-  // misses on graphs that were taken back.
-  std::vector<Sighting> TakeUndone();
+  const RunWindow& window(const Transform* transform) const { return watched_.at(transform); }
+  // Returns the watched rules' rewrites that were taken back or that a limit of the run refused,
+  // and their misses on graphs that were taken back.
+  std::vector<TracedAttempt> TakeUndone();
 
  private:
   void PhaseBegins(Session& session, const Plan::Phase& phase) override;
@@ -71,13 +70,13 @@ class Replay final : private Observer {
   void ExplainTakenBack(std::span<Step> steps, TakenBack why);
 
   Graph& graph_;
-  absl::flat_hash_map<const Transform*, Chances> watched_;
+  absl::flat_hash_map<const Transform*, RunWindow> watched_;
   Examiner* examiner_;
-  Trial trial_;
+  Transaction changes_;
   std::vector<const Plan::Phase*> open_;
   std::vector<Step> steps_;
-  std::vector<Sighting> tentative_;  // Misses in cost-guarded phases.
-  std::vector<Sighting> undone_;
+  std::vector<TracedAttempt> tentative_;  // Misses in cost-guarded phases.
+  std::vector<TracedAttempt> undone_;
 };
 
-}  // namespace graft::why
+}  // namespace graft::explain

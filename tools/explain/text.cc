@@ -19,7 +19,7 @@ std::string Name(const Place& place) {
   return place.name.empty() ? Cat("a new ", place.op) : place.ToString();
 }
 
-std::string Heading(const Explanation& explanation) {
+std::string Heading(const WhyReport& explanation) {
   const std::string name = Cat('`', explanation.subject->name, '`');
   if (explanation.fired.empty())
     return Line(name, explanation.ran ? " does not fire." : " would not fire.");
@@ -49,7 +49,7 @@ std::string MissText(const MissGroup& group, const Transform* subject) {
               others.size() > kNamedRoots ? ", …" : "");
 }
 
-std::string ExplanationText(const Explanation& explanation, size_t limit) {
+std::string ExplanationText(const WhyReport& explanation, size_t limit) {
   std::string text = Heading(explanation);
   const std::span<const Firing> fired = explanation.fired;
   for (const Firing& firing : fired.first(std::min(fired.size(), limit))) {

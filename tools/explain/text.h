@@ -8,9 +8,9 @@
 namespace graft {
 
 // Names so many of the places where the rule fires, and shows so many groups of misses.
-std::string ExplanationText(const Explanation& explanation, size_t limit = 5);
+std::string ExplanationText(const WhyReport& explanation, size_t limit = 5);
 
-// One group. Its rule is named unless it is `subject`.
+// Words one group of misses. Its rule is named unless it is `subject`.
 std::string MissText(const MissGroup& group, const Transform* subject);
 
 }  // namespace graft

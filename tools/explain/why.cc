@@ -7,24 +7,14 @@
 
 #include "tools/describe/describe.h"
 #include "tools/describe/patterns.h"
-#include "tools/explain/findings.h"
+#include "tools/explain/miss_collector.h"
 
 namespace graft {
-namespace why {
+namespace explain {
 namespace {
 
 using Transforms = std::vector<const Transform*>;
-
-void AddRulesAndPasses(const Transform& transform, absl::flat_hash_set<const Transform*>& seen,
-                       Transforms& out) {
-  if (!seen.insert(&transform).second) return;
-  if (transform.kind == Transform::Kind::kRule || transform.kind == Transform::Kind::kPass)
-    out.push_back(&transform);
-  for (const Transform::Phase& phase : transform.phases) {
-    for (const Transform::Member& member : phase.members)
-      AddRulesAndPasses(*member.transform, seen, out);
-  }
-}
+using Rules = std::vector<const Rule*>;
 
 bool Runs(const Plan& plan, const Transform* transform) {
   return std::ranges::any_of(plan.phases, [transform](const Plan::Phase& phase) {
@@ -40,41 +30,42 @@ bool Runs(const Plan& plan, const Transform* transform) {
 int ReachOf(const Pattern& pattern) {
   constexpr int kLinks = 4;
   int below = 0;
-  for (const Pattern* child : pattern.children) below = std::max(below, ReachOf(*child));
-  return below + (pattern.kind == Pattern::Kind::kCall ? 1
-                  : pattern.kind == Pattern::Kind::kGroup
-                      ? static_cast<int>(pattern.children.size()) - 1
-                  : pattern.kind == Pattern::Kind::kChain ? std::min(pattern.max_links, kLinks)
-                                                          : 0);
+  for (const Pattern* child : ChildrenOf(pattern)) below = std::max(below, ReachOf(*child));
+  if (const auto* group = pattern.As<GroupPattern>())
+    return below + static_cast<int>(group->operands.size()) - 1;
+  if (const auto* chain = pattern.As<ChainPattern>())
+    return below + std::min(chain->max_links, kLinks);
+  return pattern.Is<CallPattern>() ? below + 1 : below;
 }
 
-class Inquiry {
+class RuleExplainer {
  public:
-  Inquiry(Graph& graph, const Transforms& transforms, const WhyOptions& options)
+  RuleExplainer(Graph& graph, const Transforms& transforms, const WhySettings& options)
       : graph_(graph),
         options_(options),
         at_(options.at ? LineageOf(graph, options.at) : NodeId()),
         examiner_(graph, options.rewrite),
-        findings_(at_),
+        collector_(at_),
         replay_(graph, transforms, &examiner_) {
     for (const Transform* transform : transforms) {
-      if (transform->kind != Transform::Kind::kRule) continue;
-      rules_.push_back(transform);
-      reach_ = std::max(reach_, ReachOf(*transform->rule.pattern));
+      const auto* rule = transform->As<Rule>();
+      if (rule == nullptr) continue;
+      rules_.push_back(rule);
+      reach_ = std::max(reach_, ReachOf(*rule->pattern));
     }
   }
 
-  absl::Status Run(Explanation& explanation) {
+  absl::Status Run(WhyReport& explanation) {
     if (explanation.ran) {
       GRAFT_TRY(FollowPlan());
     } else {
-      for (Sighting& sighting : Survey(rules_, 0))
-        sighting.fires() ? findings_.AddFiring(sighting) : findings_.AddMiss(std::move(sighting));
+      for (TracedAttempt& traced : Survey(rules_, 0))
+        traced.fires() ? collector_.AddFiring(traced) : collector_.AddMiss(std::move(traced));
     }
-    findings_.Finish(explanation);
+    collector_.Finish(explanation);
     if (explanation.fired.empty() && explanation.misses.empty() && !rules_.empty()) {
       explanation.remarks.push_back(
-          rules_.size() == 1 ? Cat("no node is ", NameTopOperators(*rules_[0]->rule.pattern),
+          rules_.size() == 1 ? Cat("no node is ", NameTopOperators(*rules_[0]->pattern),
                                    ", at which the pattern starts")
                              : "no node has an operator at which one of its patterns starts");
     }
@@ -82,26 +73,26 @@ class Inquiry {
   }
 
  private:
-  Sighting Examine(const Transforms& rules, NodeId root, size_t rewrites) {
-    return SightingOf(graph_, examiner_.Examine(rules, root, LineageOf(graph_, root) == at_),
-                      static_cast<int64_t>(rewrites));
+  TracedAttempt Examine(const Rules& rules, NodeId root, size_t rewrites) {
+    return WithLineages(graph_, examiner_.Examine(rules, root, LineageOf(graph_, root) == at_),
+                        static_cast<int64_t>(rewrites));
   }
 
   // Every node's attempt, but for a pattern's failures at the inner nodes of a better one.
-  std::vector<Sighting> Survey(const Transforms& rules, size_t rewrites) {
-    std::vector<Sighting> all;
+  std::vector<TracedAttempt> Survey(const Rules& rules, size_t rewrites) {
+    std::vector<TracedAttempt> all;
     absl::flat_hash_map<NodeId, Progress> covered;
     for (NodeId node(0); node.index < graph_.node_limit(); ++node.index) {
       if (graph_.node(node).erased || graph_.IsExit(node)) continue;
-      Sighting sighting = Examine(rules, node, rewrites);
-      if (sighting.rule == nullptr) continue;
-      for (const NodeId inner : sighting.matched) {
-        Progress& best = covered.try_emplace(inner, sighting.progress).first->second;
-        best = std::max(best, sighting.progress);
+      TracedAttempt traced = Examine(rules, node, rewrites);
+      if (traced.rule == nullptr) continue;
+      for (const NodeId inner : traced.matched) {
+        Progress& best = covered.try_emplace(inner, traced.progress).first->second;
+        best = std::max(best, traced.progress);
       }
-      all.push_back(std::move(sighting));
+      all.push_back(std::move(traced));
     }
-    std::erase_if(all, [&](const Sighting& s) {
+    std::erase_if(all, [&](const TracedAttempt& s) {
       return s.progress.stage == Progress::kPattern && s.lineage != at_ &&
              s.progress < covered[s.root.node];
     });
@@ -114,36 +105,37 @@ class Inquiry {
     absl::flat_hash_set<std::pair<NodeId, const Transform*>> built_once;
     for (const Replay::Step& step : steps) {
       if (step.own.rule == nullptr) continue;
-      findings_.AddFiring(step.own);
-      for (size_t i = 0; step.transform->rule.once && i < step.built.size(); ++i)
+      collector_.AddFiring(step.own);
+      const auto* rule = step.transform->As<Rule>();
+      for (size_t i = 0; rule != nullptr && rule->once && i < step.built.size(); ++i)
         built_once.insert({step.built[i], step.transform});
     }
-    std::map<size_t, Transforms> by_last_chance;
-    for (const Transform* rule : rules_) by_last_chance[replay_.chances(rule).last].push_back(rule);
+    std::map<size_t, Rules> by_last_chance;
+    for (const Rule* rule : rules_) by_last_chance[replay_.window(rule).last].push_back(rule);
     LookAfterTheRun();
-    Transforms live;  // Those that still had a phase ahead.
+    Rules live;  // Those that still had a phase ahead.
     for (size_t i = steps.size() + 1; i-- > 0;) {
       replay_.RollBackTo(i);
       if (!live.empty() && steps[i].own.rule == nullptr) LookBefore(live, steps[i], i);
       const auto ending = by_last_chance.find(i);
       if (ending == by_last_chance.end()) continue;
-      for (Sighting& sighting : Survey(ending->second, i)) {
-        if (sighting.fires()) ExplainLeftOver(sighting, built_once, report.stopped_early);
-        findings_.AddMiss(std::move(sighting));
+      for (TracedAttempt& traced : Survey(ending->second, i)) {
+        if (traced.fires()) ExplainLeftOver(traced, built_once, report.stopped_early);
+        collector_.AddMiss(std::move(traced));
       }
       live.insert(live.end(), ending->second.begin(), ending->second.end());
     }
-    for (Sighting& sighting : replay_.TakeUndone()) findings_.AddMiss(std::move(sighting));
+    for (TracedAttempt& traced : replay_.TakeUndone()) collector_.AddMiss(std::move(traced));
     return absl::OkStatus();
   }
 
   void LookAfterTheRun() {
     const std::vector<Replay::Step>& steps = replay_.steps();
-    Transforms done = rules_;
-    std::erase_if(
-        done, [&](const Transform* rule) { return replay_.chances(rule).last == steps.size(); });
+    Rules done = rules_;
+    std::erase_if(done,
+                  [&](const Rule* rule) { return replay_.window(rule).last == steps.size(); });
     if (done.empty()) return;
-    for (Sighting& match : Survey(done, steps.size())) {
+    for (TracedAttempt& match : Survey(done, steps.size())) {
       if (!match.fires()) continue;
       match.reason = Reason::kTooEarly;
       match.span = match.rule->span;
@@ -152,12 +144,12 @@ class Inquiry {
              "it matches at the end of the run, but only since rewrites that come "
              "after its last phase");
       Append(match.hint, "run the rule in a later phase too");
-      findings_.AddMiss(std::move(match));
+      collector_.AddMiss(std::move(match));
     }
   }
 
   // A match that is still there when the rule's last phase has ended.
-  void ExplainLeftOver(Sighting& match,
+  void ExplainLeftOver(TracedAttempt& match,
                        const absl::flat_hash_set<std::pair<NodeId, const Transform*>>& built_once,
                        bool stopped) const {
     match.span = match.rule->span;
@@ -171,7 +163,7 @@ class Inquiry {
     } else if (stopped) {
       match.reason = Reason::kSkipped;
       match.message = "it would fire, but the run was stopped first";
-    } else if (!replay_.chances(match.rule).guarded) {
+    } else if (!replay_.window(match.rule).guarded) {
       match.reason = Reason::kTooEarly;
       match.message = "it matches at the end of its last phase, but did not when it was last tried";
       match.hint = "run the rule in a later phase too";
@@ -203,51 +195,50 @@ class Inquiry {
   }
 
   // The graph is as it was before another transform's rewrite, which has this number.
-  void LookBefore(const Transforms& rules, const Replay::Step& step, size_t index) {
+  void LookBefore(const Rules& rules, const Replay::Step& step, size_t index) {
     const absl::flat_hash_set<NodeId> erased(step.erased.begin(), step.erased.end());
     for (const NodeId root : RootsNear(step.erased)) {
-      Sighting sighting = Examine(rules, root, index);
+      TracedAttempt traced = Examine(rules, root, index);
       const auto lost =
-          std::ranges::find_if(sighting.matched, [&](NodeId n) { return erased.contains(n); });
-      if (sighting.fires() && lost != sighting.matched.end()) {
-        ExplainTaken(sighting, step, *lost, index);
-      } else if (sighting.rule == nullptr || !erased.contains(root) ||
-                 findings_.Has(sighting.lineage)) {
+          std::ranges::find_if(traced.matched, [&](NodeId n) { return erased.contains(n); });
+      if (traced.fires() && lost != traced.matched.end()) {
+        ExplainTaken(traced, step, *lost, index);
+      } else if (traced.rule == nullptr || !erased.contains(root) ||
+                 collector_.Has(traced.lineage)) {
         continue;
-      } else if (index < replay_.chances(sighting.rule).first) {
-        ExplainRemoved(sighting, step);
+      } else if (index < replay_.window(traced.rule).first) {
+        ExplainRemoved(traced, step);
       } else {
-        sighting.notes.push_back({Cat("later, `", step.transform->name, "` removed the node")});
+        traced.notes.push_back({Cat("later, `", step.transform->name, "` removed the node")});
       }
-      findings_.AddMiss(std::move(sighting));
+      collector_.AddMiss(std::move(traced));
     }
   }
 
-  void ExplainTaken(Sighting& match, const Replay::Step& step, NodeId lost, size_t index) const {
+  void ExplainTaken(TracedAttempt& match, const Replay::Step& step, NodeId lost,
+                    size_t index) const {
     const Transform& other = *step.transform;
     const bool in_phase = std::ranges::count(step.phase->rules, match.rule) > 0;
     match.reason = Reason::kTakenFirst;
     match.progress = {Progress::kPrevented};
-    match.span = SpanOfCall(*match.rule->rule.pattern);
+    match.span = SpanOfCall(*match.rule->As<Rule>()->pattern);
     match.gist = other.name;
     match.message =
         Cat("it would have fired, but `", other.name, "` took ", graph_.Describe(lost), " first");
     if (graph_.node(lost).num_outputs > 0) match.at_fault = {graph_.output(lost, 0)};
-    const bool same_root =
-        other.kind == Transform::Kind::kRule && step.matched[0] == match.root.node;
-    match.notes = {{index < replay_.chances(match.rule).first ? "that runs in an earlier phase"
-                    : !in_phase ? "that runs between this rule's turns"
+    const bool same_root = other.Is<Rule>() && step.matched[0] == match.root.node;
+    match.notes = {{index < replay_.window(match.rule).first ? "that runs in an earlier phase"
+                    : !in_phase                              ? "that runs between this rule's turns"
                     : same_root ? "at one node, rules are tried by priority, and then in file order"
                                 : "between nodes, only phases give an order",
                     other.span}};
-    match.hint = Cat(
-        in_phase && same_root
-            ? Cat("give this rule the option `(priority: ", int64_t{other.rule.priority} + 1, ")`")
-            : "run this rule in a phase before it",
-        ", or --disable ", other.name);
+    match.hint = Cat(in_phase && same_root ? Cat("give this rule the option `(priority: ",
+                                                 int64_t{other.As<Rule>()->priority} + 1, ")`")
+                                           : "run this rule in a phase before it",
+                     ", or --disable ", other.name);
   }
 
-  static void ExplainRemoved(Sighting& miss, const Replay::Step& step) {
+  static void ExplainRemoved(TracedAttempt& miss, const Replay::Step& step) {
     if (miss.progress.stage == Progress::kOtherRoot) return;
     miss.reason = Reason::kTakenFirst;
     miss.progress = {Progress::kRemoved};
@@ -259,25 +250,27 @@ class Inquiry {
   }
 
   Graph& graph_;
-  const WhyOptions& options_;
+  const WhySettings& options_;
   NodeId at_;
-  Transforms rules_;
+  Rules rules_;
   int reach_ = 0;
   Examiner examiner_;
-  Findings findings_;
+  MissCollector collector_;
   Replay replay_;
 };
 
 }  // namespace
-}  // namespace why
+}  // namespace explain
 
-absl::StatusOr<Explanation> Why(Graph& graph, const Transform& subject, const WhyOptions& options) {
-  absl::flat_hash_set<const Transform*> seen;
-  why::Transforms transforms;
-  why::AddRulesAndPasses(subject, seen, transforms);
-  const auto runs = [&](const Transform* transform) { return why::Runs(*options.plan, transform); };
-  Explanation explanation = {&subject,
-                             options.plan != nullptr && std::ranges::any_of(transforms, runs)};
+absl::StatusOr<WhyReport> Why(Graph& graph, const Transform& subject, const WhySettings& options) {
+  explain::Transforms transforms = WithMembers(subject);
+  std::erase_if(transforms,
+                [](const Transform* one) { return one->Is<Group>() || one->Is<Pipeline>(); });
+  const auto runs = [&](const Transform* transform) {
+    return explain::Runs(*options.plan, transform);
+  };
+  WhyReport explanation = {&subject,
+                           options.plan != nullptr && std::ranges::any_of(transforms, runs)};
   if (explanation.ran) {
     std::erase_if(transforms, std::not_fn(runs));
   } else if (options.plan != nullptr && !options.plan->phases.empty()) {
@@ -286,12 +279,12 @@ absl::StatusOr<Explanation> Why(Graph& graph, const Transform& subject, const Wh
             "--enable ",
             subject.name, " runs it"));
   }
-  if (subject.kind == Transform::Kind::kPass)
+  if (subject.Is<Pass>())
     explanation.remarks.emplace_back(
         "it is a pass, which has no pattern whose misses could be shown");
-  const why::Trial naming(graph);
-  why::NameTheNameless(graph);
-  GRAFT_TRY(why::Inquiry(graph, transforms, options).Run(explanation));
+  const Transaction naming(graph);
+  NameTheNameless(graph);
+  GRAFT_TRY(explain::RuleExplainer(graph, transforms, options).Run(explanation));
   return explanation;
 }
 

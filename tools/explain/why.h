@@ -40,14 +40,14 @@ enum class Reason : uint8_t {
   kTooEarly,     // It matches only after its last phase.
 };
 
-// As JSON spells it: "other_use".
+// Returns the reason as JSON spells it, such as "other_use".
 std::string_view ReasonName(Reason reason);
 
 // Why a rule does not fire at one root. Spans point into the rule's program.
 struct Miss {
   struct Note {
     std::string text;
-    Span span;               // Of source text that the note is about, or without a file.
+    Span span;               // The source text that the note is about. It may have no file.
     bool is_detail = false;  // It gives a value for the last note that does not.
   };
 
@@ -74,31 +74,32 @@ struct MissGroup {
 struct Firing {
   const Transform* rule;
   Place root;
-  int64_t rewrites = 0;  // As in Miss.
+  int64_t rewrites = 0;  // `matched` holds in the graph after so many rewrites of the plan.
   std::vector<NodeId> matched;
 };
 
-struct Explanation {
+struct WhyReport {
   const Transform* subject;
   bool ran = false;  // It ran in the plan. Otherwise `fired` tells where it would fire.
   std::vector<Firing> fired;
-  std::vector<MissGroup> misses;     // Those that got furthest first.
-  std::vector<std::string> remarks;  // About the whole: the model has no such operator.
+  std::vector<MissGroup> misses;     // The misses that got furthest come first.
+  std::vector<std::string> remarks;  // These concern no one node: "no node is Relu".
 };
 
-struct WhyOptions {
+struct WhySettings {
   // If the rule is in it, the plan is run, and the rule is judged on the graphs that it meets
   // there. Otherwise it is judged on the graph as it is.
   const Plan* plan = nullptr;
   RewriteOptions rewrite;  // Its gate and input ranges count without a plan too.
-  // Only the attempts at this node, or at what replaces it, and those that reach it.
+  // If it is set, the report has only the attempts at this node, or at what replaces it, and those
+  // that reach it.
   NodeId at;
 };
 
-// `subject` is a rule, or a group or pipeline, which stands for its rules. The graph is changed on
-// the way and then restored, so this must not be called from within a run's rewrite. It fails only
-// if the plan does.
-absl::StatusOr<Explanation> Why(Graph& graph, const Transform& subject,
-                                const WhyOptions& options = {});
+// Explains `subject`, which is a rule, or a group or pipeline, which stands for its rules. The
+// graph is changed on the way and then restored, so this must not be called from within a run's
+// rewrite. It fails only if the plan does.
+absl::StatusOr<WhyReport> Why(Graph& graph, const Transform& subject,
+                              const WhySettings& options = {});
 
 }  // namespace graft

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "dsl/sema/library.h"
 #include "engine/run/plan.h"
 #include "tools/lint/lints.h"
 
@@ -9,7 +10,7 @@ namespace graft {
 namespace {
 
 using lint::Finding;
-using RuleList = std::vector<const Transform*>;
+using RuleList = std::vector<const Rule*>;
 
 Warning WarningOf(const char* lint, const Finding& finding) {
   Diagnostics one;
@@ -38,16 +39,16 @@ void AddPhases(const Plan& plan, std::vector<RuleList>& phases) {
 
 // The rules of each phase that these transforms make up, in the order in which they are tried.
 // Without a `default` pipeline, a user's rules also run as one phase.
-std::vector<RuleList> PhasesOf(const std::vector<const Transform*>& transforms) {
+std::vector<RuleList> RulesByPhase(const std::vector<const Transform*>& transforms) {
   std::vector<RuleList> phases;
-  std::map<const Dialect*, Transform::Phase> loose;
+  std::map<const Dialect*, Pipeline::Phase> loose;
   bool has_default = false;
   for (const Transform* transform : transforms) {
-    if (transform->kind == Transform::Kind::kRule && !transform->built_in)
+    if (transform->Is<Rule>() && !transform->built_in)
       loose[transform->target].members.push_back({transform});
-    if (transform->kind != Transform::Kind::kPipeline) continue;
+    if (!transform->Is<Pipeline>()) continue;
     has_default |= transform->name == "default";
-    AddPhases(MakePlan(transform->phases, {.exact_only = transform->built_in}), phases);
+    AddPhases(MakePlan(PhasesOf(*transform), {.exact_only = transform->built_in}), phases);
   }
   for (const auto& [target, phase] : loose) {
     if (!has_default) AddPhases(MakePlan({phase}, {}), phases);
@@ -56,14 +57,13 @@ std::vector<RuleList> PhasesOf(const std::vector<const Transform*>& transforms) 
 }
 
 // It must lose in every phase that it is in.
-std::optional<Finding> WhyPreEmpted(const Transform& rule, const std::vector<RuleList>& phases) {
-  const Transform* winner = nullptr;
+std::optional<Finding> WhyPreEmpted(const Rule& rule, const std::vector<RuleList>& phases) {
+  const Rule* winner = nullptr;
   for (const RuleList& phase : phases) {
     const auto own = std::ranges::find(phase, &rule);
     if (own == phase.end()) continue;
-    const auto first = std::find_if(phase.begin(), own, [&](const Transform* earlier) {
-      return lint::PreEmpts(earlier->rule, rule.rule);
-    });
+    const auto first = std::find_if(
+        phase.begin(), own, [&](const Rule* earlier) { return lint::PreEmpts(*earlier, rule); });
     if (first == own) return std::nullopt;
     winner = *first;
   }
@@ -77,7 +77,7 @@ std::optional<Finding> WhyPreEmpted(const Transform& rule, const std::vector<Rul
 template <typename Lint>
 std::optional<Finding> ForEveryTarget(const RuleList& versions, Lint lint) {
   std::optional<Finding> first;
-  for (const Transform* version : versions) {
+  for (const Rule* version : versions) {
     const std::optional<Finding> finding = lint(*version);
     if (!finding) return std::nullopt;
     if (!first) first = finding;
@@ -89,12 +89,10 @@ std::optional<Finding> ForEveryTarget(const RuleList& versions, Lint lint) {
 
 void Linter::Check(const std::shared_ptr<const Program>& program, const std::string& path) {
   const auto is_checked = [&](const SourceFile& file) { return path.empty() || file.path == path; };
-  for (const SourceFile& file : program->files) {
-    if (!read_.insert(file.path).second && !is_checked(file)) continue;
-    Diagnostics none;  // It has loaded.
-    const SyntaxTree tree = ParseRules(file, none);
-    AddMentions(tree.root, mentioned_);
-    if (is_checked(file)) CheckNames(tree.root);
+  for (const Unit& unit : program->parsed->units) {
+    if (!read_.insert(unit.file->path).second && !is_checked(*unit.file)) continue;
+    AddMentions(unit.tree->root, mentioned_);
+    if (is_checked(*unit.file)) CheckNames(unit.tree->root);
   }
 
   std::vector<const Transform*> transforms;
@@ -102,16 +100,15 @@ void Linter::Check(const std::shared_ptr<const Program>& program, const std::str
   for (const Transform& transform : program->transforms) {
     if (!is_checked(*transform.span.file)) continue;
     transforms.push_back(&transform);
-    if (transform.kind == Transform::Kind::kRule) rules[transform.order].push_back(&transform);
+    if (const auto* rule = transform.As<Rule>()) rules[rule->order].push_back(rule);
   }
-  const std::vector<RuleList> phases = PhasesOf(transforms);
+  const std::vector<RuleList> phases = RulesByPhase(transforms);
   for (const auto& [order, versions] : rules) {
-    if (const auto never = ForEveryTarget(versions, [&](const Transform& rule) {
-          return lint::WhyNeverMatches(program, rule);
-        })) {
+    if (const auto never = ForEveryTarget(
+            versions, [&](const Rule& rule) { return lint::WhyNeverMatches(program, rule); })) {
       warnings_.push_back(WarningOf("never-matches", *never));
     } else if (const auto late = ForEveryTarget(
-                   versions, [&](const Transform& rule) { return WhyPreEmpted(rule, phases); })) {
+                   versions, [&](const Rule& rule) { return WhyPreEmpted(rule, phases); })) {
       warnings_.push_back(WarningOf("pre-empted", *late));
     }
   }
@@ -147,13 +144,13 @@ namespace lint {
 std::vector<const Expr*> ConditionsOf(const Rule& rule) {
   std::vector<const Expr*> conditions;
   const std::function<void(const Expr*)> add = [&](const Expr* condition) {
-    if (condition->kind == Expr::Kind::kAnd)
-      std::ranges::for_each(condition->children, add);
+    if (const auto* all = condition->As<AndExpr>())
+      std::ranges::for_each(all->operands, add);
     else
       conditions.push_back(condition);
   };
   for (const Clause& clause : rule.clauses) {
-    if (clause.kind == Clause::Kind::kWhere) add(clause.expr);
+    if (const auto* where = clause.As<WhereClause>()) add(where->condition);
   }
   return conditions;
 }
@@ -164,10 +161,10 @@ bool AnyPart(const Expr& expr, const std::function<bool(const Expr&)>& test) {
     const Expr& part = *pending.back();
     pending.pop_back();
     if (test(part)) return true;
-    pending.insert(pending.end(), part.children.begin(), part.children.end());
-    for (const Expr::Named& named : part.named) pending.push_back(named.value);
-    if (part.defined != nullptr && entered.insert(part.defined).second)
-      pending.push_back(part.defined->body);
+    std::ranges::copy(ChildrenOf(part), std::back_inserter(pending));
+    const auto* call = part.As<ApplyExpr>();
+    if (call != nullptr && entered.insert(call->function).second)
+      pending.push_back(call->function->body);
   }
   return false;
 }

@@ -15,19 +15,21 @@ struct Warning {
   Diagnostic diagnostic;
 };
 
-// One for all the files that are checked together, since one may use what another defines.
+// Use one linter for all the files that are checked together, since one may use what another
+// defines.
 class Linter {
  public:
   // Looks at the program's file of that path, or at its built-in files if the path is empty.
   void Check(const std::shared_ptr<const Program>& program, const std::string& path);
-  // By file and line.
+  // Returns the warnings, by file and line.
   std::vector<Warning> Finish();
 
  private:
   void CheckNames(const Syntax& file);
 
   std::vector<Warning> warnings_;
-  std::vector<std::pair<std::string, Warning>> definitions_;  // Each with what to say if unused.
+  std::vector<std::pair<std::string, Warning>>
+      definitions_;  // Each name has the warning for when it is unused.
   std::set<std::string> mentioned_;
   std::set<std::string> read_;  // The files whose names are in `mentioned_`.
 };

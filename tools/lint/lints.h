@@ -15,22 +15,25 @@ struct Finding {
   std::string message;
 };
 
-// The names that a rule, a `pattern` or a `fn` binds and never uses, unless they start with `_`.
+// Finds the names that a rule, a `pattern` or a `fn` binds and never uses, unless they start with
+// `_`.
 std::vector<Finding> UnusedNames(const Syntax& item);
 
-// Why no valid model has a match of the rule.
+// Returns why no valid model has a match of the rule, if that can be shown.
 std::optional<Finding> WhyNeverMatches(const std::shared_ptr<const Program>& program,
-                                       const Transform& rule);
+                                       const Rule& rule);
 
-// Whether `first` rewrites every node at which `second` matches, unless the rewrite is refused.
+// Returns whether `first` rewrites every node at which `second` matches, unless the rewrite is
+// refused.
 bool PreEmpts(const Rule& first, const Rule& second);
 
-// ---- What they share.
+// ---- What the lints share.
 
-// The conditions that must all hold: the `where` clauses, split at each `and`.
+// Returns the conditions that must all hold: the `where` clauses, split at each `and`.
 std::vector<const Expr*> ConditionsOf(const Rule& rule);
 
-// Whether `test` holds for the expression or for any within it, its functions' bodies included.
+// Returns whether `test` holds for the expression or for any within it, its functions' bodies
+// included.
 bool AnyPart(const Expr& expr, const std::function<bool(const Expr&)>& test);
 
 }  // namespace graft::lint

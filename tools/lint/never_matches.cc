@@ -9,8 +9,6 @@
 namespace graft::lint {
 namespace {
 
-using Kind = Pattern::Kind;
-
 constexpr DTypeSet kAnyType = ~DTypeSet{0};
 
 DTypeSet TypesOf(const OpDef& op, int type_var) {
@@ -21,9 +19,9 @@ DTypeSet TypesOf(const OpDef& op, int type_var) {
 }
 
 // In any version, and for any of the call's operators.
-DTypeSet TypesTaken(const Pattern& call, int position) {
+DTypeSet TypesTaken(const CallPattern& call, int position) {
   DTypeSet types = 0;
-  for (const Pattern::Form& form : call.forms) {
+  for (const OpPattern& form : call.ops) {
     const bool swaps = form.op->commutative && !call.ordered && position < 2;
     for (const int i : {position, swaps ? 1 - position : position}) {
       const ArgDef* arg = form.op->OperandAt(i);
@@ -34,11 +32,11 @@ DTypeSet TypesTaken(const Pattern& call, int position) {
 }
 
 DTypeSet TypesGiven(const Pattern& pattern) {
-  if (pattern.kind == Kind::kNamed) return TypesGiven(*pattern.children[0]);
-  if (pattern.kind != Kind::kCall) return kAnyType;
+  const auto* call = WithoutNames(pattern).As<CallPattern>();
+  if (call == nullptr) return kAnyType;
   DTypeSet types = 0;
-  for (const Pattern::Form& form : pattern.forms)
-    types |= TypesOf(*form.op, form.op->ResultAt(pattern.output)->type_var);
+  for (const OpPattern& form : call->ops)
+    types |= TypesOf(*form.op, form.op->ResultAt(call->output)->type_var);
   return types;
 }
 
@@ -71,21 +69,21 @@ struct Known {
 
 class Prover {
  public:
-  Prover(const std::shared_ptr<const Program>& program, const Transform& transform)
-      : program_(program), transform_(transform) {}
+  Prover(const std::shared_ptr<const Program>& program, const Rule& rule)
+      : program_(program), rule_(rule) {}
 
   std::optional<Finding> Prove() {
-    Visit(*transform_.rule.pattern);
-    for (const Clause& clause : transform_.rule.clauses) {
-      if (clause.kind == Clause::Kind::kAlso) Visit(*clause.pattern);
-    }
+    for (const Pattern* root : RootsOf(rule_)) Visit(*root);
     if (versions_.until != INT_MAX) known_["opset()"].high = versions_.until;
     known_["opset()"].low = versions_.since;
-    for (const Expr* condition : ConditionsOf(transform_.rule)) {
+    const auto asks_opset = [](const Expr& part) {
+      return part.Is<CallExpr>() && part.Get<CallExpr>().name == "opset";
+    };
+    for (const Expr* condition : ConditionsOf(rule_)) {
       if (IsAlwaysFalse(*condition)) Report(condition->span, "this is always false");
       if (!MayHold(*condition)) {
         Report(condition->span, "this contradicts ",
-               condition->span.text().find("opset()") == std::string_view::npos
+               !AnyPart(*condition, asks_opset)
                    ? "an earlier condition"
                    : "an earlier condition, or the opsets that have the pattern's operators");
       }
@@ -96,60 +94,64 @@ class Prover {
  private:
   template <typename... Parts>
   void Report(Span span, const Parts&... parts) {
-    if (!finding_) finding_ = {span, Cat('`', transform_.name, "` can never match: ", parts...)};
+    if (!finding_) finding_ = {span, Cat('`', rule_.name, "` can never match: ", parts...)};
   }
 
   // Only the parts that every match has.
   void Visit(const Pattern& pattern) {
-    if (pattern.kind == Kind::kEither || pattern.kind == Kind::kRepeat) return;
-    if (pattern.kind == Kind::kChain && pattern.min_links == 0) return Visit(*pattern.children[1]);
+    if (pattern.Is<EitherPattern, RepeatPattern>()) return;
+    const auto* chain = pattern.As<ChainPattern>();
+    if (chain != nullptr && chain->min_links == 0) return Visit(*chain->bottom);
     CheckName(pattern);
-    if (!pattern.forms.empty()) CheckVersions(pattern);
-    if (pattern.kind == Kind::kNamed) above_.push_back(pattern.slot);
-    for (int i = 0; i < pattern.children.size(); ++i) {
-      const Pattern& child = *pattern.children[i];
-      if (pattern.kind == Kind::kCall && !pattern.has_lists &&
-          (TypesTaken(pattern, i) & TypesGiven(child)) == 0) {
-        Report(child.span, "this gives no element type that ", pattern.forms[0].op->name,
+    if (const auto* node = pattern.As<NodePattern>()) CheckVersions(*node, pattern.span);
+    if (pattern.Is<NamedPattern>()) above_.push_back(SlotOf(pattern));
+    const auto* call = pattern.As<CallPattern>();
+    int position = 0;
+    for (const Pattern* child : ChildrenOf(pattern)) {
+      if (call != nullptr && !call->has_lists &&
+          (TypesTaken(*call, position++) & TypesGiven(*child)) == 0)
+        Report(child->span, "this gives no element type that ", call->ops[0].op->name,
                " takes here");
-      }
-      Visit(child);
+      Visit(*child);
     }
-    if (pattern.kind == Kind::kNamed) above_.pop_back();
+    if (pattern.Is<NamedPattern>()) above_.pop_back();
   }
 
   void CheckName(const Pattern& pattern) {
-    const bool is_node = pattern.kind == Kind::kNamed;
-    if (pattern.slot < 0 || pattern.optional) return;
-    if (std::ranges::count(above_, pattern.slot) > 0)
+    const int slot = SlotOf(pattern);
+    const auto* leaf = pattern.As<LeafPattern>();
+    if (slot < 0 || (leaf != nullptr && leaf->optional)) return;
+    if (std::ranges::count(above_, slot) > 0)
       Report(pattern.span, "a node cannot be computed from itself");
-    if ((is_node || pattern.constant) &&
-        is_node_.try_emplace(pattern.slot, is_node).first->second != is_node)
+    const bool is_node = pattern.Is<NamedPattern>();
+    if ((is_node || (leaf != nullptr && leaf->constant)) &&
+        is_node_.try_emplace(slot, is_node).first->second != is_node)
       Report(pattern.span, "one name stands for both a constant and a node");
   }
 
-  void CheckVersions(const Pattern& call) {
+  void CheckVersions(const NodePattern& call, Span span) {
     Versions any = {INT_MAX, 0};
-    for (const Pattern::Form& form : call.forms) {
-      if (form.op->dialect != transform_.target) return;
+    for (const OpPattern& form : call.ops) {
+      if (form.op->dialect != rule_.target) return;
       any = {std::min(any.since, form.op->versions.since),
              std::max(any.until, form.op->versions.until)};
     }
     versions_ = {std::max(versions_.since, any.since), std::min(versions_.until, any.until)};
     if (versions_.since > versions_.until)
-      Report(call.span, "no opset has both this operator and the ones before it");
+      Report(span, "no opset has both this operator and the ones before it");
   }
 
   bool IsAlwaysFalse(const Expr& condition) const {
     const auto varies = [](const Expr& part) {
-      return part.kind == Expr::Kind::kVariable || part.op != nullptr ||
-             (part.function != nullptr && (part.function->is_extern || part.children.empty()));
+      const auto* call = part.As<HookExpr>();
+      return part.Is<VariableExpr, BuildExpr>() ||
+             (call != nullptr && (call->function->is_extern || call->args.empty()));
     };
     if (AnyPart(condition, varies)) return false;
     Graph empty(CatalogOf(program_), &program_->catalog.dialects().front());
     Facts facts(empty);
     facts.budget().Renew();
-    Frame frame(transform_.rule.frame_size);
+    Frame frame(rule_.frame_size);
     return Interpreter(facts, frame, 0, nullptr).Evaluate(condition).is_false();
   }
 
@@ -157,24 +159,24 @@ class Prover {
   bool MayHold(const Expr& condition) {
     constexpr std::pair<const char*, const char*> kMirrored[] = {
         {"==", "=="}, {"!=", "!="}, {"<", ">"}, {">", "<"}, {"<=", ">="}, {">=", "<="}};
+    const auto* call = condition.As<CallExpr>();
     for (const auto& [comparator, mirrored] : kMirrored) {
-      if (condition.function != program_->registry->FindFunction(comparator)) continue;
-      const Expr& left = *condition.children[0];
-      const Expr& right = *condition.children[1];
-      if (right.kind == Expr::Kind::kLiteral)
-        return known_[left.span.text()].Add(comparator, right.literal);
-      if (left.kind == Expr::Kind::kLiteral)
-        return known_[right.span.text()].Add(mirrored, left.literal);
+      if (call == nullptr || call->name != comparator) continue;
+      const Expr& left = *call->args[0];
+      const Expr& right = *call->args[1];
+      if (const Datum* literal = right.literal())
+        return known_[left.span.text()].Add(comparator, *literal);
+      if (const Datum* literal = left.literal())
+        return known_[right.span.text()].Add(mirrored, *literal);
     }
-    // In `a != none` and `a not in b`, the negation and what it negates have one text.
-    const bool negated = condition.kind == Expr::Kind::kNot &&
-                         condition.span.text() != condition.children[0]->span.text();
-    const std::string_view text = (negated ? *condition.children[0] : condition).span.text();
+    const auto* negation = condition.As<NotExpr>();
+    const bool negated = negation != nullptr && !negation->infix;
+    const std::string_view text = (negated ? *negation->operand : condition).span.text();
     return truths_.try_emplace(text, !negated).first->second != negated;
   }
 
   const std::shared_ptr<const Program>& program_;
-  const Transform& transform_;
+  const Rule& rule_;
   std::optional<Finding> finding_;
   std::vector<int> above_;  // The slots of the named nodes around the part being visited.
   std::map<int, bool> is_node_;
@@ -186,7 +188,7 @@ class Prover {
 }  // namespace
 
 std::optional<Finding> WhyNeverMatches(const std::shared_ptr<const Program>& program,
-                                       const Transform& rule) {
+                                       const Rule& rule) {
   return Prover(program, rule).Prove();
 }
 

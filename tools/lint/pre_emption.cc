@@ -7,20 +7,14 @@
 namespace graft::lint {
 namespace {
 
-using Kind = Pattern::Kind;
-
 constexpr int kMaxSteps = 10'000;  // Alternatives and commutative operators multiply the work.
 // An operator that is newer than this, and than what the rule matches, is refused in some models.
 constexpr int kOldestUsualVersion = 7;
 
-bool AnyPattern(const Pattern& pattern, const std::function<bool(const Pattern&)>& test) {
-  return test(pattern) || std::ranges::any_of(pattern.children, [&](const Pattern* child) {
-           return AnyPattern(*child, test);
-         });
-}
-
-bool IsLeaf(const Pattern& pattern) {
-  return pattern.kind == Kind::kAny || pattern.kind == Kind::kVariable;
+bool HasPart(const Pattern& pattern, absl::FunctionRef<bool(const Pattern&)> test) {
+  bool found = false;
+  ForEachPart(pattern, [&](const Pattern& part) { found = found || test(part); });
+  return found;
 }
 
 // In each pair of arguments, `a` is of the general rule and `b` of the special one.
@@ -31,9 +25,9 @@ class Comparer {
   bool Covers() {
     if (!Operand(*general_.pattern, *special_.pattern, /*inner=*/false)) return false;
     for (const Clause& clause : general_.clauses) {
-      if (clause.kind == Clause::Kind::kAlso) return false;
-      if (clause.kind == Clause::Kind::kLet && !HasTwin(clause) &&
-          (clause.target.unpacks || MayDecline(*clause.expr)))
+      if (clause.Is<AlsoClause>()) return false;
+      const auto* let = clause.As<LetClause>();
+      if (let != nullptr && !HasTwin(*let) && (let->target.unpacks || MayDecline(*let->value)))
         return false;
     }
     const std::vector<const Expr*> granted = ConditionsOf(special_);
@@ -67,20 +61,20 @@ class Comparer {
   }
 
   static int NameOf(const Pattern& b) {
-    return b.kind == Kind::kVariable || b.kind == Kind::kNamed ? b.slot : kNameless;
+    return b.Is<VariablePattern, NamedPattern>() ? SlotOf(b) : kNameless;
   }
 
   // Whether the special rule may spell out uses of that node elsewhere.
   bool IsMentionedAgain(int slot) const {
     return special_.clauses_before_use_check > 0 ||
-           AnyPattern(*special_.pattern,
-                      [&](const Pattern& p) { return p.kind != Kind::kNamed && p.slot == slot; });
+           HasPart(*special_.pattern,
+                   [&](const Pattern& p) { return !p.Is<NamedPattern>() && SlotOf(p) == slot; });
   }
 
-  bool EachAlternative(const Pattern& b, const std::function<bool(const Pattern&)>& covers) {
+  bool EachAlternative(const EitherPattern& b, const std::function<bool(const Pattern&)>& covers) {
     const std::map<int, int> before = slots_;
     std::optional<std::map<int, int>> agreed;
-    for (const Pattern* alternative : b.children) {
+    for (const Pattern* alternative : b.alternatives) {
       slots_ = before;
       if (!covers(*alternative)) return false;
       if (!agreed) agreed = slots_;
@@ -97,76 +91,96 @@ class Comparer {
     const auto with = [&](const Pattern& x, const Pattern& y) {
       return Operand(x, y, inner, b_has_more_uses);
     };
-    if (b.kind == Kind::kEither)
-      return EachAlternative(b, [&](const Pattern& one) { return with(a, one); });
-    if (a.kind == Kind::kEither) {
-      return std::ranges::any_of(
-          a.children, [&](const Pattern* one) { return Try([&] { return with(*one, b); }); });
-    }
-    if (a.kind == Kind::kNamed) return Bind(a.slot, NameOf(b)) && with(*a.children[0], b);
-    if (IsLeaf(a)) return Leaf(a, b);
-    if (b.kind == Kind::kNamed)
-      return Operand(a, *b.children[0], inner, b_has_more_uses || IsMentionedAgain(b.slot));
-    if (a.kind != b.kind) return false;
-    switch (a.kind) {
-      case Kind::kLiteral:
-        return Literal(a, b);
-      case Kind::kCall:
-      case Kind::kGroup:
-        return (!inner || a.shared || (!b.shared && !b_has_more_uses)) && Call(a, b);
-      case Kind::kChain:
-        return a.min_links <= b.min_links && a.max_links >= b.max_links && Repetition(a, b);
-      case Kind::kRepeat:
-      case Kind::kAllOutputs:
-        return Repetition(a, b);
-      default:
-        return false;
-    }
+    if (const auto* either = b.As<EitherPattern>())
+      return EachAlternative(*either, [&](const Pattern& one) { return with(a, one); });
+    if (const auto* named = b.As<NamedPattern>();
+        named != nullptr && !a.Is<EitherPattern, NamedPattern, LeafPattern>())
+      return Operand(a, *named->node, inner, b_has_more_uses || IsMentionedAgain(named->slot));
+    return a.Visit(
+        [&](const EitherPattern& either) {
+          return std::ranges::any_of(either.alternatives, [&](const Pattern* one) {
+            return Try([&] { return with(*one, b); });
+          });
+        },
+        [&](const NamedPattern& named) {
+          return Bind(named.slot, NameOf(b)) && with(*named.node, b);
+        },
+        [&](const LeafPattern& leaf) { return Leaf(leaf, b) && Bind(SlotOf(a), NameOf(b)); },
+        [&](const LiteralPattern& literal) { return Literal(literal, b); },
+        [&](const NodePattern& node) {
+          return a.HasFormOf(b) &&
+                 (!inner || node.shared || (!b.Get<NodePattern>().shared && !b_has_more_uses)) &&
+                 Node(a, b);
+        },
+        [&](const ChainPattern& chain) {
+          const auto* other = b.As<ChainPattern>();
+          return other != nullptr && chain.min_links <= other->min_links &&
+                 chain.max_links >= other->max_links && InOrder(a, b) && Lists(chain, *other);
+        },
+        [&](const RepeatPattern& repeat) {
+          return a.HasFormOf(b) && InOrder(a, b) && Lists(repeat, b.Get<RepeatPattern>());
+        },
+        [&](const AllOutputsPattern&) { return a.HasFormOf(b) && InOrder(a, b); },
+        // The lint keeps silent about these.
+        [](const OutputPattern&) { return false; }, [](const ParameterPattern&) { return false; },
+        [](const ListPattern&) { return false; });
   }
 
-  static bool Literal(const Pattern& a, const Pattern& b) {
-    return b.kind == Kind::kLiteral && a.literal == b.literal && (a.approximate || !b.approximate);
+  static bool Literal(const LiteralPattern& a, const Pattern& b) {
+    const auto* other = b.As<LiteralPattern>();
+    return other != nullptr && a.value == other->value && (a.approximate || !other->approximate);
   }
 
-  bool Leaf(const Pattern& a, const Pattern& b) {
-    if (b.kind == Kind::kRepeat || b.kind == Kind::kAllOutputs) return false;
-    const bool may_be_absent = b.optional || (b.kind == Kind::kLiteral && b.literal.is_none());
-    const bool is_constant = b.constant || b.kind == Kind::kLiteral;
-    return (a.optional || !may_be_absent) && (!a.constant || is_constant) &&
-           Bind(a.slot, NameOf(b));
+  static bool Leaf(const LeafPattern& a, const Pattern& b) {
+    if (b.Is<RepeatPattern, AllOutputsPattern>()) return false;
+    LeafPattern other;
+    if (const auto* leaf = b.As<LeafPattern>()) other = *leaf;
+    if (const auto* literal = b.As<LiteralPattern>())
+      other = {.constant = true, .optional = literal->value.is_none()};
+    return (a.optional || !other.optional) && (!a.constant || other.constant);
   }
 
   bool InOrder(const Pattern& a, const Pattern& b, size_t swap = 0) {
-    for (size_t i = 0; i < a.children.size(); ++i) {
-      const Pattern& child = *a.children[i];
-      const bool covered =
-          i < b.children.size()
-              ? Operand(child, *b.children[i ^ swap], /*inner=*/true)
-              : IsLeaf(child) && child.optional && !child.constant && Bind(child.slot, kNameless);
+    const auto own = ChildrenOf(a);
+    const auto others = ChildrenOf(b);
+    for (size_t i = 0; i < own.size(); ++i) {
+      const auto* leaf = own[i]->As<LeafPattern>();
+      const bool covered = i < others.size()
+                               ? Operand(*own[i], *others[i ^ swap], /*inner=*/true)
+                               : leaf != nullptr && leaf->optional && !leaf->constant &&
+                                     Bind(SlotOf(*own[i]), kNameless);
       if (!covered) return false;
     }
     return true;
   }
 
   // A list stands for the other's if its items do.
-  bool Repetition(const Pattern& a, const Pattern& b) {
-    if (!InOrder(a, b)) return false;
-    return std::ranges::all_of(a.gathered, [&](const Pattern::Gathered& list) {
+  bool Lists(const RepetitionPattern& a, const RepetitionPattern& b) {
+    return std::ranges::all_of(a.gathered, [&](const RepetitionPattern::Gathered& list) {
       const auto item = slots_.find(list.inner);
-      const auto twin = std::ranges::find(
-          b.gathered, item == slots_.end() ? kNameless : item->second, &Pattern::Gathered::inner);
+      const auto twin =
+          std::ranges::find(b.gathered, item == slots_.end() ? kNameless : item->second,
+                            &RepetitionPattern::Gathered::inner);
       return Bind(list.outer, twin == b.gathered.end() ? kNameless : twin->outer);
     });
   }
 
-  bool Call(const Pattern& a, const Pattern& b) {
-    if (a.output != b.output || a.has_lists != b.has_lists) return false;
-    const bool same_count = a.children.size() == b.children.size();
-    if ((a.has_lists || a.kind == Kind::kGroup) && !same_count) return false;
-    bool swaps = same_count && a.children.size() == 2 && !a.ordered && !a.has_lists;
+  // Both are calls, or both are groups.
+  bool Node(const Pattern& general, const Pattern& special) {
+    const auto& a = general.Get<NodePattern>();
+    const auto& b = special.Get<NodePattern>();
+    const auto* call = general.As<CallPattern>();
+    const bool has_lists = call != nullptr && call->has_lists;
+    if (a.output != b.output ||
+        (call != nullptr && has_lists != special.Get<CallPattern>().has_lists))
+      return false;
+    const bool same_count = a.operands.size() == b.operands.size();
+    if ((has_lists || call == nullptr) && !same_count) return false;
+    bool swaps =
+        same_count && a.operands.size() == 2 && !has_lists && (call == nullptr || !call->ordered);
     std::map<int, int> bound = slots_;
-    for (const Pattern::Form& form : b.forms) {
-      const Pattern::Form* own = a.FormOf(*form.op);
+    for (const OpPattern& form : b.ops) {
+      const OpPattern* own = a.Find(*form.op);
       if (own == nullptr || (own->unmentioned & ~form.unmentioned) != 0) return false;
       if (form.op->is_variadic() && !a.open && (b.open || !same_count)) return false;
       swaps &= form.op->commutative;
@@ -176,63 +190,100 @@ class Comparer {
       bound = std::exchange(slots_, before);
     }
     slots_ = bound;
-    return Try([&] { return InOrder(a, b); }) || (swaps && InOrder(a, b, 1));
+    return Try([&] { return InOrder(general, special); }) ||
+           (swaps && InOrder(general, special, 1));
   }
 
-  bool Arguments(const Pattern::Form& a, const Pattern::Form& b) {
-    return std::ranges::all_of(a.named, [&](const Pattern::Form::Named& named) {
-      if (named.pattern->kind == Kind::kAny) return true;
-      const auto twin = std::ranges::find(b.named, named.arg, &Pattern::Form::Named::arg);
+  bool Arguments(const OpPattern& a, const OpPattern& b) {
+    return std::ranges::all_of(a.named, [&](const OpPattern::Named& named) {
+      if (named.pattern->Is<AnyPattern>()) return true;
+      const auto twin = std::ranges::find(b.named, named.arg, &OpPattern::Named::arg);
       // A name needs a value that is known, and `_` does not.
       if (twin != b.named.end())
-        return twin->pattern->kind != Kind::kAny && Argument(*named.pattern, *twin->pattern);
-      return (b.unmentioned >> named.arg & 1) != 0 && named.pattern->kind == Kind::kVariable &&
-             Bind(named.pattern->slot, kNameless);
+        return !twin->pattern->Is<AnyPattern>() && Argument(*named.pattern, *twin->pattern);
+      return (b.unmentioned >> named.arg & 1) != 0 && named.pattern->Is<VariablePattern>() &&
+             Bind(SlotOf(*named.pattern), kNameless);
     });
   }
 
   bool Argument(const Pattern& a, const Pattern& b) {
-    if (IsLeaf(a)) return Bind(a.slot, NameOf(b));
-    if (b.kind == Kind::kEither)
-      return EachAlternative(b, [&](const Pattern& one) { return Argument(a, one); });
-    if (a.kind == Kind::kEither)
-      return std::ranges::any_of(a.children, [&](const Pattern* one) { return Argument(*one, b); });
-    if (a.kind == Kind::kLiteral) return Literal(a, b);
-    return b.kind == Kind::kList &&
-           std::ranges::equal(a.children, b.children,
+    if (a.Is<LeafPattern>()) return Bind(SlotOf(a), NameOf(b));
+    if (const auto* either = b.As<EitherPattern>())
+      return EachAlternative(*either, [&](const Pattern& one) { return Argument(a, one); });
+    if (const auto* either = a.As<EitherPattern>())
+      return std::ranges::any_of(either->alternatives,
+                                 [&](const Pattern* one) { return Argument(*one, b); });
+    if (const auto* literal = a.As<LiteralPattern>()) return Literal(*literal, b);
+    return b.Is<ListPattern>() &&
+           std::ranges::equal(ChildrenOf(a), ChildrenOf(b),
                               [&](const Pattern* x, const Pattern* y) { return Argument(*x, *y); });
   }
 
-  bool HasTwin(const Clause& let) {
-    return std::ranges::any_of(special_.clauses, [&](const Clause& other) {
-      return other.kind == Clause::Kind::kLet &&
-             Try([&] { return Same(*let.expr, *other.expr) && Same(let.target, other.target); });
+  bool HasTwin(const LetClause& let) {
+    return std::ranges::any_of(special_.clauses, [&](const Clause& clause) {
+      const auto* other = clause.As<LetClause>();
+      return other != nullptr && Try([&] {
+               return Same(*let.value, *other->value) && Same(let.target, other->target);
+             });
     });
   }
 
-  bool Same(const Target& a, const Target& b) {
+  bool Same(const BindTarget& a, const BindTarget& b) {
     if (a.slot >= 0) slots_[a.slot] = b.slot;
     return a.unpacks == b.unpacks &&
            std::ranges::equal(a.items, b.items,
-                              [&](const Target& x, const Target& y) { return Same(x, y); });
+                              [&](const BindTarget& x, const BindTarget& y) { return Same(x, y); });
   }
 
   bool Same(const Expr& a, const Expr& b) {
-    if (a.kind != b.kind || a.kind == Expr::Kind::kIs) return false;
-    if (a.kind == Expr::Kind::kVariable)
-      return slots_.contains(a.index) && slots_[a.index] == b.index;
-    if (std::tie(a.literal, a.name, a.function, a.defined, a.op) !=
-            std::tie(b.literal, b.name, b.function, b.defined, b.op) ||
-        a.children.size() != b.children.size() || !Same(a.target, b.target))
-      return false;
-    // A comprehension's item comes first, but uses the names that follow it.
-    for (size_t i = 1; i <= a.children.size(); ++i) {
-      const size_t at = i % a.children.size();
-      if (!Same(*a.children[at], *b.children[at])) return false;
-    }
-    return std::ranges::equal(a.named, b.named, [&](const Expr::Named& x, const Expr::Named& y) {
-      return x.name == y.name && Same(*x.value, *y.value);
-    });
+    return a.HasFormOf(b) && SameApartFromChildren(a, b) &&
+           std::ranges::equal(ChildrenOf(a), ChildrenOf(b),
+                              [&](const Expr* x, const Expr* y) { return Same(*x, *y); });
+  }
+
+  // Both have one form. A comprehension's names are paired here, ahead of the parts that use them.
+  bool SameApartFromChildren(const Expr& a, const Expr& b) {
+    using For = ComprehensionExpr::For;
+    const auto same_items = [](const std::vector<ListItem>& x, const std::vector<ListItem>& y) {
+      return std::ranges::equal(x, y, {}, &ListItem::spread, &ListItem::spread);
+    };
+    const auto same_arguments = [&](const NewNodeExpr& node) {
+      const auto& other = b.Get<NewNodeExpr>();
+      return same_items(node.operands, other.operands) &&
+             std::ranges::equal(node.named, other.named, {}, &NewNodeExpr::Named::name,
+                                &NewNodeExpr::Named::name);
+    };
+    const auto same_step = [&](const ComprehensionExpr::Step& x, const ComprehensionExpr::Step& y) {
+      return x.HasFormOf(y) && (!x.Is<For>() || Same(x.Get<For>().target, y.Get<For>().target));
+    };
+    return a.Visit(
+        [&](const LiteralExpr& literal) { return literal.value == *b.literal(); },
+        [&](const VariableExpr& variable) {
+          return slots_.contains(variable.slot) &&
+                 slots_[variable.slot] == b.Get<VariableExpr>().slot;
+        },
+        [&](const ListExpr& list) { return same_items(list.items, b.Get<ListExpr>().items); },
+        [&](const ComprehensionExpr& list) {
+          const auto& other = b.Get<ComprehensionExpr>();
+          return list.item.spread == other.item.spread &&
+                 list.from.has_value() == other.from.has_value() &&
+                 (!list.from || Same(list.from->target, other.from->target)) &&
+                 std::ranges::equal(list.steps, other.steps, same_step);
+        },
+        [&](const FieldExpr& field) { return field.name == b.Get<FieldExpr>().name; },
+        [&](const HookExpr& call) { return call.function == b.Get<HookExpr>().function; },
+        [&](const ApplyExpr& call) { return call.function == b.Get<ApplyExpr>().function; },
+        [&](const BuildExpr& build) {
+          return build.op == b.Get<BuildExpr>().op && same_arguments(build);
+        },
+        [&](const RebuildExpr& rebuild) { return same_arguments(rebuild); },
+        // These have nothing but children.
+        [](const IfExpr&) { return true; }, [](const LogicExpr&) { return true; },
+        [](const NotExpr&) { return true; }, [](const OrElseExpr&) { return true; },
+        [](const IsNoneExpr&) { return true; }, [](const SameValueExpr&) { return true; },
+        // Patterns are not compared, and no rule has the other three.
+        [](const MatchesExpr&) { return false; }, [](const ArgExpr&) { return false; },
+        [](const HasArgExpr&) { return false; }, [](const OutputCountExpr&) { return false; });
   }
 
   // Authors rely on these to fail: a fact of the graph may be unknown, an index out of range, and
@@ -242,32 +293,38 @@ class Comparer {
       return type.Overlaps(types::kValue | types::kNode);
     };
     return AnyPart(expr, [&](const Expr& part) {
-      if (part.kind == Expr::Kind::kIndex || part.kind == Expr::Kind::kIf) return true;
-      if (part.op != nullptr) return IsNewerThanMatch(*part.op);
-      return part.function != nullptr &&
-             (part.function->is_extern || std::ranges::any_of(part.function->params, takes_graph));
+      if (part.Is<IndexExpr, IfExpr>()) return true;
+      if (const auto* build = part.As<BuildExpr>()) return IsNewerThanMatch(*build->op);
+      const auto* call = part.As<CallExpr>();
+      return call != nullptr && (call->function->is_extern ||
+                                 std::ranges::any_of(call->function->params, takes_graph));
     });
   }
 
   bool IsNewerThanMatch(const OpDef& op) const {
-    const auto as_new = [&](const Pattern::Form& form) {
+    const auto as_new = [&](const OpPattern& form) {
       return form.op->versions.since >= op.versions.since;
     };
     return op.versions.since > kOldestUsualVersion &&
-           !AnyPattern(*special_.pattern, [&](const Pattern& part) {
-             return !part.forms.empty() && std::ranges::all_of(part.forms, as_new);
+           !HasPart(*special_.pattern, [&](const Pattern& part) {
+             return part.Is<NodePattern>() &&
+                    std::ranges::all_of(part.Get<NodePattern>().ops, as_new);
            });
   }
 
   // A rule that puts one node into a normal form is refused once the node has it.
   bool MayChangeNothing(const Expr& result) const {
-    if (result.kind == Expr::Kind::kRebuild && result.children.size() == 1) return true;
+    if (const auto* rebuild = result.As<RebuildExpr>();
+        rebuild != nullptr && rebuild->operands.empty())
+      return true;
     int calls = 0;
-    bool builds_same = result.kind == Expr::Kind::kRebuild || result.kind == Expr::Kind::kApply;
-    AnyPattern(*general_.pattern, [&](const Pattern& part) {
-      calls += !part.forms.empty();
-      builds_same |= result.op != nullptr && part.FormOf(*result.op) != nullptr;
-      return false;
+    bool builds_same = result.Is<RebuildExpr, ApplyExpr>();
+    const auto* build = result.As<BuildExpr>();
+    ForEachPart(*general_.pattern, [&](const Pattern& part) {
+      const auto* node = part.As<NodePattern>();
+      if (node == nullptr) return;
+      ++calls;
+      builds_same |= build != nullptr && node->Find(*build->op) != nullptr;
     });
     return calls == 1 && builds_same;
   }

@@ -2,7 +2,6 @@
 
 #include "engine/run/session.h"
 #include "tools/describe/describe.h"
-#include "tools/describe/trial.h"
 
 namespace graft {
 namespace {
@@ -22,31 +21,31 @@ bool IsBuilt(const Datum& datum, const Graph::Mark& start) {
   }
 }
 
-Match Record(const Graph& graph, const Query& query, const Binder& binder, const Frame& frame,
-             const Graph::Mark& start) {
-  Match match = {why::PlaceOf(graph, binder.matched()[0].node)};
+QueryMatch Record(const Graph& graph, const Query& query, const Binder& binder, const Frame& frame,
+                  const Graph::Mark& start) {
+  QueryMatch match = {PlaceOf(graph, binder.matched()[0].node)};
   absl::flat_hash_set<NodeId> seen;
   for (const Matched& one : binder.matched()) {
     if (seen.insert(one.node).second) match.nodes.push_back(one.node);
   }
-  for (const auto& [name, slot] : query.names) {
-    Datum value = frame[slot].value_or(Datum());
+  for (const RuleVariable& variable : query.rule->variables) {
+    Datum value = frame[variable.slot].value_or(Datum());
     // A rule sees its root without a fused activation, as a node that was built for it.
     for (const Matched& one : binder.matched()) {
       if (one.bare && value == Datum::Of(one.bare)) value = Datum::Of(one.node);
     }
-    match.bindings.push_back(
-        {name, IsBuilt(value, start) ? Datum() : value, why::Describe(graph, value)});
+    match.bindings.push_back({std::string(variable.name()), IsBuilt(value, start) ? Datum() : value,
+                              Describe(graph, value)});
   }
   return match;
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<Match>> FindMatches(Graph& graph, const Query& query,
-                                               const RewriteOptions& options) {
-  const why::Trial naming(graph);
-  why::NameTheNameless(graph);
+absl::StatusOr<std::vector<QueryMatch>> FindMatches(Graph& graph, const Query& query,
+                                                    const RewriteOptions& options) {
+  const Transaction naming(graph);
+  NameTheNameless(graph);
   Facts facts(graph, options.assumed);
   Frame frame;
   Builder builder(facts);
@@ -55,17 +54,17 @@ absl::StatusOr<std::vector<Match>> FindMatches(Graph& graph, const Query& query,
     return options.gate == nullptr || options.gate->Allows(m.node);
   };
 
-  std::vector<Match> matches;
+  std::vector<QueryMatch> matches;
   for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
     if (graph.node(node).erased || graph.IsExit(node)) continue;
     const RegionId region = graph.node(node).region;
-    const why::Trial trial(graph);
+    const Transaction attempt(graph);
     facts.budget().Renew();
     builder.Start(region, graph.node(node).level);
-    const bool found = binder.Search(
-        query.transform->rule, node, graph.VersionOf(*query.transform->target, region),
-        [&] { return std::ranges::all_of(binder.matched(), is_allowed); });
-    if (found) matches.push_back(Record(graph, query, binder, frame, trial.start()));
+    const bool found =
+        binder.Search(*query.rule, node, graph.VersionOf(*query.rule->target, region),
+                      [&] { return std::ranges::all_of(binder.matched(), is_allowed); });
+    if (found) matches.push_back(Record(graph, query, binder, frame, attempt.start()));
     if (!found && facts.budget().exhausted())
       return Invalid("at ", graph.Describe(node), ": ", kOverBudget);
   }

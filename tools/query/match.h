@@ -9,22 +9,21 @@
 
 namespace graft {
 
-struct Binding {
-  std::string name;
-  Datum value;       // `none` if it is a node or value that a `let` built, which is gone.
-  std::string text;  // "Relu `r`", "[0, 2, 1]".
-};
-
-struct Match {
+struct QueryMatch {
+  struct Variable {
+    std::string name;
+    Datum value;       // It is `none` for a node or value that a `let` built, which is gone.
+    std::string text;  // Describes the value, as in "Relu `r`" or "[0, 2, 1]".
+  };
   Place root;
-  std::vector<NodeId> nodes;      // Each once, the root first.
-  std::vector<Binding> bindings;  // In the order in which the query has them.
+  std::vector<NodeId> nodes;       // Has each matched node once, the root first.
+  std::vector<Variable> bindings;  // In the order in which the query has them.
 };
 
-// For each node in the model's order, subgraphs and functions included, the match that a rule
-// would find there first. Of the options only the gate and the input ranges count. The graph
+// Returns, for each node in the model's order, subgraphs and functions included, the match that a
+// rule would find there first. Of the options only the gate and the input ranges count. The graph
 // is left as it was. Fails if a search is over its budget, since a match may then be missing.
-absl::StatusOr<std::vector<Match>> FindMatches(Graph& graph, const Query& query,
-                                               const RewriteOptions& options = {});
+absl::StatusOr<std::vector<QueryMatch>> FindMatches(Graph& graph, const Query& query,
+                                                    const RewriteOptions& options = {});
 
 }  // namespace graft

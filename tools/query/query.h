@@ -4,8 +4,6 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 #include "engine/base/status.h"
 #include "engine/program/program.h"
@@ -13,16 +11,14 @@
 namespace graft {
 
 struct Query {
-  // A rule without replacements, which sees quantized tensors. Its spans point into the text.
-  const Transform* transform;
-  std::shared_ptr<const Program> program;  // Which owns the rule.
-  // The names that the text binds, in its order, with their slots.
-  std::vector<std::pair<std::string, int>> names;
+  // Has no replacements, and sees quantized tensors. Its spans point into the text.
+  const Rule* rule;
+  std::shared_ptr<const Program> owner;  // Keeps the rule alive.
 };
 
 struct QueryOptions {
   std::string label = "pattern";  // Stands for a file's name in diagnostics.
-  bool shared = false;            // As a rule's option: inner nodes may have other uses.
+  bool shared = false;            // Inner nodes may have other uses, as with a rule's option.
 };
 
 // Compiles `text` for the graphs of `dialect` that were read with `program`, which must outlive

@@ -21,7 +21,7 @@ struct Judgement {
 struct Boundary {
   size_t good = 0;
   size_t bad;
-  std::string detail;   // Of `bad`.
+  std::string detail;   // What is wrong after `bad` rewrites.
   std::string unknown;  // Why the last model that could not be judged could not.
   int tries = 0;
 };

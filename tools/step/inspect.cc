@@ -17,7 +17,7 @@ std::string FirstElements(const Graph& graph, const Tensor& tensor) {
   std::vector<std::string> items;
   for (int64_t i = 0; i < std::min(tensor.size(), kShownElements); ++i) {
     const Datum element = ElementOf(tensor, i);
-    items.push_back(element.is_unknown() ? "?" : why::Describe(graph, element));
+    items.push_back(element.is_unknown() ? "?" : Describe(graph, element));
   }
   if (tensor.size() > kShownElements)
     items.push_back(Cat("and ", tensor.size() - kShownElements, " more"));
@@ -63,12 +63,12 @@ std::string InspectValue(Graph& graph, ValueId value, const RewriteOptions& opti
   std::string text = Cat(labels.Label(value), ": ", type.ToString());
   if (const Range range = facts.RangeOf(value);
       std::isfinite(range.min) || std::isfinite(range.max))
-    Append(text, " within ", why::Describe(Range{range.min + 0.0, range.max + 0.0}));  // Never -0.
+    Append(text, " within ", Describe(Range{range.min + 0.0, range.max + 0.0}));  // Never -0.
   if (const Tensor* constant = graph.constant(value)) {
     Append(text, "\n  a constant: ", FirstElements(graph, *constant));
   } else if (const NodeId node = graph.value(value).producer) {
     Append(text, "\n  ", labels.NodeLine(node));
-    if (type.elements) Append(text, "\n  holds ", why::Describe(graph, Datum::Of(*type.elements)));
+    if (type.elements) Append(text, "\n  holds ", Describe(graph, Datum::Of(*type.elements)));
   } else if (const Tensor* fallback = graph.input_default(value)) {
     Append(text, "\n  an input, by default ", FirstElements(graph, *fallback));
   } else {

@@ -4,7 +4,6 @@
 #include <absl/strings/str_replace.h>
 
 #include "engine/run/session.h"
-#include "tools/describe/rule_names.h"
 #include "tools/describe/value_labels.h"
 
 namespace graft {
@@ -151,17 +150,16 @@ RewriteRecord::Node Recorder::Describe(NodeId node, bool as_it_was, RewriteRecor
 
 void Recorder::AddBindings(const RewriteEvent& event, RewriteRecord& record) {
   if (event.bindings == nullptr) return;
-  const auto [entry, is_new] = slots_.try_emplace(&event.transform);
-  if (is_new) entry->second = BoundNames(event.transform);
-  for (const auto& [name, slot] : entry->second) {
-    Datum datum = (*event.bindings)[slot].value_or(Datum());
+  for (const RuleVariable& variable : event.transform.As<Rule>()->variables) {
+    Datum datum = (*event.bindings)[variable.slot].value_or(Datum());
     // A rule sees its root without a fused activation, as a node that was built for it.
     if (const Node* node = datum.Is(Datum::Kind::kNode) ? &graph_->node(datum.node()) : nullptr;
         node != nullptr && node->erased && node->first_output >= names_.size() &&
         node->op == &graph_->op(event.root))
       datum = Datum::Of(event.root);
-    record.bindings.push_back(
-        {name, ValueLabels(*graph_, names_).Binding(datum), ValueOf(*graph_, datum)});
+    record.bindings.push_back({std::string(variable.name()),
+                               ValueLabels(*graph_, names_).Binding(datum),
+                               ValueOf(*graph_, datum)});
   }
 }
 

@@ -4,8 +4,6 @@
 #include <string>
 #include <vector>
 
-#include <absl/container/node_hash_map.h>
-
 #include "engine/ir/graph.h"
 #include "engine/run/observer.h"
 #include "tools/draw/picture.h"
@@ -89,7 +87,6 @@ class Recorder : public Observer, private GraphListener {
   Graph* graph_ = nullptr;
   std::vector<std::string_view> names_;  // By value, before the rewrite in hand.
   std::vector<Redirect> redirects_;      // By that rewrite.
-  absl::node_hash_map<const Transform*, std::vector<std::pair<std::string, int>>> slots_;
 };
 
 }  // namespace graft

@@ -38,9 +38,9 @@ struct Recording {
     std::optional<TakenBack> taken_back;
   };
 
-  std::vector<Step> steps;   // As they were made.
-  std::vector<size_t> kept;  // The places of those that stand at the end.
-  absl::Status failure;      // Of rules that never stop.
+  std::vector<Step> steps;   // In the order in which they were made.
+  std::vector<size_t> kept;  // The indices of the steps that stand at the end.
+  absl::Status failure;      // It is an error if the rules never stop.
 };
 
 absl::StatusOr<Recording> Record(const Rerun& run);
@@ -48,10 +48,10 @@ absl::StatusOr<Recording> Record(const Rerun& run);
 struct Moment {
   Model model;
   absl::flat_hash_set<NodeId> matched;
-  std::string picture;  // Of the last step, as DOT.
+  std::string picture;  // Shows the last step, as DOT.
 };
 
-// The model after so many of the recording's `steps`. With a `radius`, it draws the last.
+// Returns the model after so many of the recording's `steps`. With a `radius`, it draws the last.
 absl::StatusOr<Moment> RunUntil(const Rerun& run, size_t steps,
                                 std::optional<int64_t> radius = std::nullopt);
 

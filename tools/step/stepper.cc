@@ -10,13 +10,6 @@
 namespace graft {
 namespace {
 
-void AddMembers(const Transform& transform, absl::flat_hash_set<const Transform*>& transforms) {
-  if (!transforms.insert(&transform).second) return;
-  for (const Transform::Phase& phase : transform.phases) {
-    for (const Transform::Member& member : phase.members) AddMembers(*member.transform, transforms);
-  }
-}
-
 // Names are printed so where they are not plain words.
 std::string_view Unquote(std::string_view name) {
   const bool quoted = name.size() > 2 && name.front() == '`' && name.back() == '`';
@@ -48,8 +41,8 @@ absl::StatusOr<Stepper::Breakpoint> Stepper::Break(const std::string& name, bool
   const absl::StatusOr<const Transform*> transform =
       FindTransform(program_, original_.dialect(), name);
   Breakpoint breakpoint = {std::string(Unquote(name)), on_node || !transform.ok()};
-  absl::flat_hash_set<const Transform*> transforms;
-  if (!breakpoint.on_node) AddMembers(**transform, transforms);
+  std::vector<const Transform*> transforms;
+  if (!breakpoint.on_node) transforms = WithMembers(**transform);
   // Exporters put brackets into names.
   const auto is_named = [&](const std::string& own) {
     return own == breakpoint.name || fnmatch(breakpoint.name.c_str(), own.c_str(), 0) == 0;
@@ -57,7 +50,7 @@ absl::StatusOr<Stepper::Breakpoint> Stepper::Break(const std::string& name, bool
   for (size_t position = 1; position <= size(); ++position) {
     const Step& step = *At(position);
     if (breakpoint.on_node ? std::ranges::any_of(step.names, is_named)
-                           : transforms.contains(step.transform))
+                           : std::ranges::count(transforms, step.transform) > 0)
       breakpoint.positions.push_back(position);
   }
   if (breakpoint.on_node && breakpoint.positions.empty() &&
@@ -140,10 +133,10 @@ absl::StatusOr<std::string> Stepper::Print(std::string_view name) {
   return "before this rewrite removed it:\n" + InspectValue(*before, *gone, run_.options);
 }
 
-absl::StatusOr<Explanation> Stepper::Why(const std::string& rule, std::string_view node) {
+absl::StatusOr<WhyReport> Stepper::Why(const std::string& rule, std::string_view node) {
   GRAFT_ASSIGN(const Transform* transform, FindTransform(program_, original_.dialect(), rule));
   GRAFT_ASSIGN(Graph * graph, GraphAfter(StepsMade()));
-  WhyOptions options = {.rewrite = run_.options};
+  WhySettings options = {.rewrite = run_.options};
   if (!node.empty()) {
     GRAFT_ASSIGN(const ValueId value, FindValue(*graph, FullName(*graph, node)));
     options.at = graph->value(value).producer;

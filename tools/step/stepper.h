@@ -26,39 +26,40 @@ class Stepper {
   Stepper(const Program& program, const Graph& original, const Rerun& run,
           const Recording& recording, bool taken_back);
 
-  // How many stops lie behind, of how many. The model is as it is after the last of those.
+  // `position` stops lie behind, out of `size`. The model is as it is after the last that does.
   size_t position() const { return position_; }
   size_t size() const { return stops_.size(); }
-  // Null for 0, the start.
+  // Returns the rewrite at a position, or null for 0, the start.
   const Step* At(size_t position) const;
   void MoveTo(size_t position) { position_ = std::min(position, size()); }
-  // Of the rewrite that has this number at the end.
+  // Returns the position of the rewrite that has this number at the end.
   absl::StatusOr<size_t> PositionOf(size_t number) const;
 
-  // The name is of a rule, pass, group or pipeline, or else, or with `on_node`, a glob for nodes.
+  // Sets a breakpoint. The name is of a rule, pass, group or pipeline, or else, or with `on_node`,
+  // a glob for nodes.
   absl::StatusOr<Breakpoint> Break(const std::string& name, bool on_node);
-  // Without a name, all go.
+  // Deletes the breakpoint of that name, or all if the name is empty.
   absl::Status Delete(std::string_view name);
   const std::vector<Breakpoint>& breakpoints() const { return breakpoints_; }
-  // The position of the nearest breakpoint in that direction.
+  // Returns the position of the nearest breakpoint in that direction.
   std::optional<size_t> NextBreak(bool forward) const;
 
-  // The name is one that this rewrite binds, unless it is in backquotes, or else a value's or a
-  // node's. What the rewrite matched or removed is shown as it found it. Here and in Why, a name
-  // may leave out the rewrite's folder (see FolderOf).
+  // Describes a value. The name is one that this rewrite binds, unless it is in backquotes, or else
+  // a value's or a node's. What the rewrite matched or removed is shown as it found it. Here and in
+  // Why, a name may leave out the rewrite's folder (see FolderOf).
   absl::StatusOr<std::string> Print(std::string_view name);
-  // On the graph as it is now. `node` may be empty.
-  absl::StatusOr<Explanation> Why(const std::string& rule, std::string_view node);
-  // Of this rewrite, as DOT.
+  // Explains a rule on the graph as it is now. `node` may be empty.
+  absl::StatusOr<WhyReport> Why(const std::string& rule, std::string_view node);
+  // Draws this rewrite, as DOT.
   absl::StatusOr<std::string> Draw(int64_t radius) const;
-  // A model of the caller's own.
+  // Returns the model as it is now, for the caller to keep.
   absl::StatusOr<Model> ModelNow() const;
 
  private:
   size_t StepsMade() const { return position_ == 0 ? 0 : stops_[position_ - 1] + 1; }
   size_t StepsBefore() const;
   std::string FullName(const Graph& graph, std::string_view name) const;
-  // It lasts until the next call.
+  // The graph is valid until the next call.
   absl::StatusOr<Graph*> GraphAfter(size_t steps);
 
   const Program& program_;

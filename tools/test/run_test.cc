@@ -31,7 +31,7 @@ TestResult RunTest(const TestCase& test) {
   TestResult result = {.report = *std::move(report)};
 
   const auto approximate = [](const RewriteReport::RuleCount& count) {
-    return count.rewrites > 0 && count.rule->rule.approximate;
+    return count.rewrites > 0 && IsApproximate(*count.rule);
   };
   if (std::ranges::any_of(result.report.rules, approximate)) {
     result.not_evaluated = "an approximate rule fired";

@@ -5,6 +5,7 @@
 
 #include "driver/rules.h"
 #include "dsl/graph/graph_printer.h"
+#include "dsl/sema/library.h"
 #include "dsl/syntax/tokens.h"
 #include "engine/analysis/structure.h"
 #include "engine/ir/order.h"
@@ -61,22 +62,23 @@ std::optional<std::string> Expectation(const TestCase& test, const std::string& 
 }
 
 // Where a test's expectation stands in its file, from the word `expect` on.
-struct Place {
+struct ExpectationPlace {
   size_t begin = 0;
   size_t end = 0;
   std::string indent;    // Of its first line.
   std::string comments;  // Those within it, to stand above what replaces it.
 };
 
-Place PlaceOf(const Syntax& test, const std::vector<Token>& tokens) {
+ExpectationPlace FindExpectation(const Syntax& test, const std::vector<Token>& tokens) {
   const std::string_view text = test.span.file->text;
   const auto offset = [&](const Token& token) -> size_t { return token.text.data() - text.data(); };
   const auto expect =
       std::ranges::lower_bound(tokens, test.Find(Tag::kGraph)->span.end, {}, offset);
   const auto closer = std::ranges::lower_bound(tokens, test.span.end - 1, {}, offset);
   const size_t line = text.rfind('\n', offset(*expect)) + 1;
-  Place place = {offset(*expect), offset(closer[-1]) + closer[-1].text.size(),
-                 std::string(text.substr(line, text.find_first_not_of(" \t", line) - line))};
+  ExpectationPlace place = {
+      offset(*expect), offset(closer[-1]) + closer[-1].text.size(),
+      std::string(text.substr(line, text.find_first_not_of(" \t", line) - line))};
   for (const Token& token : std::ranges::subrange(expect + 1, closer)) {
     for (const Written& comment : token.comments)
       Append(place.comments, comment.text, '\n', place.indent);
@@ -98,19 +100,19 @@ absl::StatusOr<UpdatedTests> UpdateTests(const std::string& path,
                                          const std::shared_ptr<const Registry>& registry) {
   GRAFT_ASSIGN(const std::string original, StandardRequest({}).read(path));
   GRAFT_ASSIGN(const Loaded loaded, LoadAs(path, original, registry));
-  const SourceFile file = {path, WithoutBom(original)};
+  // The file comes last, after those that it imports.
+  const Unit& unit = loaded.program->parsed->units.back();
+  const SourceFile& file = *unit.file;
   const size_t bom = original.size() - file.text.size();
-  Diagnostics none;  // It has loaded.
-  const SyntaxTree tree = ParseRules(file, none);
-  const std::vector<Token> tokens = TokensOf(tree);
+  const std::vector<Token> tokens = TokensOf(*unit.tree);
 
   // From the last, so that the places of the others hold.
   UpdatedTests updated = {original};
-  for (const Syntax& item : std::views::reverse(tree.root.children)) {
+  for (const Syntax& item : std::views::reverse(unit.items())) {
     if (item.tag != Tag::kTest) continue;
     const std::vector<const TestCase*> tests = TestsAt(loaded, item[0].span.begin);
     if (AllPass(tests)) continue;
-    const Place place = PlaceOf(item, tokens);
+    const ExpectationPlace place = FindExpectation(item, tokens);
     // One target's result may be spelt in a way that another cannot read.
     for (const TestCase* test : tests) {
       const std::optional<std::string> expectation = Expectation(*test, place.indent);

@@ -26,7 +26,7 @@ Key Key::operator/(std::string_view step) const {
   return *this / bits;
 }
 
-void Experience::Credit(const Decision& decision, double reward) {
+void OptionStats::Credit(const Decision& decision, double reward) {
   std::vector<Tally>& tallies = tallies_[decision.key];
   tallies.resize(std::max<size_t>(tallies.size(), decision.options));
   tallies[decision.value].tries += 1;
@@ -34,7 +34,7 @@ void Experience::Credit(const Decision& decision, double reward) {
 }
 
 // An option is never favoured, which would narrow the search, nor ruled out.
-void Experience::Discount(uint64_t key, std::span<double> weights) const {
+void OptionStats::Discount(uint64_t key, std::span<double> weights) const {
   const auto found = tallies_.find(key);
   if (found == tallies_.end()) return;
   Tally all;
@@ -53,9 +53,9 @@ Choices::Choices(const Trace& trace) : trace_{{}, trace.salt} {
     held_[decision.key] = {decision.value, kInherited};
 }
 
-Choices::Choices(const Trace& trace, Random& random, Experience& experience) : Choices(trace) {
+Choices::Choices(const Trace& trace, Random& random, OptionStats& stats) : Choices(trace) {
   random_ = &random;
-  experience_ = &experience;
+  stats_ = &stats;
   trace_.salt = {random.Next()};
 }
 
@@ -79,7 +79,7 @@ int Choices::Pick(Key key, std::span<const double> weights) {
 
 int Choices::Roll(Key key, std::span<const double> weights, int avoided) {
   Weights odds(weights.begin(), weights.end());
-  experience_->Discount(key.hash, odds);
+  stats_->Discount(key.hash, odds);
   if (avoided >= 0 && avoided < odds.size()) odds[avoided] *= 1e-9;
   double rest = random_->Unit() * std::accumulate(odds.begin(), odds.end(), 0.0);
   int chosen = 0;
@@ -98,7 +98,7 @@ bool Choices::Retry(size_t mark, int failures) {
   const double doubt = 0.12 * (failures - 1);
   for (size_t i = mark; i < Here(); ++i) {
     const Decision& decision = trace_.decisions[i];
-    if (decision.rolled) experience_->Credit(decision, 0);
+    if (decision.rolled) stats_->Credit(decision, 0);
     if (decision.rolled || random_->Chance(doubt)) held_[decision.key].state = kTakenBack;
   }
   trace_.decisions.resize(mark);
@@ -107,7 +107,7 @@ bool Choices::Retry(size_t mark, int failures) {
 
 void Choices::Credit(double reward) {
   for (const Decision& decision : trace_.decisions) {
-    if (decision.rolled) experience_->Credit(decision, reward);
+    if (decision.rolled) stats_->Credit(decision, reward);
   }
 }
 

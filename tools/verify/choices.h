@@ -42,7 +42,7 @@ struct Decision {
   uint64_t key;
   int value;
   int options;
-  bool rolled = false;  // In this attempt, rather than taken over from an earlier one.
+  bool rolled = false;  // It was drawn in this attempt, rather than taken over from an earlier one.
 };
 
 struct Trace {
@@ -51,7 +51,7 @@ struct Trace {
 };
 
 // How well each option has done, so that the hopeless ones are seldom tried again.
-class Experience {
+class OptionStats {
  public:
   // `reward` is between 0 and 1.
   void Credit(const Decision& decision, double reward);
@@ -69,15 +69,15 @@ class Choices {
  public:
   // Plays `trace` again. What it does not decide gets its simplest option.
   explicit Choices(const Trace& trace);
-  // What `trace` does not decide is left to chance.
-  Choices(const Trace& trace, Random& random, Experience& experience);
+  // Plays `trace` again, and leaves what it does not decide to chance.
+  Choices(const Trace& trace, Random& random, OptionStats& stats);
 
-  // The decision is to come out another way.
+  // Makes the decision come out another way.
   void Change(const Decision& decision) { held_[decision.key] = {decision.value, kAvoided}; }
   // New decisions get their simplest option, unless they have been taken back.
   void PreferSimplest() { simplest_ = true; }
 
-  // An index into `weights`, of which at least one is positive.
+  // Returns an index into `weights`, of which at least one is positive.
   int Pick(Key key, std::span<const double> weights);
   int Pick(Key key, std::initializer_list<double> weights) {
     return Pick(key, {weights.begin(), weights.size()});
@@ -90,10 +90,10 @@ class Choices {
   }
 
   size_t Here() const { return trace_.decisions.size(); }
-  // Takes back the decisions since `mark`, which have now failed so many times. False if they
-  // cannot come out differently.
+  // Takes back the decisions since `mark`, which have now failed so many times. Returns false if
+  // they cannot come out differently.
   bool Retry(size_t mark, int failures);
-  // Tells the experience how the attempt ended.
+  // Tells the statistics how the attempt ended.
   void Credit(double reward);
 
   const Trace& trace() const { return trace_; }
@@ -108,7 +108,7 @@ class Choices {
   int Roll(Key key, std::span<const double> weights, int avoided);
 
   Random* random_ = nullptr;
-  Experience* experience_ = nullptr;
+  OptionStats* stats_ = nullptr;
   bool simplest_ = false;
   absl::flat_hash_map<uint64_t, Held> held_;
   Trace trace_;

@@ -10,18 +10,17 @@
 
 namespace graft::verify {
 
-// The rules that `only` names, directly or through groups and pipelines. If it is empty: those of
-// the user's own files, or, if there are none, the built-in ones.
-absl::StatusOr<std::vector<const Transform*>> ChooseRules(const Program& program,
-                                                          bool has_own_files,
-                                                          std::span<const std::string> only);
+// Returns the rules that `only` names, directly or through groups and pipelines. If it is empty:
+// those of the user's own files, or, if there are none, the built-in ones.
+absl::StatusOr<std::vector<const Rule*>> ChooseRules(const Program& program, bool has_own_files,
+                                                     std::span<const std::string> only);
 
 // Drops the rules for other dialects, unless `targets` is empty. Those for any dialect stay.
 absl::Status KeepTargets(const Program& program, std::span<const std::string> targets,
-                         std::vector<const Transform*>& rules);
+                         std::vector<const Rule*>& rules);
 
-// For each rule, the graphs of the tests that apply it.
-std::vector<std::vector<Sample>> TestsOf(std::span<const Transform* const> rules,
+// Returns, for each rule, the graphs of the tests that apply it.
+std::vector<std::vector<Sample>> TestsOf(std::span<const Rule* const> rules,
                                          std::span<const TestCase> tests);
 
 }  // namespace graft::verify

@@ -2,9 +2,10 @@
 
 #include <cmath>
 
+#include "engine/base/cause.h"
 #include "tools/compare/tensor_difference.h"
-#include "tools/verify/bench.h"
 #include "tools/verify/choices.h"
+#include "tools/verify/sample_evaluator.h"
 
 namespace graft::verify {
 namespace {
@@ -82,30 +83,30 @@ Tensor Stepped(const Tensor& tensor, Random& random) {
 // The outputs under other roundings, of the nodes and of the constants that `original` lacks.
 absl::StatusOr<std::vector<Tensor>> NoisyOutputs(const Sample& sample, const Sample& original,
                                                  Random& random) {
-  Bench bench(sample);
+  SampleEvaluator evaluator(sample);
   for (int i = 0; i < sample.values.size(); ++i) {
     const Tensor& tensor = sample.values[i].tensor;
     if (sample.values[i].kind == ValueKind::kConstant &&
         std::ranges::count(original.values, tensor, &Sample::Value::tensor) == 0) {
-      bench.Set(i, Shaken(tensor, IsPlain(tensor), random));
+      evaluator.Set(i, Shaken(tensor, IsPlain(tensor), random));
     }
   }
   const auto plain = [&](int value) {
     return value == kAbsent || IsPlain(sample.values[value].tensor);
   };
   for (int index = 0; index < sample.nodes.size(); ++index) {
-    GRAFT_TRY(bench.Compute(index));
+    GRAFT_TRY(evaluator.Compute(index));
     const Sample::Node& node = sample.nodes[index];
     const bool plain_operands = std::ranges::all_of(node.operands, plain);
     for (int value = node.first_output; value < node.first_output + node.num_outputs; ++value) {
       const bool is_exact = node.op->moves_data || (plain_operands && plain(value));
       const bool is_stepped =
-          !node.op->moves_data && bench.sample().values[value].type.quantization;
-      bench.Set(value, is_stepped ? Stepped(bench.tensor(value), random)
-                                  : Shaken(bench.tensor(value), is_exact, random));
+          !node.op->moves_data && evaluator.sample().values[value].type.quantization;
+      evaluator.Set(value, is_stepped ? Stepped(evaluator.tensor(value), random)
+                                      : Shaken(evaluator.tensor(value), is_exact, random));
     }
   }
-  return bench.sample().Outputs();
+  return evaluator.sample().Outputs();
 }
 
 // A replacement is computed at once where its operands are constant, which hides how it rounds. So
@@ -215,11 +216,6 @@ std::string Describe(const Suspect& suspect, const Graph& graph, const Tensor& a
              " and becomes ", shown(b));
 }
 
-// Kernels refuse an integer that overflows as they do an index out of range.
-bool IsOverflow(const absl::Status& status) {
-  return Cat(status.message()).find("overflows") != std::string::npos;
-}
-
 }  // namespace
 
 bool IsSteady(const Sample& sample) {
@@ -245,7 +241,9 @@ Judgement Judge(const Sample& before, Graph& after) {
   const std::vector<Tensor> inputs = before.Inputs();
   absl::StatusOr<std::vector<Tensor>> found = Facts(after).Run(Graph::kMain, inputs);
   if (!found.ok()) {
-    const bool is_broken = absl::IsInvalidArgument(found.status()) && !IsOverflow(found.status());
+    // Kernels refuse an integer that overflows as they do an index out of range.
+    const bool is_broken =
+        absl::IsInvalidArgument(found.status()) && !HasCause(found.status(), Cause::kOverflow);
     return {
         is_broken ? Judgement::kDifferent : Judgement::kUndecided,
         Cat(is_broken ? "the rewritten graph fails: " : "the rewritten graph was not evaluated: ",
@@ -259,13 +257,13 @@ Judgement Judge(const Sample& before, Graph& after) {
   std::optional<Sample> rewritten = FromGraph(after);
   if (!rewritten) return {Judgement::kUndecided, "the rewritten graph has subgraphs"};
   for (size_t i = 0; i < inputs.size(); ++i) rewritten->values[i].tensor = inputs[i];
-  Bench bench(*std::move(rewritten));
-  if (!bench.ComputeAll().ok() || Overflows(before) || Overflows(bench.sample()))
+  SampleEvaluator evaluator(*std::move(rewritten));
+  if (!evaluator.ComputeAll().ok() || Overflows(before) || Overflows(evaluator.sample()))
     return {Judgement::kUndecided, "the results overflow"};
   Random random({});
   for (int run = 0; run < kNoisyRuns && !suspects.empty(); ++run) {
     ClearRounding(WithShakenFolds(before, random), before, random, suspects);
-    ClearRounding(bench.sample(), before, random, suspects);
+    ClearRounding(evaluator.sample(), before, random, suspects);
   }
   if (suspects.empty()) return {Judgement::kSame, "", *std::move(found)};
   const size_t output = suspects[0].output;

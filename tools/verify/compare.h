@@ -1,4 +1,4 @@
-// Whether a rewrite changed a sample's results by more than rounding can explain.
+// Judges whether a rewrite changed a sample's results by more than rounding can explain.
 //
 // No fixed tolerance can tell: cancellation magnifies an error without bound, and a comparison or
 // a Floor turns it into a step. So where results differ, both graphs are evaluated many more times
@@ -21,7 +21,8 @@ struct Judgement {
 
 Judgement Judge(const Sample& before, Graph& after);
 
-// Whether other roundings leave the results about the same, so that any runtime should give them.
+// Returns whether other roundings leave the results about the same, so that any runtime should give
+// them.
 bool IsSteady(const Sample& sample);
 
 }  // namespace graft::verify

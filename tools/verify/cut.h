@@ -1,4 +1,4 @@
-// Parts of a sample.
+// Cuts parts out of a sample.
 #pragma once
 
 #include <optional>
@@ -8,13 +8,15 @@
 
 namespace graft::verify {
 
-// What is left of `whole` if it has only these outputs. Nothing if they do not need its root.
+// Returns what is left of `whole` if it has only these outputs, or nothing if they do not need its
+// root.
 std::optional<Case> WithOutputs(const Case& whole, std::vector<int> outputs);
 
-// Likewise if the result `value` becomes an input with the tensor that it has.
+// Returns what is left of `whole` if the result `value` becomes an input with the tensor that it
+// has.
 std::optional<Case> WithInputFor(const Case& whole, int value);
 
-// The results of the root.
+// Returns the results of the root.
 std::vector<int> RootResults(const Case& whole);
 
 }  // namespace graft::verify

@@ -71,7 +71,7 @@ absl::Status SaveTensors(const std::vector<Tensor>& tensors, const std::string& 
 
 }  // namespace
 
-Evidence EvidenceOf(const Transform& rule, const Case& instance) {
+Evidence EvidenceOf(const Rule& rule, const Case& instance) {
   const Sample& sample = instance.sample;
   Graph after = *Rewritten(rule, sample, instance.root);
   const Judgement judgement = Judge(sample, after);
@@ -92,7 +92,7 @@ Evidence EvidenceOf(const Transform& rule, const Case& instance) {
           Printed(outputs, judgement.after)};
 }
 
-absl::Status Save(const Transform& rule, const Case& instance, const std::string& folder) {
+absl::Status Save(const Rule& rule, const Case& instance, const std::string& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) return Invalid(folder, ": ", error.message());

@@ -5,12 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include "tools/verify/subject.h"
+#include "tools/verify/rule_under_test.h"
 
 namespace graft::verify {
 
 struct Evidence {
-  std::string difference;  // The first; empty if there is none.
+  std::string difference;  // Describes the first difference, if there is one.
   // A `test` block whose inputs have their values as defaults. It fails while the rule fires there.
   std::string test;
   std::string rewritten;  // The graph's body after the rewrite.
@@ -19,10 +19,10 @@ struct Evidence {
   Named inputs, before, after;
 };
 
-Evidence EvidenceOf(const Transform& rule, const Case& instance);
+Evidence EvidenceOf(const Rule& rule, const Case& instance);
 
 // Makes the folder, with `model` and `rewritten` in their dialect's own format (or as graph text
 // if it has none), `input_N.npy`, `output_N.npy`, `rewritten_output_N.npy` and `test.graft`.
-absl::Status Save(const Transform& rule, const Case& instance, const std::string& folder);
+absl::Status Save(const Rule& rule, const Case& instance, const std::string& folder);
 
 }  // namespace graft::verify

@@ -8,11 +8,9 @@
 namespace graft::verify {
 namespace {
 
-using Kind = Expr::Kind;
-
-void Abandon(const Target& target, Frame& frame) {
+void Abandon(const BindTarget& target, Frame& frame) {
   if (target.slot >= 0) frame[target.slot] = Datum::Unknown("its `let` failed");
-  for (const Target& item : target.items) Abandon(item, frame);
+  for (const BindTarget& item : target.items) Abandon(item, frame);
 }
 
 // The share of the items on which two values agree.
@@ -27,7 +25,6 @@ double Agreement(const Datum& a, const Datum& b) {
 
 // Gives partial credit to conditions, so that a search can tell when it gets nearer.
 struct Grader {
-  const Registry& registry;
   Facts& facts;
   Builder& builder;
   int version;
@@ -40,23 +37,21 @@ struct Grader {
   // 1 if it holds.
   double Grade(const Expr& expr, Frame& frame) {
     double grade = 0;
-    if (expr.kind == Kind::kAnd) {
-      for (const Expr* child : expr.children) grade += Grade(*child, frame);
-      return grade / static_cast<double>(expr.children.size());
+    if (const auto* all = expr.As<AndExpr>()) {
+      for (const Expr* operand : all->operands) grade += Grade(*operand, frame);
+      return grade / static_cast<double>(all->operands.size());
     }
     if (Evaluate(expr, frame).is_true()) return 1;
     if (first_failure == nullptr) first_failure = &expr;
-    if (expr.kind == Kind::kOr) {
-      for (const Expr* child : expr.children) grade = std::max(grade, Grade(*child, frame));
-    } else if (expr.kind == Kind::kApply) {
-      Frame inner(expr.defined->frame_size);
-      for (size_t i = 0; i < expr.children.size(); ++i)
-        inner[i] = Evaluate(*expr.children[i], frame);
-      grade = Grade(*expr.defined->body, inner);
-    } else if (expr.kind == Kind::kCall && expr.function == registry.FindFunction("==")) {
-      grade = Agreement(Evaluate(*expr.children[0], frame), Evaluate(*expr.children[1], frame));
-    } else if (expr.kind == Kind::kCall && expr.function == registry.FindFunction("all")) {
-      const Datum items = Evaluate(*expr.children[0], frame);
+    if (const auto* any = expr.As<OrExpr>()) {
+      for (const Expr* operand : any->operands) grade = std::max(grade, Grade(*operand, frame));
+    } else if (const auto* call = expr.As<ApplyExpr>()) {
+      Frame inner = Interpreter(facts, frame, version, &builder).FrameFor(*call);
+      grade = Grade(*call->function->body, inner);
+    } else if (const CallExpr* equal = AsCallOf(expr, "==")) {
+      grade = Agreement(Evaluate(*equal->args[0], frame), Evaluate(*equal->args[1], frame));
+    } else if (const CallExpr* all = AsCallOf(expr, "all")) {
+      const Datum items = Evaluate(*all->args[0], frame);
       if (items.Is(Datum::Kind::kList))
         grade = Agreement(items, Datum::Of(Datum::List(items.list().size(), Datum::Bool(true))));
     }
@@ -66,24 +61,25 @@ struct Grader {
   double Grade(std::span<const Clause> clauses, Frame frame) {
     double progress = 1;
     for (const Clause& clause : clauses) {
-      if (clause.kind == Clause::Kind::kWhere) {
-        progress += Grade(*clause.expr, frame);
+      if (const auto* where = clause.As<WhereClause>()) {
+        progress += Grade(*where->condition, frame);
         continue;
       }
-      const Datum datum = Evaluate(*clause.expr, frame);
+      const auto& let = clause.Get<LetClause>();
+      const Datum datum = Evaluate(*let.value, frame);
       if (!datum.is_unknown() &&
-          Interpreter(facts, frame, version, &builder).Bind(clause.target, datum)) {
+          Interpreter(facts, frame, version, &builder).Bind(let.target, datum)) {
         progress += 1;
         continue;
       }
-      if (first_failure == nullptr) first_failure = clause.expr;
-      Abandon(clause.target, frame);
+      if (first_failure == nullptr) first_failure = let.value;
+      Abandon(let.target, frame);
     }
     return progress;
   }
 };
 
-std::string WhyRefused(const Transform& rule, const Sample& sample, int root) {
+std::string WhyRefused(const Rule& rule, const Sample& sample, int root) {
   Graph graph = ToGraph(sample);
   Session session(graph, {});
   session.Try(rule, NodeId(root));
@@ -94,16 +90,17 @@ std::string WhyRefused(const Transform& rule, const Sample& sample, int root) {
 
 }  // namespace
 
-std::optional<Graph> Rewritten(const Transform& rule, const Sample& sample, int root) {
+std::optional<Graph> Rewritten(const Rule& rule, const Sample& sample, int root) {
   Graph graph = ToGraph(sample);
   const bool fired = Session(graph, {}).Try(rule, NodeId(root));
   return fired ? std::optional(std::move(graph)) : std::nullopt;
 }
 
-Miss WhyNot(const Clues& clues, const Sample& sample, int root) {
-  Rule patterns = clues.transform.rule;
-  patterns.clauses.resize(patterns.clauses_before_use_check);
-  const auto rest = std::span(clues.transform.rule.clauses).subspan(patterns.clauses.size());
+NearMiss WhyNot(const RuleSummary& summary, const Sample& sample, int root) {
+  Rule patterns = summary.rule;
+  patterns.clauses.erase(patterns.clauses.begin() + patterns.clauses_before_use_check,
+                         patterns.clauses.end());
+  const auto rest = std::span(summary.rule.clauses).subspan(patterns.clauses.size());
 
   Graph graph = ToGraph(sample);
   Facts facts(graph);
@@ -111,16 +108,16 @@ Miss WhyNot(const Clues& clues, const Sample& sample, int root) {
   Frame frame;
   Binder binder(facts, frame, &builder);
   const int version = graph.VersionOf(*sample.dialect, Graph::kMain);
-  Miss best = {0, "no graph that was built matched the pattern"};
+  NearMiss best = {0, "no graph that was built matched the pattern"};
   graph.Begin();
   builder.Start(Graph::kMain, root);
   int matches = 0;
   binder.Search(patterns, NodeId(root), version, [&] {
-    Grader grader = {clues.registry, facts, builder, version};
+    Grader grader = {facts, builder, version};
     const double progress = grader.Grade(rest, frame);
     if (progress > best.progress) {
       const Expr* failure = grader.first_failure;
-      best = {progress, failure == nullptr ? WhyRefused(clues.transform, sample, root)
+      best = {progress, failure == nullptr ? WhyRefused(summary.rule, sample, root)
                                            : Cat("no graph was found that satisfies `",
                                                  failure->span.text(), '`')};
     }
@@ -129,33 +126,33 @@ Miss WhyNot(const Clues& clues, const Sample& sample, int root) {
   return best;
 }
 
-std::vector<Case> SitesIn(const Clues& clues, std::span<const Sample> tests) {
+std::vector<Case> SitesIn(const RuleSummary& summary, std::span<const Sample> tests) {
   std::vector<Case> sites;
   for (const Sample& test : tests) {
     for (Case whole = {test}; whole.root < test.nodes.size(); ++whole.root) {
-      const double progress = WhyNot(clues, test, whole.root).progress;
+      const double progress = WhyNot(summary, test, whole.root).progress;
       if (progress == 0) continue;
       // Further roots and conditions on users may need the rest.
       const Case part = *WithOutputs(whole, RootResults(whole));
-      const bool suffices = WhyNot(clues, part.sample, part.root).progress == progress &&
-                            Rewritten(clues.transform, part.sample, part.root).has_value() ==
-                                Rewritten(clues.transform, test, whole.root).has_value();
+      const bool suffices = WhyNot(summary, part.sample, part.root).progress == progress &&
+                            Rewritten(summary.rule, part.sample, part.root).has_value() ==
+                                Rewritten(summary.rule, test, whole.root).has_value();
       sites.push_back(suffices ? part : whole);
     }
   }
   return sites;
 }
 
-std::set<int> AlternativesIn(const Clues& clues, const Sample& sample) {
+std::set<int> AlternativesIn(const RuleSummary& summary, const Sample& sample) {
   std::set<int> found;
   Graph graph = ToGraph(sample);
   Facts facts(graph);
-  for (const auto& [place, index] : clues.alternative_of) {
+  for (const auto& [place, index] : summary.alternative_of) {
     const auto [pattern, op] = place;
-    if (pattern->kind == Pattern::Kind::kLiteral || pattern->kind == Pattern::Kind::kList) continue;
+    if (pattern->Is<LiteralPattern, ListPattern>()) continue;
     for (uint32_t node = 0; !found.contains(index) && node < sample.nodes.size(); ++node) {
       if (op != nullptr && sample.nodes[node].op != op) continue;
-      Frame frame(clues.transform.rule.frame_size);
+      Frame frame(summary.rule.frame_size);
       if (Binder(facts, frame).Test(*pattern, graph.output(NodeId(node), 0)) == true)
         found.insert(index);
     }

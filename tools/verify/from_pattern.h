@@ -13,10 +13,11 @@ namespace graft::verify {
 
 class PatternSampler {
  public:
-  PatternSampler(Sample setting, const Clues& clues, int goal, Lore& lore, Choices& choices)
-      : sampler_(std::move(setting), clues, lore, choices),
-        bench_(sampler_.bench()),
-        clues_(clues),
+  PatternSampler(Sample setting, const RuleSummary& summary, int goal, OpKnowledge& knowledge,
+                 Choices& choices)
+      : sampler_(std::move(setting), summary, knowledge, choices),
+        evaluator_(sampler_.evaluator()),
+        summary_(summary),
         goal_(goal),
         choices_(choices) {}
 
@@ -38,54 +39,56 @@ class PatternSampler {
   struct Operand {
     int value = kAbsent;
     const Pattern* leaf = nullptr;
-    std::vector<int> cells;  // That the leaf binds.
+    std::vector<int> cells;  // The cells that the leaf binds.
     Key key;
   };
   using Built = std::optional<Operand>;
 
   // The structure: from_pattern.cc. `given` takes the place of a call's operands from the first on.
   Built Build(const Pattern& pattern, Key key, std::span<const Operand> given = {});
-  Built BuildNamed(const Pattern& pattern, Key key, std::span<const Operand> given);
+  Built BuildParameter(const ParameterPattern& use, Key key);
+  Built BuildOutput(const OutputPattern& output, Key key);
+  Built BuildNamed(const NamedPattern& pattern, Key key, std::span<const Operand> given);
   Built BuildLeaf(const Pattern& pattern, Key key);
   bool IsProduced(Key key);
   Built BuildProducer(Key key);
-  Built BuildChain(const Pattern& chain, Key key);
+  Built BuildChain(const ChainPattern& chain, Key key);
   Built BuildGroup(const Pattern& group, Key key);
   Built BuildCall(const Pattern& call, Key key, std::span<const Operand> given);
-  bool AppendChildren(const Pattern& call, const Pattern::Form& form, Key key,
+  bool AppendChildren(const CallPattern& call, const OpPattern& form, Key key,
                       std::vector<Operand>& operands);
   bool AppendOperands(const Pattern& pattern, Key key, std::vector<Operand>& operands);
   // Calls `round` as often as an earlier list of the same name is long, or else `count` times.
-  bool Repeat(const Pattern& pattern, int count, absl::FunctionRef<bool(int)> round);
+  bool Repeat(const RepetitionPattern& pattern, int count, absl::FunctionRef<bool(int)> round);
   bool Define(int slot, Key key);
   int CellOf(int slot);
   int ProducerOf(int value) const;
   const Pattern& ChooseBranch(const Pattern& either, Key key);
-  const Pattern::Form& ChooseForm(const Pattern& call, Key key);
+  const OpPattern& ChooseForm(const Pattern& call, Key key);
   bool IsGoal(const Pattern& pattern, const OpDef* op) const;
   bool HoldsGoal(const Pattern& pattern) const;
   void Take(const Pattern& pattern, const OpDef* op);
 
   // One node's leaves and arguments: from_pattern_args.cc.
-  bool Fill(const Pattern& call, const Pattern::Form& form, std::span<const Operand> operands,
+  bool Fill(const Pattern& call, const OpPattern& form, std::span<const Operand> operands,
             bool is_root, Key key, Node& node);
   bool FillLeaf(const Operand& operand, Node& node, int position);
   bool FillNamed(const Pattern& pattern, Key key, Node& node, int index);
-  bool FillFree(Key key, Node& node, int position, const Wish& wish);
+  bool FillFree(Key key, Node& node, int position, const ArgRequest& request);
   Datum Spell(const Pattern& pattern, Key key, const Node& node, int index);
-  Wish WishFor(std::span<const int> cells, std::string_view field);
+  ArgRequest RequestFor(std::span<const int> cells, std::string_view field);
   Frame CurrentFrame();
 
   Sampler sampler_;
-  Bench& bench_;
-  const Clues& clues_;
+  SampleEvaluator& evaluator_;
+  const RuleSummary& summary_;
   int goal_;
   Choices& choices_;
 
   std::vector<Cell> cells_;
   std::map<int, int> scope_;  // Cells, by slot.
   std::set<int> defining_;    // The slots of the named nodes under construction.
-  int depth_ = 0;             // Of calls within each other.
+  int depth_ = 0;             // Counts the calls around the one being built.
   bool in_producer_ = false;
   std::vector<int> alternatives_;
   std::vector<int> outputs_;

@@ -6,15 +6,13 @@
 namespace graft::verify {
 namespace {
 
-using Kind = Pattern::Kind;
-
 Datum NotYet() { return Datum::Unknown("it is not drawn yet"); }
 
 Datum EvaluateHint(const Hint& hint, Facts& facts, Frame frame, int version) {
-  for (const Expr* call : hint.path) {
-    Frame inner(call->defined->frame_size, NotYet());
-    for (size_t i = 0; i < call->children.size(); ++i)
-      inner[i] = Interpreter(facts, frame, version, nullptr).Evaluate(*call->children[i]);
+  for (const ApplyExpr* call : hint.path) {
+    Frame inner(call->function->frame_size, NotYet());
+    for (size_t i = 0; i < call->args.size(); ++i)
+      inner[i] = Interpreter(facts, frame, version, nullptr).Evaluate(*call->args[i]);
     frame = std::move(inner);
   }
   return Interpreter(facts, frame, version, nullptr).Evaluate(*hint.other);
@@ -23,13 +21,13 @@ Datum EvaluateHint(const Hint& hint, Facts& facts, Frame frame, int version) {
 }  // namespace
 
 Frame PatternSampler::CurrentFrame() {
-  Frame frame(clues_.transform.rule.frame_size, NotYet());
+  Frame frame(summary_.rule.frame_size, NotYet());
   for (const auto& [slot, index] : scope_) {
     const Cell& cell = cells_[index];
     if (cell.node >= 0) {
-      frame[slot] = bench_.NodeDatum(cell.node);
+      frame[slot] = evaluator_.NodeDatum(cell.node);
     } else if (cell.value) {
-      frame[slot] = bench_.ValueDatum(*cell.value);
+      frame[slot] = evaluator_.ValueDatum(*cell.value);
     } else if (cell.datum) {
       frame[slot] = cell.datum;
     }
@@ -37,41 +35,43 @@ Frame PatternSampler::CurrentFrame() {
   return frame;
 }
 
-Wish PatternSampler::WishFor(std::span<const int> cells, std::string_view field) {
-  Wish wish;
+ArgRequest PatternSampler::RequestFor(std::span<const int> cells, std::string_view field) {
+  ArgRequest request;
   Frame frame;
-  const Graph& graph = bench_.facts().graph();
+  const Graph& graph = evaluator_.facts().graph();
   const int version = graph.VersionOf(graph.dialect(), Graph::kMain);
-  for (const Hint& hint : clues_.hints) {
+  for (const Hint& hint : summary_.hints) {
     const auto is_subject = [&](int cell) { return cells_[cell].slot == hint.slot; };
     if (in_producer_ ||
         (hint.slot < 0 ? hint.field != field : std::ranges::none_of(cells, is_subject)))
       continue;
     if (frame.empty()) {
       frame = CurrentFrame();
-      Interpreter interpreter(bench_.facts(), frame, version, nullptr);
-      for (const Clause& clause : clues_.transform.rule.clauses) {
-        if (clause.kind == Clause::Kind::kLet)
-          interpreter.Bind(clause.target, interpreter.Evaluate(*clause.expr));
+      Interpreter interpreter(evaluator_.facts(), frame, version, nullptr);
+      for (const Clause& clause : summary_.rule.clauses) {
+        if (const auto* let = clause.As<LetClause>())
+          interpreter.Bind(let->target, interpreter.Evaluate(*let->value));
       }
     }
-    const Datum other = EvaluateHint(hint, bench_.facts(), frame, version);
-    Datum::List* const lists[] = {&wish.values, &wish.shapes, &wish.ranks, &wish.dtypes};
+    const Datum other = EvaluateHint(hint, evaluator_.facts(), frame, version);
+    Datum::List* const lists[] = {&request.values, &request.shapes, &request.ranks,
+                                  &request.dtypes};
     const bool several = hint.is_list_of_them && other.Is(Datum::Kind::kList);
     for (const Datum& one : several ? std::span(other.list()) : std::span(&other, 1)) {
       if (!one.is_unknown() && !one.is_none()) lists[hint.aspect]->push_back(one);
     }
   }
-  return wish;
+  return request;
 }
 
-bool PatternSampler::FillFree(Key key, Node& node, int position, const Wish& wish) {
+bool PatternSampler::FillFree(Key key, Node& node, int position, const ArgRequest& request) {
   const ArgDef& arg = *node.op->OperandAt(position);
   if (arg.kind != ArgKind::kAny && position < node.op->num_operands)
-    return sampler_.SetArg(key, node, position, sampler_.DrawArg(key, node, position, wish), wish);
-  if (!arg.versions.Has(bench_.VersionOf(*node.op))) return true;
-  if (arg.optional && !wish.present && !choices_.Maybe(key / "present", 0.5)) return true;
-  return sampler_.DrawOperand(key, node, position, wish);
+    return sampler_.SetArg(key, node, position, sampler_.DrawArg(key, node, position, request),
+                           request);
+  if (!arg.versions.Has(evaluator_.VersionOf(*node.op))) return true;
+  if (arg.optional && !request.present && !choices_.Maybe(key / "present", 0.5)) return true;
+  return sampler_.DrawOperand(key, node, position, request);
 }
 
 bool PatternSampler::FillLeaf(const Operand& operand, Node& node, int position) {
@@ -81,21 +81,21 @@ bool PatternSampler::FillLeaf(const Operand& operand, Node& node, int position) 
   const Key key = operand.key / node.op->name;
   const auto bound = std::ranges::find_if(
       operand.cells, [this](int cell) { return cells_[cell].value || cells_[cell].datum; });
-  const Wish constant = {.constant = true};
+  const ArgRequest constant = {.constant = true};
   bool filled = true;
   if (bound != operand.cells.end() && cells_[*bound].value) {
     OperandOf(node, position) = *cells_[*bound].value;
   } else if (bound != operand.cells.end()) {
     filled = !arg.variadic && sampler_.SetArg(key, node, position, *cells_[*bound].datum, constant);
-  } else if (leaf.kind == Kind::kLiteral) {
+  } else if (const auto* literal = leaf.As<LiteralPattern>()) {
     const bool is_data = arg.kind == ArgKind::kAny || arg.kind == ArgKind::kInts || arg.variadic;
-    filled = is_data ? sampler_.SetLiteral(key, node, position, leaf.literal)
-                     : sampler_.SetArg(key, node, position, leaf.literal, constant);
+    filled = is_data ? sampler_.SetLiteral(key, node, position, literal->value)
+                     : sampler_.SetArg(key, node, position, literal->value, constant);
   } else {
-    Wish wish = WishFor(operand.cells, arg.name);
-    wish.constant = leaf.constant;
-    wish.present = !leaf.optional;
-    filled = FillFree(key, node, position, wish);
+    ArgRequest request = RequestFor(operand.cells, arg.name);
+    request.constant = leaf.Get<LeafPattern>().constant;
+    request.present = !leaf.Get<LeafPattern>().optional;
+    filled = FillFree(key, node, position, request);
   }
   for (const int cell : operand.cells) cells_[cell].value = OperandOf(node, position);
   return filled;
@@ -103,47 +103,48 @@ bool PatternSampler::FillLeaf(const Operand& operand, Node& node, int position) 
 
 // A value that the pattern of a named argument, or of one of its items, matches.
 Datum PatternSampler::Spell(const Pattern& pattern, Key key, const Node& node, int index) {
-  if (pattern.kind == Kind::kLiteral) return pattern.literal;
-  if (pattern.kind == Kind::kEither) return Spell(ChooseBranch(pattern, key), key, node, index);
-  if (pattern.kind == Kind::kList) {
+  if (const auto* literal = pattern.As<LiteralPattern>()) return literal->value;
+  if (pattern.Is<EitherPattern>()) return Spell(ChooseBranch(pattern, key), key, node, index);
+  if (const auto* list = pattern.As<ListPattern>()) {
     Datum::List items;
-    for (size_t i = 0; i < pattern.children.size(); ++i)
-      items.push_back(Spell(*pattern.children[i], key / i, node, index));
+    for (size_t i = 0; i < list->items.size(); ++i)
+      items.push_back(Spell(*list->items[i], key / i, node, index));
     return Datum::Of(std::move(items));
   }
-  const int cell = pattern.slot >= 0 ? CellOf(pattern.slot) : -1;
+  const int cell = pattern.Is<VariablePattern>() ? CellOf(SlotOf(pattern)) : -1;
   if (cell >= 0 && cells_[cell].datum) return *cells_[cell].datum;
   if (cell >= 0 && cells_[cell].value) {
-    return *cells_[cell].value == kAbsent ? Datum() : ToNested(bench_.tensor(*cells_[cell].value));
+    return *cells_[cell].value == kAbsent ? Datum()
+                                          : ToNested(evaluator_.tensor(*cells_[cell].value));
   }
-  const Wish wish = WishFor({&cell, cell >= 0 ? 1U : 0U}, "");
-  Datum item = sampler_.DrawItem(key, node, index, wish);
+  const ArgRequest request = RequestFor({&cell, cell >= 0 ? 1U : 0U}, "");
+  Datum item = sampler_.DrawItem(key, node, index, request);
   // A row of a table, as in `paddings: [[0, 0], rows, columns, [0, 0]]`.
   if (node.op->args[index].kind == ArgKind::kAny && choices_.Maybe(key / "row", 0.5))
-    item = Datum::Of(Datum::List{item, sampler_.DrawItem(key / "second", node, index, wish)});
+    item = Datum::Of(Datum::List{item, sampler_.DrawItem(key / "second", node, index, request)});
   if (cell >= 0) cells_[cell].datum = item;
   return item;
 }
 
 bool PatternSampler::FillNamed(const Pattern& pattern, Key key, Node& node, int index) {
-  const int cell = pattern.kind == Kind::kVariable ? CellOf(pattern.slot) : -1;
+  const int cell = pattern.Is<VariablePattern>() ? CellOf(SlotOf(pattern)) : -1;
   const bool is_free = cell >= 0 && !cells_[cell].datum && !cells_[cell].value;
-  Wish wish = is_free ? WishFor({&cell, 1}, node.op->args[index].name) : Wish();
-  wish.constant = true;
+  ArgRequest request = is_free ? RequestFor({&cell, 1}, node.op->args[index].name) : ArgRequest();
+  request.constant = true;
   if (is_free) {
-    if (!sampler_.SetArg(key, node, index, sampler_.DrawArg(key, node, index, wish), wish))
+    if (!sampler_.SetArg(key, node, index, sampler_.DrawArg(key, node, index, request), request))
       return false;
-    cells_[cell].datum = bench_.Arg(node, index);
+    cells_[cell].datum = evaluator_.Arg(node, index);
     return !cells_[cell].datum->is_unknown();
   }
   const Datum datum = Spell(pattern, key, node, index);
-  const bool is_default =
-      node.op->args[index].optional && EqualByValue(bench_.Arg(node, index), datum).value_or(false);
+  const bool is_default = node.op->args[index].optional &&
+                          EqualByValue(evaluator_.Arg(node, index), datum).value_or(false);
   return (is_default && !choices_.Maybe(key / "spelled", 0.6)) ||
-         sampler_.SetArg(key, node, index, datum, wish);
+         sampler_.SetArg(key, node, index, datum, request);
 }
 
-bool PatternSampler::Fill(const Pattern& call, const Pattern::Form& form,
+bool PatternSampler::Fill(const Pattern& call, const OpPattern& form,
                           std::span<const Operand> operands, bool is_root, Key key, Node& node) {
   const OpDef& op = *form.op;
   const int count = static_cast<int>(operands.size());
@@ -151,9 +152,8 @@ bool PatternSampler::Fill(const Pattern& call, const Pattern::Form& form,
   for (const Operand& operand : operands) node.operands.push_back(operand.value);
   const auto is_data = [&](int i) { return op.OperandAt(i)->kind == ArgKind::kAny; };
   const auto named = [&](int index) -> const Pattern* {
-    const auto found = std::ranges::find(form.named, index, &Pattern::Form::Named::arg);
-    return found == form.named.end() || found->pattern->kind == Kind::kAny ? nullptr
-                                                                           : found->pattern;
+    const auto found = std::ranges::find(form.named, index, &OpPattern::Named::arg);
+    return found == form.named.end() || found->pattern->Is<AnyPattern>() ? nullptr : found->pattern;
   };
   const auto is_left_out = [&](int index) { return (form.unmentioned >> index & 1) != 0; };
 
@@ -162,16 +162,18 @@ bool PatternSampler::Fill(const Pattern& call, const Pattern::Form& form,
     for (int i = 0; i < count; ++i) {
       const Pattern* leaf = operands[i].leaf;
       if (leaf == nullptr || !is_data(i)) continue;
-      const bool is_late = op.broadcasts && (leaf->constant || leaf->kind == Kind::kLiteral);
+      const bool is_late =
+          op.broadcasts && (leaf->Is<LiteralPattern>() || leaf->Get<LeafPattern>().constant);
       if (is_late == constants && !FillLeaf(operands[i], node, i)) return false;
     }
   }
   int total = std::max(count, op.num_operands);
-  if (op.is_variadic() && call.open) total += choices_.Pick(key / "more", {2, 2, 0.7});
+  if (op.is_variadic() && call.Get<NodePattern>().open)
+    total += choices_.Pick(key / "more", {2, 2, 0.7});
   for (int i = count; i < total; ++i) {
     const int index = std::min(i, op.num_operands - 1);
     if (!is_data(i) || named(index) != nullptr || is_left_out(index)) continue;
-    if (!FillFree(key / i, node, i, WishFor({}, op.args[index].name))) return false;
+    if (!FillFree(key / i, node, i, RequestFor({}, op.args[index].name))) return false;
   }
   for (int i = 0; i < op.args.size(); ++i) {
     const Key own = key / op.args[i].name;
@@ -182,16 +184,17 @@ bool PatternSampler::Fill(const Pattern& call, const Pattern::Form& form,
     } else if (const Pattern* pattern = named(i)) {
       filled = FillNamed(*pattern, own, node, i);
     } else if (!(is_operand && is_data(i)) && (!is_left_out(i) || (is_root && i == op.fused_arg))) {
-      const Wish wish = WishFor({}, op.args[i].name);
-      filled = sampler_.SetArg(own, node, i, sampler_.DrawArg(own, node, i, wish), wish);
+      const ArgRequest request = RequestFor({}, op.args[i].name);
+      filled = sampler_.SetArg(own, node, i, sampler_.DrawArg(own, node, i, request), request);
     }
     if (!filled) return false;
   }
-  if (op.commutative && !call.ordered && node.operands.size() == 2 &&
+  const bool is_ordered = call.Is<CallPattern>() && call.Get<CallPattern>().ordered;
+  if (op.commutative && !is_ordered && node.operands.size() == 2 &&
       choices_.Maybe(key / "swapped", 0.3)) {
     std::swap(node.operands[0], node.operands[1]);
   }
-  sampler_.DrawOutputCount(key, node, call.output + 1);
+  sampler_.DrawOutputCount(key, node, call.Get<NodePattern>().output + 1);
   return true;
 }
 

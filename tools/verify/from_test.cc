@@ -10,11 +10,12 @@ constexpr double kChange = 0.15;
 
 class TestSampler {
  public:
-  TestSampler(const Case& test, Sample setting, const Clues& clues, Lore& lore, Choices& choices)
+  TestSampler(const Case& test, Sample setting, const RuleSummary& summary, OpKnowledge& knowledge,
+              Choices& choices)
       : test_(test.sample),
         root_(test.root),
-        sampler_(std::move(setting), clues, lore, choices),
-        bench_(sampler_.bench()),
+        sampler_(std::move(setting), summary, knowledge, choices),
+        evaluator_(sampler_.evaluator()),
         choices_(choices),
         values_(test_.values.size(), kAbsent) {}
 
@@ -30,16 +31,16 @@ class TestSampler {
       };
       const auto results = std::span(test_.values).subspan(model.first_output, model.num_outputs);
       const std::optional<int> added = sampler_.AddNode(key, *model.op, fill, results);
-      if (!added) return {{}, sampler_.failure(), static_cast<int>(i), -1, {}, bench_.effort()};
+      if (!added) return {{}, sampler_.failure(), static_cast<int>(i), -1, {}, evaluator_.effort()};
       if (i == root_) root = *added;
       for (int k = 0; k < model.num_outputs; ++k)
-        values_[model.first_output + k] = bench_.sample().nodes.back().first_output + k;
+        values_[model.first_output + k] = evaluator_.sample().nodes.back().first_output + k;
     }
     std::vector<int> outputs;
     for (const int output : test_.outputs) {
       if (test_.values[output].kind == ValueKind::kResult) outputs.push_back(values_[output]);
     }
-    const int64_t effort = bench_.effort();
+    const int64_t effort = evaluator_.effort();
     return {sampler_.Finish(std::move(outputs)),
             {},
             static_cast<int>(test_.nodes.size()),
@@ -112,7 +113,7 @@ class TestSampler {
     } else {
       std::optional<Sample::Value> leaf = Vary(key, model);
       if (!leaf) return false;
-      OperandOf(node, position) = bench_.AddLeaf(*std::move(leaf));
+      OperandOf(node, position) = evaluator_.AddLeaf(*std::move(leaf));
     }
     values_[source] = OperandOf(node, position);
     return true;
@@ -158,17 +159,18 @@ class TestSampler {
   const Sample& test_;
   int root_;
   Sampler sampler_;
-  Bench& bench_;
+  SampleEvaluator& evaluator_;
   Choices& choices_;
   std::vector<int> values_;  // The sample's, by the test's.
 };
 
 }  // namespace
 
-Generated FromTest(const Case& test, const Clues& clues, Lore& lore, Choices& choices) {
+Generated FromTest(const Case& test, const RuleSummary& summary, OpKnowledge& knowledge,
+                   Choices& choices) {
   Sample setting = {test.sample.catalog, test.sample.dialect, test.sample.versions};
   DrawVersion(choices, setting);
-  return TestSampler(test, std::move(setting), clues, lore, choices).Generate();
+  return TestSampler(test, std::move(setting), summary, knowledge, choices).Generate();
 }
 
 }  // namespace graft::verify

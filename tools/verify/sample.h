@@ -13,7 +13,7 @@ namespace graft::verify {
 
 inline constexpr int kAbsent = -1;
 
-// Whether the dialect's files have a place for a tensor's scale.
+// Returns whether the dialect's files have a place for a tensor's scale.
 bool HasQuantization(const Dialect& dialect);
 
 constexpr bool IsQuantizedStorage(DType dtype) {
@@ -42,10 +42,10 @@ struct Sample {
   std::vector<Node> nodes;  // Each after those that it uses.
   std::vector<int> outputs;
 
-  // The tensors of the inputs and outputs.
+  // These return the tensors of the inputs and outputs.
   std::vector<Tensor> Inputs() const;
   std::vector<Tensor> Outputs() const;
-  // What shrinking minimises.
+  // Returns the measure that shrinking minimises.
   int64_t Size() const;
 };
 
@@ -55,10 +55,12 @@ struct Case {
   int root = 0;
 };
 
-// Node i of the sample is NodeId(i). With `defaults`, each input has its tensor as its default.
+// Makes a graph in which node i of the sample is NodeId(i). With `defaults`, each input has its
+// tensor as its default.
 Graph ToGraph(const Sample& sample, bool defaults = false);
 
-// Only constants and inputs with a default get a tensor. Nothing if the graph has subgraphs.
+// Makes a sample in which only constants and inputs with a default have a tensor. Returns nothing
+// if the graph has subgraphs.
 std::optional<Sample> FromGraph(const Graph& graph);
 
 }  // namespace graft::verify

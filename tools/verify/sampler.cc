@@ -60,8 +60,9 @@ void DrawVersion(Choices& choices, Sample& setting) {
                                 dialect.newest - choices.Pick(kSample / "age", weights));
 }
 
-Sampler::Sampler(Sample setting, const Clues& clues, Lore& lore, Choices& choices)
-    : bench_(std::move(setting)), clues_(clues), lore_(lore), choices_(choices) {}
+Sampler::Sampler(Sample setting, const RuleSummary& summary, OpKnowledge& knowledge,
+                 Choices& choices)
+    : evaluator_(std::move(setting)), summary_(summary), knowledge_(knowledge), choices_(choices) {}
 
 std::optional<int> Sampler::AddNode(Key key, const OpDef& op, absl::FunctionRef<bool(Node&)> fill,
                                     std::span<const Sample::Value> declared) {
@@ -70,11 +71,11 @@ std::optional<int> Sampler::AddNode(Key key, const OpDef& op, absl::FunctionRef<
     failure_ = Unsupported("graft cannot evaluate ", op.QualifiedName());
     return std::nullopt;
   }
-  if (!op.dialect->Declares(op, bench_.VersionOf(op))) {
-    failure_ = Invalid("there is no ", op.name, " in opset ", bench_.VersionOf(op));
+  if (!op.dialect->Declares(op, evaluator_.VersionOf(op))) {
+    failure_ = Invalid("there is no ", op.name, " in opset ", evaluator_.VersionOf(op));
     return std::nullopt;
   }
-  const Bench::Mark start = bench_.Here();
+  const SampleEvaluator::Mark start = evaluator_.Here();
   const size_t first_decision = choices_.Here();
   first_own_list_ = lists_.size();
   for (int failures = 1;; ++failures) {
@@ -83,25 +84,25 @@ std::optional<int> Sampler::AddNode(Key key, const OpDef& op, absl::FunctionRef<
     absl::Status status = Invalid("an argument of ", op.name, " cannot have its value");
     if (fill(node)) {
       while (!node.operands.empty() && node.operands.back() == kAbsent) node.operands.pop_back();
-      status = declared.empty() ? bench_.AddNode(node, DrawResultTypes(key, node))
-                                : bench_.AddNode(node, declared);
-      lore_.AskForStrings(bench_, node, status);
+      status = declared.empty() ? evaluator_.AddNode(node, DrawResultTypes(key, node))
+                                : evaluator_.AddNode(node, declared);
+      knowledge_.AskForStrings(evaluator_, node, status);
       if (status.ok() && std::ranges::count(node.params, Datum::String(kNoSuchString)) > 0)
         status = Unsupported("nothing says which strings it takes, such as a test");
     }
     // NaN hides all that follows it, so most samples do without.
-    if (status.ok() && LeavesItsDomain(bench_.sample()) && !choices_.Maybe(key / "NaN", 0.1))
+    if (status.ok() && LeavesItsDomain(evaluator_.sample()) && !choices_.Maybe(key / "NaN", 0.1))
       status = Invalid(op.name, " gives no number");
-    if (status.ok()) return static_cast<int>(bench_.sample().nodes.size()) - 1;
+    if (status.ok()) return static_cast<int>(evaluator_.sample().nodes.size()) - 1;
     failure_ = InContext(op.name, status);
-    bench_.RollBack(start);
+    evaluator_.RollBack(start);
     lists_.resize(first_own_list_);
     if (failures == kTriesPerNode || !choices_.Retry(first_decision, failures)) return std::nullopt;
   }
 }
 
 std::optional<int> Sampler::AddUnary(Key key, bool bounded, int operand) {
-  const std::vector<const OpDef*>& ops = lore_.Unaries(bench_.sample(), bounded);
+  const std::vector<const OpDef*>& ops = knowledge_.Unaries(evaluator_.sample(), bounded);
   if (ops.empty()) return std::nullopt;
   return AddNode(key, *choices_.OneOf(key / "op", ops), [&](Node& node) {
     node.operands = {operand};
@@ -116,7 +117,7 @@ void Sampler::DrawOutputCount(Key key, Node& node, int at_least) {
   node.num_outputs = std::max({1, required, at_least});
   if (!op.results.empty() && op.results.back().variadic) {
     node.num_outputs += choices_.Pick(key / "outputs", {2, 4, 2, 0.5});
-    const Datum count = op.output_count ? bench_.Declared(node, *op.output_count) : Datum();
+    const Datum count = op.output_count ? evaluator_.Declared(node, *op.output_count) : Datum();
     if (count.Is(Datum::Kind::kInt) && count.as_int() >= at_least && count.as_int() <= 64)
       node.num_outputs = static_cast<int>(count.as_int());
   } else if (node.num_outputs < op.results.size() && choices_.Maybe(key / "outputs", 0.1)) {
@@ -143,13 +144,13 @@ const Shape& Sampler::BaseShape() {
 const Shape& Sampler::AnchorShape(const Node& node) {
   for (int i = 0; i < node.operands.size(); ++i) {
     if (node.operands[i] >= 0 && node.op->OperandAt(i)->kind == ArgKind::kAny)
-      return bench_.tensor(node.operands[i]).shape();
+      return evaluator_.tensor(node.operands[i]).shape();
   }
   return BaseShape();
 }
 
 Sample Sampler::Finish(std::vector<int> outputs) {
-  Sample sample = std::move(bench_.sample());
+  Sample sample = std::move(evaluator_.sample());
   sample.outputs = std::move(outputs);
   const Key key = kSample / "symbols";
   enum Style : uint8_t { kNumbers, kBySize, kByAxis, kRanks };

@@ -98,18 +98,19 @@ Shape Sampler::DrawRegrouping(Key key, const Shape& shape) {
   return sizes;
 }
 
-Shape Sampler::DrawInts(Key key, const Node& node, int index, const Wish& wish) {
+Shape Sampler::DrawInts(Key key, const Node& node, int index, const ArgRequest& request) {
   const bool is_declared = index < node.op->args.size();
   const Shape anchor = AnchorShape(node);
   if (is_declared && node.op->args[index].axis_rank != nullptr) {
     if (!lists_.empty() && choices_.Maybe(key / "again", 0.15))
       return choices_.OneOf(key / "earlier", lists_);
-    return DrawAxes(key / "axes", node, bench_.AxisRank(node, index).value_or(-1));
+    return DrawAxes(key / "axes", node, evaluator_.AxisRank(node, index).value_or(-1));
   }
-  const std::optional<Shape> usual = is_declared ? bench_.Arg(node, index).ToInts() : std::nullopt;
+  const std::optional<Shape> usual =
+      is_declared ? evaluator_.Arg(node, index).ToInts() : std::nullopt;
   const double earlier = lists_.empty() ? 0 : 0.8;
   const int use = choices_.Pick(key, {3, 2, 2, usual ? 4.0 : 0, 2, 1, 2, anchor.empty() ? 0 : 0.7,
-                                      earlier, earlier, clues_.lists.empty() ? 0 : 0.7});
+                                      earlier, earlier, summary_.lists.empty() ? 0 : 0.7});
   key = key / use;
   switch (use) {
     case kPermutation:
@@ -123,7 +124,7 @@ Shape Sampler::DrawInts(Key key, const Node& node, int index, const Wish& wish) 
     case kInverse:
       return Inverse(choices_.OneOf(key, lists_));
     case kSpelled:
-      return choices_.OneOf(key, clues_.lists);
+      return choices_.OneOf(key, summary_.lists);
     case kParts: {
       Shape parts = {choices_.OneOf(key / "axis", anchor)};
       for (int cuts = choices_.Pick(key / "cuts", {1, 4, 2}); cuts > 0 && parts[0] > 1; --cuts) {
@@ -145,7 +146,7 @@ Shape Sampler::DrawInts(Key key, const Node& node, int index, const Wish& wish) 
     } else if (use == kCounts) {
       items[i] = 1 + choices_.Pick(own, {5, 3, 2, 0.3});
     } else {
-      items[i] = is_declared ? DrawItem(own, node, index, wish).as_int() : DrawAmount(own);
+      items[i] = is_declared ? DrawItem(own, node, index, request).as_int() : DrawAmount(own);
     }
   }
   return items;

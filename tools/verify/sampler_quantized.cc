@@ -11,7 +11,7 @@ constexpr Key kQuantized = {2};
 }  // namespace
 
 void Sampler::MaybeQuantize() {
-  if (!clues_.transform.rule.quantized || !HasQuantization(*bench_.sample().dialect)) return;
+  if (!summary_.rule.quantized || !HasQuantization(*evaluator_.sample().dialect)) return;
   constexpr DType kStorages[] = {DType::kUnknown, DType::kI8, DType::kU8, DType::kI16};
   storage_ = kStorages[choices_.Pick(kQuantized, {7, 2, 0.7, 0.3})];
 }
@@ -29,7 +29,7 @@ int Sampler::AddData(Key key, const Node& node, int position, ValueKind kind, Te
   const DType dtype = tensor.dtype();
   Type type = kind == ValueKind::kInput ? tensor.type() : Type();
   if (storage_ == DType::kUnknown || IsIndexOperand(node, position))
-    return bench_.AddLeaf({kind, std::move(tensor), std::move(type)});
+    return evaluator_.AddLeaf({kind, std::move(tensor), std::move(type)});
   if (IsQuantizedStorage(dtype)) {
     type.quantization = DrawQuantization(key / "quantization", dtype);
     if (choices_.Maybe(key / "whole range", 0.6)) {
@@ -41,21 +41,22 @@ int Sampler::AddData(Key key, const Node& node, int position, ValueKind kind, Te
   // A wide integer beside quantized operands is added to their product.
   for (const int operand : node.operands) {
     if (operand == kAbsent || dtype != DType::kI32) continue;
-    const std::optional<Quantization>& other = bench_.sample().values[operand].type.quantization;
+    const std::optional<Quantization>& other =
+        evaluator_.sample().values[operand].type.quantization;
     if (!other) continue;
     const double scale = type.quantization ? type.quantization->scales[0] : 1;
     type.quantization = {{RoundTo(DType::kF32, scale * other->scales[0])}, {0}};
   }
-  return bench_.AddLeaf({kind, std::move(tensor), std::move(type)});
+  return evaluator_.AddLeaf({kind, std::move(tensor), std::move(type)});
 }
 
-// The bench drops it from the results that turn out to be floats, booleans or indices.
+// The evaluator drops it from the results that turn out to be floats, booleans or indices.
 std::vector<Sample::Value> Sampler::DrawResultTypes(Key key, const Node& node) {
   if (storage_ == DType::kUnknown) return {};
   Type type = {storage_};
   for (const int operand : node.operands) {
     if (operand == kAbsent || type.quantization) continue;
-    const Sample::Value& value = bench_.sample().values[operand];
+    const Sample::Value& value = evaluator_.sample().values[operand];
     if (value.type.quantization)
       type = {.dtype = value.tensor.dtype(), .quantization = value.type.quantization};
   }

@@ -85,16 +85,16 @@ DType Sampler::DrawDType(Key key, DTypeSet allowed, DType usual) {
 DTypeSet Sampler::OperandTypes(const OpDef& op, int position, DTypeSet of_result) const {
   const ArgDef* arg = op.OperandAt(position);
   if (arg == nullptr) return kAllTypes;
-  const DTypeSet allowed = AllowedFor(op, *arg, bench_.VersionOf(op));
+  const DTypeSet allowed = AllowedFor(op, *arg, evaluator_.VersionOf(op));
   const bool is_handed_on =
       arg->type_var >= 0 && !op.results.empty() && arg->type_var == op.results[0].type_var;
   return is_handed_on && (allowed & of_result) != 0 ? allowed & of_result : allowed;
 }
 
-DType Sampler::OperandDType(Key key, const Node& node, int position, const Wish& wish) {
+DType Sampler::OperandDType(Key key, const Node& node, int position, const ArgRequest& request) {
   const OpDef& op = *node.op;
   const ArgDef& arg = *op.OperandAt(position);
-  const int version = bench_.VersionOf(op);
+  const int version = evaluator_.VersionOf(op);
   if (arg.StoredAsAttribute(version))
     return arg.kind == ArgKind::kInt || arg.kind == ArgKind::kInts ? DType::kI64 : DType::kF32;
   const DTypeSet allowed = OperandTypes(op, position, wanted_types_);
@@ -102,13 +102,13 @@ DType Sampler::OperandDType(Key key, const Node& node, int position, const Wish&
   for (int i = 0; i < node.operands.size(); ++i) {
     const ArgDef& other = *op.OperandAt(i);
     if (node.operands[i] < 0 || other.StoredAsAttribute(version)) continue;
-    const DType dtype = bench_.tensor(node.operands[i]).dtype();
+    const DType dtype = evaluator_.tensor(node.operands[i]).dtype();
     if (arg.type_var >= 0 && other.type_var == arg.type_var) return dtype;
     if (usual == DType::kUnknown && other.kind == ArgKind::kAny && dtype != DType::kBool)
       usual = dtype;
   }
-  if (!wish.dtypes.empty() && !choices_.Maybe(key / "unhinted", 0.4)) {
-    const Datum& hinted = choices_.OneOf(key / "hint", wish.dtypes);
+  if (!request.dtypes.empty() && !choices_.Maybe(key / "unhinted", 0.4)) {
+    const Datum& hinted = choices_.OneOf(key / "hint", request.dtypes);
     if (hinted.Is(Datum::Kind::kDType) && IsNumeric(hinted.dtype())) return hinted.dtype();
   }
   if (usual == DType::kUnknown && storage_ != DType::kUnknown && !choices_.Maybe(key / "real", 0.1))
@@ -121,7 +121,7 @@ int64_t Sampler::DrawNearbySize(Key key, const Node& node) {
   Shape nearby;
   for (const int operand : node.operands) {
     if (operand < 0) continue;
-    const Shape& shape = bench_.tensor(operand).shape();
+    const Shape& shape = evaluator_.tensor(operand).shape();
     nearby.insert(nearby.end(), shape.rbegin(), shape.rend());
   }
   if (nearby.empty() || choices_.Maybe(key / "new", 0.4)) return DrawSize(key / "size");
@@ -143,7 +143,7 @@ Shape Sampler::DrawBroadcastShape(Key key, const Shape& anchor, bool widens) {
   return shape;
 }
 
-Shape Sampler::DrawShape(Key key, const Node& node, int position, const Wish& wish) {
+Shape Sampler::DrawShape(Key key, const Node& node, int position, const ArgRequest& request) {
   enum Way : uint8_t {
     kHint,
     kSame,
@@ -158,7 +158,7 @@ Shape Sampler::DrawShape(Key key, const Node& node, int position, const Wish& wi
   };
   const Shape anchor = AnchorShape(node);
   const bool first = std::ranges::none_of(node.operands, [](int operand) { return operand >= 0; });
-  const double hint = wish.shapes.empty() ? 0 : 14;
+  const double hint = request.shapes.empty() ? 0 : 14;
   const bool is_list = node.op->OperandAt(position)->variadic;
   const bool follows =
       position > 1 && position <= node.operands.size() && node.operands[position - 1] >= 0;
@@ -169,9 +169,9 @@ Shape Sampler::DrawShape(Key key, const Node& node, int position, const Wish& wi
                                                       is_list ? 4 : 0.5, follows ? 8.0 : 0});
   Shape shape = anchor;
   if (way == kAsLast) {
-    shape = bench_.tensor(node.operands[position - 1]).shape();
+    shape = evaluator_.tensor(node.operands[position - 1]).shape();
   } else if (way == kHint) {
-    shape = choices_.OneOf(key / "hint", wish.shapes).ToInts().value_or(anchor);
+    shape = choices_.OneOf(key / "hint", request.shapes).ToInts().value_or(anchor);
   } else if (way == kScalar) {
     shape.clear();
   } else if (way == kNarrow || way == kWiden) {
@@ -184,15 +184,16 @@ Shape Sampler::DrawShape(Key key, const Node& node, int position, const Wish& wi
                                  : choices_.Pick(key / "rank", {0, 1, 4, 1, 1}));
     for (size_t i = 0; i < shape.size(); ++i) shape[i] = DrawNearbySize(key / way / i, node);
   }
-  if (way == kHint || wish.ranks.empty() || choices_.Maybe(key / "any rank", 0.4)) return shape;
-  const Datum& rank = choices_.OneOf(key / "rank hint", wish.ranks);
+  if (way == kHint || request.ranks.empty() || choices_.Maybe(key / "any rank", 0.4)) return shape;
+  const Datum& rank = choices_.OneOf(key / "rank hint", request.ranks);
   if (!rank.Is(Datum::Kind::kInt) || rank.as_int() < 0 || rank.as_int() > kMaxRank) return shape;
   while (shape.size() > rank.as_int()) shape.erase(shape.begin());
   while (shape.size() < rank.as_int()) shape.push_back(DrawSize(key / "more" / shape.size()));
   return shape;
 }
 
-Tensor Sampler::DrawElements(Key key, DType dtype, Shape shape, bool constant, const Wish& wish) {
+Tensor Sampler::DrawElements(Key key, DType dtype, Shape shape, bool constant,
+                             const ArgRequest& request) {
   Tensor tensor = Tensor::Zeros(dtype, std::move(shape));
   const double filled = !constant ? 0.3 : tensor.size() == 1 ? 20 : 2.5;
   const double each = constant && tensor.size() > 1 && tensor.size() <= 8 ? 2 : 0;
@@ -202,11 +203,11 @@ Tensor Sampler::DrawElements(Key key, DType dtype, Shape shape, bool constant, c
   const Key seed =
       constant ? key / choices_.Below(key / "seed", 32) : key / choices_.trace().salt.hash;
   Random random(seed);
-  const double fill = style == kFilled ? DrawReal(key / "fill", wish) : 0;
+  const double fill = style == kFilled ? DrawReal(key / "fill", request) : 0;
   for (int64_t i = 0; i < tensor.size(); ++i) {
     SetNearest(tensor, i,
                style == kFilled ? fill
-               : style == kEach ? DrawReal(key / "each" / i, wish)
+               : style == kEach ? DrawReal(key / "each" / i, request)
                                 : ElementIn(style, dtype, i, random));
     if (!constant && !std::isfinite(tensor.GetDouble(i))) tensor.SetInt(i, 1);
   }
@@ -218,27 +219,27 @@ bool Sampler::IsIndexOperand(const Node& node, int position) const {
   const OpDef& op = *node.op;
   const ArgDef& arg = *op.OperandAt(position);
   const DTypeSet others = ~(DTypeBit(DType::kI16) | DTypeBit(DType::kI32) | DTypeBit(DType::kI64));
-  return (AllowedFor(op, arg, bench_.VersionOf(op)) & others) == 0;
+  return (AllowedFor(op, arg, evaluator_.VersionOf(op)) & others) == 0;
 }
 
 std::optional<Tensor> Sampler::DrawTensor(Key key, const Node& node, int position, bool constant,
-                                          const Wish& wish) {
-  const DType dtype = OperandDType(key, node, position, wish);
+                                          const ArgRequest& request) {
+  const DType dtype = OperandDType(key, node, position, request);
   if (dtype == DType::kUnknown) return std::nullopt;
   enum Way : uint8_t { kElements, kList, kTable, kHint };
   const double index = IsIndexOperand(node, position) ? 1 : 0;
-  const double hint = constant && !wish.values.empty() ? 0.3 : 0;
+  const double hint = constant && !request.values.empty() ? 0.3 : 0;
   const int way = choices_.Pick(key / "way", {1, index, index, hint});
   if (way == kElements) {
-    Shape shape = DrawShape(key / "shape", node, position, wish);
+    Shape shape = DrawShape(key / "shape", node, position, request);
     if (ElementCount(shape).value_or(INT64_MAX) > kMaxElements) return std::nullopt;
-    return DrawElements(key, dtype, std::move(shape), constant, wish);
+    return DrawElements(key, dtype, std::move(shape), constant, request);
   }
   Datum datum;
   if (way == kHint) {
-    datum = choices_.OneOf(key / "value", wish.values);
+    datum = choices_.OneOf(key / "value", request.values);
   } else if (way == kList) {
-    datum = Datum::Ints(DrawInts(key / "list", node, position, wish));
+    datum = Datum::Ints(DrawInts(key / "list", node, position, request));
   } else {
     Datum::List rows(AnchorShape(node).size());
     for (size_t i = 0; i < rows.size(); ++i) {
@@ -254,23 +255,23 @@ std::optional<Tensor> Sampler::DrawTensor(Key key, const Node& node, int positio
   return tensor.ok() ? std::optional(*std::move(tensor)) : std::nullopt;
 }
 
-bool Sampler::DrawOperand(Key key, Node& node, int position, const Wish& wish) {
-  const std::vector<Sample::Value>& values = bench_.sample().values;
+bool Sampler::DrawOperand(Key key, Node& node, int position, const ArgRequest& request) {
+  const std::vector<Sample::Value>& values = evaluator_.sample().values;
   std::vector<int> earlier;
   for (int i = 0; i < values.size(); ++i) {
-    if (values[i].kind == (wish.constant ? ValueKind::kConstant : ValueKind::kInput))
+    if (values[i].kind == (request.constant ? ValueKind::kConstant : ValueKind::kInput))
       earlier.push_back(i);
   }
   enum Role : uint8_t { kInput, kConstant, kEarlier };
   const double constant = IsIndexOperand(node, position) ? 5 : position == 0 ? 0.08 : 0.5;
   const int role = choices_.Pick(
       key / "role",
-      {wish.constant ? 0.0 : 1, wish.constant ? 1 : constant, earlier.empty() ? 0 : 0.04});
+      {request.constant ? 0.0 : 1, request.constant ? 1 : constant, earlier.empty() ? 0 : 0.04});
   if (role == kEarlier) {
     OperandOf(node, position) = choices_.OneOf(key / "earlier", earlier);
     return true;
   }
-  const std::optional<Tensor> tensor = DrawTensor(key, node, position, role == kConstant, wish);
+  const std::optional<Tensor> tensor = DrawTensor(key, node, position, role == kConstant, request);
   if (!tensor) return false;
   const ValueKind kind = role == kInput ? ValueKind::kInput : ValueKind::kConstant;
   const int value = AddData(key, node, position, kind, *tensor);
@@ -288,7 +289,7 @@ bool Sampler::SetLiteral(Key key, Node& node, int position, const Datum& literal
   if (ElementCount(shape).value_or(INT64_MAX) > kMaxElements) return false;
   Tensor tensor = Tensor::Zeros(dtype, shape);
   for (int64_t i = 0; i < tensor.size(); ++i) SetNearest(tensor, i, one->GetDouble(0));
-  OperandOf(node, position) = bench_.AddLeaf({ValueKind::kConstant, std::move(tensor)});
+  OperandOf(node, position) = evaluator_.AddLeaf({ValueKind::kConstant, std::move(tensor)});
   return true;
 }
 

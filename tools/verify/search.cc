@@ -18,19 +18,19 @@ constexpr int kClimbsPerAlternative = 4;
 
 class Searcher {
  public:
-  Searcher(Subject& subject, int64_t instances, int64_t keep, Key seed)
-      : subject_(subject),
+  Searcher(RuleUnderTest& under_test, int64_t instances, int64_t keep, Key seed)
+      : under_test_(under_test),
         wanted_(instances),
         keep_(keep),
         random_(seed),
-        tallies_(subject.clues.alternatives.size()) {}
+        tallies_(under_test.summary.alternatives.size()) {}
 
-  Findings Run() {
-    for (const Case& test : subject_.tests) subject_.lore.LearnStrings(test.sample);
+  SearchResult Run() {
+    for (const Case& test : under_test_.tests) under_test_.knowledge.LearnStrings(test.sample);
     const int64_t allowed = std::max(kLeastEffort, kEffortPerInstance * wanted_);
     while (effort_ < allowed && findings_.instances < wanted_ && !findings_.counterexample) {
       // Both get an equal share of the effort, and at first each test is tried as it is.
-      const bool walks = !walkers_.empty() && tests_tried_ == subject_.tests.size() &&
+      const bool walks = !walkers_.empty() && tests_tried_ == under_test_.tests.size() &&
                          climbing_effort_ * 2 > effort_ && !HasNeglectedAlternative();
       const int64_t start = effort_;
       walks ? Walk() : Climb();
@@ -70,7 +70,7 @@ class Searcher {
   }
 
   void Climb() {
-    const bool as_written = tests_tried_ < subject_.tests.size();
+    const bool as_written = tests_tried_ < under_test_.tests.size();
     // A rule that is easy to satisfy is better served by new samples.
     const int patience = walkers_.empty() ? 60 : 25;
     const bool restarts =
@@ -126,24 +126,24 @@ class Searcher {
     for (bool more = !decisions.empty(); more; more = random_.Chance(0.6))
       choices.Change(decisions[random_.Below(decisions.size())]);
 
-    Generated generated = subject_.Generate(parent.test, choices, climbs ? goal_ : kNoGoal);
+    Generated generated = under_test_.Generate(parent.test, choices, climbs ? goal_ : kNoGoal);
     ++findings_.attempts;
     effort_ += kEffortPerAttempt + generated.effort;
     Outcome outcome = {{parent.test, choices.trace()}};
-    Miss miss;
+    NearMiss miss;
     if (!generated.sample) {
       // What graft lacks says more than what one guess got wrong.
       const bool lacks = absl::IsUnimplemented(generated.failure);
       miss.progress = (lacks ? 1 : 0.5) * (generated.nodes + 1) / (generated.nodes + 2.0) - 1;
       if (findings_.instances == 0)
         miss.reason = Cat(lacks ? "" : "no valid graph was found: ", generated.failure.message());
-    } else if (const auto judgement = subject_.Try(*generated.sample, generated.root)) {
+    } else if (const auto judgement = under_test_.Try(*generated.sample, generated.root)) {
       outcome.fired = judgement->kind != Judgement::kUndecided;
       outcome.is_empty = std::ranges::count(judgement->after, 0, &Tensor::size) > 0;
       miss = {1000, judgement->detail};
       if (outcome.fired) Count(generated, outcome.recipe, judgement->kind);
     } else if (climbs) {
-      miss = WhyNot(subject_.clues, *generated.sample, generated.root);
+      miss = WhyNot(under_test_.summary, *generated.sample, generated.root);
     }
     // An instance that cannot be judged is no place to climb from.
     outcome.progress = miss.progress < 1000 ? miss.progress : 0;
@@ -159,12 +159,12 @@ class Searcher {
     for (const uint64_t trait : TraitsOf(*generated.sample)) traits_.insert(trait);
     if (traits_.size() > known) firsts_.push_back(recipe);
     for (const int alternative : generated.alternatives) ++tallies_[alternative].instances;
-    if (recipe.test >= 0 && findings_.instances <= subject_.tests.size()) {
-      for (const int alternative : AlternativesIn(subject_.clues, *generated.sample))
+    if (recipe.test >= 0 && findings_.instances <= under_test_.tests.size()) {
+      for (const int alternative : AlternativesIn(under_test_.summary, *generated.sample))
         ++tallies_[alternative].instances;
     }
     if (kind == Judgement::kDifferent) {
-      findings_.counterexample = Shrink(subject_, recipe, {*generated.sample, generated.root});
+      findings_.counterexample = Shrink(under_test_, recipe, {*generated.sample, generated.root});
     } else if (keep_ > 0) {
       Keep(generated);
     }
@@ -175,18 +175,18 @@ class Searcher {
     const int64_t place = static_cast<int64_t>(keeper_.Next() % findings_.instances);
     const bool has_room = findings_.kept.size() < keep_;
     if (!has_room && place >= keep_) return;
-    if (std::optional<Case> kept = subject_.ForRuntimes({*generated.sample, generated.root}))
+    if (std::optional<Case> kept = under_test_.ForRuntimes({*generated.sample, generated.root}))
       (has_room ? findings_.kept.emplace_back() : findings_.kept[place]) = *std::move(kept);
   }
 
-  Subject& subject_;
+  RuleUnderTest& under_test_;
   int64_t wanted_;
   int64_t keep_;
   Random random_;
-  std::vector<Tally> tallies_;  // By Clues::alternatives.
+  std::vector<Tally> tallies_;  // By RuleSummary::alternatives.
   Random keeper_{{}};
-  std::map<int, Experience> experiences_;  // By Recipe::test.
-  Findings findings_;
+  std::map<int, OptionStats> experiences_;  // By Recipe::test.
+  SearchResult findings_;
   int64_t effort_ = 0;
   int64_t climbing_effort_ = 0;
 
@@ -202,8 +202,8 @@ class Searcher {
 
 }  // namespace
 
-Findings Search(Subject subject, int64_t instances, int64_t keep, Key seed) {
-  return Searcher(subject, instances, keep, seed).Run();
+SearchResult Search(RuleUnderTest under_test, int64_t instances, int64_t keep, Key seed) {
+  return Searcher(under_test, instances, keep, seed).Run();
 }
 
 }  // namespace graft::verify

@@ -11,22 +11,22 @@
 #include <vector>
 
 #include "tools/verify/fire.h"
-#include "tools/verify/subject.h"
+#include "tools/verify/rule_under_test.h"
 
 namespace graft::verify {
 
-struct Findings {
-  int64_t instances = 0;  // On which both sides were evaluated and compared.
+struct SearchResult {
+  int64_t instances = 0;  // Counts the samples on which both sides were compared.
   int64_t attempts = 0;
-  std::vector<bool> reached;           // By Clues::alternatives.
-  std::optional<Case> counterexample;  // Shrunk.
-  Miss nearest = {-1};                 // Of the attempts before the first instance.
+  std::vector<bool> reached;           // By RuleSummary::alternatives.
+  std::optional<Case> counterexample;  // It has been shrunk.
+  NearMiss nearest = {-1};             // The best attempt before the first instance.
   std::vector<Case> kept;
 };
 
 // Stops at a counterexample, after so many instances, or when the effort allowed for them is
 // spent. It keeps `keep` that suit runtimes, spread over the search. The result depends only on the
 // arguments.
-Findings Search(Subject subject, int64_t instances, int64_t keep, Key seed);
+SearchResult Search(RuleUnderTest under_test, int64_t instances, int64_t keep, Key seed);
 
 }  // namespace graft::verify

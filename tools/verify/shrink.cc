@@ -13,8 +13,8 @@ constexpr int64_t kMaxSimplifiedElements = 64;
 
 class Shrinker {
  public:
-  Shrinker(Subject& subject, Recipe recipe, Case found)
-      : subject_(subject), recipe_(std::move(recipe)), best_(std::move(found)) {}
+  Shrinker(RuleUnderTest& under_test, Recipe recipe, Case found)
+      : under_test_(under_test), recipe_(std::move(recipe)), best_(std::move(found)) {}
 
   Case Run() {
     for (int round = 0; round < kMaxRounds; ++round) {
@@ -35,12 +35,12 @@ class Shrinker {
 
  private:
   bool Refutes(Sample& sample, int root) const {
-    const std::optional<Judgement> judgement = subject_.Try(sample, root);
+    const std::optional<Judgement> judgement = under_test_.Try(sample, root);
     return judgement && judgement->kind == Judgement::kDifferent;
   }
 
   bool Accept(Choices& choices) {
-    Generated generated = subject_.Generate(recipe_.test, choices);
+    Generated generated = under_test_.Generate(recipe_.test, choices);
     if (!generated.sample || generated.sample->Size() > best_.sample.Size() ||
         !Refutes(*generated.sample, generated.root)) {
       return false;
@@ -77,7 +77,7 @@ class Shrinker {
       for (Decision& decision : trace.decisions) {
         if (decision.key == lowered.key) decision.value = value;
       }
-      Choices choices(trace, random_, experience_);
+      Choices choices(trace, random_, stats_);
       while (random_.Chance(0.65)) choices.Change(trace.decisions[random_.Below(count)]);
       Accept(choices);
     }
@@ -121,13 +121,13 @@ class Shrinker {
 
   bool AcceptTensor(int value, const Tensor& tensor) {
     if (tensor == best_.sample.values[value].tensor) return true;
-    Bench bench(best_.sample);
-    bench.Set(value, tensor);
-    if (!bench.ComputeAll().ok() || bench.sample().Size() > best_.sample.Size() ||
-        !Refutes(bench.sample(), best_.root)) {
+    SampleEvaluator evaluator(best_.sample);
+    evaluator.Set(value, tensor);
+    if (!evaluator.ComputeAll().ok() || evaluator.sample().Size() > best_.sample.Size() ||
+        !Refutes(evaluator.sample(), best_.root)) {
       return false;
     }
-    best_.sample = std::move(bench.sample());
+    best_.sample = std::move(evaluator.sample());
     return true;
   }
 
@@ -164,17 +164,17 @@ class Shrinker {
     }
   }
 
-  Subject& subject_;
+  RuleUnderTest& under_test_;
   Recipe recipe_;
   Case best_;
   Random random_{{}};
-  Experience experience_;
+  OptionStats stats_;
 };
 
 }  // namespace
 
-Case Shrink(Subject& subject, Recipe recipe, Case found) {
-  return Shrinker(subject, std::move(recipe), std::move(found)).Run();
+Case Shrink(RuleUnderTest& under_test, Recipe recipe, Case found) {
+  return Shrinker(under_test, std::move(recipe), std::move(found)).Run();
 }
 
 }  // namespace graft::verify

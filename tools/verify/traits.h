@@ -8,7 +8,8 @@
 
 namespace graft::verify {
 
-// A hash for each thing such as "a Slice has a negative step" or "an Add has an operand of rank 0".
+// Returns a hash for each thing such as "a Slice has a negative step" or "an Add has an operand of
+// rank 0".
 std::vector<uint64_t> TraitsOf(const Sample& sample);
 
 }  // namespace graft::verify

@@ -16,15 +16,15 @@ namespace {
 constexpr int64_t kInstancesPerRound = 2000;
 
 struct Job {
-  Clues clues;
+  RuleSummary summary;
   std::vector<Sample> tests;
   int64_t rounds;  // It ends early at a counterexample.
   int64_t started = 0;
   int64_t merged = 0;
-  std::map<int64_t, Findings> waiting;
-  Findings total;
+  std::map<int64_t, SearchResult> waiting;
+  SearchResult total;
 
-  void Merge(Findings findings) {
+  void Merge(SearchResult findings) {
     total.instances += findings.instances;
     total.attempts += findings.attempts;
     total.reached.resize(findings.reached.size());
@@ -36,7 +36,7 @@ struct Job {
   }
 
   Verdict Conclude() {
-    Verdict verdict = {.rule = &clues.transform,
+    Verdict verdict = {.rule = &summary.rule,
                        .instances = total.instances,
                        .attempts = total.attempts,
                        .counterexample = std::move(total.counterexample),
@@ -48,7 +48,7 @@ struct Job {
     } else {
       verdict.kind = Verdict::kPassed;
       for (size_t i = 0; i < total.reached.size(); ++i) {
-        if (!total.reached[i]) verdict.unreached.push_back(clues.alternatives[i]);
+        if (!total.reached[i]) verdict.unreached.push_back(summary.alternatives[i]);
       }
     }
     return verdict;
@@ -57,16 +57,15 @@ struct Job {
 
 class Scheduler {
  public:
-  Scheduler(const Loaded& loaded, std::span<const Transform* const> rules, const Options& options,
+  Scheduler(const Loaded& loaded, std::span<const Rule* const> rules, const Options& options,
             const Listener& listener)
       : catalog_(CatalogOf(loaded.program)), options_(options), listener_(listener) {
     const int64_t rounds = (std::max<int64_t>(options.instances, 1) - 1) / kInstancesPerRound + 1;
     std::vector<std::vector<Sample>> tests = TestsOf(rules, loaded.tests);
     for (size_t i = 0; i < rules.size(); ++i) {
-      const Transform& rule = *rules[i];
-      jobs_.push_back({{rule, *loaded.program->registry}, std::move(tests[i]), rounds});
-      if (rule.rule.approximate &&
-          std::ranges::count(options.even_if_approximate, rule.name) == 0) {
+      const Rule& rule = *rules[i];
+      jobs_.push_back({RuleSummary(rule), std::move(tests[i]), rounds});
+      if (rule.approximate && std::ranges::count(options.even_if_approximate, rule.name) == 0) {
         jobs_.back().rounds = 0;
         jobs_.back().total.nearest.reason = "it is `approximate`, so it may change results";
       }
@@ -102,9 +101,9 @@ class Scheduler {
       lock.unlock();
       const int64_t instances =
           std::min(kInstancesPerRound, options_.instances - round * kInstancesPerRound);
-      const std::vector<Case> sites = SitesIn(job.clues, job.tests);
-      Findings findings = Search({catalog_, job.clues, sites}, instances,
-                                 round == 0 ? options_.keep : 0, Key{} / options_.seed / round);
+      const std::vector<Case> sites = SitesIn(job.summary, job.tests);
+      SearchResult findings = Search({catalog_, job.summary, sites}, instances,
+                                     round == 0 ? options_.keep : 0, Key{} / options_.seed / round);
       lock.lock();
       if (findings.counterexample) job.rounds = std::min(job.rounds, round + 1);
       job.waiting[round] = std::move(findings);
@@ -119,7 +118,7 @@ class Scheduler {
          ++reported_)
       listener_.verdict(jobs_[reported_].Conclude());
     if (listener_.progress && reported_ < jobs_.size())
-      listener_.progress(jobs_[reported_].clues.transform, jobs_[reported_].total.instances);
+      listener_.progress(jobs_[reported_].summary.rule, jobs_[reported_].total.instances);
   }
 
   std::shared_ptr<const Catalog> catalog_;
@@ -142,7 +141,7 @@ std::string_view Verdict::target_name() const {
   return rule->target != nullptr ? std::string_view(rule->target->name) : "any";
 }
 
-void Verify(const Loaded& loaded, std::span<const Transform* const> rules, const Options& options,
+void Verify(const Loaded& loaded, std::span<const Rule* const> rules, const Options& options,
             const Listener& listener) {
   constexpr int64_t kMaxThreads = 256;
   Scheduler scheduler(loaded, rules, options, listener);

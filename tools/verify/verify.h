@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "dsl/sema/loader.h"
-#include "tools/verify/clues.h"
-#include "tools/verify/subject.h"
+#include "tools/verify/rule_summary.h"
+#include "tools/verify/rule_under_test.h"
 
 namespace graft::verify {
 
@@ -28,11 +28,11 @@ struct Options {
 struct Verdict {
   enum Kind : uint8_t { kPassed, kRefuted, kUntested };
 
-  const Transform* rule;
+  const Rule* rule;
   Kind kind = kUntested;
   int64_t instances = 0;
   int64_t attempts = 0;
-  std::vector<Alternative> unreached;  // By any instance, of a rule that passed.
+  std::vector<Alternative> unreached;  // If the rule passed: what no instance exercised.
   std::string reason;                  // What blocked a rule that is untested.
   std::optional<Case> counterexample;
   std::vector<Case> kept;
@@ -42,13 +42,14 @@ struct Verdict {
 };
 
 struct Listener {
-  std::function<void(const Verdict&)> verdict;  // In the order of the rules.
-  // The rule whose verdict is next, with its instances so far. May be null.
-  std::function<void(const Transform&, int64_t instances)> progress;
+  std::function<void(const Verdict&)> verdict;  // Is called in the order of the rules.
+  // Is told the rule whose verdict is next, with its instances so far. May be null.
+  std::function<void(const Rule&, int64_t instances)> progress;
 };
 
-// The tests of `loaded` are further starting points. The listener hears from one thread at a time.
-void Verify(const Loaded& loaded, std::span<const Transform* const> rules, const Options& options,
+// Verifies each rule. The tests of `loaded` are further starting points. The listener hears from
+// one thread at a time.
+void Verify(const Loaded& loaded, std::span<const Rule* const> rules, const Options& options,
             const Listener& listener);
 
 }  // namespace graft::verify

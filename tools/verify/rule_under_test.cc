@@ -1,4 +1,4 @@
-#include "tools/verify/subject.h"
+#include "tools/verify/rule_under_test.h"
 
 #include "tools/verify/fire.h"
 
@@ -8,7 +8,8 @@ namespace {
 bool MayBeFlag(const ArgDef& arg, const Datum& value) {
   const auto is_bit = [](const Datum& d) { return d == Datum::Int(0) || d == Datum::Int(1); };
   return value.Is(Datum::Kind::kInt) && !is_bit(value) && arg.axis_rank == nullptr &&
-         arg.default_value != nullptr && is_bit(arg.default_value->literal);
+         arg.default_value != nullptr && arg.default_value->Is<LiteralExpr>() &&
+         is_bit(*arg.default_value->literal());
 }
 
 // Dialects declare flags as integers, and a kernel may take 2 for true where no file would say so.
@@ -20,14 +21,14 @@ bool MakeFlagsPlain(Sample& sample) {
     for (int i = 0; i < op.num_params(); ++i) {
       for (const int flag : {1, 0}) {
         if (!MayBeFlag(op.param(i), sample.nodes[node].params[i])) break;
-        Bench bench(sample);
-        bench.sample().nodes[node].params[i] = Datum::Int(flag);
-        if (!bench.ComputeAll().ok() ||
-            !std::ranges::equal(bench.sample().values, sample.values, {}, &Sample::Value::tensor,
-                                &Sample::Value::tensor)) {
+        SampleEvaluator evaluator(sample);
+        evaluator.sample().nodes[node].params[i] = Datum::Int(flag);
+        if (!evaluator.ComputeAll().ok() ||
+            !std::ranges::equal(evaluator.sample().values, sample.values, {},
+                                &Sample::Value::tensor, &Sample::Value::tensor)) {
           continue;
         }
-        sample = bench.sample();
+        sample = evaluator.sample();
         changed = true;
       }
     }
@@ -49,7 +50,7 @@ bool UsesFixedPoint(const Sample& sample) {
 
 }  // namespace
 
-std::optional<Case> Subject::ForRuntimes(Case instance) const {
+std::optional<Case> RuleUnderTest::ForRuntimes(Case instance) const {
   // Files must declare what a sequence holds, which a sample does not know.
   if (std::ranges::count(instance.sample.Outputs(), DType::kOther, &Tensor::dtype) > 0)
     return std::nullopt;
@@ -58,8 +59,8 @@ std::optional<Case> Subject::ForRuntimes(Case instance) const {
   return instance;
 }
 
-std::optional<Judgement> Subject::Try(Sample& sample, int root) const {
-  std::optional<Graph> after = Rewritten(clues.transform, sample, root);
+std::optional<Judgement> RuleUnderTest::Try(Sample& sample, int root) const {
+  std::optional<Graph> after = Rewritten(summary.rule, sample, root);
   if (!after) return std::nullopt;
   Judgement judgement = Judge(sample, *after);
   if (judgement.kind == Judgement::kDifferent && MakeFlagsPlain(sample)) return Try(sample, root);

@@ -1,11 +1,11 @@
-#include "tools/explain/upstream.h"
+#include "tools/explain/fact_tracer.h"
 
 #include <cmath>
 
 #include "formats/table/table.h"
 #include "tools/describe/describe.h"
 
-namespace graft::why {
+namespace graft::explain {
 namespace {
 
 // Each miss makes a walk of its own, so in a deep model they must end somewhere.
@@ -14,8 +14,8 @@ constexpr size_t kMaxConstantSteps = 100;
 constexpr int kMaxShapeSteps = 5000;
 
 // Greater is tighter.
-double Tightness(Range range, Upstream::Bound bound) {
-  return bound == Upstream::Bound::kLower ? range.min : -range.max;
+double Tightness(Range range, FactTracer::Bound bound) {
+  return bound == FactTracer::Bound::kLower ? range.min : -range.max;
 }
 
 std::string NamePath(const Graph& graph, std::span<const ValueId> path) {
@@ -27,13 +27,13 @@ std::string NamePath(const Graph& graph, std::span<const ValueId> path) {
 
 }  // namespace
 
-bool Upstream::IsModelInput(ValueId value) const {
+bool FactTracer::IsModelInput(ValueId value) const {
   return graph_.value(value).kind == ValueKind::kInput &&
          graph_.value(value).region == Graph::kMain;
 }
 
 // Whether the node would give a tighter bound if its computed operands lay in 0..1.
-bool Upstream::FollowsOperands(ValueId value, Bound bound) {
+bool FactTracer::FollowsOperands(ValueId value, Bound bound) {
   if (supposed_ == nullptr) supposed_ = std::make_unique<Facts>(graph_);
   std::vector<ValueId> operands = graph_.Operands(graph_.value(value).producer);
   std::erase_if(operands, [&](ValueId v) { return !v || graph_.constant(v) != nullptr; });
@@ -47,7 +47,7 @@ bool Upstream::FollowsOperands(ValueId value, Bound bound) {
 }
 
 // The operand from which the value inherits its bound, or none if its own node is the cause.
-ValueId Upstream::SourceOfBound(ValueId value, Bound bound) {
+ValueId FactTracer::SourceOfBound(ValueId value, Bound bound) {
   const NodeId node = graph_.value(value).producer;
   if (!node) return {};
   const double own = Tightness(facts_.RangeOf(value), bound);
@@ -59,7 +59,7 @@ ValueId Upstream::SourceOfBound(ValueId value, Bound bound) {
   return {};
 }
 
-ValueId Upstream::TraceBound(ValueId value, Bound bound, Miss& miss) {
+ValueId FactTracer::TraceBound(ValueId value, Bound bound, Miss& miss) {
   std::vector<ValueId> path;
   for (ValueId source; path.size() < kMaxBoundSteps && (source = SourceOfBound(value, bound));)
     path.push_back(std::exchange(value, source));
@@ -95,7 +95,7 @@ ValueId Upstream::TraceBound(ValueId value, Bound bound, Miss& miss) {
   return value;
 }
 
-bool Upstream::FollowsFromConstants(ValueId value) const {
+bool FactTracer::FollowsFromConstants(ValueId value) const {
   std::vector<ValueId> pending = {value};
   for (size_t i = 0; i < pending.size(); ++i) {
     if (!pending[i] || graph_.constant(pending[i]) != nullptr) continue;
@@ -108,12 +108,12 @@ bool Upstream::FollowsFromConstants(ValueId value) const {
   return true;
 }
 
-bool Upstream::HasFixedShape(ValueId value) {
+bool FactTracer::HasFixedShape(ValueId value) {
   const Type& type = facts_.TypeOf(value);
   return type.has_rank() && std::ranges::all_of(*type.shape, &Dim::is_number);
 }
 
-ValueId Upstream::InputWith(const Dim& dim) {
+ValueId FactTracer::InputWith(const Dim& dim) {
   for (const ValueId input : graph_.region(Graph::kMain).inputs) {
     const Type& type = facts_.TypeOf(input);
     if (type.has_rank() && std::ranges::count(*type.shape, dim) > 0) return input;
@@ -121,7 +121,7 @@ ValueId Upstream::InputWith(const Dim& dim) {
   return {};
 }
 
-void Upstream::TraceShape(ValueId value, Miss& miss) {
+void FactTracer::TraceShape(ValueId value, Miss& miss) {
   const bool of_rank = !facts_.TypeOf(value).has_rank();
   const auto lacks_it = [&](ValueId v) {
     if (!v) return false;
@@ -157,4 +157,4 @@ void Upstream::TraceShape(ValueId value, Miss& miss) {
                   ShellWord(Cat(graph_.name(value), '=', sizes)));
 }
 
-}  // namespace graft::why
+}  // namespace graft::explain

@@ -1,42 +1,42 @@
-#include "tools/explain/findings.h"
+#include "tools/explain/miss_collector.h"
 
-namespace graft::why {
+namespace graft::explain {
 
-bool Findings::IsOfInterest(const Sighting& sighting) const {
-  return !at_ || sighting.lineage == at_ || std::ranges::count(sighting.reached, at_) > 0;
+bool MissCollector::IsOfInterest(const TracedAttempt& traced) const {
+  return !at_ || traced.lineage == at_ || std::ranges::count(traced.reached, at_) > 0;
 }
 
-void Findings::AddFiring(const Sighting& sighting) {
-  fired_at_.insert(sighting.lineage);
-  if (IsOfInterest(sighting))
-    fired_.push_back({sighting.rule, sighting.root, sighting.rewrites, sighting.matched});
+void MissCollector::AddFiring(const TracedAttempt& traced) {
+  fired_at_.insert(traced.lineage);
+  if (IsOfInterest(traced))
+    fired_.push_back({traced.rule, traced.root, traced.rewrites, traced.matched});
 }
 
-void Findings::AddMiss(Sighting sighting) {
-  if (!IsOfInterest(sighting)) return;
-  const auto found = misses_.find(sighting.lineage);
-  if (found == misses_.end() || found->second.progress < sighting.progress)
-    misses_[sighting.lineage] = std::move(sighting);
+void MissCollector::AddMiss(TracedAttempt traced) {
+  if (!IsOfInterest(traced)) return;
+  const auto found = misses_.find(traced.lineage);
+  if (found == misses_.end() || found->second.progress < traced.progress)
+    misses_[traced.lineage] = std::move(traced);
 }
 
-void Findings::Finish(Explanation& explanation) {
-  std::vector<const Sighting*> ranked;
+void MissCollector::Finish(WhyReport& explanation) {
+  std::vector<const TracedAttempt*> ranked;
   for (const auto& [lineage, miss] : misses_) {
     if (!fired_at_.contains(lineage) || miss.reason == Reason::kOnce) ranked.push_back(&miss);
   }
   // That the node asked about is no root matters only if nothing else reaches it.
   if (ranked.size() + fired_.size() > 1)
     std::erase_if(ranked,
-                  [](const Sighting* s) { return s->progress.stage == Progress::kOtherRoot; });
+                  [](const TracedAttempt* s) { return s->progress.stage == Progress::kOtherRoot; });
   // A node that a `let` cannot build is as near a miss as a refused replacement.
-  std::ranges::stable_sort(ranked, std::greater(), [](const Sighting* s) {
+  std::ranges::stable_sort(ranked, std::greater(), [](const TracedAttempt* s) {
     return s->reason == Reason::kRefused ? std::max(s->progress, {Progress::kReplacement})
                                          : s->progress;
   });
 
   // Beside a nearer miss or a firing, it hardly matters which other operator a bare root has above
   // it.
-  const auto is_far = [](const Sighting* s) {
+  const auto is_far = [](const TracedAttempt* s) {
     return s->reason == Reason::kOperator && s->matched.size() == 1 && s->hint.empty();
   };
   const bool has_nearer = !fired_.empty() || !std::ranges::all_of(ranked, is_far);
@@ -44,7 +44,7 @@ void Findings::Finish(Explanation& explanation) {
   using Key =
       std::tuple<const Transform*, Reason, const SourceFile*, uint32_t, uint32_t, std::string_view>;
   absl::flat_hash_map<Key, size_t> groups;
-  for (const Sighting* miss : ranked) {
+  for (const TracedAttempt* miss : ranked) {
     const auto gist = has_nearer && is_far(miss) ? std::string_view() : miss->gist;
     const Key key = {miss->rule,       miss->reason,   miss->span.file,
                      miss->span.begin, miss->span.end, gist};
@@ -55,4 +55,4 @@ void Findings::Finish(Explanation& explanation) {
   explanation.fired = std::move(fired_);
 }
 
-}  // namespace graft::why
+}  // namespace graft::explain

@@ -6,24 +6,24 @@
 #include "engine/analysis/facts.h"
 #include "tools/explain/why.h"
 
-namespace graft::why {
+namespace graft::explain {
 
 // Each call adds notes to the miss, marks the origin as at fault, and gives a hint if a flag helps.
-class Upstream {
+class FactTracer {
  public:
-  explicit Upstream(Facts& facts) : facts_(facts), graph_(facts.graph()) {}
+  explicit FactTracer(Facts& facts) : facts_(facts), graph_(facts.graph()) {}
 
   enum class Bound : uint8_t { kLower, kUpper };
-  // Returns the origin.
+  // Traces a bound of the value's range, and returns the value at which it originates.
   ValueId TraceBound(ValueId value, Bound bound, Miss& miss);
 
-  // Whether the value's rank is known and each dimension is a number.
+  // Returns whether the value's rank is known and each dimension is a number.
   bool HasFixedShape(ValueId value);
-  // For a value of which that is not so.
+  // Traces the shape of a value that has no fixed one.
   void TraceShape(ValueId value, Miss& miss);
-  // The main graph's input that has this very dimension, or none.
+  // Returns the main graph's input that has this very dimension, or none.
   ValueId InputWith(const Dim& dim);
-  // Whether a few nodes that could be folded compute the value from constants.
+  // Returns whether a few nodes that could be folded compute the value from constants.
   bool FollowsFromConstants(ValueId value) const;
 
  private:
@@ -36,4 +36,4 @@ class Upstream {
   std::unique_ptr<Facts> supposed_;  // For asking what other ranges would give.
 };
 
-}  // namespace graft::why
+}  // namespace graft::explain

@@ -1,4 +1,4 @@
-#include "tools/verify/bench.h"
+#include "tools/verify/sample_evaluator.h"
 
 #include "engine/eval/evaluate_node.h"
 
@@ -11,7 +11,7 @@ constexpr int64_t kBytesPerEffort = 512;
 
 }  // namespace
 
-Bench::Bench(Sample sample)
+SampleEvaluator::SampleEvaluator(Sample sample)
     : sample_(std::move(sample)),
       graph_(sample_.catalog, sample_.dialect),
       facts_(graph_),
@@ -24,14 +24,14 @@ Bench::Bench(Sample sample)
   }
 }
 
-void Bench::Set(int value, Tensor tensor) {
+void SampleEvaluator::Set(int value, Tensor tensor) {
   Sample::Value& held = sample_.values[value];
   held.tensor = tensor;
   value_ids_[value] = graph_.AddConstant(Graph::kMain, std::move(tensor));
   if (held.type.quantization) graph_.SetDeclaredType(value_ids_[value], graph_.Intern(held.type));
 }
 
-int Bench::AddLeaf(Sample::Value leaf) {
+int SampleEvaluator::AddLeaf(Sample::Value leaf) {
   const int value = static_cast<int>(sample_.values.size());
   sample_.values.push_back(std::move(leaf));
   value_ids_.emplace_back();
@@ -39,7 +39,7 @@ int Bench::AddLeaf(Sample::Value leaf) {
   return value;
 }
 
-absl::Status Bench::AddNode(Sample::Node node, std::span<const Sample::Value> declared) {
+absl::Status SampleEvaluator::AddNode(Sample::Node node, std::span<const Sample::Value> declared) {
   node.first_output = static_cast<int>(sample_.values.size());
   for (int i = 0; i < node.num_outputs; ++i) {
     Type& type = sample_.values.emplace_back(Sample::Value{ValueKind::kResult}).type;
@@ -52,7 +52,7 @@ absl::Status Bench::AddNode(Sample::Node node, std::span<const Sample::Value> de
   return Compute(static_cast<int>(sample_.nodes.size()) - 1);
 }
 
-Instance Bench::InstanceOf(const Sample::Node& node) {
+Instance SampleEvaluator::InstanceOf(const Sample::Node& node) {
   operands_.clear();
   for (const int operand : node.operands)
     operands_.push_back(operand < 0 ? ValueId() : value_ids_[operand]);
@@ -60,7 +60,7 @@ Instance Bench::InstanceOf(const Sample::Node& node) {
   return {node.op, VersionOf(*node.op), operands_, node.params, node.num_outputs};
 }
 
-absl::StatusOr<NodeId> Bench::Place(const Sample::Node& node) {
+absl::StatusOr<NodeId> SampleEvaluator::Place(const Sample::Node& node) {
   ++effort_;
   const Instance it = InstanceOf(node);
   if (!it.op->dialect->Declares(*it.op, it.version))
@@ -70,7 +70,7 @@ absl::StatusOr<NodeId> Bench::Place(const Sample::Node& node) {
   return graph_.AddNode(Graph::kMain, *it.op, it.operands, it.params, it.num_outputs);
 }
 
-absl::Status Bench::Compute(int index) {
+absl::Status SampleEvaluator::Compute(int index) {
   const Sample::Node& node = sample_.nodes[index];
   GRAFT_ASSIGN(const NodeId id, Place(node));
   node_ids_[index] = id;
@@ -97,12 +97,12 @@ absl::Status Bench::Compute(int index) {
   return absl::OkStatus();
 }
 
-absl::Status Bench::ComputeAll() {
+absl::Status SampleEvaluator::ComputeAll() {
   for (int node = 0; node < sample_.nodes.size(); ++node) GRAFT_TRY(Compute(node));
   return absl::OkStatus();
 }
 
-void Bench::RollBack(const Mark& mark) {
+void SampleEvaluator::RollBack(const Mark& mark) {
   graph_.RollBack(mark.graph);
   sample_.values.resize(mark.values);
   sample_.nodes.resize(mark.nodes);
@@ -110,24 +110,24 @@ void Bench::RollBack(const Mark& mark) {
   node_ids_.resize(mark.nodes);
 }
 
-Datum Bench::Arg(const Sample::Node& node, int index) {
+Datum SampleEvaluator::Arg(const Sample::Node& node, int index) {
   return facts_.Arg(InstanceOf(node), index);
 }
 
-std::optional<int64_t> Bench::AxisRank(const Sample::Node& node, int index) {
+std::optional<int64_t> SampleEvaluator::AxisRank(const Sample::Node& node, int index) {
   return facts_.AxisRank(InstanceOf(node), index);
 }
 
-Datum Bench::Declared(const Sample::Node& node, const Expr& expr) {
+Datum SampleEvaluator::Declared(const Sample::Node& node, const Expr& expr) {
   return facts_.Declared(InstanceOf(node), expr);
 }
 
-absl::Status Bench::CheckTypes(const Sample::Node& node) {
+absl::Status SampleEvaluator::CheckTypes(const Sample::Node& node) {
   GRAFT_ASSIGN(const NodeId id, Place(node));
   return facts_.CheckTypes(id);
 }
 
-Datum Bench::ValueDatum(int value) const {
+Datum SampleEvaluator::ValueDatum(int value) const {
   return value == kAbsent ? Datum() : Datum::Of(tensor(value), value_ids_[value]);
 }
 

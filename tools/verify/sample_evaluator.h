@@ -10,16 +10,16 @@
 
 namespace graft::verify {
 
-class Bench {
+class SampleEvaluator {
  public:
-  // The sample's nodes are not computed yet.
-  explicit Bench(Sample sample);
+  // Takes a sample whose nodes are not computed yet.
+  explicit SampleEvaluator(Sample sample);
 
   Sample& sample() { return sample_; }
   Facts& facts() { return facts_; }
   const Tensor& tensor(int value) const { return sample_.values[value].tensor; }
   int VersionOf(const OpDef& op) const { return graph_.VersionOf(*op.dialect, Graph::kMain); }
-  // What the evaluations so far have cost, in units of about one small node.
+  // Returns what the evaluations so far have cost, in units of about one small node.
   int64_t effort() const { return effort_; }
 
   // Computes the results of a node whose operands have theirs. Fails if it is ill-formed, does not
@@ -30,7 +30,7 @@ class Bench {
   void Set(int value, Tensor tensor);
 
   int AddLeaf(Sample::Value leaf);
-  // Adds and computes it. `declared` has its results' quantization, if they have any.
+  // Adds a node and computes it. `declared` has its results' quantization, if they have any.
   absl::Status AddNode(Sample::Node node, std::span<const Sample::Value> declared = {});
 
   struct Mark {
@@ -41,18 +41,18 @@ class Bench {
   Mark Here() const { return {graph_.Here(), sample_.values.size(), sample_.nodes.size()}; }
   void RollBack(const Mark& mark);
 
-  // As in Facts, of a node that may be incomplete.
+  // These answer as their namesakes in Facts do, for a node that may be incomplete.
   Datum Arg(const Sample::Node& node, int index);
   std::optional<int64_t> AxisRank(const Sample::Node& node, int index);
   Datum Declared(const Sample::Node& node, const Expr& expr);
   absl::Status CheckTypes(const Sample::Node& node);
 
-  // As a rule's variable would hold them.
+  // These return a value and a node as a rule's variable would hold them.
   Datum ValueDatum(int value) const;
   Datum NodeDatum(int node) const { return Datum::Of(node_ids_[node]); }
 
  private:
-  // It lasts until the next call.
+  // The result is valid until the next call.
   Instance InstanceOf(const Sample::Node& node);
   absl::StatusOr<NodeId> Place(const Sample::Node& node);
 

@@ -7,28 +7,28 @@
 
 #include "tools/explain/replay.h"
 
-namespace graft::why {
+namespace graft::explain {
 
-class Findings {
+class MissCollector {
  public:
   // `at` is the lineage of the only node of interest, or none.
-  explicit Findings(NodeId at) : at_(at) {}
+  explicit MissCollector(NodeId at) : at_(at) {}
 
-  // A node at which the rule fires has no miss.
-  void AddFiring(const Sighting& sighting);
+  // Records that the rule fires at a node, which then has no miss.
+  void AddFiring(const TracedAttempt& traced);
   bool Has(NodeId lineage) const { return misses_.contains(lineage); }
   // Replaces the node's miss if it got further.
-  void AddMiss(Sighting sighting);
+  void AddMiss(TracedAttempt traced);
 
-  void Finish(Explanation& explanation);
+  void Finish(WhyReport& explanation);
 
  private:
-  bool IsOfInterest(const Sighting& sighting) const;
+  bool IsOfInterest(const TracedAttempt& traced) const;
 
   NodeId at_;
   std::vector<Firing> fired_;
   std::set<NodeId> fired_at_;
-  std::map<NodeId, Sighting> misses_;  // By lineage.
+  std::map<NodeId, TracedAttempt> misses_;  // By lineage.
 };
 
-}  // namespace graft::why
+}  // namespace graft::explain
