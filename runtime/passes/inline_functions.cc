@@ -111,7 +111,7 @@ class Round {
   Round(Session& session, const Pass& pass, SharedWeights& shared)
       : session_(session),
         graph_(session.graph()),
-        transform_(pass),
+        pass_(pass),
         shared_(shared),
         survey_(TakeSurvey(graph_)) {}
 
