@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 
@@ -72,7 +73,10 @@ class MatchCommand final : public Command {
 
   absl::StatusOr<Exit> Run() override {
     const ApplyOptions no_choice;
-    GRAFT_ASSIGN(const RuleSet rules, CompileFor(model_, rules_, &no_choice));
+    // A pattern that has a qualified name, such as `tfl.Add`, may need any dialect.
+    const auto qualifies = [](char a, char b) { return a == '.' && b >= 'A' && b <= 'Z'; };
+    const bool needs_all = std::ranges::adjacent_find(pattern_, qualifies) != pattern_.end();
+    GRAFT_ASSIGN(const RuleSet rules, CompileFor(model_, rules_, needs_all ? nullptr : &no_choice));
     GRAFT_ASSIGN(Model model, Load(model_, rules));
     GRAFT_TRY(picture_.Claim(files()));
     GRAFT_TRY(model.ChangeInterface(about_model_.interface));

@@ -40,6 +40,8 @@ bool IsShallow(const Datum& datum, int levels, Budget& budget) {
 
 Datum Interpreter::Evaluate(const Expr& expr, DType dtype) {
   if (!facts_.budget().Spend(0, Budget::kStepsPerItem)) return OverBudget();
+  // Variables are the commonest form, and cost less to read than the cases below do to set up.
+  if (const auto* variable = expr.As<VariableExpr>()) return *frame_[variable->slot];
   return expr.Visit(
       [](const LiteralExpr& literal) { return literal.value; },
       [this](const VariableExpr& variable) { return *frame_[variable.slot]; },
