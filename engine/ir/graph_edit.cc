@@ -2,6 +2,17 @@
 #include "engine/ir/graph.h"
 
 namespace graft {
+namespace {
+
+// Few nodes have subgraphs, and the others should not pay for this frame.
+[[gnu::noinline]] void EraseSubgraphs(Graph& graph, NodeId owner) {
+  for (const RegionId subgraph : graph.Subgraphs(owner)) {
+    graph.EraseNode(graph.region(subgraph).exit);
+    for (const NodeId inner : graph.Nodes(subgraph)) graph.EraseNode(inner);
+  }
+}
+
+}  // namespace
 
 inline void Graph::Link(UseId id, UseId after) {
   Use& use = uses_[id.index];
@@ -159,12 +170,7 @@ inline void Graph::SetErased(NodeId id, bool erased) {
 
 void Graph::EraseNode(NodeId id) {
   GRAFT_ASSERT(!node(id).erased);
-  if (node(id).has_subgraphs) {
-    for (const RegionId subgraph : Subgraphs(id)) {
-      EraseNode(region(subgraph).exit);
-      for (const NodeId inner : Nodes(subgraph)) EraseNode(inner);
-    }
-  }
+  if (node(id).has_subgraphs) EraseSubgraphs(*this, id);
   Record({Entry::kEraseNode, id.index});
   // An unlinked use still tells where in its list it was.
   for (const UseId use : operand_uses(id)) Unlink(use);

@@ -93,7 +93,7 @@ TEST(Transaction, TakesBackEditsOfRegions) {
     const ValueId input = graph.AddInput(function, "p", {});
     graph.SetOutputs(function, {{"p"}}, {&input, 1});
     EXPECT_EQ(VerifyGraph(graph), absl::OkStatus());
-    EXPECT_THAT(PrintGraph(graph), HasSubstr("return z, a"));
+    EXPECT_THAT(PrintGraph(graph), HasSubstr("return z: ?, a"));
     graph.AddRegion(Graph::kMain);  // It is left unfinished.
   }
   EXPECT_EQ(PrintGraph(graph), before);
@@ -102,8 +102,8 @@ TEST(Transaction, TakesBackEditsOfRegions) {
 }
 
 TEST(Copy, ChangesApartFromItsOriginalAndOutlivesIt) {
-  std::optional<Graph> original =
-      GraphFrom("graph (x: f32[2]) { a = custom.Op(x, k: 1) y = Add(a, f32[1](2)) return y }");
+  std::optional<Graph> original = GraphFrom(
+      R"(graph (x: f32[2]) { a = "custom"."Op"(x, k: 1) y = Add(a, f32[1](2)) return y })");
   const std::string before = PrintGraph(*original);
   Graph copy = original->Copy();
   const ValueId a = Named(copy, "a");

@@ -136,8 +136,7 @@ std::string Folded(std::string_view body) {
 }
 
 TEST(Quantized, AVectorsScalesAreAlongItsOnlyAxis) {
-  ExpectResults("tfl",
-                "Dequantize(i8[2] quantized(scale: [0.5, 2], zero_point: [0, 0], axis: 3)(3, 4))",
+  ExpectResults("tfl", "Dequantize(i8[2] quantized(scale: [0.5, 2], zero_point: [0, 0])(3, 4))",
                 "f32[2](1.5, 8)");
 }
 
