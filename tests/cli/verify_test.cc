@@ -68,7 +68,7 @@ TEST(Verify, ShrinksACounterexampleToOneElement) {
   folder.Write("my.graft", kWrongRule);
   const RunResult run = folder.Run({"verify", "my.graft"});
   EXPECT_EQ(run.exit, 1);
-  EXPECT_THAT(run.out, HasSubstr("my.graft:2:6: refuted: scale_before_relu (onnx): `v1` was "));
+  EXPECT_THAT(run.out, HasSubstr("my.graft:2:6: refuted: scale_before_relu (onnx): `v1` has "));
   EXPECT_THAT(run.out, HasSubstr("graph (x0: f32[] = f32[]("));
   EXPECT_THAT(run.out, HasSubstr("v1 = Mul(v0, f32[](-1))"));
   EXPECT_THAT(run.out, HasSubstr("0 passed, 1 refuted, 0 untested"));

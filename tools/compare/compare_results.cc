@@ -195,12 +195,14 @@ Comparison Reference::CompareOnce(Graph& rewritten, const absl::flat_hash_set<No
   ListGaps(rewritten, *found, "after the rewrite, ", result.not_evaluated);
 
   const absl::flat_hash_set<ValueId> tainted = Tainted(original_, *wanted, how);
-  // Whether the two could be compared.
+  const Tolerance tolerance =
+      options_.tolerance ? Tolerance::Exactly(*options_.tolerance) : Tolerance();
+  // Returns whether the two could be compared.
   const auto compare = [&](const std::string& label, ValueId value, Place place) {
     const Tensor* a = place(*wanted);
     const Tensor* b = place(*found);
     if (a == nullptr || b == nullptr || tainted.contains(value)) return false;
-    const std::optional<std::string> difference = TensorDifference(*a, *b, options_.tolerance);
+    const std::optional<std::string> difference = TensorDifference(*a, *b, tolerance);
     if (!difference && IsAllNan(*a)) {
       result.not_evaluated.push_back(Cat(label, " is all NaN on these inputs"));
     } else if (!difference) {

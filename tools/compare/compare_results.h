@@ -29,10 +29,10 @@ struct Comparison {
   enum Verdict : uint8_t { kEqual, kDifferent, kNotEvaluated } verdict;
   std::string detail;  // The first difference, or the first of `not_evaluated`.
 
-  // The next three are of the trial with the difference, or else of the one of each entry point
-  // that got furthest.
+  // The next three fields describe the trial with the difference, or else each entry point's
+  // trial that got furthest.
   std::string differing;  // "the output `y`", "operand 0 of Foo `n`"; empty if the model fails.
-  std::vector<std::string> agreeing;  // Those that agree, as far as rounding lets one tell.
+  std::vector<std::string> agreeing;  // The values that agree, up to rounding.
   std::vector<std::string> not_evaluated;
 
   struct Trial {
@@ -50,7 +50,8 @@ struct Comparison {
 struct CompareOptions {
   GivenInputs inputs;
   FormerTypes former_types;
-  std::optional<double> tolerance;  // See TensorDifference. If it is given, it alone counts.
+  // If this is given, it replaces the default Tolerance, and rounding excuses nothing beyond it.
+  std::optional<double> tolerance;
   std::function<void(std::string_view)> progress;
 };
 
@@ -74,7 +75,7 @@ class Reference {
  private:
   struct Trial {
     EntryPoint entry;
-    int seed;                                        // Its place among those of the entry point.
+    int seed;                                        // Counts the trials of its entry point.
     std::optional<absl::StatusOr<InputTrial>> made;  // This and the next are made when needed.
     std::vector<absl::StatusOr<Evaluation>> jittered;
   };
@@ -90,7 +91,7 @@ class Reference {
 
   Graph& original_;
   CompareOptions options_;
-  std::vector<Trial> trials_;  // Those of one entry point lie together.
+  std::vector<Trial> trials_;  // The trials of one entry point lie together.
   bool has_checked_promises_ = false;
   std::optional<BrokenPromise> broken_promise_;
 };

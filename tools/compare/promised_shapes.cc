@@ -10,7 +10,7 @@ namespace {
 // This trial has the mildest values, so its failures are the likeliest to be those of sizes.
 constexpr int kProbingTrial = 2;
 // A kernel may sum in another order for another batch, and a network amplifies that.
-constexpr double kSampleTolerance = 1e-2;
+constexpr Tolerance kSampleTolerance = Tolerance::Exactly(1e-2);
 
 // Returns the last of `count` equal parts along `axis` of a numeric tensor.
 Tensor LastPart(const Tensor& tensor, int axis, int64_t count) {

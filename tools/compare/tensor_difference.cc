@@ -15,23 +15,18 @@ double TypicalMagnitude(const Tensor& tensor) {
   return std::sqrt(squares / static_cast<double>(std::max<int64_t>(tensor.size(), 1)));
 }
 
-double ErrorOf(double wanted, double found, double typical) {
-  if (wanted == found || (std::isnan(wanted) && std::isnan(found))) return 0;
-  const double error = std::abs(wanted - found) / (std::abs(wanted) + typical);
-  return std::isnan(error) ? INFINITY : error;
+bool AreSequences(const Tensor& a, const Tensor& b) {
+  return a.dtype() == DType::kOther && b.dtype() == DType::kOther;
 }
 
-std::string Shown(const Tensor& tensor, int64_t i) {
-  if (!IsFloat(tensor.dtype())) return Cat(tensor.GetInt(i));
-  const double value = tensor.GetDouble(i);
-  return tensor.dtype() == DType::kF64 ? Cat(value) : Cat(static_cast<float>(value));
+bool HaveOneType(const Tensor& a, const Tensor& b) {
+  return a.dtype() == b.dtype() && a.shape() == b.shape();
 }
 
-}  // namespace
-
-std::optional<std::string> TensorDifference(const Tensor& wanted, const Tensor& found,
-                                            std::optional<double> tolerance) {
-  if (wanted.dtype() == DType::kOther && found.dtype() == DType::kOther) {
+// Describes a difference that lies at no single element, if there is one.
+std::optional<std::string> WholeDifference(const Tensor& wanted, const Tensor& found,
+                                           const Tolerance& tolerance) {
+  if (AreSequences(wanted, found)) {
     const std::vector<Tensor>& items = wanted.items();
     if (found.items().size() != items.size())
       return Cat("has ", Plural(found.items().size(), "item"), " instead of ", items.size());
@@ -41,42 +36,86 @@ std::optional<std::string> TensorDifference(const Tensor& wanted, const Tensor& 
     }
     return std::nullopt;
   }
-  if (wanted.dtype() != found.dtype() || wanted.shape() != found.shape())
+  if (!HaveOneType(wanted, found))
     return Cat("is ", found.type().ToString(), " instead of ", wanted.type().ToString());
-  if (wanted == found) return std::nullopt;
-  if (!IsNumeric(wanted.dtype())) return "has other elements";
-  const bool is_float = IsFloat(wanted.dtype());
-  const double allowed =
-      is_float ? tolerance.value_or(std::max(1e-4, 8 * Epsilon(wanted.dtype()))) : 0;
-  const double typical = TypicalMagnitude(wanted);
+  if (!IsNumeric(wanted.dtype()) && wanted != found) return "has other elements";
+  return std::nullopt;
+}
+
+std::string Shown(const Tensor& tensor, int64_t i) {
+  if (tensor.dtype() == DType::kBool) return tensor.GetInt(i) != 0 ? "true" : "false";
+  if (!IsFloat(tensor.dtype())) return Cat(tensor.GetInt(i));
+  const double value = tensor.GetDouble(i) + 0.0;  // The sign of a zero or a NaN does not count.
+  if (std::isnan(value)) return "nan";
+  return tensor.dtype() == DType::kF64 ? Cat(value) : Cat(static_cast<float>(value));
+}
+
+}  // namespace
+
+double Distance(const Tensor& a, const Tensor& b, int64_t element) {
+  const double x = a.GetDouble(element);
+  const double y = b.GetDouble(element);
+  if (!IsFloat(a.dtype()))
+    return a.GetInt(element) == b.GetInt(element) ? 0 : std::max(1.0, std::abs(x - y));
+  if (x == y || (std::isnan(x) && std::isnan(y))) return 0;
+  return std::isfinite(x) && std::isfinite(y) ? std::abs(x - y) : INFINITY;
+}
+
+void ForEachMismatch(const Tensor& wanted, const Tensor& found, const Tolerance& tolerance,
+                     absl::FunctionRef<void(Mismatch)> visit) {
+  if (WholeDifference(wanted, found, tolerance)) return visit({Mismatch::kWholeTensor, INFINITY});
+  if (!IsNumeric(wanted.dtype()) || wanted == found) return;
+  double relative = 0;
+  double absolute = 0;
+  if (IsFloat(wanted.dtype())) {
+    const double least = tolerance.least_units * Epsilon(wanted.dtype());
+    relative = std::max(tolerance.relative, least);
+    absolute = tolerance.absolute ? std::max(*tolerance.absolute, least)
+                                  : relative * TypicalMagnitude(wanted);
+  }
+  for (int64_t i = 0; i < wanted.size(); ++i) {
+    double excess = Distance(wanted, found, i);
+    if (excess > 0 && std::isfinite(excess))
+      excess -= relative * std::abs(wanted.GetDouble(i)) + absolute;
+    if (excess > 0) visit({i, excess});
+  }
+}
+
+std::string DescribeMismatches(const Tensor& wanted, const Tensor& found,
+                               const Tolerance& tolerance, int64_t element, int64_t count) {
+  if (element == Mismatch::kWholeTensor) return *WholeDifference(wanted, found, tolerance);
+  return Cat("has ", Shown(found, element), " instead of ", Shown(wanted, element), " at element ",
+             element, count > 1 ? Cat(" (", count, " of ", wanted.size(), " differ)") : "");
+}
+
+std::optional<std::string> TensorDifference(const Tensor& wanted, const Tensor& found,
+                                            const Tolerance& tolerance) {
+  // Asking this first keeps nested sequences from being compared twice at each level.
+  if (auto whole = WholeDifference(wanted, found, tolerance); whole || !IsNumeric(wanted.dtype()))
+    return whole;
   int64_t first = 0;
   int64_t count = 0;
-  for (int64_t i = 0; i < wanted.size(); ++i) {
-    if (is_float ? ErrorOf(wanted.GetDouble(i), found.GetDouble(i), typical) <= allowed
-                 : wanted.GetInt(i) == found.GetInt(i))
-      continue;
-    if (count++ == 0) first = i;
-  }
+  ForEachMismatch(wanted, found, tolerance, [&](Mismatch mismatch) {
+    if (count++ == 0) first = mismatch.element;
+  });
   if (count == 0) return std::nullopt;
-  return Cat("has ", Shown(found, first), " instead of ", Shown(wanted, first), " at element ",
-             first, count > 1 ? Cat(" (", count, " of ", wanted.size(), " differ)") : "");
+  return DescribeMismatches(wanted, found, tolerance, first, count);
 }
 
 double RelativeError(const Tensor& wanted, const Tensor& found) {
-  if (wanted.dtype() == DType::kOther && found.dtype() == DType::kOther &&
-      wanted.size() == found.size()) {
-    double error = 0;
+  double error = 0;
+  if (AreSequences(wanted, found) && wanted.size() == found.size()) {
     for (int64_t i = 0; i < wanted.size(); ++i)
       error = std::max(error, RelativeError(wanted.items()[i], found.items()[i]));
     return error;
   }
-  if (!IsFloat(wanted.dtype()) || wanted.dtype() != found.dtype() ||
-      wanted.shape() != found.shape())
-    return INFINITY;
+  if (!IsFloat(wanted.dtype()) || !HaveOneType(wanted, found)) return INFINITY;
   const double typical = TypicalMagnitude(wanted);
-  double error = 0;
-  for (int64_t i = 0; i < wanted.size(); ++i)
-    error = std::max(error, ErrorOf(wanted.GetDouble(i), found.GetDouble(i), typical));
+  for (int64_t i = 0; i < wanted.size(); ++i) {
+    const double distance = Distance(wanted, found, i);
+    if (std::isinf(distance)) return distance;
+    if (distance > 0) error = std::max(error, distance / (std::abs(wanted.GetDouble(i)) + typical));
+  }
   return error;
 }
 

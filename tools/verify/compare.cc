@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/base/cause.h"
+#include "tools/compare/disturb.h"
 #include "tools/compare/tensor_difference.h"
 #include "tools/verify/choices.h"
 #include "tools/verify/sample_evaluator.h"
@@ -14,24 +15,9 @@ namespace {
 constexpr int kNoisyRuns = 24;
 constexpr double kNoiseMargin = 4;
 
-// Parameters and literals have single precision even in a graph of doubles.
-double PrecisionOf(DType dtype) { return std::max(Epsilon(dtype), Epsilon(DType::kF32)); }
-
-// What is allowed without looking further. A `~` literal may be off by 1e-5.
-double Tolerance(DType dtype, double a, double b) {
-  if (!IsFloat(dtype)) return 0;
-  const double steps = 4 * PrecisionOf(dtype);
-  return std::max(3e-4, steps) * std::max(std::abs(a), std::abs(b)) + std::max(3e-5, steps);
-}
-
-// Infinite between a number and an infinity or NaN.
-double Distance(const Tensor& a, const Tensor& b, int64_t i) {
-  const double x = a.GetDouble(i);
-  const double y = b.GetDouble(i);
-  if (!IsFloat(a.dtype())) return a.GetInt(i) == b.GetInt(i) ? 0 : std::max(1.0, std::abs(x - y));
-  if (x == y || (std::isnan(x) && std::isnan(y))) return 0;
-  return std::isfinite(x) && std::isfinite(y) ? std::abs(x - y) : INFINITY;
-}
+// This much is allowed without looking further. It leaves room for `~` literals, which may be off
+// by 1e-5.
+constexpr Tolerance kTolerance = {.relative = 3e-4, .least_units = 4, .absolute = 3e-5};
 
 template <typename Test>
 bool AnyFloat(const Tensor& tensor, Test test) {
@@ -51,33 +37,12 @@ bool IsPlain(const Tensor& tensor) {
 }
 
 Tensor Shaken(const Tensor& tensor, bool is_exact, Random& random) {
-  const DType dtype = tensor.dtype();
-  if (!IsFloat(dtype)) return tensor;
-  const double underflow = dtype == DType::kF16 ? 0x1p-14 : 0x1p-126;
-  Tensor shaken = Tensor::Zeros(dtype, tensor.shape());
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    double x = tensor.GetDouble(i);
-    const double sign = random.Chance(0.5) ? 1 : -1;
-    if (is_exact) {
-      x = x == 0 ? sign * 0.0 : x;
-    } else {
-      const double moved = x * (1 + sign * (2 + 2 * random.Unit()) * PrecisionOf(dtype)) +
-                           std::copysign(underflow * random.Unit(), x);
-      if (std::isfinite(RoundTo(dtype, moved))) x = moved;
-    }
-    shaken.SetDouble(i, x);
-  }
-  return shaken;
+  return Disturbed(tensor, is_exact ? Disturbance::kSignsOfZeros : Disturbance::kStrong,
+                   [&] { return 2 * random.Unit() - 1; });
 }
 
-// Runtimes round quantized results in fixed point, each to within a step.
 Tensor Stepped(const Tensor& tensor, Random& random) {
-  Tensor stepped = Tensor::Zeros(tensor.dtype(), tensor.shape());
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    const int64_t moved = tensor.GetInt(i) + random.Below(3) - 1;
-    stepped.SetInt(i, Fits(tensor.dtype(), moved) ? moved : tensor.GetInt(i));
-  }
-  return stepped;
+  return Disturbed(tensor, Disturbance::kQuantizationStep, [&] { return 2 * random.Unit() - 1; });
 }
 
 // The outputs under other roundings, of the nodes and of the constants that `original` lacks.
@@ -138,30 +103,16 @@ bool Overflows(const Sample& sample) {
   });
 }
 
-// An element that differs.
-struct Suspect {
+// A mismatch that nothing has explained so far.
+struct Suspect : Mismatch {
   size_t output;
-  int64_t element;  // -1 if the types differ.
-  double excess;    // Over the tolerance.
 };
 
 std::vector<Suspect> SuspectsOf(std::span<const Tensor> before, std::span<const Tensor> after) {
   std::vector<Suspect> suspects;
   for (size_t output = 0; output < before.size(); ++output) {
-    const Tensor& a = before[output];
-    const Tensor& b = after[output];
-    if (a == b || (a.dtype() == DType::kOther && !TensorDifference(a, b, std::nullopt))) continue;
-    if (a.type() != b.type() || !IsNumeric(a.dtype())) {
-      suspects.push_back({output, -1, INFINITY});
-      continue;
-    }
-    for (int64_t i = 0; i < a.size(); ++i) {
-      const double distance = Distance(a, b, i);
-      const double excess = std::isinf(distance) || distance == 0
-                                ? distance
-                                : distance - Tolerance(a.dtype(), a.GetDouble(i), b.GetDouble(i));
-      if (excess > 0) suspects.push_back({output, i, excess});
-    }
+    ForEachMismatch(before[output], after[output], kTolerance,
+                    [&](Mismatch mismatch) { suspects.push_back({mismatch, output}); });
   }
   return suspects;
 }
@@ -175,8 +126,9 @@ void ClearInfinities(const Sample& before, std::span<const Tensor> after,
   if (std::ranges::none_of(before.values, is_infinite)) return;
   std::erase_if(suspects, [&](const Suspect& suspect) {
     const Tensor& was = before.values[before.outputs[suspect.output]].tensor;
-    return suspect.element >= 0 && (std::isnan(was.GetDouble(suspect.element)) ||
-                                    std::isnan(after[suspect.output].GetDouble(suspect.element)));
+    return suspect.element != Mismatch::kWholeTensor &&
+           (std::isnan(was.GetDouble(suspect.element)) ||
+            std::isnan(after[suspect.output].GetDouble(suspect.element)));
   });
 }
 
@@ -188,32 +140,13 @@ void ClearRounding(const Sample& sample, const Sample& original, Random& random,
     const Sample::Value& output = sample.values[sample.outputs[suspect.output]];
     const Tensor& exact = output.tensor;
     if (!noisy.ok() || (*noisy)[suspect.output].type() != exact.type()) return true;
-    if (suspect.element < 0) return false;
+    if (suspect.element == Mismatch::kWholeTensor) return false;
     const double noise = Distance(exact, (*noisy)[suspect.output], suspect.element);
     // A whole number that moves at all, such as the index of a maximum, can move anywhere.
     return IsFloat(exact.dtype()) || output.type.quantization
                ? kNoiseMargin * noise >= suspect.excess
                : noise > 0;
   });
-}
-
-std::string Describe(const Suspect& suspect, const Graph& graph, const Tensor& a, const Tensor& b) {
-  const std::string& name = graph.region(Graph::kMain).ports[suspect.output].name;
-  if (suspect.element < 0 && a.type() == b.type()) return Cat('`', name, "` has other elements");
-  if (suspect.element < 0)
-    return Cat('`', name, "` was ", a.type().ToString(), " and becomes ", b.type().ToString());
-  Shape index(a.rank());
-  int64_t rest = suspect.element;
-  for (int axis = a.rank(); axis-- > 0; rest /= a.shape()[axis])
-    index[axis] = rest % a.shape()[axis];
-  const auto shown = [&](const Tensor& tensor) {
-    if (std::isnan(tensor.GetDouble(suspect.element))) return Cat("nan");
-    return IsFloat(tensor.dtype())
-               ? Cat(static_cast<float>(tensor.GetDouble(suspect.element) + 0.0))
-               : ElementOf(tensor, suspect.element).ToString();
-  };
-  return Cat('`', name, index.empty() ? "" : Cat('[', Join(index), ']'), "` was ", shown(a),
-             " and becomes ", shown(b));
 }
 
 }  // namespace
@@ -267,7 +200,11 @@ Judgement Judge(const Sample& before, Graph& after) {
   }
   if (suspects.empty()) return {Judgement::kSame, "", *std::move(found)};
   const size_t output = suspects[0].output;
-  return {Judgement::kDifferent, Describe(suspects[0], after, wanted[output], (*found)[output]),
+  const std::string difference =
+      DescribeMismatches(wanted[output], (*found)[output], kTolerance, suspects[0].element,
+                         std::ranges::count(suspects, output, &Suspect::output));
+  return {Judgement::kDifferent,
+          Cat('`', after.region(Graph::kMain).ports[output].name, "` ", difference),
           *std::move(found)};
 }
 

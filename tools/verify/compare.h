@@ -1,9 +1,9 @@
 // Judges whether a rewrite changed a sample's results by more than rounding can explain.
 //
-// No fixed tolerance can tell: cancellation magnifies an error without bound, and a comparison or
-// a Floor turns it into a step. So where results differ, both graphs are evaluated many more times
-// with each inexact result moved by a few units in its last place, and a difference counts only if
-// it is far larger than what that did to the same element.
+// Where results differ, both graphs are evaluated many more times with each inexact result
+// disturbed (tools/compare/disturb.h), and a mismatch counts only if it is far larger than what
+// that did to the same element. `--check` weighs whole tensors instead, and disturbs only the
+// original, since it can afford few evaluations of a model.
 #pragma once
 
 #include <string>
