@@ -132,7 +132,7 @@ class Application {
     }
     if (!options_.trace.path.empty()) {
       GRAFT_ASSIGN(auto file, graft::OutputFile::Create(options_.trace.path));
-      trace_ = std::make_unique<graft::Trace>(std::move(file), options_.trace.model_name);
+      trace_ = std::make_unique<graft::TraceWriter>(std::move(file), options_.trace.model_name);
       engine.observers.push_back(trace_.get());
     }
     if (tracks_origins() || options_.details) engine.observers.push_back(&origins_);
@@ -190,7 +190,7 @@ class Application {
 
   HostObserver observer_{context_, options_};
   ProgressTeller progress_{graph_, options_};
-  std::unique_ptr<graft::Trace> trace_;
+  std::unique_ptr<graft::TraceWriter> trace_;
   graft::Profile profile_;
   graft::OriginLog origins_;
   std::vector<std::string_view> first_labels_;  // The label of each node before the run.

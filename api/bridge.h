@@ -35,10 +35,10 @@ struct RuleSet::Rep {
 };
 
 struct Model::Rep {
-  Rep(const RuleSet& set, graft::Model read) : rules(set), model(std::move(read)) {}
+  Rep(const RuleSet& set, graft::LoadedModel read) : rules(set), model(std::move(read)) {}
 
   RuleSet rules;
-  graft::Model model;
+  graft::LoadedModel model;
   Context context{model.graph};
   bool always_tracks_origins = false;
   bool rejected = false;  // A check of results has not accepted it.
@@ -103,7 +103,7 @@ struct Bridge {
   // ---- Rule sets and models.
 
   static const RuleSet::Rep& Private(const RuleSet& rules) { return *rules.rep_; }
-  static Model Public(const RuleSet& rules, graft::Model model);
+  static Model Public(const RuleSet& rules, graft::LoadedModel model);
   // The model must not have been moved from.
   static Model::Rep& Private(const Model& model) { return *model.rep_; }
   // Fails if the model has been moved from, or if a run or an edit of it is under way.

@@ -19,14 +19,14 @@ using graft::ValueId;
 
 constexpr RegionId kMain = graft::Graph::kMain;
 
-class Edit final : public BuilderState {
+class EditorState final : public BuilderState {
  public:
   // `owner` keeps the context alive.
-  Edit(Context& context, std::shared_ptr<const void> owner)
+  EditorState(Context& context, std::shared_ptr<const void> owner)
       : BuilderState(context, Purpose::kEdit, kMain), owner_(std::move(owner)), undo_(context) {
     context_.editing = true;
   }
-  ~Edit() override {
+  ~EditorState() override {
     CloseAll();
     context_.editing = false;
   }
@@ -45,7 +45,7 @@ class Edit final : public BuilderState {
     if (before == after) return absl::OkStatus();
     const absl::flat_hash_set<NodeId> spared = AddedNodesBehind(after);
     std::vector<UseId> uses;
-    for (UseId use = graph_.value(before).first_use; use; use = graph_.use(use).next) {
+    for (const UseId use : graph_.uses(before)) {
       if (!spared.contains(graph_.use(use).user)) uses.push_back(use);
     }
     return Atomically([&]() -> absl::Status {
@@ -84,8 +84,7 @@ class Edit final : public BuilderState {
 
   absl::Status Commit() {
     GRAFT_TRY(CheckSubgraphsDone());
-    for (uint32_t added = undo_.mark().values; added < graph_.value_limit(); ++added)
-      loosened_.emplace_back(added);
+    for (const ValueId added : graph_.AllValueIds(undo_.mark().values)) loosened_.push_back(added);
     for (const ValueId value : loosened_) {
       if (context_.IsLive(value) && graph_.constant(value) != nullptr && !graph_.is_used(value))
         graph_.EraseConstant(value);
@@ -179,8 +178,8 @@ class Edit final : public BuilderState {
       GRAFT_TRY(InSight(replacement, graph_.node(user).region).status());
       if (graph_.op(user).declared() && RenewedFacts().CheckTypes(user).ok())
         well_typed.push_back(user);
-      for (uint32_t i = 0; i < graph_.node(user).num_outputs; ++i)
-        promised.emplace_back(graph_.output(user, i), &facts.TypeOf(graph_.output(user, i)));
+      for (const ValueId output : graph_.outputs(user))
+        promised.emplace_back(output, &facts.TypeOf(output));
     }
     // Facts hear of each new operand, and must never meet a cycle.
     for (const UseId use : uses) GRAFT_TRY(CheckNoCycle(after, graph_.use(use).user));
@@ -234,27 +233,30 @@ class Edit final : public BuilderState {
 
 absl::StatusOr<Editor> Editor::Open(Model& model) {
   GRAFT_ASSIGN(auto* rep, Bridge::Idle(model));
-  return Bridge::Public<Editor>(std::make_unique<Edit>(rep->context, Bridge::Share(model)));
+  return Bridge::Public<Editor>(std::make_unique<EditorState>(rep->context, Bridge::Share(model)));
 }
 
 absl::Status Editor::SelectGraph(Graph graph) {
-  return WithState<Edit>(*this, [&](Edit& edit) { return edit.SelectGraph(graph); });
+  return WithState<EditorState>(*this, [&](EditorState& edit) { return edit.SelectGraph(graph); });
 }
 
 absl::Status Editor::ReplaceUses(Value value, Value replacement) {
-  return WithState<Edit>(*this, [&](Edit& edit) { return edit.ReplaceUses(value, replacement); });
+  return WithState<EditorState>(
+      *this, [&](EditorState& edit) { return edit.ReplaceUses(value, replacement); });
 }
 
 absl::Status Editor::SetOperand(Node node, int index, Value value) {
-  return WithState<Edit>(*this, [&](Edit& edit) { return edit.SetOperand(node, index, value); });
+  return WithState<EditorState>(
+      *this, [&](EditorState& edit) { return edit.SetOperand(node, index, value); });
 }
 
 absl::Status Editor::Erase(Node node) {
-  return WithState<Edit>(*this, [&](Edit& edit) { return edit.Erase(node); });
+  return WithState<EditorState>(*this, [&](EditorState& edit) { return edit.Erase(node); });
 }
 
 absl::Status Editor::Commit() && {
-  absl::Status status = WithState<Edit>(*this, [](Edit& edit) { return edit.Commit(); });
+  absl::Status status =
+      WithState<EditorState>(*this, [](EditorState& edit) { return edit.Commit(); });
   Bridge::Private(*this).reset();
   return status;
 }

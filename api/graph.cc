@@ -63,8 +63,8 @@ std::vector<Node> Value::users() const {
   if (!Exists(*this)) return {};
   const graft::Graph& graph = context_->graph();
   std::vector<NodeId> users;
-  for (graft::UseId use = graph.value(ValueId(index_)).first_use; use; use = graph.use(use).next) {
-    if (!graph.IsExit(graph.use(use).user)) users.push_back(graph.use(use).user);
+  for (const NodeId user : graph.users(ValueId(index_))) {
+    if (!graph.IsExit(user)) users.push_back(user);
   }
   std::ranges::sort(users);
   users.erase(std::unique(users.begin(), users.end()), users.end());

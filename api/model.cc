@@ -13,10 +13,10 @@ namespace {
 constexpr char kMovedFrom[] = "the model has been moved from";
 
 // The two enums are converted by their numbers, so both must grow at the end.
-static_assert(static_cast<int>(Format::kJson) == static_cast<int>(graft::Format::kJson));
+static_assert(static_cast<int>(Format::kJson) == static_cast<int>(graft::FormatId::kJson));
 
-absl::StatusOr<graft::Format> Checked(Format format) {
-  const auto inside = static_cast<graft::Format>(format);
+absl::StatusOr<graft::FormatId> Checked(Format format) {
+  const auto inside = static_cast<graft::FormatId>(format);
   if (std::ranges::count(graft::AllFormats(), inside) == 0)
     return Invalid("there is no such format");
   return inside;
@@ -26,7 +26,7 @@ absl::StatusOr<graft::Format> Checked(Format format) {
 absl::StatusOr<int64_t> Write(Model& model, Format format, const graft::Destination& to,
                               std::vector<std::string>* warnings) {
   auto& rep = Bridge::Private(model);
-  GRAFT_ASSIGN(const graft::Format inside, Checked(format));
+  GRAFT_ASSIGN(const graft::FormatId inside, Checked(format));
   // A listener may write text. The other writers correct the types that the graph declares.
   if (!graft::DescriptorOf(inside).is_text() || rep.context.editing) {
     GRAFT_TRY(rep.context.CheckIdle());
@@ -41,8 +41,8 @@ absl::StatusOr<int64_t> Write(Model& model, Format format, const graft::Destinat
 }
 
 absl::StatusOr<Model> Adopt(const RuleSet& rules,
-                            absl::FunctionRef<absl::StatusOr<graft::Model>()> read) {
-  GRAFT_ASSIGN(graft::Model model, CatchingHookFailure(read));
+                            absl::FunctionRef<absl::StatusOr<graft::LoadedModel>()> read) {
+  GRAFT_ASSIGN(graft::LoadedModel model, CatchingHookFailure(read));
   Model adopted = Bridge::Public(rules, std::move(model));
   Bridge::Private(adopted).context.MarkOriginal();
   return adopted;
@@ -50,7 +50,7 @@ absl::StatusOr<Model> Adopt(const RuleSet& rules,
 
 }  // namespace
 
-Model Bridge::Public(const RuleSet& rules, graft::Model model) {
+Model Bridge::Public(const RuleSet& rules, graft::LoadedModel model) {
   return Model(std::make_shared<Model::Rep>(rules, std::move(model)));
 }
 
@@ -61,7 +61,7 @@ absl::StatusOr<Model::Rep*> Bridge::Idle(const Model& model) {
 }
 
 Model BuiltModel(const RuleSet& rules, graft::Graph graph) {
-  return Bridge::Public(rules, {std::move(graph), graft::Format::kText, 0});
+  return Bridge::Public(rules, {std::move(graph), graft::FormatId::kText, 0});
 }
 
 Model::Model(std::shared_ptr<Rep> rep) : rep_(std::move(rep)) {}
@@ -88,7 +88,7 @@ absl::Status Model::Save(const std::string& path, std::vector<std::string>* warn
 
 absl::StatusOr<Format> Model::FormatFor(const std::string& path) const {
   if (rep_ == nullptr) return Invalid(kMovedFrom);
-  GRAFT_ASSIGN(const graft::Format format, graft::OutputFormat(rep_->model, path));
+  GRAFT_ASSIGN(const graft::FormatId format, graft::OutputFormat(rep_->model, path));
   return static_cast<Format>(format);
 }
 
@@ -98,7 +98,7 @@ bool Model::MayStoreDataIn(const std::string& path, const std::string& file) {
 
 absl::StatusOr<std::string> Model::Serialize(Format format, std::vector<std::string>* warnings) {
   if (rep_ == nullptr) return Invalid(kMovedFrom);
-  GRAFT_ASSIGN(const graft::Format inside, Checked(format));
+  GRAFT_ASSIGN(const graft::FormatId inside, Checked(format));
   const std::string_view extension = graft::DescriptorOf(inside).extension;
   if (const auto allowed = FormatFor(Cat("model", extension)); !allowed.ok() || *allowed != format)
     return Invalid("this model of ", dialect(), " cannot be stored as ", extension);
@@ -110,7 +110,7 @@ absl::StatusOr<std::string> Model::Serialize(Format format, std::vector<std::str
 absl::Status Model::ChangeInterface(const InterfaceChange& change) {
   GRAFT_TRY(Bridge::Idle(*this).status());
   if (change.input_shapes.empty() && change.outputs.empty()) return absl::OkStatus();
-  GRAFT_ASSIGN(const graft::Format target, Checked(change.format.value_or(format())));
+  GRAFT_ASSIGN(const graft::FormatId target, Checked(change.format.value_or(format())));
   graft::Graph& graph = rep_->model.graph;
   auto former = rep_->former_types;
   for (const graft::ValueId input : graph.region(graft::Graph::kMain).inputs)

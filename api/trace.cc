@@ -53,12 +53,12 @@ std::string_view NameOf(TakenBack why) {
                                          : "no_net_change";
 }
 
-void Trace::Write(Session& session, const Json& event) {
+void TraceWriter::Write(Session& session, const Json& event) {
   if (status_.ok()) status_ = file_->Write(DumpLine(event));
   if (!status_.ok()) session.Stop(status_);
 }
 
-void Trace::RunBegins(Session& session) {
+void TraceWriter::RunBegins(Session& session) {
   Recorder::RunBegins(session);
   Write(session, {{"event", "begin"},
                   {"version", kTraceVersion},
@@ -66,21 +66,21 @@ void Trace::RunBegins(Session& session) {
                   {"nodes", session.graph().node_count()}});
 }
 
-void Trace::PhaseBegins(Session& session, const Plan::Phase& /*phase*/) {
+void TraceWriter::PhaseBegins(Session& session, const Plan::Phase& /*phase*/) {
   if (depth_++ > 0) return;
   Write(session,
         {{"event", "phase"}, {"number", ++phases_}, {"nodes", session.graph().node_count()}});
 }
 
-void Trace::Recorded(Session& session, const RewriteEvent& /*event*/, RewriteRecord record) {
+void TraceWriter::Recorded(Session& session, const RewriteEvent& /*event*/, RewriteRecord record) {
   rewrites_ = record.number;
   Json event = {{"event", "rewrite"}};
   event.update(RewriteJson(record));
   Write(session, event);
 }
 
-void Trace::Missed(Session& session, const Transform& rule, NodeId root,
-                   const absl::Status& refusal) {
+void TraceWriter::Missed(Session& session, const Transform& rule, NodeId root,
+                         const absl::Status& refusal) {
   if (refusal.ok()) return;
   const Graph& graph = session.graph();
   Write(session, {{"event", "refusal"},
@@ -89,13 +89,13 @@ void Trace::Missed(Session& session, const Transform& rule, NodeId root,
                   {"reason", Cat(refusal.message())}});
 }
 
-void Trace::TookBack(Session& session, size_t kept, TakenBack why) {
+void TraceWriter::TookBack(Session& session, size_t kept, TakenBack why) {
   Recorder::TookBack(session, kept, why);
   rewrites_ = kept;
   Write(session, {{"event", "take_back"}, {"kept", kept}, {"reason", NameOf(why)}});
 }
 
-absl::Status Trace::Finish(const Graph& graph, const absl::Status& run) {
+absl::Status TraceWriter::Finish(const Graph& graph, const absl::Status& run) {
   GRAFT_TRY(status_);
   Json end = {{"event", "end"}, {"rewrites", rewrites_}, {"nodes", graph.node_count()}};
   if (!run.ok()) end["error"] = Cat(run.message());

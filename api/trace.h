@@ -17,9 +17,9 @@ nlohmann::ordered_json RewriteJson(const RewriteRecord& record);
 // Returns the reason as a trace spells it.
 std::string_view NameOf(TakenBack why);
 
-class Trace final : public Recorder {
+class TraceWriter final : public Recorder {
  public:
-  Trace(std::unique_ptr<OutputFile> file, std::string model)
+  TraceWriter(std::unique_ptr<OutputFile> file, std::string model)
       : file_(std::move(file)), model_(std::move(model)) {}
 
   // Puts the file in place. A run that failed has a trace too, which shows how.

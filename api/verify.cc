@@ -13,13 +13,14 @@ namespace {
 
 namespace verify = graft::verify;
 
-Verdict VerdictOf(const verify::Verdict& found) {
+Verdict VerdictOf(const verify::RuleOutcome& found) {
   Verdict verdict = {.rule = found.rule->name,
                      .target = std::string(found.target_name()),
                      .source = SourceOf(found.rule->span),
-                     .kind = found.kind == verify::Verdict::kPassed    ? Verdict::Kind::kPassed
-                             : found.kind == verify::Verdict::kRefuted ? Verdict::Kind::kRefuted
-                                                                       : Verdict::Kind::kUntested,
+                     .kind = found.kind == verify::RuleOutcome::kPassed ? Verdict::Kind::kPassed
+                             : found.kind == verify::RuleOutcome::kRefuted
+                                 ? Verdict::Kind::kRefuted
+                                 : Verdict::Kind::kUntested,
                      .instances = found.instances,
                      .attempts = found.attempts,
                      .reason = found.reason};
@@ -33,7 +34,7 @@ Verdict VerdictOf(const verify::Verdict& found) {
 }
 
 // Writes the counterexample to the folder `stem`, and each instance that was kept beside it.
-absl::Status SaveInstances(const verify::Verdict& found, const std::string& stem,
+absl::Status SaveInstances(const verify::RuleOutcome& found, const std::string& stem,
                            const graft::Program& program) {
   const auto save = [&](const auto& instance, const std::string& folder) {
     // The test of an earlier counterexample may by now be among the files that are verified.
@@ -71,7 +72,7 @@ absl::StatusOr<VerifyReport> Verify(const RuleSources& sources, const VerifyOpti
   VerifyReport report = {.passed = true};
   absl::Status saving;
   absl::Status listening;
-  const auto on_verdict = [&](const verify::Verdict& found) {
+  const auto on_verdict = [&](const verify::RuleOutcome& found) {
     Verdict& verdict = report.verdicts.emplace_back(VerdictOf(found));
     report.passed &= verdict.kind == Verdict::Kind::kPassed ||
                      (verdict.kind == Verdict::Kind::kUntested && options.allow_unchecked);

@@ -81,7 +81,7 @@ struct Case {
   std::string (*body)(int size);
   const char* rule = nullptr;  // Otherwise the default pipeline runs.
   const char* target = "onnx";
-  Format format = Format::kOnnx;
+  FormatId format = FormatId::kOnnx;
 };
 
 constexpr Case kCases[] = {
@@ -107,8 +107,8 @@ constexpr Case kCases[] = {
     {"near_chain_condition", 3'000, Sigmoids, "Sigmoid(Sigmoid*(x)) where rank(x) == 9 => x"},
     {"near_group", 100'000, Products, "Mul{Relu(x), Tanh(x), y, z} => x"},
     {"onnx_file", 100'000, Sums},
-    {"tflite_file", 100'000, Sums, nullptr, "tfl", Format::kTflite},
-    {"graphdef_file", 100'000, SumsForTf, nullptr, "tf", Format::kGraphDef},
+    {"tflite_file", 100'000, Sums, nullptr, "tfl", FormatId::kTflite},
+    {"graphdef_file", 100'000, SumsForTf, nullptr, "tf", FormatId::kGraphDef},
 };
 
 void Scaling(benchmark::State& state, const Case& test) {
@@ -121,7 +121,7 @@ void Scaling(benchmark::State& state, const Case& test) {
   Must(WriteModel(graph, test.format, path));
   const Plan plan = PlanFor(*program, graph.dialect());
   while (state.KeepRunning()) {
-    Model model = Must(ReadModel(path, program));
+    LoadedModel model = Must(ReadModel(path, program));
     state.counters["rewrites"] = static_cast<double>(Must(Rewrite(model.graph, plan)).rewrites);
     Must(WriteModel(model.graph, test.format, path));
   }

@@ -7,14 +7,6 @@
 namespace graft {
 namespace {
 
-std::vector<NodeId> LiveNodes(const Graph& graph) {
-  std::vector<NodeId> nodes;
-  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
-    if (!graph.node(node).erased && !graph.IsExit(node)) nodes.push_back(node);
-  }
-  return nodes;
-}
-
 std::string_view LabelOf(const Graph& graph, NodeId node) {
   const bool by_output = graph.name(node).empty() && graph.node(node).num_outputs > 0;
   return by_output ? graph.name(graph.output(node, 0)) : graph.name(node);
@@ -27,7 +19,7 @@ absl::StatusOr<SkippedNodes> SkippedNodes::Matching(const Graph& graph,
   SkippedNodes skipped;
   for (const std::string& glob : globs) {
     std::vector<std::string_view> others;
-    const std::vector<NodeId> nodes = LiveNodes(graph);
+    const std::vector<NodeId> nodes = graph.Nodes().ToVector();
     for (const NodeId node : nodes) {
       const std::string label(LabelOf(graph, node));
       // Exporters put brackets into names.
@@ -48,7 +40,7 @@ absl::Status CheckOperatorNames(const Graph& graph, const std::vector<std::strin
   std::vector<std::string_view> known;
   for (const OpDef& op : graph.catalog().ops()) known.push_back(op.name);
   // An operator whose nodes a cut has removed is still no misspelling.
-  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
+  for (const NodeId node : graph.AllNodeIds()) {
     if (!graph.op(node).declared() && !graph.IsExit(node)) known.push_back(graph.op(node).name);
   }
   for (const std::string_view name : names) {
@@ -64,7 +56,7 @@ absl::Status CheckOperatorNames(const Graph& graph, const std::vector<std::strin
 
 std::vector<NodeId> NodesOfOperators(const Graph& graph, const std::vector<std::string>& names) {
   if (names.empty()) return {};
-  std::vector<NodeId> nodes = LiveNodes(graph);
+  std::vector<NodeId> nodes = graph.Nodes().ToVector();
   std::erase_if(nodes, [&](NodeId node) {
     const OpDef& op = graph.op(node);
     const Dialect* dialect = op.declared() ? op.dialect : graph.catalog().FindDomain(op.domain);

@@ -27,7 +27,7 @@ absl::StatusOr<ValueId> FindNamed(const Graph& graph, const std::vector<ValueId>
 
 std::vector<ValueId> MainValues(const Graph& graph) {
   std::vector<ValueId> values;
-  for (ValueId value(0); value.index < graph.value_limit(); ++value.index) {
+  for (const ValueId value : graph.AllValueIds()) {
     if (graph.value(value).region == Graph::kMain && !graph.value(value).erased)
       values.push_back(value);
   }
@@ -158,7 +158,7 @@ absl::StatusOr<ValueId> FindInput(const Graph& graph, std::string_view name) {
   return FindNamed(graph, graph.region(Graph::kMain).inputs, name, "input");
 }
 
-absl::Status ChangeInterface(Graph& graph, const Interface& interface, Format format) {
+absl::Status ChangeInterface(Graph& graph, const Interface& interface, FormatId format) {
   if (interface.input_shapes.empty() && interface.outputs.empty()) return absl::OkStatus();
   if (!DescriptorOf(format).can_change_interface) {
     const std::string able = ListFormats([](const FormatDescriptor& each) -> std::string_view {
@@ -167,14 +167,12 @@ absl::Status ChangeInterface(Graph& graph, const Interface& interface, Format fo
     });
     return Unsupported("--input-shape and --output need ", able, " as the output");
   }
-  graph.Begin();  // So that the graph counts as modified.
-  absl::Status status;
+  Transaction change(graph);  // Committing it makes the graph count as modified.
   if (!interface.outputs.empty())
-    status = InContext("--output", ChooseOutputs(graph, interface.outputs));
-  if (status.ok() && !interface.input_shapes.empty())
-    status = SetInputShapes(graph, interface.input_shapes);
-  graph.Commit();
-  return status;
+    GRAFT_TRY(InContext("--output", ChooseOutputs(graph, interface.outputs)));
+  if (!interface.input_shapes.empty()) GRAFT_TRY(SetInputShapes(graph, interface.input_shapes));
+  change.Commit();
+  return absl::OkStatus();
 }
 
 }  // namespace graft

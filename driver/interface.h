@@ -14,8 +14,8 @@ struct Interface {
   std::vector<std::string> outputs;       // Unless empty, the names of the only outputs, in order.
 };
 
-// Fails if a file of `format` could not hold the change. After any failure the graph is of no use.
-absl::Status ChangeInterface(Graph& graph, const Interface& interface, Format format);
+// Changes the graph's inputs and outputs. Fails if a file of `format` could not hold the change.
+absl::Status ChangeInterface(Graph& graph, const Interface& interface, FormatId format);
 
 // Returns the main graph's input of that name.
 absl::StatusOr<ValueId> FindInput(const Graph& graph, std::string_view name);

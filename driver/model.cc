@@ -18,36 +18,37 @@ absl::Status WhyUnreadable(std::string_view bytes) {
                  ListFormats([](const FormatDescriptor& each) { return each.name; }));
 }
 
-absl::StatusOr<Model> Read(const std::shared_ptr<const MappedFile>& file,
-                           std::shared_ptr<const Catalog> catalog) {
-  const std::optional<Format> format = FormatOfContent(file->bytes());
+absl::StatusOr<LoadedModel> Read(const std::shared_ptr<const MappedFile>& file,
+                                 std::shared_ptr<const Catalog> catalog) {
+  const std::optional<FormatId> format = FormatOfContent(file->bytes());
   if (!format) return WhyUnreadable(file->bytes());
   GRAFT_ASSIGN(Graph graph, DescriptorOf(*format).read(file, std::move(catalog)));
-  Model model = {std::move(graph), *format, std::ssize(file->bytes())};
+  LoadedModel model = {std::move(graph), *format, std::ssize(file->bytes())};
   for (const ExternalFile& data : ExternalFilesOf(model)) model.bytes += data.bytes;
   return model;
 }
 
 }  // namespace
 
-absl::StatusOr<Model> ReadModel(const std::string& path,
-                                const std::shared_ptr<const Program>& program) {
+absl::StatusOr<LoadedModel> ReadModel(const std::string& path,
+                                      const std::shared_ptr<const Program>& program) {
   GRAFT_ASSIGN(const auto file, MappedFile::Open(path));
-  absl::StatusOr<Model> model = Read(file, CatalogOf(program));
+  absl::StatusOr<LoadedModel> model = Read(file, CatalogOf(program));
   // The external data that was found may be that of the model which took this one's place.
   if (file->WasReplaced()) return ReadModel(path, program);
   if (model.ok() || HasDiagnostics(model.status())) return model;
   return InContext(path, model.status());
 }
 
-absl::StatusOr<Model> ParseModel(std::string bytes, const std::shared_ptr<const Program>& program) {
+absl::StatusOr<LoadedModel> ParseModel(std::string bytes,
+                                       const std::shared_ptr<const Program>& program) {
   return Read(MappedFile::InMemory(std::move(bytes)), CatalogOf(program));
 }
 
-absl::StatusOr<Format> OutputFormat(const Model& model, const std::string& path) {
+absl::StatusOr<FormatId> OutputFormat(const LoadedModel& model, const std::string& path) {
   const std::string extension = std::filesystem::path(path).extension().string();
   const FormatDescriptor& own = DescriptorOf(model.format);
-  const Format named = FormatOfExtension(extension).value_or(model.format);
+  const FormatId named = FormatOfExtension(extension).value_or(model.format);
   if (named == model.format || extension == own.other_extension) return model.format;
   if (!own.is_text() && !DescriptorOf(named).is_text()) {
     const auto [first, second] = std::minmax(model.format, named);
@@ -61,19 +62,18 @@ absl::StatusOr<Format> OutputFormat(const Model& model, const std::string& path)
                  }));
 }
 
-absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const Destination& to,
+absl::StatusOr<int64_t> WriteModel(Graph& graph, FormatId format, const Destination& to,
                                    std::vector<std::string>* warnings) {
   return DescriptorOf(format).write(graph, to, warnings);
 }
 
-std::vector<ExternalFile> ExternalFilesOf(const Model& model) {
+std::vector<ExternalFile> ExternalFilesOf(const LoadedModel& model) {
   return DescriptorOf(model.format).external_files(model.graph);
 }
 
 void DeclareInferredTypes(Graph& graph) {
   Facts facts(graph);
-  for (uint32_t index = 0; index < graph.value_limit(); ++index) {
-    const ValueId value(index);
+  for (const ValueId value : graph.AllValueIds()) {
     if (graph.value(value).kind != ValueKind::kResult || graph.value(value).erased) continue;
     graph.SetDeclaredType(value, graph.Intern(Storable(facts.TypeOf(value))));
   }

@@ -13,29 +13,30 @@
 
 namespace graft {
 
-struct Model {
+struct LoadedModel {
   Graph graph;
-  Format format;
+  FormatId format;
   int64_t bytes;  // Its size on disk, with its external data.
 };
 
 // Reads a model in the format that its content shows. Errors name the file.
-absl::StatusOr<Model> ReadModel(const std::string& path,
-                                const std::shared_ptr<const Program>& program);
-absl::StatusOr<Model> ParseModel(std::string bytes, const std::shared_ptr<const Program>& program);
+absl::StatusOr<LoadedModel> ReadModel(const std::string& path,
+                                      const std::shared_ptr<const Program>& program);
+absl::StatusOr<LoadedModel> ParseModel(std::string bytes,
+                                       const std::shared_ptr<const Program>& program);
 
 // Returns the format that the extension of `path` names, or else the model's own. Fails if the
 // model cannot be written so: text and JSON convert to and from the other formats, and those not to
 // each other.
-absl::StatusOr<Format> OutputFormat(const Model& model, const std::string& path);
+absl::StatusOr<FormatId> OutputFormat(const LoadedModel& model, const std::string& path);
 
 // Returns the bytes written. The file appears whole or not at all. `warnings` hears of what the
 // file had that a changed graph cannot keep.
-absl::StatusOr<int64_t> WriteModel(Graph& graph, Format format, const Destination& to,
+absl::StatusOr<int64_t> WriteModel(Graph& graph, FormatId format, const Destination& to,
                                    std::vector<std::string>* warnings = nullptr);
 
 // Returns the files that the model was read with, besides its own.
-std::vector<ExternalFile> ExternalFilesOf(const Model& model);
+std::vector<ExternalFile> ExternalFilesOf(const LoadedModel& model);
 
 // Declares each value's type to be what can be inferred for it.
 void DeclareInferredTypes(Graph& graph);

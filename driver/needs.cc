@@ -15,7 +15,7 @@ std::vector<std::string> DialectsNeeded(const std::string& model_path, const Sel
   if (names_transforms || !std::filesystem::is_regular_file(model_path, error)) return {};
   const auto file = MappedFile::Open(model_path);
   if (!file.ok()) return {};
-  const std::optional<Format> format = FormatOfContent((*file)->bytes());
+  const std::optional<FormatId> format = FormatOfContent((*file)->bytes());
   if (!format || DescriptorOf(*format).is_text()) return {};
   return {std::string(DescriptorOf(*format).dialect)};
 }

@@ -9,10 +9,11 @@
 namespace graft {
 namespace {
 
-class Chooser {
+class PlanChooser {
  public:
   // A transform that is compiled for several dialects of one file format runs once, as its model's.
-  Chooser(const Program& program, const Dialect& dialect) : program_(program), dialect_(dialect) {
+  PlanChooser(const Program& program, const Dialect& dialect)
+      : program_(program), dialect_(dialect) {
     const FormatDescriptor& format = NativeFormatOf(dialect);
     for (const Transform& transform : program.transforms) {
       const bool own = transform.target == nullptr || transform.target == &dialect;
@@ -78,7 +79,7 @@ void AddOptIns(const Transform& transform, const std::string& within,
 
 absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
                                 const Selection& selection) {
-  const Chooser chooser(program, dialect);
+  const PlanChooser chooser(program, dialect);
   Switches switches;
   GRAFT_ASSIGN(switches.enabled, chooser.Need(selection.enable));
   GRAFT_ASSIGN(switches.disabled, chooser.Need(selection.disable));
@@ -112,7 +113,7 @@ absl::StatusOr<Plan> ChoosePlan(const Program& program, const Dialect& dialect,
 absl::StatusOr<const Transform*> FindTransform(const Program& program, const Dialect& dialect,
                                                const std::string& name) {
   GRAFT_ASSIGN(const std::vector<const Transform*> found,
-               Chooser(program, dialect).Need({&name, 1}));
+               PlanChooser(program, dialect).Need({&name, 1}));
   return found[0];
 }
 

@@ -21,7 +21,7 @@ Type WithShapeOf(const Type& inferred, Type type) {
 }  // namespace
 
 void ReviseValues(Graph& graph, Revise revise) {
-  for (ValueId value(0); value.index < graph.value_limit(); ++value.index) {
+  for (const ValueId value : graph.AllValueIds()) {
     const Value& held = graph.value(value);
     const bool is_given = held.kind == ValueKind::kInput && held.region == Graph::kMain;
     if (held.erased || is_given || held.declared_type == TypeId(0) || !IsLive(graph, held.region))

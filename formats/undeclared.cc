@@ -2,7 +2,7 @@
 
 namespace graft {
 
-Misfit::Misfit(const Graph& graph, NodeId node, const OpDef& declared)
+UndeclaredNode::UndeclaredNode(const Graph& graph, NodeId node, const OpDef& declared)
     : graph(graph),
       node(node),
       declared(declared),
@@ -10,7 +10,7 @@ Misfit::Misfit(const Graph& graph, NodeId node, const OpDef& declared)
       operands(graph.Operands(node)),
       params(declared.num_params()) {}
 
-std::optional<std::string> Misfit::PlaceAttribute(int i) {
+std::optional<std::string> UndeclaredNode::PlaceAttribute(int i) {
   const std::string& name = graph.op(node).param(i).name;
   const Datum& value = graph.params(node)[i];
   for (int operand = 0; operand < declared.num_operands; ++operand) {
@@ -28,13 +28,13 @@ std::optional<std::string> Misfit::PlaceAttribute(int i) {
   return Cat("its attribute `", name, "` is not of the kind that is declared");
 }
 
-std::optional<std::string> Misfit::CheckCounts() const {
+std::optional<std::string> UndeclaredNode::CheckCounts() const {
   const int outputs = static_cast<int>(graph.node(node).num_outputs);
   const absl::Status status = CheckArity(declared, version, operands, params, outputs);
   return status.ok() ? std::nullopt : std::optional(Cat(status.message()));
 }
 
-std::optional<std::string> Misfit::CheckDType(const TypeVar& var, DType dtype) const {
+std::optional<std::string> UndeclaredNode::CheckDType(const TypeVar& var, DType dtype) const {
   if (dtype == DType::kUnknown || (var.In(version) & DTypeBit(dtype)) != 0) return std::nullopt;
   return Cat("it works on ", DTypeName(dtype), ", which its declaration does not allow");
 }
@@ -47,7 +47,7 @@ const Dialect* DialectFor(const Graph& graph, const OpDef& op) {
 }
 
 UndeclaredCause ExplainAgainstDeclaration(const Graph& graph, NodeId node,
-                                          std::string (*explain)(Misfit&)) {
+                                          std::string (*explain)(UndeclaredNode&)) {
   const OpDef& op = graph.op(node);
   const Dialect* dialect = DialectFor(graph, op);
   if (dialect == nullptr) return {Cat("no dialect declares the domain `", op.domain, '`')};
@@ -61,16 +61,16 @@ UndeclaredCause ExplainAgainstDeclaration(const Graph& graph, NodeId node,
   if (declared == nullptr) return {Cat("the dialect ", dialect->name, " has no such operator")};
   if (!declared->versions.Has(version))
     return {Cat("the operator is not declared for opset ", version), true};
-  Misfit misfit(graph, node, *declared);
-  return {explain(misfit)};
+  UndeclaredNode undeclared(graph, node, *declared);
+  return {explain(undeclared)};
 }
 
 UndeclaredCause WhyUndeclaredByName(const Graph& graph, NodeId node) {
-  return ExplainAgainstDeclaration(graph, node, [](Misfit& misfit) {
-    for (int i = 0; i < misfit.graph.op(misfit.node).num_params(); ++i) {
-      if (auto cause = misfit.PlaceAttribute(i)) return *cause;
+  return ExplainAgainstDeclaration(graph, node, [](UndeclaredNode& undeclared) {
+    for (int i = 0; i < undeclared.graph.op(undeclared.node).num_params(); ++i) {
+      if (auto cause = undeclared.PlaceAttribute(i)) return *cause;
     }
-    return misfit.CheckCounts().value_or(
+    return undeclared.CheckCounts().value_or(
         "it is written as undeclared, or has a form that its declaration lacks");
   });
 }

@@ -19,8 +19,8 @@ struct UndeclaredCause {
 
 // Holds an undeclared node against the declaration of its operator. Each check returns the text of
 // a cause, or nothing if it finds none.
-struct Misfit {
-  Misfit(const Graph& graph, NodeId node, const OpDef& declared);
+struct UndeclaredNode {
+  UndeclaredNode(const Graph& graph, NodeId node, const OpDef& declared);
 
   // Gives the node's i-th attribute its place in `operands` or `params`.
   std::optional<std::string> PlaceAttribute(int i);
@@ -42,7 +42,7 @@ const Dialect* DialectFor(const Graph& graph, const OpDef& op);
 // Looks for the declaration of the node's operator by its domain, name and version. Says why there
 // is none, or else has `explain` say what the node has against it.
 UndeclaredCause ExplainAgainstDeclaration(const Graph& graph, NodeId node,
-                                          std::string (*explain)(Misfit&));
+                                          std::string (*explain)(UndeclaredNode&));
 
 // Explains a node of a format whose attributes are just the parameters of the same names.
 UndeclaredCause WhyUndeclaredByName(const Graph& graph, NodeId node);

@@ -12,7 +12,7 @@
 
 namespace graft::cli {
 
-// Private classes hide the public ones of their names from cli/inspect/, so headers say `api::`.
+// In cli/inspect/, the engine's classes hide public ones of the same name, so headers say `api::`.
 namespace api = ::graft_v1;
 
 using Json = nlohmann::ordered_json;

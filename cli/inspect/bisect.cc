@@ -31,14 +31,14 @@ constexpr int kCannotTell = 125;
 volatile std::sig_atomic_t interrupted = 0;
 
 // A runtime may go by the name, and a model from a pipe has none.
-std::string ExtensionFor(const std::string& model_path, Format format) {
+std::string ExtensionFor(const std::string& model_path, FormatId format) {
   const std::string own = fs::path(model_path).extension().string();
   return own.empty() ? std::string(DescriptorOf(format).extension) : own;
 }
 
 // Judges a model by the user's command, which gets it as a file in a folder that lasts one try.
-absl::StatusOr<Judgement> JudgeByCommand(std::vector<std::string> words, Model& model,
-                                         const std::string& model_path) {
+absl::StatusOr<Assessment> JudgeByCommand(std::vector<std::string> words, LoadedModel& model,
+                                          const std::string& model_path) {
   const auto handler = std::signal(SIGINT, [](int /*signal*/) { interrupted = 1; });
   const absl::Cleanup restore = [handler] { std::signal(SIGINT, handler); };
   std::error_code error;
@@ -77,12 +77,12 @@ absl::StatusOr<Judgement> JudgeByCommand(std::vector<std::string> words, Model& 
 
   if (interrupted != 0) return absl::CancelledError("interrupted");
   if (WIFSIGNALED(status))
-    return Judgement{Judgement::kBad, Cat("the command dies of signal ", WTERMSIG(status))};
+    return Assessment{Assessment::kBad, Cat("the command dies of signal ", WTERMSIG(status))};
   const int exit = WEXITSTATUS(status);
-  return Judgement{exit == 0             ? Judgement::kGood
-                   : exit == kCannotTell ? Judgement::kUnknown
-                                         : Judgement::kBad,
-                   Cat("the command exits with ", exit)};
+  return Assessment{exit == 0             ? Assessment::kGood
+                    : exit == kCannotTell ? Assessment::kUnknown
+                                          : Assessment::kBad,
+                    Cat("the command exits with ", exit)};
 }
 
 const RewriteRecord& Numbered(const Recording& recording, size_t number) {
@@ -161,9 +161,9 @@ class BisectCommand final : public Command {
     return rewrites == 0 ? 0 : recording_.kept[rewrites - 1] + 1;
   }
 
-  absl::StatusOr<Judgement> Judge(size_t rewrites) {
+  absl::StatusOr<Assessment> Judge(size_t rewrites) {
     progress_.Show(Cat("run ", ++runs_, ": rewriting"));
-    GRAFT_ASSIGN(Moment moment, RunUntil(run_->rerun, StepsUntil(rewrites)));
+    GRAFT_ASSIGN(ModelAtStep moment, RunUntil(run_->rerun, StepsUntil(rewrites)));
     if (by_results_) return by_results_->Judge(moment);
     progress_.Clear();
     return JudgeByCommand(command_, moment.model, run_flags_.model);
@@ -174,14 +174,14 @@ class BisectCommand final : public Command {
     const size_t rewrites = recording_.kept.size();
     if (by_results_ && rewrites == 0 && !by_results_->CheckPromises()) return std::nullopt;
     if (!by_results_) {
-      GRAFT_ASSIGN(const Judgement first, Judge(0));
-      if (first.kind != Judgement::kGood) return Invalid("before any rewrite, ", first.detail);
+      GRAFT_ASSIGN(const Assessment first, Judge(0));
+      if (first.kind != Assessment::kGood) return Invalid("before any rewrite, ", first.detail);
       if (rewrites == 0) return std::nullopt;
     }
-    GRAFT_ASSIGN(const Judgement last, Judge(rewrites));
+    GRAFT_ASSIGN(const Assessment last, Judge(rewrites));
     if (by_results_) trials_ = api::TrialsOf(by_results_->trials());
-    if (last.kind == Judgement::kGood) return std::nullopt;
-    if (last.kind == Judgement::kUnknown) {
+    if (last.kind == Assessment::kGood) return std::nullopt;
+    if (last.kind == Assessment::kUnknown) {
       return Invalid(
           "cannot tell whether the rewritten model is good: ", last.detail,
           by_results_ ? "\nGive a command that runs it: graft bisect MODEL -- COMMAND {}" : "");
@@ -223,7 +223,7 @@ class BisectCommand final : public Command {
     GRAFT_ASSIGN(const std::optional<Boundary> boundary, Search());
     PrintOutcome(boundary);
     if (boundary && picture_.wanted()) {
-      GRAFT_ASSIGN(const Moment moment,
+      GRAFT_ASSIGN(const ModelAtStep moment,
                    RunUntil(run_->rerun, StepsUntil(boundary->bad), picture_.radius));
       GRAFT_TRY(WritePicture(picture_.path, moment.picture));
     }

@@ -136,14 +136,15 @@ class Line {
 
   Words NamesInModel(const std::shared_ptr<const Program>& program, bool of_nodes) const {
     Words names;
-    const absl::StatusOr<Model> model = ReadModel(model_, program);
-    for (uint32_t i = 0; model.ok() && i < model->graph.node_limit(); ++i) {
-      const Graph& graph = model->graph;
-      const NodeId node(i);
-      if (graph.IsExit(node)) continue;
-      if (of_nodes) names.emplace(NodeName(graph, node));
-      for (uint32_t j = 0; !of_nodes && j < graph.node(node).num_outputs; ++j)
-        names.emplace(graph.name(graph.output(node, j)));
+    const absl::StatusOr<LoadedModel> model = ReadModel(model_, program);
+    if (!model.ok()) return names;
+    const Graph& graph = model->graph;
+    for (const NodeId node : graph.Nodes()) {
+      if (of_nodes) {
+        names.emplace(NodeName(graph, node));
+      } else {
+        for (const ValueId output : graph.outputs(node)) names.emplace(graph.name(output));
+      }
     }
     return names;
   }

@@ -113,8 +113,8 @@ class Diff final : public Command {
     GRAFT_TRY(files().Reads("the other model", paths_[1]));
     GRAFT_ASSIGN(const api::Model first, Load(paths_[0], rules));
     GRAFT_ASSIGN(const api::Model second, Load(paths_[1], rules));
-    Model& before = Inside(first);
-    Model& after = Inside(second);
+    LoadedModel& before = Inside(first);
+    LoadedModel& after = Inside(second);
     GRAFT_TRY(picture_.Claim(files()));
     if (&before.graph.dialect() != &after.graph.dialect()) {
       return Invalid(paths_[0], " is of the dialect ", before.graph.dialect().name, ", but ",

@@ -44,7 +44,7 @@ class Extract final : public Command {
   absl::StatusOr<Exit> Run() override {
     GRAFT_ASSIGN(const api::RuleSet rules, CompileFor(model_, rules_));
     GRAFT_ASSIGN(const api::Model loaded, Load(model_, rules));
-    Model& model = Inside(loaded);
+    LoadedModel& model = Inside(loaded);
     GRAFT_TRY(files().WritesModel("-o", output_, FileUses::Content::kOther, rules));
     GRAFT_ASSIGN(const std::vector<NodeId> roots, NodesNamed(model.graph, at_));
     GRAFT_ASSIGN(const std::vector<NodeId> cuts, NodesNamed(model.graph, from_));
@@ -87,7 +87,7 @@ class Extract final : public Command {
                test_ ? "a test" : "", " for ", Plural(piece.size(), "node"), '\n');
   }
 
-  absl::StatusOr<std::string> AsModel(Model& model, const std::vector<NodeId>& piece,
+  absl::StatusOr<std::string> AsModel(LoadedModel& model, const std::vector<NodeId>& piece,
                                       Json& json) const {
     GRAFT_ASSIGN(Graph graph, ExtractGraph(model.graph, piece));
     const Region& main = graph.region(Graph::kMain);
@@ -104,7 +104,7 @@ class Extract final : public Command {
       Append(ends, "  output ", port.name, ": ", port.type.ToString(), '\n');
     }
     if (output_.empty()) return PrintGraph(graph, {.brief = true});
-    GRAFT_ASSIGN(const Format format, OutputFormat(model, output_));
+    GRAFT_ASSIGN(const FormatId format, OutputFormat(model, output_));
     GRAFT_ASSIGN(const int64_t bytes, WriteModel(graph, format, OutputPath(output_)));
     const size_t added = main.nodes.size() - piece.size();
     return Cat(output_, ": ", Plural(main.nodes.size(), "node"), ", ", bytes, " bytes",

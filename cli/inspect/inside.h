@@ -7,7 +7,7 @@
 
 namespace graft::cli {
 
-inline Model& Inside(const api::Model& model) { return api::Bridge::Private(model).model; }
+inline LoadedModel& Inside(const api::Model& model) { return api::Bridge::Private(model).model; }
 
 inline const std::shared_ptr<const Program>& Inside(const api::RuleSet& rules) {
   return api::Bridge::Private(rules).program;

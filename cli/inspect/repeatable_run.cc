@@ -20,7 +20,7 @@ absl::StatusOr<std::unique_ptr<RepeatableRun>> RunFlags::Open(Command& command) 
   GRAFT_ASSIGN(RunSetup setup, api::SetUpRun(original, options));
 
   const auto read = [path = model, compiled,
-                     interface = about_model.interface]() -> absl::StatusOr<Model> {
+                     interface = about_model.interface]() -> absl::StatusOr<LoadedModel> {
     GRAFT_ASSIGN(api::Model again, LoadInputModel(path, compiled));
     GRAFT_TRY(again.ChangeInterface(interface));
     return std::move(Inside(again));

@@ -29,7 +29,7 @@ class Show final : public Command {
     GRAFT_ASSIGN(const api::RuleSet rules, CompileFor(model_, rules_));
     if (IsTrace(model_)) return ShowTrace();
     GRAFT_ASSIGN(const api::Model loaded, Load(model_, rules));
-    Model& model = Inside(loaded);
+    LoadedModel& model = Inside(loaded);
     GRAFT_TRY(picture_.Claim(files()));
     if (dot_ || picture_.wanted()) return Draw(model.graph);
     if (!at_.empty()) {

@@ -209,7 +209,7 @@ absl::Status StepShell::Why(std::string_view rule_and_node) {
 }
 
 absl::Status StepShell::Show(std::string_view /*nothing*/) {
-  GRAFT_ASSIGN(const Model model, stepper_.ModelNow());
+  GRAFT_ASSIGN(const LoadedModel model, stepper_.ModelNow());
   reply_.text = PrintGraph(model.graph, {.brief = true});
   return absl::OkStatus();
 }
@@ -230,8 +230,8 @@ absl::Status StepShell::Write(std::string_view path) {
   GRAFT_TRY(CheckIsFile("write", std::string(path)));
   // Each move reads the model again, so it must stay as it is.
   GRAFT_TRY(uses_.MayWriteModel("write", std::string(path), FileUses::Content::kOther));
-  GRAFT_ASSIGN(Model model, stepper_.ModelNow());
-  GRAFT_ASSIGN(const Format format, OutputFormat(model, std::string(path)));
+  GRAFT_ASSIGN(LoadedModel model, stepper_.ModelNow());
+  GRAFT_ASSIGN(const FormatId format, OutputFormat(model, std::string(path)));
   std::vector<std::string> warnings;
   GRAFT_TRY(WriteModel(model.graph, format, std::string(path), &warnings).status());
   for (const std::string& warning : warnings) Append(reply_.text, "warning: ", warning, '\n');

@@ -16,30 +16,30 @@ absl::StatusOr<int64_t> Write(Graph& graph, const Destination& to,
   return WriteGraphDef(graph, to);
 }
 
-std::optional<std::string> CheckAttribute(Misfit& misfit, int i) {
-  const OpDef& declared = misfit.declared;
-  const std::string& name = misfit.graph.op(misfit.node).param(i).name;
-  const Datum& value = misfit.graph.params(misfit.node)[i];
+std::optional<std::string> CheckAttribute(UndeclaredNode& undeclared, int i) {
+  const OpDef& declared = undeclared.declared;
+  const std::string& name = undeclared.graph.op(undeclared.node).param(i).name;
+  const Datum& value = undeclared.graph.params(undeclared.node)[i];
   if (name == kControlsParam) return "it has control inputs";
   if (name == kLoopParam) return "it closes a loop";
   const auto var = std::ranges::find(declared.type_vars, name, &TypeVar::name);
   if (var != declared.type_vars.end() && value.Is(Datum::Kind::kDType))
-    return misfit.CheckDType(*var, value.dtype());
+    return undeclared.CheckDType(*var, value.dtype());
   const bool is_note = name.starts_with('_') && name != "_kernel";
   if (is_note || (declared.is_variadic() && (name == kOperandCount || name == "Tidx")))
     return std::nullopt;
-  return misfit.PlaceAttribute(i);
+  return undeclared.PlaceAttribute(i);
 }
 
-std::string Explain(Misfit& misfit) {
-  const Graph& graph = misfit.graph;
-  for (int i = 0; i < graph.op(misfit.node).num_params(); ++i) {
-    if (auto cause = CheckAttribute(misfit, i)) return *cause;
+std::string Explain(UndeclaredNode& undeclared) {
+  const Graph& graph = undeclared.graph;
+  for (int i = 0; i < graph.op(undeclared.node).num_params(); ++i) {
+    if (auto cause = CheckAttribute(undeclared, i)) return *cause;
   }
-  const std::vector<ResultDef>& results = misfit.declared.results;
+  const std::vector<ResultDef>& results = undeclared.declared.results;
   const bool has_several = results.size() > 1 || std::ranges::any_of(results, &ResultDef::variadic);
-  if (has_several && graph.node(misfit.node).num_outputs > 0 &&
-      graph.IsOutput(graph.output(misfit.node, 0)))
+  if (has_several && graph.node(undeclared.node).num_outputs > 0 &&
+      graph.IsOutput(graph.output(undeclared.node, 0)))
     return "it is an output of the model and has several results";
   return "it is a control input, reads a variable, or lies in a branch or a loop";
 }

@@ -10,7 +10,7 @@ namespace {
 
 Message InputFields(References inputs) {
   Message out;
-  for (const Reference& input : inputs) {
+  for (const InputName& input : inputs) {
     out.String(NodeDef::kInput, Cat(input.is_control ? "^" : "", input.node,
                                     input.output > 0 ? Cat(':', input.output) : ""));
   }
@@ -97,7 +97,7 @@ absl::StatusOr<Message> ConstNode(std::string_view name, const Tensor& tensor) {
   return out;
 }
 
-absl::StatusOr<Message> IdentityNode(std::string_view name, const Reference& input,
+absl::StatusOr<Message> IdentityNode(std::string_view name, const InputName& input,
                                      const Type& type, std::string_view like) {
   Message out = BareNode(name, "Identity", {&input, 1}, like);
   GRAFT_TRY(AddType(out, "T", type));
@@ -134,7 +134,7 @@ Message UpdatedNode(std::string_view original, std::string_view name, References
   for (const Field& field : Fields(original)) {
     if (field.key == NodeDef::kName && field.bytes != name) {
       out.String(NodeDef::kName, name);
-    } else if (field.key == NodeDef::kInput && Reference::Parse(field.bytes) != inputs[next++]) {
+    } else if (field.key == NodeDef::kInput && InputName::Parse(field.bytes) != inputs[next++]) {
       out.Append(InputFields(inputs.subspan(next - 1, 1)));
     } else if (field.key == NodeDef::kAttr) {
       AddWithoutStaleLocations(field, names, out);

@@ -10,7 +10,7 @@
 
 namespace graft::graphdef {
 
-using References = std::span<const Reference>;
+using References = std::span<const InputName>;
 
 // Returns a new node without attributes. It takes the device and origin of the NodeDef `like`, if
 // any.
@@ -20,7 +20,7 @@ Message BareNode(std::string_view name, std::string_view op, References inputs,
 absl::StatusOr<Message> PlaceholderNode(std::string_view name, const Type& type,
                                         std::string_view like);
 absl::StatusOr<Message> ConstNode(std::string_view name, const Tensor& tensor);
-absl::StatusOr<Message> IdentityNode(std::string_view name, const Reference& input,
+absl::StatusOr<Message> IdentityNode(std::string_view name, const InputName& input,
                                      const Type& type, std::string_view like);
 
 // Adds the parameters of a new node, and the attributes that follow from its operands and results.

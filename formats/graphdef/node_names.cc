@@ -47,9 +47,9 @@ absl::Status NodeNames::Assign() {
       if (!graph_.node(node).erased) keep(graph_.name(axis), leaves_[axis]);
     }
   }
-  for (const NodeId node : region.nodes) NameNode(node);
-  for (const ValueId constant : region.constants) {
-    if (graph_.value(constant).erased || !leaves_[constant].empty()) continue;
+  for (const NodeId node : graph_.Nodes(Graph::kMain)) NameNode(node);
+  for (const ValueId constant : graph_.Constants(Graph::kMain)) {
+    if (!leaves_[constant].empty()) continue;
     leaves_[constant] = Claim(graph_.name(constant).empty() ? "Const" : graph_.name(constant));
   }
   return absl::OkStatus();
@@ -80,7 +80,7 @@ bool NodeNames::IsUnconsumedConst(ValueId value, std::string_view name) const {
 }
 
 void NodeNames::NameNode(NodeId id) {
-  if (graph_.node(id).erased || !nodes_[id.index].empty()) return;
+  if (!nodes_[id.index].empty()) return;
   std::string_view wanted = graph_.name(id);
   if (wanted.empty() && graph_.node(id).num_outputs > 0) wanted = graph_.name(graph_.output(id, 0));
   nodes_[id.index] = Claim(wanted.empty() ? graph_.op(id).name : wanted);
@@ -94,9 +94,9 @@ std::string_view NodeNames::Claim(std::string_view wanted) {
   return name;
 }
 
-Reference NodeNames::operator[](ValueId id) const {
+InputName NodeNames::operator[](ValueId id) const {
   const NodeId node = graph_.value(id).producer;
-  return node ? Reference{(*this)[node], graph_.output_index(id)} : Reference{leaves_.at(id)};
+  return node ? InputName{(*this)[node], graph_.output_index(id)} : InputName{leaves_.at(id)};
 }
 
 }  // namespace graft::graphdef

@@ -24,7 +24,7 @@ class NodeNames {
   absl::Status Assign();
 
   std::string_view operator[](NodeId id) const { return nodes_[id.index]; }
-  Reference operator[](ValueId id) const;
+  InputName operator[](ValueId id) const;
   bool Has(std::string_view name) const { return taken_.contains(name); }
   // Returns a name that nothing has yet: `wanted` if possible, and otherwise one like it.
   std::string_view Claim(std::string_view wanted);

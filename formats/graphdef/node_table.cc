@@ -20,7 +20,7 @@ FileNode ParseNode(std::string_view bytes) {
   for (const Field& field : Fields(bytes)) {
     if (field.key == NodeDef::kName) node.name = field.bytes;
     if (field.key == NodeDef::kOp) node.op = field.bytes;
-    if (field.key == NodeDef::kInput) node.inputs.push_back({0, Reference::Parse(field.bytes)});
+    if (field.key == NodeDef::kInput) node.inputs.push_back({0, InputName::Parse(field.bytes)});
   }
   return node;
 }
@@ -100,7 +100,7 @@ void PinControlFlow(NodeTable& table) {
 
 }  // namespace
 
-Reference Reference::Parse(std::string_view text) {
+InputName InputName::Parse(std::string_view text) {
   if (text.starts_with('^')) return {text.substr(1), 0, true};
   const size_t colon = text.rfind(':');
   if (colon == std::string_view::npos) return {text};

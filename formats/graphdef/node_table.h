@@ -10,9 +10,9 @@
 namespace graft::graphdef {
 
 // An input as a NodeDef spells it: "name", "name:1" or "^name".
-struct Reference {
-  static Reference Parse(std::string_view text);
-  bool operator==(const Reference&) const = default;
+struct InputName {
+  static InputName Parse(std::string_view text);
+  bool operator==(const InputName&) const = default;
 
   std::string_view node;
   uint32_t output = 0;
@@ -21,7 +21,7 @@ struct Reference {
 
 struct Edge {
   uint32_t from;  // An index into the table.
-  Reference reference;
+  InputName reference;
   bool closes_loop = false;
 };
 

@@ -45,9 +45,7 @@ class Writer {
     for (const ValueId input : region.inputs) GRAFT_TRY(WriteLeaf(input));
     for (const NodeId node : OrderedNodes(graph_, Graph::kMain))
       GRAFT_TRY(InContext(graph_.Describe(node), WriteNode(node)));
-    for (const ValueId constant : region.constants) {
-      if (!graph_.value(constant).erased) GRAFT_TRY(WriteLeaf(constant));
-    }
+    for (const ValueId constant : graph_.Constants(Graph::kMain)) GRAFT_TRY(WriteLeaf(constant));
     for (uint32_t i = 0; i < region.ports.size(); ++i)
       GRAFT_TRY(InContext(region.ports[i].name, WritePort(i)));
     AnchorUnusedNodes();
@@ -105,7 +103,7 @@ class Writer {
     const OpDef& op = graph_.op(node);
     if (op.declared() ? op.dialect != &graph_.dialect() : !op.domain.empty())
       return Unsupported("a GraphDef cannot hold ", op.QualifiedName());
-    GRAFT_ASSIGN(std::vector<Reference> inputs, InputsOf(node));
+    GRAFT_ASSIGN(std::vector<InputName> inputs, InputsOf(node));
     if (HasTrailingAxis(op)) {
       GRAFT_ASSIGN(inputs.emplace_back(), WriteAxis(node));
     }
@@ -116,12 +114,12 @@ class Writer {
     return Add(std::move(out));
   }
 
-  absl::StatusOr<std::vector<Reference>> InputsOf(NodeId node) {
+  absl::StatusOr<std::vector<InputName>> InputsOf(NodeId node) {
     const Datum controls = ParamOf(graph_, node, kControlsParam);
     const Datum loop = ParamOf(graph_, node, kLoopParam);
     std::span<const Datum> loop_inputs;
     if (loop.Is(Datum::Kind::kList)) loop_inputs = loop.list();
-    std::vector<Reference> inputs;
+    std::vector<InputName> inputs;
     int64_t left = graph_.node(node).num_operands;
     for (const ValueId operand : graph_.Operands(node)) {
       if (operand) {
@@ -139,7 +137,7 @@ class Writer {
     return inputs;
   }
 
-  absl::StatusOr<Reference> WriteAxis(NodeId node) {
+  absl::StatusOr<InputName> WriteAxis(NodeId node) {
     if (source_ != nullptr && source_->axes.contains(node)) {
       GRAFT_TRY(WriteLeaf(source_->axes.at(node)));
       return names_[source_->axes.at(node)];
@@ -148,7 +146,7 @@ class Writer {
     axis.SetInt(0, ParamOf(graph_, node, "axis").as_int());
     const std::string_view name = names_.Claim(Cat(names_[node], "/axis"));
     GRAFT_TRY(Add(ConstNode(name, axis)));  // So few bytes are copied, not borrowed.
-    return Reference{name};
+    return InputName{name};
   }
 
   absl::Status WritePort(uint32_t index) {
@@ -165,10 +163,10 @@ class Writer {
 
   // A node that has lost its users, but may have effects, would pass for a new output.
   void AnchorUnusedNodes() {
-    std::vector<Reference> unused;
-    for (const NodeId node : graph_.region(Graph::kMain).nodes) {
+    std::vector<InputName> unused;
+    for (const NodeId node : graph_.Nodes(Graph::kMain)) {
       const std::string& op = graph_.op(node).name;
-      if (graph_.node(node).erased || graph_.node(node).num_outputs == 0 || graph_.is_used(node) ||
+      if (graph_.node(node).num_outputs == 0 || graph_.is_used(node) ||
           loop_ends_.contains(names_[node]) || op == "Const" || op == "Placeholder")
         continue;
       unused.push_back({names_[node], 0, true});

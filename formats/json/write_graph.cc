@@ -67,11 +67,9 @@ class Writer {
     WriteList("properties", region.properties, [this](const auto& property) {
       out_ += Out::array({WriteText(property.first), WriteText(property.second)}).dump();
     });
-    std::vector<ValueId> constants = region.constants;
-    std::erase_if(constants, [this](ValueId value) { return graph_.value(value).erased; });
     const auto define = [this](ValueId value) { out_ += Define(value).dump(); };
     WriteList("inputs", region.inputs, define);
-    WriteList("constants", constants, define);
+    WriteList("constants", graph_.Constants(id).ToVector(), define);
     WriteList("nodes", OrderedNodes(graph_, id), [this](NodeId node) { WriteNode(node); });
     WriteList("outputs", region.ports, [&](const Port& port) {
       WritePort(port, graph_.operand(region.exit, &port - region.ports.data()));
@@ -108,9 +106,7 @@ class Writer {
     }
     out["operands"] = std::move(operands);
     Out& outputs = out["outputs"] = Out::array();
-    for (uint32_t i = 0; i < graph_.node(id).num_outputs; ++i) {
-      outputs.push_back(Define(graph_.output(id, i)));
-    }
+    for (const ValueId output : graph_.outputs(id)) outputs.push_back(Define(output));
     Open(out);
     WriteParams(id);
     out_ += '}';

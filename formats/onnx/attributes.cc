@@ -144,7 +144,7 @@ void AddScalar(AttributeType type, const Datum& item, Message& out) {
 absl::StatusOr<Message> EncodePlain(std::string_view name, ArgKind kind, const Datum& value) {
   AttributeType type = TypeFor(kind);
   if (type == AttributeType::kUndefined) {
-    type = value.Is(Kind::kEnum) ? AttributeType::kString : TypeFor(ArgKindOf(value));
+    type = AttributeTypeOf(value);
   }
   if (type == AttributeType::kUndefined) {
     return Unsupported("no ONNX attribute can hold `", name, ": ", value.ToString(), '`');
@@ -160,6 +160,10 @@ absl::StatusOr<Message> EncodePlain(std::string_view name, ArgKind kind, const D
 }
 
 }  // namespace
+
+AttributeType AttributeTypeOf(const Datum& value) {
+  return value.Is(Kind::kEnum) ? AttributeType::kString : TypeFor(ArgKindOf(value));
+}
 
 Attribute DecodeAttribute(std::string_view proto) {
   Attribute attribute{.proto = proto};

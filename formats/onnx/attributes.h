@@ -25,6 +25,9 @@ struct Attribute {
 // reader sees to the rest.
 Attribute DecodeAttribute(std::string_view proto);
 
+// Returns the type of the attribute that stores `value`, or kUndefined if none can.
+AttributeType AttributeTypeOf(const Datum& value);
+
 // Returns the attribute's value as the parameter `arg` holds it, or nothing if it is of another
 // type.
 std::optional<Datum> AsParam(const Attribute& attribute, const ArgDef& arg);

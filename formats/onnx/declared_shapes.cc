@@ -92,7 +92,7 @@ class Corrector {
     return type.has_rank() && axis.index < type.rank() ? (*type.shape)[axis.index] : Dim();
   }
 
-  TrialSizes::Sizes TrialsOf(Axis axis) {
+  ShapeTrials::Sizes TrialsOf(Axis axis) {
     if (!trials_) trials_.emplace(graph_);
     return trials_->Of(axis.value, axis.index);
   }
@@ -105,11 +105,12 @@ class Corrector {
     const std::string* name = declared.symbol();
     if (name == nullptr) {
       return ProvablyEqual(size, declared) ||
-             TrialSizes::Agree(TrialsOf(axis), {declared, declared, declared});
+             ShapeTrials::Agree(TrialsOf(axis), {declared, declared, declared});
     }
     if (size.symbol() != nullptr && *size.symbol() == *name) return true;
     const Axis first = named_.try_emplace(*name, axis).first->second;
-    return ProvablyEqual(size, SizeOf(first)) || TrialSizes::Agree(TrialsOf(axis), TrialsOf(first));
+    return ProvablyEqual(size, SizeOf(first)) ||
+           ShapeTrials::Agree(TrialsOf(axis), TrialsOf(first));
   }
 
   // Hosts bind an output's dimensions by name, so a name stays unless it is evidently that of
@@ -128,7 +129,7 @@ class Corrector {
   Graph& graph_;
   Facts facts_;
   Callees callees_;
-  std::optional<TrialSizes> trials_;              // They are made when first needed.
+  std::optional<ShapeTrials> trials_;             // They are made when first needed.
   absl::flat_hash_map<std::string, Axis> named_;  // The first dimension that has each name.
 };
 

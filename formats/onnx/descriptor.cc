@@ -21,8 +21,8 @@ absl::StatusOr<Graph> Read(const std::shared_ptr<const MappedFile>& file,
 // ONNX needs the types of outputs, which text may leave out.
 void FillPortTypes(Graph& graph) {
   Facts facts(graph);
-  for (uint32_t index = 0; index < graph.region_limit(); ++index) {
-    Region& region = graph.mutable_region(RegionId(index));
+  for (const RegionId id : graph.AllRegionIds()) {
+    Region& region = graph.mutable_region(id);
     if (region.owner && graph.node(region.owner).erased) continue;
     for (uint32_t i = 0; i < region.ports.size(); ++i) {
       Type& type = region.ports[i].type;

@@ -29,10 +29,9 @@ bool InferenceMayRead(const Graph& graph, ValueId constant) {
   // Inference follows lists of sizes through Gather, Concat, arithmetic and calls.
   const bool is_index = tensor->dtype() == DType::kI64 || tensor->dtype() == DType::kI32;
   if (is_index && tensor->size() <= kMaxSizes) return true;
-  for (UseId use = graph.value(constant).first_use; use; use = graph.use(use).next) {
-    const Node& user = graph.node(graph.use(use).user);
-    if (user.op->declared() ? InferenceReads(*user.op, use.index - user.first_use)
-                            : tensor->size() <= kMaxScales)
+  for (const UseId use : graph.uses(constant)) {
+    const OpDef& op = graph.op(graph.use(use).user);
+    if (op.declared() ? InferenceReads(op, graph.operand_index(use)) : tensor->size() <= kMaxScales)
       return true;
   }
   return false;

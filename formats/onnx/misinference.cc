@@ -142,10 +142,8 @@ void ForProducers(const Graph& graph, NodeId node, Visit visit) {
 template <typename Visit>
 void ForUsers(const Graph& graph, NodeId node, Visit visit) {
   if (graph.IsExit(node)) visit(graph.region(graph.node(node).region).owner);
-  for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i) {
-    const ValueId output = graph.output(node, i);
-    for (UseId use = graph.value(output).first_use; use; use = graph.use(use).next)
-      visit(graph.use(use).user);
+  for (const ValueId output : graph.outputs(node)) {
+    for (const NodeId user : graph.users(output)) visit(user);
   }
 }
 
@@ -153,8 +151,7 @@ void ForUsers(const Graph& graph, NodeId node, Visit visit) {
 std::vector<NodeId> WithCalls(const Graph& graph, const std::vector<NodeId>& nodes) {
   const Callees callees(graph);
   absl::flat_hash_map<RegionId, std::vector<NodeId>> calls;
-  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
-    if (graph.node(node).erased) continue;
+  for (const NodeId node : graph.Nodes()) {
     if (const RegionId body = callees.Of(graph.op(node))) calls[body].push_back(node);
   }
   const NodeSet all = Reach(nodes, [&](NodeId node, auto visit) {
@@ -187,7 +184,7 @@ bool IsMisinferred(Facts& facts, NodeId node) {
 std::vector<NodeId> NodesThatHideShapes(Facts& facts) {
   const Graph& graph = facts.graph();
   std::vector<NodeId> nodes;
-  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
+  for (const NodeId node : graph.AllNodeIds()) {
     if (!graph.node(node).erased) nodes.push_back(node);
   }
   if (std::ranges::none_of(nodes, [&](NodeId node) { return MayHideShapes(graph, node); }))

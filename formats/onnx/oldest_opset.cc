@@ -72,7 +72,7 @@ bool HasElementTypes(Facts& facts, const Dialect& standard, int opset) {
   if (constant == nullptr || constant->type_vars.empty()) return true;
   const DTypeSet later =
       constant->type_vars[0].In(standard.DefaultVersion()) & ~constant->type_vars[0].In(opset);
-  for (ValueId value(0); value.index < graph.value_limit(); ++value.index) {
+  for (const ValueId value : graph.AllValueIds()) {
     if (graph.value(value).erased || graph.value(value).producer) continue;
     if ((later & DTypeBit(facts.TypeOf(value).dtype)) != 0) return false;
   }

@@ -8,7 +8,7 @@ namespace graft::onnx {
 namespace {
 
 struct Mapping {
-  Holder holder;
+  PropertyOwner holder;
   Key key;
   std::string_view name;
 
@@ -18,20 +18,20 @@ struct Mapping {
 };
 
 constexpr Mapping kMappings[] = {
-    {Holder::kModel, ModelProto::kIrVersion, kIrVersionProperty},
-    {Holder::kModel, ModelProto::kProducerName, "producer_name"},
-    {Holder::kModel, ModelProto::kProducerVersion, "producer_version"},
-    {Holder::kModel, ModelProto::kDomain, "domain"},
-    {Holder::kModel, ModelProto::kModelVersion, "model_version"},
-    {Holder::kModel, ModelProto::kDocString, "doc_string"},
-    {Holder::kModel, ModelProto::kMetadata, "metadata."},
-    {Holder::kGraph, GraphProto::kDocString, "graph.doc_string"},
-    {Holder::kGraph, GraphProto::kQuantizationAnnotation, "quantization_annotation"},
-    {Holder::kGraph, GraphProto::kMetadata, "graph.metadata."},
-    {Holder::kFunction, FunctionProto::kAttribute, "attribute"},
-    {Holder::kFunction, FunctionProto::kDocString, "doc_string"},
-    {Holder::kFunction, FunctionProto::kOverload, kOverloadProperty},
-    {Holder::kFunction, FunctionProto::kMetadata, "metadata."},
+    {PropertyOwner::kModel, ModelProto::kIrVersion, kIrVersionProperty},
+    {PropertyOwner::kModel, ModelProto::kProducerName, "producer_name"},
+    {PropertyOwner::kModel, ModelProto::kProducerVersion, "producer_version"},
+    {PropertyOwner::kModel, ModelProto::kDomain, "domain"},
+    {PropertyOwner::kModel, ModelProto::kModelVersion, "model_version"},
+    {PropertyOwner::kModel, ModelProto::kDocString, "doc_string"},
+    {PropertyOwner::kModel, ModelProto::kMetadata, "metadata."},
+    {PropertyOwner::kGraph, GraphProto::kDocString, "graph.doc_string"},
+    {PropertyOwner::kGraph, GraphProto::kQuantizationAnnotation, "quantization_annotation"},
+    {PropertyOwner::kGraph, GraphProto::kMetadata, "graph.metadata."},
+    {PropertyOwner::kFunction, FunctionProto::kAttribute, "attribute"},
+    {PropertyOwner::kFunction, FunctionProto::kDocString, "doc_string"},
+    {PropertyOwner::kFunction, FunctionProto::kOverload, kOverloadProperty},
+    {PropertyOwner::kFunction, FunctionProto::kMetadata, "metadata."},
 };
 
 void Decode(const Mapping& mapping, const Field& field, Properties& out) {
@@ -64,7 +64,7 @@ absl::Status Encode(const Mapping& mapping, std::string_view name, const std::st
 
 }  // namespace
 
-void DecodeProperties(std::string_view message, Holder holder, Properties& out) {
+void DecodeProperties(std::string_view message, PropertyOwner holder, Properties& out) {
   for (const Field& field : Fields(message)) {
     for (const Mapping& mapping : kMappings) {
       if (mapping.holder == holder && mapping.key == field.key) Decode(mapping, field, out);
@@ -72,7 +72,7 @@ void DecodeProperties(std::string_view message, Holder holder, Properties& out) 
   }
 }
 
-absl::StatusOr<std::string> EncodeProperties(const Properties& properties, Holder holder) {
+absl::StatusOr<std::string> EncodeProperties(const Properties& properties, PropertyOwner holder) {
   Message out;
   for (const Mapping& mapping : kMappings) {
     if (mapping.holder != holder) continue;

@@ -20,13 +20,13 @@ inline constexpr std::string_view kSparseDefaultProperty = "sparse_default";
 // Names an input that stands for a trainable initializer, and which the file does not list.
 inline constexpr std::string_view kUnlistedInputProperty = "unlisted_input";
 
-enum class Holder : uint8_t { kModel, kGraph, kFunction };
+enum class PropertyOwner : uint8_t { kModel, kGraph, kFunction };
 
 // Appends the properties that are plain copies of fields of `message`.
-void DecodeProperties(std::string_view message, Holder holder, Properties& out);
+void DecodeProperties(std::string_view message, PropertyOwner holder, Properties& out);
 
 // Returns a message that has only the fields of which these properties are plain copies.
-absl::StatusOr<std::string> EncodeProperties(const Properties& properties, Holder holder);
+absl::StatusOr<std::string> EncodeProperties(const Properties& properties, PropertyOwner holder);
 
 // Returns a field for each property called `name`. Borrows them.
 Message FieldsFrom(const Properties& properties, std::string_view name, Key key);

@@ -65,7 +65,8 @@ absl::Status ReadFunction(std::string_view proto, ModelReading& model) {
 
 absl::Status ReadModel(std::string_view proto, ModelReading& model) {
   model.source.ir_version = IntegerOf(proto, ModelProto::kIrVersion);
-  DecodeProperties(proto, Holder::kModel, model.graph.mutable_region(Graph::kMain).properties);
+  DecodeProperties(proto, PropertyOwner::kModel,
+                   model.graph.mutable_region(Graph::kMain).properties);
   RegionReader main(model, Graph::kMain, nullptr);
   std::vector<std::string_view> graphs;
   std::vector<std::string_view> functions;

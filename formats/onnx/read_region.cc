@@ -47,7 +47,7 @@ absl::Status RegionReader::ReadGraph(std::string_view proto) {
     if (field.key == GraphProto::kValueInfo) infos.push_back(field.bytes);
     if (field.key == GraphProto::kQuantizationAnnotation) PinAnnotated(field.bytes);
   }
-  DecodeProperties(proto, Holder::kGraph, graph_.mutable_region(id_).properties);
+  DecodeProperties(proto, PropertyOwner::kGraph, graph_.mutable_region(id_).properties);
   values_.reserve(nodes.size() + inputs.size() + initializers.size());
   GRAFT_TRY(ReadInputs(inputs, initializers));
   for (const std::string_view each : sparse) GRAFT_TRY(ReadSparse(each));
@@ -64,7 +64,7 @@ absl::Status RegionReader::ReadGraph(std::string_view proto) {
 absl::Status RegionReader::ReadFunction(std::string_view proto) {
   source_.proto = proto;
   Region& region = graph_.mutable_region(id_);
-  DecodeProperties(proto, Holder::kFunction, region.properties);
+  DecodeProperties(proto, PropertyOwner::kFunction, region.properties);
   Protos nodes, infos;
   std::vector<Output> outputs;
   for (const Field& field : Fields(proto)) {

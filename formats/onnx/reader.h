@@ -37,7 +37,7 @@ struct ParsedNode {
   std::vector<Attribute> attributes;
   bool is_placed = false;  // It has device configurations.
 
-  // Reuses the lists' memory.
+  // Parses a NodeProto into this, reusing the lists' memory.
   void Parse(std::string_view proto);
   std::string Describe() const;
 };

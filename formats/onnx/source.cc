@@ -11,30 +11,9 @@ namespace {
 
 using Kind = Datum::Kind;
 
-AttributeType TypeOf(const Datum& value) {
-  switch (ArgKindOf(value)) {
-    case ArgKind::kInt:
-      return AttributeType::kInt;
-    case ArgKind::kFloat:
-      return AttributeType::kFloat;
-    case ArgKind::kString:
-      return AttributeType::kString;
-    case ArgKind::kFloats:
-      return AttributeType::kFloats;
-    case ArgKind::kStrings:
-      return AttributeType::kStrings;
-    case ArgKind::kTensor:
-      return AttributeType::kTensor;
-    case ArgKind::kGraph:
-      return AttributeType::kGraph;
-    default:
-      return AttributeType::kInts;
-  }
-}
-
 // The attribute that an undeclared operator's parameter, or an opaque one, was read from.
 Attribute AttributeOf(const Datum& param) {
-  if (!param.Is(Kind::kOpaque)) return {.type = TypeOf(param), .value = param};
+  if (!param.Is(Kind::kOpaque)) return {.type = AttributeTypeOf(param), .value = param};
   Attribute attribute = DecodeAttribute(param.text());
   if (attribute.value.is_none()) attribute.value = param;
   return attribute;
@@ -125,8 +104,8 @@ class Resolver {
     std::vector<std::string> ids;  // They serve as the operands' names.
     for (const ValueId value : graph_.Operands(node)) ids.push_back(value ? Cat(value.index) : "");
     parsed.inputs.assign(ids.begin(), ids.end());
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-      const bool absent = graph_.value(graph_.output(node, i)).kind == ValueKind::kAbsent;
+    for (const ValueId output : graph_.outputs(node)) {
+      const bool absent = graph_.value(output).kind == ValueKind::kAbsent;
       parsed.outputs.emplace_back(absent ? "" : "present");
     }
     ModelReading model{graph_, scratch_};

@@ -1,6 +1,5 @@
 #include "formats/onnx/trial_sizes.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/container/flat_hash_map.h>
 
 #include "engine/analysis/facts.h"
@@ -33,22 +32,19 @@ void FixInputs(Graph& graph, Series series) {
 
 }  // namespace
 
-TrialSizes::TrialSizes(Graph& graph) {
+ShapeTrials::ShapeTrials(Graph& graph) {
   for (size_t trial = 0; trial < types_.size(); ++trial) {
-    const absl::Cleanup take_back = [&graph, start = graph.Begin()] {
-      graph.RollBack(start);
-      graph.Commit();
-    };
+    const Transaction taken_back(graph);
     FixInputs(graph, kTrials[trial]);
     Facts facts(graph);
-    for (ValueId value(0); value.index < graph.value_limit(); ++value.index) {
+    for (const ValueId value : graph.AllValueIds()) {
       const bool is_live = !graph.value(value).erased && IsLive(graph, graph.value(value).region);
       types_[trial].push_back(is_live ? &facts.TypeOf(value) : &graph.type(TypeId(0)));
     }
   }
 }
 
-TrialSizes::Sizes TrialSizes::Of(ValueId value, int axis) const {
+ShapeTrials::Sizes ShapeTrials::Of(ValueId value, int axis) const {
   Sizes sizes;
   for (size_t trial = 0; trial < types_.size(); ++trial) {
     const Type& type = *types_[trial][value.index];
@@ -58,7 +54,7 @@ TrialSizes::Sizes TrialSizes::Of(ValueId value, int axis) const {
   return sizes;
 }
 
-bool TrialSizes::Agree(const Sizes& a, const Sizes& b) {
+bool ShapeTrials::Agree(const Sizes& a, const Sizes& b) {
   return ProvablyEqual(a[0], b[0]) && ProvablyEqual(a[1], b[1]) && !ProvablyUnequal(a[2], b[2]);
 }
 

@@ -11,13 +11,13 @@ namespace graft::onnx {
 
 // The shapes that a graph's values have when its inputs' open dimensions are given numbers.
 // Dimensions that share a name get the same number.
-class TrialSizes {
+class ShapeTrials {
  public:
   // A dimension in each trial. It is unknown where inference gives no number.
   using Sizes = std::array<Dim, 3>;
 
   // Runs the trials, and leaves the graph as it was.
-  explicit TrialSizes(Graph& graph);
+  explicit ShapeTrials(Graph& graph);
 
   Sizes Of(ValueId value, int axis) const;
   // Returns whether two dimensions are equal in both ordinary trials, and do not differ in the one

@@ -45,14 +45,14 @@ std::optional<Type> DecodeTensorType(std::string_view bytes) {
   return type;
 }
 
-bool CanStay(std::string_view original, const Dim& dim, Unknowns unknowns) {
+bool CanStay(std::string_view original, const Dim& dim, UnknownDims unknowns) {
   if (DecodeDim(original) != dim) return false;
-  if (!dim.is_unknown() || unknowns == Unknowns::kAsRead) return true;
+  if (!dim.is_unknown() || unknowns == UnknownDims::kAsRead) return true;
   return !FindField(original, TypeProto::kDimValue) &&
-         (unknowns == Unknowns::kNotNegative || !FindField(original, TypeProto::kDimParam));
+         (unknowns == UnknownDims::kNotNegative || !FindField(original, TypeProto::kDimParam));
 }
 
-Message EncodeDim(std::string_view original, const Dim& dim, Unknowns unknowns) {
+Message EncodeDim(std::string_view original, const Dim& dim, UnknownDims unknowns) {
   if (CanStay(original, dim, unknowns)) return Message().BorrowRaw(original);
   Message value;
   Message name;
@@ -61,7 +61,7 @@ Message EncodeDim(std::string_view original, const Dim& dim, Unknowns unknowns) 
   return Patch(original, {{TypeProto::kDimValue, value}, {TypeProto::kDimParam, name}});
 }
 
-Message EncodeShape(std::string_view original, const Dims& dims, Unknowns unknowns) {
+Message EncodeShape(std::string_view original, const Dims& dims, UnknownDims unknowns) {
   std::vector<std::string_view> originals;
   for (const Field& field : Fields(original)) {
     if (field.key == TypeProto::kDim) originals.push_back(field.bytes);
@@ -75,7 +75,7 @@ Message EncodeShape(std::string_view original, const Dims& dims, Unknowns unknow
 
 // The `type` field of a ValueInfoProto, whose TypeProto was `original`. A tensor type must have an
 // element type, so without one there is no field.
-Message TypeField(std::string_view original, const Type& type, Unknowns unknowns) {
+Message TypeField(std::string_view original, const Type& type, UnknownDims unknowns) {
   if (type.dtype == kUnknown) return {};
   if (type.dtype == kOther) return Message().String(ValueInfoProto::kType, type.opaque);
   Message tensor;
@@ -112,10 +112,10 @@ Type DecodeType(std::string_view bytes) {
 }
 
 absl::StatusOr<Message> EncodeValueInfo(std::string_view original, std::string_view name,
-                                        const Type& type, Unknowns unknowns) {
+                                        const Type& type, UnknownDims unknowns) {
   if (type.quantization) return Unsupported('`', name, "` is quantized, which no ONNX type can be");
   const std::string_view was = BytesOf(original, ValueInfoProto::kType);
-  const bool needs_blanks = unknowns != Unknowns::kAsRead && type.dtype != kUnknown &&
+  const bool needs_blanks = unknowns != UnknownDims::kAsRead && type.dtype != kUnknown &&
                             type.has_rank() && std::ranges::any_of(*type.shape, &Dim::is_unknown);
   if (!needs_blanks && type == DecodeType(was))
     return WithString(original, ValueInfoProto::kName, name);

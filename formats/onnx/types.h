@@ -21,11 +21,11 @@ Type DecodeType(std::string_view bytes);
 
 // What becomes of a dimension that is read as unknown, but that inference takes at its word: a
 // negative one, or one with a name such as "?".
-enum class Unknowns : uint8_t { kAsRead, kNotNegative, kBlank };
+enum class UnknownDims : uint8_t { kAsRead, kNotNegative, kBlank };
 
 // Returns the ValueInfoProto `original`, which may be empty, changed where it has another name or
 // type. Its denotations stay, but for those of dimensions if the rank changes.
 absl::StatusOr<Message> EncodeValueInfo(std::string_view original, std::string_view name,
-                                        const Type& type, Unknowns unknowns);
+                                        const Type& type, UnknownDims unknowns);
 
 }  // namespace graft::onnx

@@ -38,8 +38,8 @@ int64_t ChooseIrVersion(const Graph& graph) {
       version = given;
     }
   }
-  for (uint32_t i = 0; i < graph.region_limit(); ++i) {
-    version = std::max(version, IrVersionNeeded(graph, RegionId(i)));
+  for (const RegionId region : graph.AllRegionIds()) {
+    version = std::max(version, IrVersionNeeded(graph, region));
   }
   return version;
 }
@@ -54,13 +54,13 @@ ModelWriter::ModelWriter(const Graph& graph, const TensorEncoder& tensors)
       ir_version(source != nullptr ? source->ir_version : ChooseIrVersion(graph)) {}
 
 absl::StatusOr<Message> ModelWriter::WriteModel() {
-  GRAFT_ASSIGN(const std::string_view original, Original(Graph::kMain, Holder::kModel));
+  GRAFT_ASSIGN(const std::string_view original, Original(Graph::kMain, PropertyOwner::kModel));
   GRAFT_ASSIGN(const Message main, RegionWriter(*this, Graph::kMain, nullptr).WriteGraph());
   Message functions;
-  for (uint32_t i = 0; i < graph.region_limit(); ++i) {
-    if (!IsFunction(graph, RegionId(i))) continue;
+  for (const RegionId region : graph.AllRegionIds()) {
+    if (!IsFunction(graph, region)) continue;
     function_domains_.clear();
-    GRAFT_ASSIGN(const Message function, RegionWriter(*this, RegionId(i), nullptr).WriteFunction());
+    GRAFT_ASSIGN(const Message function, RegionWriter(*this, region, nullptr).WriteFunction());
     functions.Nested(ModelProto::kFunction, function);
   }
   if (source == nullptr) Import("");
@@ -78,8 +78,8 @@ absl::StatusOr<Message> ModelWriter::WriteModel() {
                           {ModelProto::kFunction, functions}});
 }
 
-absl::StatusOr<std::string_view> ModelWriter::Original(RegionId id, Holder holder) {
-  if (source != nullptr && holder == Holder::kModel) return source->file->bytes();
+absl::StatusOr<std::string_view> ModelWriter::Original(RegionId id, PropertyOwner holder) {
+  if (source != nullptr && holder == PropertyOwner::kModel) return source->file->bytes();
   if (source != nullptr && id.index < source->regions.size())
     return source->regions[id.index].proto;
   GRAFT_ASSIGN(std::string bytes, EncodeProperties(graph.region(id).properties, holder));
@@ -102,8 +102,8 @@ int ModelWriter::VersionOf(RegionId id, std::string_view domain) const {
     }
   }
   // The model must agree with a function that has the domain.
-  for (uint32_t i = 0; i < graph.region_limit(); ++i) {
-    for (const auto& [key, version] : graph.region(RegionId(i)).versions) {
+  for (const RegionId region : graph.AllRegionIds()) {
+    for (const auto& [key, version] : graph.region(region).versions) {
       if (key == domain && !domain.empty()) return version;
     }
   }
@@ -134,11 +134,10 @@ Message ModelWriter::Opsets(RegionId id, std::string_view original, Key key) {
 
 std::string_view ModelWriter::FreshName(std::string_view wanted) {
   if (taken_.empty()) {
-    for (uint32_t i = 0; i < graph.value_limit(); ++i) {
-      taken_.insert({names[ValueId(i)], graph.name(ValueId(i))});
-    }
-    for (uint32_t i = 0; i < graph.region_limit(); ++i) {
-      for (const Port& port : graph.region(RegionId(i)).ports) taken_.insert(port.name);
+    for (const ValueId value : graph.AllValueIds())
+      taken_.insert({names[value], graph.name(value)});
+    for (const RegionId region : graph.AllRegionIds()) {
+      for (const Port& port : graph.region(region).ports) taken_.insert(port.name);
     }
   }
   int& suffix = suffixes_[std::string(wanted)];

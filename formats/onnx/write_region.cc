@@ -35,7 +35,7 @@ RegionWriter::RegionWriter(ModelWriter& model, RegionId id, RegionWriter* outer)
       node_key_(outer == nullptr && in_function_ ? FunctionProto::kNode : GraphProto::kNode) {}
 
 absl::StatusOr<Message> RegionWriter::WriteGraph() {
-  GRAFT_ASSIGN(const std::string_view original, model_.Original(id_, Holder::kGraph));
+  GRAFT_ASSIGN(const std::string_view original, model_.Original(id_, PropertyOwner::kGraph));
   GRAFT_TRY(WriteNodes());
   GRAFT_ASSIGN(const Message inputs, Inputs());
   GRAFT_ASSIGN(const Message outputs, Outputs());
@@ -54,7 +54,7 @@ absl::StatusOr<Message> RegionWriter::WriteGraph() {
 
 absl::StatusOr<Message> RegionWriter::WriteFunction() {
   using Proto = FunctionProto;
-  GRAFT_ASSIGN(const std::string_view original, model_.Original(id_, Holder::kFunction));
+  GRAFT_ASSIGN(const std::string_view original, model_.Original(id_, PropertyOwner::kFunction));
   GRAFT_TRY(WriteNodes());
   Message inputs;
   for (const ValueId input : region_.inputs) inputs.String(Proto::kInput, model_.names[input]);

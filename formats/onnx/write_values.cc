@@ -64,8 +64,8 @@ void RegionWriter::PlaceConstants() {
   for (size_t i = 0; i < region_.ports.size(); ++i) {
     if (!region_.ports[i].hidden) outputs.insert(graph_.operand(region_.exit, i));
   }
-  for (const ValueId constant : region_.constants) {
-    if (graph_.value(constant).erased || !place(constant, model_.source == nullptr)) continue;
+  for (const ValueId constant : graph_.Constants(id_)) {
+    if (!place(constant, model_.source == nullptr)) continue;
     if (BecomesNode(constant, outputs.contains(constant))) {
       waiting_[constant] = {};
     } else {
@@ -78,9 +78,8 @@ void RegionWriter::PlaceConstants() {
 bool RegionWriter::IsNeeded(ValueId constant, bool was_read) const {
   if (graph_.value(constant).erased) return false;
   if (!graph_.is_used(constant)) return was_read;
-  for (UseId use = graph_.value(constant).first_use; use; use = graph_.use(use).next) {
-    const NodeId user = graph_.use(use).user;
-    if (!IsAttribute(graph_, user, use.index - graph_.node(user).first_use)) return true;
+  for (const UseId use : graph_.uses(constant)) {
+    if (!IsAttribute(graph_, graph_.use(use).user, graph_.operand_index(use))) return true;
   }
   return false;
 }
@@ -158,9 +157,9 @@ absl::Status RegionWriter::AddValueInfo(Key key, std::string_view original, std:
                                         const Type& type, Message& out) const {
   const bool is_interface =
       key == GraphProto::kInput || (key == GraphProto::kOutput && id_ == Graph::kMain);
-  const Unknowns unknowns = !graph_.modified() ? Unknowns::kAsRead
-                            : is_interface     ? Unknowns::kNotNegative
-                                               : Unknowns::kBlank;
+  const UnknownDims unknowns = !graph_.modified() ? UnknownDims::kAsRead
+                               : is_interface     ? UnknownDims::kNotNegative
+                                                  : UnknownDims::kBlank;
   GRAFT_ASSIGN(const Message info, EncodeValueInfo(original, name, type, unknowns));
   out.Nested(key, info);
   return absl::OkStatus();
@@ -221,9 +220,7 @@ absl::flat_hash_map<std::string_view, ValueId> RegionWriter::WrittenValues() con
   };
   std::ranges::for_each(region_.inputs, add);
   std::ranges::for_each(region_.constants, add);
-  for (const NodeId node : region_.nodes) {
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) add(graph_.output(node, i));
-  }
+  for (const NodeId node : graph_.Nodes(id_)) std::ranges::for_each(graph_.outputs(node), add);
   return values;
 }
 
@@ -262,9 +259,7 @@ absl::StatusOr<Message> RegionWriter::NewValueInfos(Key key) const {
     }
   }
   for (const NodeId node : region_.nodes) {
-    for (uint32_t i = 0; i < graph_.node(node).num_outputs; ++i) {
-      values.push_back(graph_.output(node, i));
-    }
+    for (const ValueId output : graph_.outputs(node)) values.push_back(output);
   }
   Message out;
   for (const ValueId value : values) {

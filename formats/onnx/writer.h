@@ -29,7 +29,7 @@ class ModelWriter {
 
   // Returns the bytes that stand for the model or region in the file, or else made from its
   // properties.
-  absl::StatusOr<std::string_view> Original(RegionId id, Holder holder);
+  absl::StatusOr<std::string_view> Original(RegionId id, PropertyOwner holder);
   // Returns the NodeProto of a node that was read, or nothing.
   std::string_view ProtoOf(NodeId id) const;
   // Asks for an opset of `domain`, in the function being written and in the model.

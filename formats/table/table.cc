@@ -14,22 +14,22 @@ namespace graft {
 namespace {
 
 struct Row {
-  Format format;
+  FormatId format;
   const FormatDescriptor* descriptor;
 };
 
 constexpr Row kTable[] = {
-    {Format::kOnnx, &kOnnxFormat},
-    {Format::kTflite, &kTfliteFormat},
-    {Format::kCircle, &kCircleFormat},
+    {FormatId::kOnnx, &kOnnxFormat},
+    {FormatId::kTflite, &kTfliteFormat},
+    {FormatId::kCircle, &kCircleFormat},
     // Before JSON, since a GraphDef starts with a line feed and then a length, which may be `{`.
-    {Format::kGraphDef, &kGraphDefFormat},
-    {Format::kText, &kGraphTextFormat},
-    {Format::kJson, &kGraphJsonFormat},
+    {FormatId::kGraphDef, &kGraphDefFormat},
+    {FormatId::kText, &kGraphTextFormat},
+    {FormatId::kJson, &kGraphJsonFormat},
 };
 
 template <typename Test>
-std::optional<Format> FindFormat(Test test) {
+std::optional<FormatId> FindFormat(Test test) {
   for (const Row& row : kTable) {
     if (test(*row.descriptor)) return row.format;
   }
@@ -38,32 +38,32 @@ std::optional<Format> FindFormat(Test test) {
 
 }  // namespace
 
-std::span<const Format> AllFormats() {
+std::span<const FormatId> AllFormats() {
   static constexpr auto kFormats = [] {
-    std::array<Format, std::size(kTable)> formats = {};
+    std::array<FormatId, std::size(kTable)> formats = {};
     std::ranges::transform(kTable, formats.begin(), &Row::format);
     return formats;
   }();
   return kFormats;
 }
 
-const FormatDescriptor& DescriptorOf(Format format) {
+const FormatDescriptor& DescriptorOf(FormatId format) {
   const Row* row = std::ranges::find(kTable, format, &Row::format);
   GRAFT_ASSERT(row != std::end(kTable));
   return *row->descriptor;
 }
 
-std::optional<Format> FormatOfContent(std::string_view bytes) {
+std::optional<FormatId> FormatOfContent(std::string_view bytes) {
   for (const bool last : {false, true}) {
     const auto fits = [&](const FormatDescriptor& each) {
       return each.is_last_resort == last && each.recognizes(bytes);
     };
-    if (const std::optional<Format> format = FindFormat(fits)) return format;
+    if (const std::optional<FormatId> format = FindFormat(fits)) return format;
   }
   return std::nullopt;
 }
 
-std::optional<Format> FormatOfExtension(std::string_view extension) {
+std::optional<FormatId> FormatOfExtension(std::string_view extension) {
   return FindFormat([&](const FormatDescriptor& each) { return each.extension == extension; });
 }
 
@@ -71,7 +71,7 @@ const FormatDescriptor& NativeFormatOf(const Dialect& dialect) {
   const auto fits = [&](const FormatDescriptor& each) {
     return !each.is_text() && each.Stores(dialect);
   };
-  return DescriptorOf(FindFormat(fits).value_or(Format::kText));
+  return DescriptorOf(FindFormat(fits).value_or(FormatId::kText));
 }
 
 std::string ListFormats(std::string_view (*spell)(const FormatDescriptor&)) {

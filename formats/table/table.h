@@ -12,18 +12,18 @@
 namespace graft {
 
 // These have the numbers of the public `Format`.
-enum class Format : uint8_t { kOnnx, kGraphDef, kTflite, kCircle, kText, kJson };
+enum class FormatId : uint8_t { kOnnx, kGraphDef, kTflite, kCircle, kText, kJson };
 
 // Returns every format, in the order in which messages list them and files are tested for them.
-std::span<const Format> AllFormats();
+std::span<const FormatId> AllFormats();
 
-const FormatDescriptor& DescriptorOf(Format format);
+const FormatDescriptor& DescriptorOf(FormatId format);
 
 // Returns the format of a file with this content, if any.
-std::optional<Format> FormatOfContent(std::string_view bytes);
+std::optional<FormatId> FormatOfContent(std::string_view bytes);
 
 // Returns the format that an extension such as ".json" asks for, if any.
-std::optional<Format> FormatOfExtension(std::string_view extension);
+std::optional<FormatId> FormatOfExtension(std::string_view extension);
 
 // Returns the format in which runtimes take graphs of the dialect, or graph text if there is none.
 // Of several such formats it returns the first, since they differ in nothing but their files.

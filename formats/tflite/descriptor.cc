@@ -25,9 +25,9 @@ bool Hosts(const Dialect& other) {
 
 bool StandsForTensor(const OpDef& op) { return op.domain == kTensorDomain; }
 
-std::optional<std::string> CheckTensors(const Misfit& misfit) {
-  const Graph& graph = misfit.graph;
-  const OpDef& declared = misfit.declared;
+std::optional<std::string> CheckTensors(const UndeclaredNode& undeclared) {
+  const Graph& graph = undeclared.graph;
+  const OpDef& declared = undeclared.declared;
   std::map<int, DType> bound;
   const auto check = [&](ValueId value, int var) -> std::optional<std::string> {
     const Tensor* constant = graph.constant(value);
@@ -35,31 +35,31 @@ std::optional<std::string> CheckTensors(const Misfit& misfit) {
     if (var < 0 || dtype == DType::kUnknown) return std::nullopt;
     const DType first = bound.try_emplace(var, dtype).first->second;
     if (first == dtype || declared.type_vars[var].mixed)
-      return misfit.CheckDType(declared.type_vars[var], dtype);
+      return undeclared.CheckDType(declared.type_vars[var], dtype);
     return Cat("it mixes ", DTypeName(first), " and ", DTypeName(dtype),
                ", which its declaration does not allow");
   };
-  for (int i = 0; i < std::ssize(misfit.operands); ++i) {
-    const ValueId operand = misfit.operands[i];
+  for (int i = 0; i < std::ssize(undeclared.operands); ++i) {
+    const ValueId operand = undeclared.operands[i];
     if (!operand) continue;
     const NodeId producer = graph.value(operand).producer;
     if (producer && StandsForTensor(graph.op(producer)) && !declared.effects)
       return Cat("one of its tensors is ", graph.op(producer).name);
     if (auto cause = check(operand, declared.OperandAt(i)->type_var)) return cause;
   }
-  for (int i = 0; i < graph.node(misfit.node).num_outputs; ++i) {
-    if (auto cause = check(graph.output(misfit.node, i), declared.ResultAt(i)->type_var))
+  for (int i = 0; i < graph.node(undeclared.node).num_outputs; ++i) {
+    if (auto cause = check(graph.output(undeclared.node, i), declared.ResultAt(i)->type_var))
       return cause;
   }
   return std::nullopt;
 }
 
-std::string Explain(Misfit& misfit) {
+std::string Explain(UndeclaredNode& undeclared) {
   // An undeclared node does not show its options, so none counts as missing.
-  std::ranges::fill(misfit.params, Datum::Int(0));
-  if (auto cause = misfit.CheckCounts()) return *cause;
-  return CheckTensors(misfit).value_or(
-      "it has options, a layout or quantization that its declaration lacks");
+  std::ranges::fill(undeclared.params, Datum::Int(0));
+  if (auto cause = undeclared.CheckCounts()) return *cause;
+  return CheckTensors(undeclared)
+      .value_or("it has options, a layout or quantization that its declaration lacks");
 }
 
 UndeclaredCause WhyUndeclared(const Graph& graph, NodeId node) {
@@ -67,8 +67,8 @@ UndeclaredCause WhyUndeclared(const Graph& graph, NodeId node) {
   if (op.domain != kTfliteCustomDomain) return ExplainAgainstDeclaration(graph, node, Explain);
   const OpDef* custom = FindCustomOp(graph.catalog(), op.name);
   if (custom == nullptr) return {"no dialect declares this custom operator"};
-  Misfit misfit(graph, node, *custom);
-  return {Explain(misfit)};
+  UndeclaredNode undeclared(graph, node, *custom);
+  return {Explain(undeclared)};
 }
 
 std::vector<NamedEntry> Signatures(const Graph& graph) {

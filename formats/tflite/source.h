@@ -21,7 +21,7 @@ inline constexpr std::string_view kSparse = "sparse";
 
 struct TensorSource {
   ValueId value;  // None if no operator or port refers to it.
-  TypeId type;    // As it was declared to the graph.
+  TypeId type;    // The type that was declared to the graph.
   // It says more than a Type can, or is `referenced`, so no other tensor can stand in for it.
   bool pinned = false;
   bool referenced = false;  // By its index, from something other than a node. It must stay.
@@ -29,7 +29,7 @@ struct TensorSource {
 
 struct SubgraphSource {
   std::vector<TensorSource> tensors;
-  std::vector<int> ports;  // The tensor of each.
+  std::vector<int> ports;  // The index of each port's tensor.
 };
 
 struct Source final : FileHooks {

@@ -14,8 +14,8 @@ Source EmptySource(const Graph& graph, TfliteFlavor flavor) {
                          flavor == TfliteFlavor::kTflite ? kTfliteVersion : 0);
   source.model.EditTables(model::kOpcodes);
   source.model.EditTables(model::kBuffers).resize(1);
-  for (uint32_t i = 0; i < graph.region_limit(); ++i) {
-    const std::string& name = graph.region(RegionId(i)).name;
+  for (const RegionId region : graph.AllRegionIds()) {
+    const std::string& name = graph.region(region).name;
     source.model.EditTables(model::kSubgraphs)
         .emplace_back()
         .SetBytes(subgraph::kName, kString, name.empty() ? "main" : name);

@@ -14,7 +14,7 @@ constexpr int64_t kCount = 100'000;
 
 // `file` negates one constant, and must not be made to store the result in full.
 void ExpectNoFold(std::string file) {
-  Model model = testing::Must(ParseModel(std::move(file), testing::BuiltIns()));
+  LoadedModel model = testing::Must(ParseModel(std::move(file), testing::BuiltIns()));
   const RewriteReport report =
       testing::Must(testing::RewriteWith(*testing::BuiltIns(), model.graph));
   EXPECT_EQ(report.rewrites, 0);

@@ -20,7 +20,7 @@ class OnnxChanged : public OnnxFixture {
  protected:
   static std::string Saved(Graph graph) {
     std::string bytes;
-    testing::Must(WriteModel(graph, Format::kOnnx, Destination(&bytes)));
+    testing::Must(WriteModel(graph, FormatId::kOnnx, Destination(&bytes)));
     return bytes;
   }
   static std::string FileOf(std::string_view text) { return Saved(testing::GraphFrom(text)); }

@@ -12,7 +12,7 @@ namespace {
 using ::testing::HasSubstr;
 
 // Returns a model that was read from a file of the format.
-Model ModelIn(Format format) {
+LoadedModel ModelIn(FormatId format) {
   const FormatDescriptor& descriptor = DescriptorOf(format);
   Graph graph = GraphFrom(Cat("target ", descriptor.is_text() ? "onnx" : descriptor.dialect,
                               " graph (x: f32[2]) { y = Relu(x) return y }"));
@@ -22,24 +22,24 @@ Model ModelIn(Format format) {
 }
 
 TEST(FormatTable, EachFormatIsFoundByItsContentAndItsExtension) {
-  for (const Format format : AllFormats()) {
+  for (const FormatId format : AllFormats()) {
     EXPECT_EQ(ModelIn(format).format, format);
     EXPECT_EQ(FormatOfExtension(DescriptorOf(format).extension), format);
   }
 }
 
 TEST(FormatTable, AModelIsNotWrittenUnderAnotherFormatsExtension) {
-  for (const Format from : AllFormats()) {
-    const Model model = ModelIn(from);
+  for (const FormatId from : AllFormats()) {
+    const LoadedModel model = ModelIn(from);
     for (const char* path : {"out", "out.bin", "-"})
       EXPECT_EQ(Must(OutputFormat(model, path)), from);
     if (DescriptorOf(from).is_text()) continue;
-    for (const Format to : AllFormats()) {
+    for (const FormatId to : AllFormats()) {
       const auto format = OutputFormat(model, Cat("out", DescriptorOf(to).extension));
       if (to == from || DescriptorOf(to).is_text()) {
         EXPECT_EQ(Must(format), to);
-      } else if (from == Format::kOnnx && to == Format::kGraphDef) {
-        EXPECT_EQ(Must(format), Format::kOnnx);  // Both are called .pb.
+      } else if (from == FormatId::kOnnx && to == FormatId::kGraphDef) {
+        EXPECT_EQ(Must(format), FormatId::kOnnx);  // Both are called .pb.
       } else {
         EXPECT_THAT(Cat(format.status().message()), HasSubstr("does not convert between"));
       }
@@ -50,8 +50,8 @@ TEST(FormatTable, AModelIsNotWrittenUnderAnotherFormatsExtension) {
 TEST(FormatTable, TfliteCustomOperatorsAreNotForOnnx) {
   for (const char* domain : {"tfl.custom", "tfl.custom.tensorflow", "tfl.custom:npu-scale"}) {
     const Dialect dialect = {.name = "custom", .domain = domain};
-    EXPECT_TRUE(DescriptorOf(Format::kTflite).hosts(dialect));
-    EXPECT_FALSE(DescriptorOf(Format::kOnnx).hosts(dialect));
+    EXPECT_TRUE(DescriptorOf(FormatId::kTflite).hosts(dialect));
+    EXPECT_FALSE(DescriptorOf(FormatId::kOnnx).hosts(dialect));
   }
 }
 

@@ -217,7 +217,7 @@ TEST_F(TfliteTest, AFileIsNotWrittenUnderTheOtherFormatsName) {
        {std::tuple{TfliteFlavor::kTflite, "a.tflite", "a.circle"},
         {TfliteFlavor::kCircle, "a.circle", "a.tflite"}}) {
     Make(kTwoTransposes, {.flavor = flavor});
-    const Model model = Must(ReadModel(folder_.Path("in"), program_));
+    const LoadedModel model = Must(ReadModel(folder_.Path("in"), program_));
     EXPECT_EQ(Must(OutputFormat(model, own)), model.format);
     EXPECT_FALSE(OutputFormat(model, other).ok());
   }

@@ -42,15 +42,15 @@ absl::Status RunRules(std::string_view text) {
   return absl::OkStatus();
 }
 
-std::string_view TargetOf(Format format) {
-  if (format == Format::kOnnx) return "onnx";
-  if (format == Format::kGraphDef) return "graphdef";
-  return format == Format::kTflite || format == Format::kCircle ? "tflite" : "text";
+std::string_view TargetOf(FormatId format) {
+  if (format == FormatId::kOnnx) return "onnx";
+  if (format == FormatId::kGraphDef) return "graphdef";
+  return format == FormatId::kTflite || format == FormatId::kCircle ? "tflite" : "text";
 }
 
 // Those that a graph that came as text can be written in.
-std::vector<Format> FormatsOf(const Model& model) {
-  std::vector<Format> formats;
+std::vector<FormatId> FormatsOf(const LoadedModel& model) {
+  std::vector<FormatId> formats;
   for (const char* name : {"m.graph", "m.json", "m.onnx", "m.tflite", "m.circle", "m.pb"}) {
     if (const auto format = OutputFormat(model, name); format.ok()) formats.push_back(*format);
   }
@@ -65,10 +65,10 @@ const Plan& DefaultPlan(const Dialect& dialect) {
 }
 
 absl::Status RunModel(std::string_view target, std::string_view bytes) {
-  absl::StatusOr<Model> model = ParseModel(std::string(bytes), BuiltIns());
+  absl::StatusOr<LoadedModel> model = ParseModel(std::string(bytes), BuiltIns());
   if (!model.ok() || TargetOf(model->format) != target) return absl::OkStatus();
   GRAFT_TRY(Rewrite(model->graph, DefaultPlan(model->graph.dialect())).status());
-  for (const Format format : target == "text" ? FormatsOf(*model) : std::vector{model->format}) {
+  for (const FormatId format : target == "text" ? FormatsOf(*model) : std::vector{model->format}) {
     std::string written;
     if (!WriteModel(model->graph, format, Destination(&written)).ok()) continue;
     const absl::Status read = ParseModel(std::move(written), BuiltIns()).status();
@@ -93,8 +93,8 @@ std::vector<std::string> ModelSeeds(std::string_view target) {
   const Loaded loaded = Must(Load(request, diagnostics));
   std::vector<std::string> seeds;
   for (const TestCase& test : loaded.tests) {
-    Model model = {test.graph(), Format::kText, 0};
-    for (const Format format : FormatsOf(model)) {
+    LoadedModel model = {test.graph(), FormatId::kText, 0};
+    for (const FormatId format : FormatsOf(model)) {
       std::string bytes;
       if (TargetOf(format) == target && WriteModel(model.graph, format, Destination(&bytes)).ok())
         seeds.push_back(std::move(bytes));

@@ -37,9 +37,9 @@ std::vector<std::string> FreeNames(const Graph& graph, RegionId entry, const Siz
 }
 
 // Chooses the sizes of one trial.
-class Chooser {
+class SizeChooser {
  public:
-  Chooser(Graph& graph, const SizeRequest& request, std::vector<std::string> names)
+  SizeChooser(Graph& graph, const SizeRequest& request, std::vector<std::string> names)
       : graph_(graph),
         request_(request),
         names_(std::move(names)),
@@ -259,7 +259,7 @@ int TrialsNeeded(const Graph& graph, RegionId entry, const Sizes& fixed) {
 std::vector<Sizes> TrialSizes(Graph& graph, const SizeRequest& request) {
   std::vector<std::string> names = FreeNames(graph, request.entry, request.fixed);
   if (names.empty()) return {request.fixed};
-  return Chooser(graph, request, std::move(names)).Choose();
+  return SizeChooser(graph, request, std::move(names)).Choose();
 }
 
 Sizes KeptToFacts(const Graph& graph, Sizes sizes, const Sizes& fixed,

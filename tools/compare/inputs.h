@@ -28,8 +28,9 @@ absl::StatusOr<GivenInputs> ParseInputs(const Graph& graph, const std::vector<st
                                         const std::vector<std::string>& sizes,
                                         const std::map<std::string, Tensor>& arrays = {});
 
-// A value for each input of `entry`, the same on every machine. `sizes` are from TrialSizes. An
-// input that is not given takes its default, or else seeded elements within its assumed range:
+// Returns a value for each input of `entry`, the same on every machine. `sizes` are from
+// TrialSizes. An input that is not given takes its default, or else seeded elements within its
+// assumed range:
 //
 //   seed % 3     floats      indices              other integers
 //   0            -8 to 8     all that are valid   0 and 1

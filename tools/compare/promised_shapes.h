@@ -24,6 +24,8 @@ struct BrokenPromise {
   std::string detail;
 };
 
+// Returns the promise that the model breaks, if any.
+//
 // If the model runs with its former shapes, then it must run with the new ones. A dimension that
 // was a number must take 2 and 3 if it is an input's first. Any other must take some new size above
 // 1, as few networks take all. Where a first dimension was 1, it is in doubt unless a sample has

@@ -72,9 +72,8 @@ std::string DescribeTensor(const Tensor& tensor, DType dtype) {
 
 void NameTheNameless(Graph& graph) {
   std::vector<ValueId> nameless;
-  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
-    if (!graph.node(node).erased && graph.node(node).num_outputs > 0 &&
-        NodeName(graph, node).empty())
+  for (const NodeId node : graph.Nodes()) {
+    if (graph.node(node).num_outputs > 0 && NodeName(graph, node).empty())
       nameless.push_back(graph.output(node, 0));
   }
   if (nameless.empty()) return;
@@ -101,7 +100,7 @@ std::string Describe(const Graph& graph, ValueId value) {
 
 std::string Describe(const Graph& graph, UseId use) {
   const NodeId user = graph.use(use).user;
-  const uint32_t position = use.index - graph.node(user).first_use;
+  const uint32_t position = graph.operand_index(use);
   const ArgDef* arg = graph.op(user).OperandAt(static_cast<int>(position));
   const bool has_name = arg != nullptr && !arg->variadic && !arg->name.empty();
   return Cat("operand ", has_name ? Cat('`', arg->name, '`') : Cat(position), " of ",

@@ -9,7 +9,7 @@
 
 namespace graft {
 
-// Gives the nodes that have no name those that `graft show` prints. Call it within
+// Gives each node that has no name the one that `graft show` prints. Call it within a
 // Transaction.
 void NameTheNameless(Graph& graph);
 

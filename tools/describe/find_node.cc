@@ -7,19 +7,18 @@
 namespace graft {
 namespace {
 
-using Named = std::vector<std::pair<std::string_view, NodeId>>;
+using NamedNode = std::vector<std::pair<std::string_view, NodeId>>;
 
 // A list for each kind of name, in the order in which they count.
-std::vector<Named> AllNames(const Graph& graph, const ValueNames& printed) {
-  Named own, outputs, others;
+std::vector<NamedNode> AllNames(const Graph& graph, const ValueNames& printed) {
+  NamedNode own, outputs, others;
   for (const RegionId id : LiveRegions(graph)) {
     const Region& region = graph.region(id);
-    for (const NodeId node : region.nodes) {
-      if (graph.node(node).erased) continue;
+    for (const NodeId node : graph.Nodes(id)) {
       own.emplace_back(graph.name(node), node);
-      for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i) {
-        outputs.emplace_back(graph.name(graph.output(node, i)), node);
-        others.emplace_back(printed[graph.output(node, i)], node);
+      for (const ValueId output : graph.outputs(node)) {
+        outputs.emplace_back(graph.name(output), node);
+        others.emplace_back(printed[output], node);
       }
     }
     for (uint32_t i = 0; i < region.ports.size(); ++i) {
@@ -32,19 +31,19 @@ std::vector<Named> AllNames(const Graph& graph, const ValueNames& printed) {
 }
 
 // What else the user may have meant.
-std::string Hint(const Graph& graph, std::string_view name, const std::vector<Named>& names) {
-  for (ValueId id(0); id.index < graph.value_limit(); ++id.index) {
+std::string Hint(const Graph& graph, std::string_view name, const std::vector<NamedNode>& names) {
+  for (const ValueId id : graph.AllValueIds()) {
     const Value& value = graph.value(id);
-    if (value.erased || value.producer || !value.first_use || graph.name(id) != name) continue;
+    if (value.erased || value.producer || !graph.is_used(id) || graph.name(id) != name) continue;
     return Cat("; that is ", value.kind == ValueKind::kInput ? "an input" : "a constant",
-               ", used by ", graph.Describe(graph.use(value.first_use).user));
+               ", used by ", graph.Describe(*graph.users(id).begin()));
   }
   for (const auto& [unused, node] : names[0]) {
     if (graph.op(node).name == name && !NodeName(graph, node).empty())
       return Cat("; that is an operator, whose first node is `", NodeName(graph, node), '`');
   }
   std::vector<std::string_view> candidates;
-  for (const Named& kind : names) {
+  for (const NamedNode& kind : names) {
     for (const auto& [candidate, node] : kind) {
       if (!candidate.empty()) candidates.push_back(candidate);
     }
@@ -62,8 +61,8 @@ std::string Hint(const Graph& graph, std::string_view name, const std::vector<Na
 absl::StatusOr<std::vector<NodeId>> FindNodes(const Graph& graph, std::string_view name) {
   if (name.empty()) return Invalid("a node's name cannot be empty");
   const ValueNames printed(graph);
-  const std::vector<Named> names = AllNames(graph, printed);
-  for (const Named& kind : names) {
+  const std::vector<NamedNode> names = AllNames(graph, printed);
+  for (const NamedNode& kind : names) {
     std::vector<NodeId> found;
     for (const auto& [candidate, node] : kind) {
       if (candidate == name && (found.empty() || found.back() != node)) found.push_back(node);

@@ -38,10 +38,9 @@ std::vector<UndeclaredGroup> UndeclaredNodes(const Graph& graph) {
   std::vector<UndeclaredGroup> groups;
   std::map<std::string, size_t> places;
   std::set<std::pair<size_t, std::string_view>> listed;
-  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
+  for (const NodeId node : graph.Nodes()) {
     const OpDef& op = graph.op(node);
-    if (op.declared() || graph.node(node).erased || graph.IsExit(node) ||
-        format.stands_for_tensor(op) || !IsLive(graph, graph.node(node).region))
+    if (op.declared() || format.stands_for_tensor(op) || !IsLive(graph, graph.node(node).region))
       continue;
     const auto [place, is_new] =
         places.try_emplace(CauseOf(graph, functions, node).text, groups.size());

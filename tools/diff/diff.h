@@ -31,7 +31,7 @@ struct GraphDiff {
   using Hunk = std::vector<Line>;
 
   std::vector<Hunk> hunks;  // There are none if the structure is the same.
-  std::map<std::string, std::pair<int64_t, int64_t>> op_counts;  // Those that differ.
+  std::map<std::string, std::pair<int64_t, int64_t>> op_counts;  // Has only counts that differ.
   // For each node and input of the first graph that stayed, what it is in the second.
   std::map<NodeId, NodeId> nodes;
   std::map<ValueId, ValueId> inputs;

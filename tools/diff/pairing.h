@@ -16,7 +16,7 @@ struct Pairing {
   Pairing(const Outline& before, const Outline& after);
 
   std::vector<int> forward;   // For each vertex of `before`, one of `after`.
-  std::vector<int> backward;  // The reverse.
+  std::vector<int> backward;  // For each vertex of `after`, one of `before`.
 };
 
 }  // namespace graft

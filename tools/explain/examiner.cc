@@ -124,7 +124,7 @@ void Examiner::Try(const Rule& rule, NodeId root) {
   fitting_ = false;
   Search(rule, root, [this] { return Accept(); });
   if (facts_.budget().exhausted()) {
-    return Offer({Progress::kReplacement, 2}, [&](const AttemptState&) {
+    return Offer({AttemptProgress::kReplacement, 2}, [&](const AttemptState&) {
       return Plain(Reason::kRefused, rule.span, Cat("the rewrite is refused: ", kOverBudget));
     });
   }
@@ -153,7 +153,7 @@ bool Examiner::Accept() {
   const Rule& rule = *rule_;
   for (const Matched& match : binder_.matched()) {
     if (options_.gate == nullptr || options_.gate->Allows(match.node)) continue;
-    Offer({Progress::kPrevented}, [&](const AttemptState&) {
+    Offer({AttemptProgress::kPrevented}, [&](const AttemptState&) {
       return Plain(
           Reason::kSkipped, SpanOfCall(*rule.pattern),
           Cat("the pattern matches, but --skip-node spares ", graph_.Describe(match.node)));
@@ -163,11 +163,11 @@ bool Examiner::Accept() {
   declined_ = false;
   // A pattern that is only searched for has no replacement.
   if (rule.replacements.empty() || replacer_.Replace(rule, binder_.matched(), frame_, version_)) {
-    Offer({Progress::kFires}, [](const AttemptState&) { return Diagnosis(); });
+    Offer({AttemptProgress::kFires}, [](const AttemptState&) { return Diagnosis(); });
     return true;
   }
   if (declined_) return false;
-  Offer({Progress::kReplacement, 1}, [&](const AttemptState&) {
+  Offer({AttemptProgress::kReplacement, 1}, [&](const AttemptState&) {
     return Plain(Reason::kRefused, rule.replacements[0].expr->span,
                  Cat("the rewrite is refused: ", replacer_.refusal().message()));
   });
@@ -184,9 +184,9 @@ int Examiner::StageOf(const Mismatch& mismatch) const {
     case Mismatch::Kind::kQuantized:
       return StageOfClause(rule.clauses_before_use_check) - 1;
     default:
-      if (!mismatch.is_in_pattern()) return Progress::kReplacement;
+      if (!mismatch.is_in_pattern()) return AttemptProgress::kReplacement;
   }
-  int stage = Progress::kPattern;
+  int stage = AttemptProgress::kPattern;
   for (size_t i = 0; i < rule.clauses_before_use_check; ++i) {
     const auto* also = rule.clauses[i].As<AlsoClause>();
     if (also == nullptr) continue;
@@ -219,7 +219,7 @@ bool Examiner::Missed(const Mismatch& mismatch) {
     }
     // A further root of another operator is only on the way to the right one.
     const Mismatch none = {.kind = Mismatch::Kind::kNoFurtherRoot, .index = stage / 2 - 1};
-    if (stage > Progress::kPattern) return Missed(none);
+    if (stage > AttemptProgress::kPattern) return Missed(none);
     if (any_root_) Offer({}, explain);
     return false;
   }
@@ -245,7 +245,7 @@ void Examiner::OfferFaults() {
   int fit = kNodeFit * static_cast<int>(binder_.matched().size());
   for (const Overlooked& one : overlooked_) fit -= Distance(graph_, one.fault.mismatch);
   // An `also` that has found a node to look at is nearer than one that has not.
-  if (pattern_stage_ > Progress::kPattern) fit = std::max(fit, 1);
+  if (pattern_stage_ > AttemptProgress::kPattern) fit = std::max(fit, 1);
   Offer({*pattern_stage_, fit}, [&](const AttemptState& state) {
     Diagnosis first = ExplainPattern(state, overlooked_[0].fault);
     for (const Overlooked& other : std::span(overlooked_).subspan(1))
@@ -254,7 +254,8 @@ void Examiner::OfferFaults() {
   });
 }
 
-void Examiner::Offer(Progress progress, absl::FunctionRef<Diagnosis(const AttemptState&)> explain) {
+void Examiner::Offer(AttemptProgress progress,
+                     absl::FunctionRef<Diagnosis(const AttemptState&)> explain) {
   if (best_ && best_->progress >= progress) return;
   // Explaining must not change how the search goes on.
   const Budget budget = facts_.budget();

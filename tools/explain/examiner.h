@@ -13,7 +13,7 @@
 
 namespace graft::explain {
 
-struct Progress {
+struct AttemptProgress {
   // Each clause of a rule has a stage between kPattern and kReplacement.
   enum Stage : int {
     kRemoved = -2,    // The node was gone before the rule ran.
@@ -26,14 +26,14 @@ struct Progress {
   int stage = kOtherRoot;
   int fit = 0;  // It rises with each node matched, and falls with each fault.
 
-  auto operator<=>(const Progress&) const = default;
+  auto operator<=>(const AttemptProgress&) const = default;
 };
 
 // One rule at one root. If it fires, only `rule`, `root` and `matched` are filled in.
 struct Attempt : Diagnosis {
-  Progress progress;
+  AttemptProgress progress;
 
-  bool fires() const { return progress.stage == Progress::kFires; }
+  bool fires() const { return progress.stage == AttemptProgress::kFires; }
 };
 
 class MissingAssumptions;
@@ -64,7 +64,7 @@ class Examiner final : private Probe {
   void Backtracked(size_t open_choices) override;
   int StageOf(const Mismatch& mismatch) const;
   void OfferFaults();
-  void Offer(Progress progress, absl::FunctionRef<Diagnosis(const AttemptState&)> explain);
+  void Offer(AttemptProgress progress, absl::FunctionRef<Diagnosis(const AttemptState&)> explain);
 
   Graph& graph_;
   RewriteOptions options_;

@@ -13,14 +13,12 @@ NodeId UndeclaredSibling(const Graph& graph, const AlsoClause& clause, const Dat
   absl::flat_hash_set<NodeId> seen;
   for (int depth = 0; depth < clause.depth; ++depth) {
     for (const ValueId value : std::exchange(level, {})) {
-      for (UseId use = value ? graph.value(value).first_use : UseId(); use;
-           use = graph.use(use).next) {
-        const NodeId user = graph.use(use).user;
+      if (!value) continue;
+      for (const NodeId user : graph.users(value)) {
         if (IsUndeclaredNamesake(*clause.pattern, graph.op(user))) return user;
         if (std::ranges::count(clause.ops, &graph.op(user)) == 0 || !seen.insert(user).second)
           continue;
-        for (uint32_t i = 0; i < graph.node(user).num_outputs; ++i)
-          level.push_back(graph.output(user, i));
+        for (const ValueId output : graph.outputs(user)) level.push_back(output);
       }
     }
   }

@@ -26,11 +26,12 @@ void MissCollector::Finish(WhyReport& explanation) {
   }
   // That the node asked about is no root matters only if nothing else reaches it.
   if (ranked.size() + fired_.size() > 1)
-    std::erase_if(ranked,
-                  [](const TracedAttempt* s) { return s->progress.stage == Progress::kOtherRoot; });
+    std::erase_if(ranked, [](const TracedAttempt* s) {
+      return s->progress.stage == AttemptProgress::kOtherRoot;
+    });
   // A node that a `let` cannot build is as near a miss as a refused replacement.
   std::ranges::stable_sort(ranked, std::greater(), [](const TracedAttempt* s) {
-    return s->reason == Reason::kRefused ? std::max(s->progress, {Progress::kReplacement})
+    return s->reason == Reason::kRefused ? std::max(s->progress, {AttemptProgress::kReplacement})
                                          : s->progress;
   });
 

@@ -110,7 +110,7 @@ void Replay::Rewrote(Session& /*session*/, const RewriteEvent& event) {
   attempt.rule = &event.transform;
   attempt.root = event.root ? PlaceOf(graph_, event.root) : Place();
   attempt.matched = copy(event.matched);
-  attempt.progress = {Progress::kFires};
+  attempt.progress = {AttemptProgress::kFires};
   steps_.back().own = WithLineages(graph_, std::move(attempt), static_cast<int64_t>(event.index));
 }
 
@@ -122,7 +122,7 @@ void Replay::Missed(Session& /*session*/, const Transform& rule, NodeId root,
   if (Costly().empty() || !rule.Is<Rule>()) return;
   const Rule* rules[] = {rule.As<Rule>()};
   Attempt attempt = examiner_->Examine(rules, root);
-  if (attempt.progress.stage >= Progress::kPattern && !attempt.fires())
+  if (attempt.progress.stage >= AttemptProgress::kPattern && !attempt.fires())
     tentative_.push_back(WithLineages(graph_, std::move(attempt), std::ssize(steps_)));
 }
 
@@ -135,7 +135,7 @@ void Replay::NoteLimit(const Transform& transform, NodeId root, const absl::Stat
   attempt.reason = Reason::kRefused;
   attempt.span = transform.span;
   attempt.message = Cat("the rewrite is refused: ", refusal.message());
-  attempt.progress = {Progress::kPrevented, 2};
+  attempt.progress = {AttemptProgress::kPrevented, 2};
   undone_.push_back(WithLineages(graph_, std::move(attempt), std::ssize(steps_)));
 }
 
@@ -151,7 +151,7 @@ void Replay::ExplainTakenBack(std::span<Step> steps, TakenBack why) {
     if (own.rule == nullptr || (why == TakenBack::kToBeRedone && more < 0)) continue;
     own.reason = Reason::kTakenBack;
     own.span = own.rule->span;
-    own.progress = {Progress::kPrevented, why == TakenBack::kNoNetChange ? 0 : 1};
+    own.progress = {AttemptProgress::kPrevented, why == TakenBack::kNoNetChange ? 0 : 1};
     if (why == TakenBack::kNoNetChange) {
       own.message =
           "it fired, but its pipeline ended with the graph that it began with, and was taken back";

@@ -81,19 +81,18 @@ class RuleExplainer {
   // Every node's attempt, but for a pattern's failures at the inner nodes of a better one.
   std::vector<TracedAttempt> Survey(const Rules& rules, size_t rewrites) {
     std::vector<TracedAttempt> all;
-    absl::flat_hash_map<NodeId, Progress> covered;
-    for (NodeId node(0); node.index < graph_.node_limit(); ++node.index) {
-      if (graph_.node(node).erased || graph_.IsExit(node)) continue;
+    absl::flat_hash_map<NodeId, AttemptProgress> covered;
+    for (const NodeId node : graph_.Nodes()) {
       TracedAttempt traced = Examine(rules, node, rewrites);
       if (traced.rule == nullptr) continue;
       for (const NodeId inner : traced.matched) {
-        Progress& best = covered.try_emplace(inner, traced.progress).first->second;
+        AttemptProgress& best = covered.try_emplace(inner, traced.progress).first->second;
         best = std::max(best, traced.progress);
       }
       all.push_back(std::move(traced));
     }
     std::erase_if(all, [&](const TracedAttempt& s) {
-      return s.progress.stage == Progress::kPattern && s.lineage != at_ &&
+      return s.progress.stage == AttemptProgress::kPattern && s.lineage != at_ &&
              s.progress < covered[s.root.node];
     });
     return all;
@@ -139,7 +138,7 @@ class RuleExplainer {
       if (!match.fires()) continue;
       match.reason = Reason::kTooEarly;
       match.span = match.rule->span;
-      match.progress = {Progress::kPrevented, -2};
+      match.progress = {AttemptProgress::kPrevented, -2};
       Append(match.message,
              "it matches at the end of the run, but only since rewrites that come "
              "after its last phase");
@@ -153,7 +152,7 @@ class RuleExplainer {
                        const absl::flat_hash_set<std::pair<NodeId, const Transform*>>& built_once,
                        bool stopped) const {
     match.span = match.rule->span;
-    match.progress = {Progress::kPrevented, -1};
+    match.progress = {AttemptProgress::kPrevented, -1};
     const auto own = std::ranges::find_if(
         match.matched, [&](NodeId n) { return built_once.contains({n, match.rule}); });
     if (own != match.matched.end()) {
@@ -182,10 +181,9 @@ class RuleExplainer {
     size_t next = 0;
     for (int depth = 1; depth < reach_; ++depth) {
       for (const size_t end = nodes.size(); next < end; ++next) {
-        for (uint32_t i = 0; i < graph_.node(nodes[next]).num_outputs; ++i) {
-          for (UseId use = graph_.value(graph_.output(nodes[next], i)).first_use;
-               use && nodes.size() < limit; use = graph_.use(use).next) {
-            const NodeId user = graph_.use(use).user;
+        for (const ValueId output : graph_.outputs(nodes[next])) {
+          for (const NodeId user : graph_.users(output)) {
+            if (nodes.size() >= limit) break;
             if (!graph_.IsExit(user) && seen.insert(user).second) nodes.push_back(user);
           }
         }
@@ -220,7 +218,7 @@ class RuleExplainer {
     const Transform& other = *step.transform;
     const bool in_phase = std::ranges::count(step.phase->rules, match.rule) > 0;
     match.reason = Reason::kTakenFirst;
-    match.progress = {Progress::kPrevented};
+    match.progress = {AttemptProgress::kPrevented};
     match.span = SpanOfCall(*match.rule->As<Rule>()->pattern);
     match.gist = other.name;
     match.message =
@@ -239,9 +237,9 @@ class RuleExplainer {
   }
 
   static void ExplainRemoved(TracedAttempt& miss, const Replay::Step& step) {
-    if (miss.progress.stage == Progress::kOtherRoot) return;
+    if (miss.progress.stage == AttemptProgress::kOtherRoot) return;
     miss.reason = Reason::kTakenFirst;
-    miss.progress = {Progress::kRemoved};
+    miss.progress = {AttemptProgress::kRemoved};
     miss.gist = Cat("removed by ", step.transform->name);
     miss.notes = {{Cat("it would not have fired before that either: ", miss.message)}};
     miss.message =

@@ -13,8 +13,8 @@
 namespace graft {
 
 enum class Reason : uint8_t {
-  kOperator,     // Another operator, or no node at all.
-  kOperands,     // Too many, too few, or not the outputs asked for.
+  kOperator,     // The node has another operator, or there is no node at all.
+  kOperands,     // The node has too many or too few operands, or other outputs.
   kParameter,    // A named argument has another value.
   kUnmentioned,  // The node has an argument that the pattern does not mention.
   kNotConstant,  // A value is computed, or is an input.
@@ -28,8 +28,8 @@ enum class Reason : uint8_t {
   kOtherUse,     // An inner node has a use that the pattern does not spell out.
   kOtherOutput,  // A root has a used output that the rule does not replace.
   kQuantized,    // The rule skips quantized tensors.
-  kFalse,        // A condition.
-  kRange,        // A condition on a `range`.
+  kFalse,        // A condition is false.
+  kRange,        // A condition on a `range` does not hold.
   kUnknown,      // A fact is missing.
   kRefused,      // The rewrite would be invalid.
   kNoChange,     // It would build what it matched.

@@ -32,7 +32,7 @@ void ShortenNames(Graph& graph, RegionId id, ShortNames& names) {
   region.properties.clear();
   for (const ValueId input : region.inputs) graph.SetName(input, names.Make("x"));
   for (const ValueId constant : region.constants) {
-    const UseId use = graph.value(constant).first_use;
+    const UseId use = *graph.uses(constant).begin();
     const NodeId user = graph.use(use).user;
     const ArgDef* arg = graph.op(user).OperandAt(static_cast<int>(graph.operand_index(use)));
     const bool tells = arg != nullptr && arg->name.size() > 1 && !arg->variadic;

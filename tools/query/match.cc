@@ -55,8 +55,7 @@ absl::StatusOr<std::vector<QueryMatch>> FindMatches(Graph& graph, const Query& q
   };
 
   std::vector<QueryMatch> matches;
-  for (NodeId node(0); node.index < graph.node_limit(); ++node.index) {
-    if (graph.node(node).erased || graph.IsExit(node)) continue;
+  for (const NodeId node : graph.Nodes()) {
     const RegionId region = graph.node(node).region;
     const Transaction attempt(graph);
     facts.budget().Renew();

@@ -22,7 +22,7 @@ std::optional<size_t> NextTry(const Boundary& boundary, const std::set<size_t>& 
 }  // namespace
 
 absl::StatusOr<Boundary> Bisect(size_t rewrites, std::string detail,
-                                absl::FunctionRef<absl::StatusOr<Judgement>(size_t)> judge) {
+                                absl::FunctionRef<absl::StatusOr<Assessment>(size_t)> judge) {
   Boundary boundary = {.bad = rewrites, .detail = std::move(detail)};
   std::set<size_t> tried = {0, rewrites};
   for (int64_t patience = 4 * std::bit_width(rewrites); patience > 0;) {
@@ -30,10 +30,10 @@ absl::StatusOr<Boundary> Bisect(size_t rewrites, std::string detail,
     if (!next) break;
     tried.insert(*next);
     ++boundary.tries;
-    GRAFT_ASSIGN(Judgement judgement, judge(*next));
-    if (judgement.kind == Judgement::kGood) {
+    GRAFT_ASSIGN(Assessment judgement, judge(*next));
+    if (judgement.kind == Assessment::kGood) {
       boundary.good = *next;
-    } else if (judgement.kind == Judgement::kBad) {
+    } else if (judgement.kind == Assessment::kBad) {
       boundary.bad = *next;
       boundary.detail = std::move(judgement.detail);
     } else {
@@ -44,19 +44,19 @@ absl::StatusOr<Boundary> Bisect(size_t rewrites, std::string detail,
   return boundary;
 }
 
-Judgement ResultJudge::Judge(Moment& moment) {
+Assessment ResultJudge::Judge(ModelAtStep& moment) {
   std::optional<int> only_trial;
   if (difference_ && !difference_->trials.empty()) only_trial = difference_->trials.back().number;
   const Comparison comparison = reference_.Compare(moment.model.graph, &moment.matched, only_trial);
   trials_ = comparison.trials;
   if (comparison.verdict == Comparison::kDifferent) {
     difference_ = comparison;
-    return {Judgement::kBad, comparison.detail};
+    return {Assessment::kBad, comparison.detail};
   }
   const bool good =
       comparison.verdict == Comparison::kEqual ||
       (difference_ && std::ranges::count(comparison.agreeing, difference_->differing) > 0);
-  return {good ? Judgement::kGood : Judgement::kUnknown, comparison.detail};
+  return {good ? Assessment::kGood : Assessment::kUnknown, comparison.detail};
 }
 
 }  // namespace graft

@@ -11,7 +11,7 @@
 
 namespace graft {
 
-struct Judgement {
+struct Assessment {
   enum Kind : uint8_t { kGood, kBad, kUnknown } kind;
   std::string detail;  // What is wrong, or why that cannot be told.
 };
@@ -26,10 +26,11 @@ struct Boundary {
   int tries = 0;
 };
 
-// The model must be good after no rewrites, and bad, as `detail` says, after all of them. Where a
-// later rewrite mends what an earlier one broke, the boundary need not be the first.
+// Finds a boundary. The model must be good after no rewrites, and bad, as `detail` says, after all
+// of them. Where a later rewrite mends what an earlier one broke, it need not be the first
+// boundary.
 absl::StatusOr<Boundary> Bisect(size_t rewrites, std::string detail,
-                                absl::FunctionRef<absl::StatusOr<Judgement>(size_t)> judge);
+                                absl::FunctionRef<absl::StatusOr<Assessment>(size_t)> judge);
 
 // Judges models by their results.
 class ResultJudge {
@@ -38,7 +39,7 @@ class ResultJudge {
 
   // Once a model has differed, only the input on which it did is tried, and a model is also good
   // if it agrees where that one differed and the rest cannot be evaluated.
-  Judgement Judge(Moment& moment);
+  Assessment Judge(ModelAtStep& moment);
   // Returns what is wrong before any rewrite, if anything is.
   const std::optional<BrokenPromise>& CheckPromises() { return reference_.CheckPromises(); }
   // Returns the trials of the last model that was judged.

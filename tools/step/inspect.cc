@@ -25,9 +25,7 @@ std::string FirstElements(const Graph& graph, const Tensor& tensor) {
 }
 
 std::string Uses(const Graph& graph, ValueId value) {
-  std::vector<UseId> uses;
-  for (UseId use = graph.value(value).first_use; use; use = graph.use(use).next)
-    uses.push_back(use);
+  std::vector<UseId> uses = graph.uses(value).ToVector();
   if (uses.empty()) return "nothing";
   std::ranges::sort(uses);
   const auto shown = std::span(uses).first(std::min(uses.size(), kShownUses));
@@ -37,8 +35,7 @@ std::string Uses(const Graph& graph, ValueId value) {
       return Cat(graph.op(user).name, ' ', ValueLabels(graph).Label(graph.output(user, 0)));
     if (!graph.IsExit(user)) return graph.Describe(user);
     const Node& exit = graph.node(user);
-    return Cat("the output `", graph.region(exit.region).ports[use.index - exit.first_use].name,
-               '`');
+    return Cat("the output `", graph.region(exit.region).ports[graph.operand_index(use)].name, '`');
   });
   return uses.size() > kShownUses ? Cat(list, ", and ", uses.size() - kShownUses, " more") : list;
 }
@@ -46,8 +43,8 @@ std::string Uses(const Graph& graph, ValueId value) {
 }  // namespace
 
 absl::StatusOr<ValueId> FindValue(const Graph& graph, std::string_view name) {
-  for (ValueId value(0); value.index < graph.value_limit() && !name.empty(); ++value.index) {
-    if (graph.value(value).erased) continue;
+  for (const ValueId value : graph.AllValueIds()) {
+    if (name.empty() || graph.value(value).erased) continue;
     if (graph.name(value) == name || (name[0] == '%' && name == Cat('%', value.index)))
       return value;
   }

@@ -138,11 +138,10 @@ RewriteRecord::Node Recorder::Describe(NodeId node, bool as_it_was, RewriteRecor
   const Graph& graph = *graph_;
   std::string_view name = graph.name(node);
   if (!name.empty()) record.names.emplace_back(name);
-  for (uint32_t i = 0; i < graph.node(node).num_outputs; ++i) {
-    const ValueId output = graph.output(node, i);
+  for (const ValueId output : graph.outputs(node)) {
     const std::string_view own = as_it_was ? names_[output.index] : graph.name(output);
     if (!own.empty()) record.names.emplace_back(own);
-    if (name.empty() && i == 0) name = own;
+    if (name.empty() && graph.output_index(output) == 0) name = own;
   }
   const ValueLabels labels = as_it_was ? ValueLabels(graph, names_) : ValueLabels(graph);
   return {graph.op(node).name, std::string(name), labels.NodeLine(node)};
@@ -187,7 +186,7 @@ void Recorder::Rewrote(Session& session, const RewriteEvent& event) {
       record.redirected.push_back({was.Label(swap.before), now.Label(swap.after)});
     }
   }
-  for (ValueId value(names_.size()); value.index < graph.value_limit(); ++value.index) {
+  for (const ValueId value : graph.AllValueIds(names_.size())) {
     if (graph.constant(value) == nullptr || graph.value(value).erased) continue;
     if (!now.IsSpeltOut(value) || heirs.contains(value))
       record.constants.push_back(now.ConstantLine(value));

@@ -13,10 +13,10 @@ namespace graft {
 struct RewriteRecord {
   struct Node {
     std::string op;
-    std::string name;  // Its own, or else its first output's.
+    std::string name;  // The node's own name, or else its first output's.
     std::string text;  // "y = Relu(x)".
 
-    // "Relu `y`".
+    // Returns a text such as "Relu `y`".
     std::string ToString() const { return name.empty() ? op : Cat(op, " `", name, '`'); }
   };
   struct Binding {
@@ -31,29 +31,31 @@ struct RewriteRecord {
   };
 
   const Transform* transform;
-  size_t number;  // Among those that stand, from 1. One that is taken back leaves it to another.
+  // Counts the rewrites that stand, from 1. One that is taken back leaves its number to the next.
+  size_t number;
   std::optional<Node> root;
   std::vector<Binding> bindings;
-  std::vector<Node> kept;  // Matched, and still there.
+  std::vector<Node> kept;  // The matched nodes that are still there.
   std::vector<Node> removed;
-  std::vector<std::string> constants;  // The new ones that `added` does not spell out.
+  std::vector<std::string> constants;  // The new constants that `added` does not spell out.
   std::vector<Node> added;
   std::vector<Change> redirected;  // The uses of one value went to another, of another name.
   std::vector<Change> renamed;
-  // Of the nodes that it matched, removed or added, and of their outputs.
+  // The names of the nodes that it matched, removed or added, and of their outputs.
   std::vector<std::string> names;
 };
 
-// "fold_pad at Conv `c`".
+// Returns a title such as "fold_pad at Conv `c`".
 std::string Headline(const RewriteRecord& record);
-// Exporters make paths of names. This is the root's, up to its last `/`, if that is long.
+// Returns the root's name up to its last `/`, if that is long. Exporters make paths of names.
 std::string_view FolderOf(const RewriteRecord& record);
-// Its bindings and its diff, indented. Long parts are cut short, and `…/` stands for its folder.
+// Returns the rewrite's bindings and diff, indented. Long parts are cut short, and `…/` stands for
+// its folder.
 std::string DiffText(const RewriteRecord& record);
-// "its phase did not lower the cost".
+// Returns a reason such as "its phase did not lower the cost".
 std::string_view WhyTakenBack(TakenBack why);
 
-// Must be destroyed before the graph of its run, and can watch only one.
+// Makes a record of each rewrite. It watches only one run, and must be destroyed before its graph.
 class Recorder : public Observer, private GraphListener {
  public:
   Recorder() = default;
@@ -67,7 +69,7 @@ class Recorder : public Observer, private GraphListener {
 
  protected:
   virtual void Recorded(Session& session, const RewriteEvent& event, RewriteRecord record) = 0;
-  // For use within Recorded.
+  // Only Recorded may call this.
   Picture PictureOf(const RewriteEvent& event, const RewriteRecord& record) const;
 
  private:
@@ -86,7 +88,7 @@ class Recorder : public Observer, private GraphListener {
 
   Graph* graph_ = nullptr;
   std::vector<std::string_view> names_;  // By value, before the rewrite in hand.
-  std::vector<Redirect> redirects_;      // By that rewrite.
+  std::vector<Redirect> redirects_;      // What the rewrite in hand redirected.
 };
 
 }  // namespace graft

@@ -36,9 +36,9 @@ class Stopper final : public Observer {
 };
 
 // Draws at once, while erased constants still have their content.
-class Painter final : public Recorder {
+class StepPainter final : public Recorder {
  public:
-  Painter(size_t steps, int64_t radius, std::string& dot)
+  StepPainter(size_t steps, int64_t radius, std::string& dot)
       : left_(steps), radius_(radius), dot_(dot) {}
 
  private:
@@ -57,7 +57,7 @@ class Painter final : public Recorder {
 }  // namespace
 
 absl::StatusOr<Recording> Record(const Rerun& run) {
-  GRAFT_ASSIGN(Model model, run.read());
+  GRAFT_ASSIGN(LoadedModel model, run.read());
   Collector collector;
   RewriteOptions options = run.options;
   options.observers.push_back(&collector);
@@ -66,13 +66,14 @@ absl::StatusOr<Recording> Record(const Rerun& run) {
   return std::move(collector.recording);
 }
 
-absl::StatusOr<Moment> RunUntil(const Rerun& run, size_t steps, std::optional<int64_t> radius) {
-  GRAFT_ASSIGN(Model model, run.read());
+absl::StatusOr<ModelAtStep> RunUntil(const Rerun& run, size_t steps,
+                                     std::optional<int64_t> radius) {
+  GRAFT_ASSIGN(LoadedModel model, run.read());
   std::string picture;
   MatchedNodes matched;
   if (steps > 0) {
     Stopper stopper(steps);
-    Painter painter(steps, radius.value_or(0), picture);
+    StepPainter painter(steps, radius.value_or(0), picture);
     RewriteOptions options = run.options;
     options.observers.insert(options.observers.end(), {&matched, &stopper});
     if (radius) options.observers.push_back(&painter);
@@ -80,7 +81,7 @@ absl::StatusOr<Moment> RunUntil(const Rerun& run, size_t steps, std::optional<in
     if (stopper.left > 0)
       return Invalid("the run did not repeat itself; has the model's file changed?");
   }
-  return Moment{std::move(model), std::move(matched.nodes), std::move(picture)};
+  return ModelAtStep{std::move(model), std::move(matched.nodes), std::move(picture)};
 }
 
 }  // namespace graft

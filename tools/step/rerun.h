@@ -28,7 +28,7 @@ class MatchedNodes final : public Observer {
 // All that decides what a run does.
 struct Rerun {
   // Gives the model as the run finds it, with the same ids each time.
-  std::function<absl::StatusOr<Model>()> read;
+  std::function<absl::StatusOr<LoadedModel>()> read;
   const Plan* plan;
   RewriteOptions options;
 };
@@ -45,14 +45,14 @@ struct Recording {
 
 absl::StatusOr<Recording> Record(const Rerun& run);
 
-struct Moment {
-  Model model;
+struct ModelAtStep {
+  LoadedModel model;
   absl::flat_hash_set<NodeId> matched;
   std::string picture;  // Shows the last step, as DOT.
 };
 
 // Returns the model after so many of the recording's `steps`. With a `radius`, it draws the last.
-absl::StatusOr<Moment> RunUntil(const Rerun& run, size_t steps,
-                                std::optional<int64_t> radius = std::nullopt);
+absl::StatusOr<ModelAtStep> RunUntil(const Rerun& run, size_t steps,
+                                     std::optional<int64_t> radius = std::nullopt);
 
 }  // namespace graft

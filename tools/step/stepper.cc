@@ -147,12 +147,12 @@ absl::StatusOr<WhyReport> Stepper::Why(const std::string& rule, std::string_view
 
 absl::StatusOr<std::string> Stepper::Draw(int64_t radius) const {
   if (position_ == 0) return Invalid("there is no rewrite to draw yet; `next` makes one");
-  GRAFT_ASSIGN(Moment moment, RunUntil(run_, StepsMade(), radius));
+  GRAFT_ASSIGN(ModelAtStep moment, RunUntil(run_, StepsMade(), radius));
   return std::move(moment.picture);
 }
 
-absl::StatusOr<Model> Stepper::ModelNow() const {
-  GRAFT_ASSIGN(Moment moment, RunUntil(run_, StepsMade()));
+absl::StatusOr<LoadedModel> Stepper::ModelNow() const {
+  GRAFT_ASSIGN(ModelAtStep moment, RunUntil(run_, StepsMade()));
   return std::move(moment.model);
 }
 

@@ -18,7 +18,7 @@ class Stepper {
   struct Breakpoint {
     std::string name;
     bool on_node;
-    std::vector<size_t> positions;  // Rising.
+    std::vector<size_t> positions;  // In rising order.
   };
 
   // The arguments must outlive it. `original` is the graph as the run finds it. With `taken_back`,
@@ -26,7 +26,7 @@ class Stepper {
   Stepper(const Program& program, const Graph& original, const Rerun& run,
           const Recording& recording, bool taken_back);
 
-  // `position` stops lie behind, out of `size`. The model is as it is after the last that does.
+  // Of the `size` stops, `position` lie behind. The model is as it was after the last of those.
   size_t position() const { return position_; }
   size_t size() const { return stops_.size(); }
   // Returns the rewrite at a position, or null for 0, the start.
@@ -53,7 +53,7 @@ class Stepper {
   // Draws this rewrite, as DOT.
   absl::StatusOr<std::string> Draw(int64_t radius) const;
   // Returns the model as it is now, for the caller to keep.
-  absl::StatusOr<Model> ModelNow() const;
+  absl::StatusOr<LoadedModel> ModelNow() const;
 
  private:
   size_t StepsMade() const { return position_ == 0 ? 0 : stops_[position_ - 1] + 1; }
@@ -69,7 +69,7 @@ class Stepper {
   std::vector<size_t> stops_;  // Places in the recording.
   size_t position_ = 0;
   std::vector<Breakpoint> breakpoints_;
-  std::optional<Moment> moment_;
+  std::optional<ModelAtStep> moment_;
   size_t moment_steps_ = 0;
 };
 

@@ -11,7 +11,7 @@ namespace graft {
 
 struct UpdatedTests {
   std::string text;                // The whole file.
-  std::vector<std::string> names;  // Of the tests that changed.
+  std::vector<std::string> names;  // The names of the tests that changed.
 };
 
 // Makes each failing test of the file expect what its rules give, if it then passes for all its

@@ -42,19 +42,19 @@ Evidence::Named Printed(const std::vector<std::string>& names, const std::vector
 }
 
 absl::Status SaveModel(Graph graph, const std::string& stem) {
-  const auto path = [&stem](Format format) { return Cat(stem, DescriptorOf(format).extension); };
+  const auto path = [&stem](FormatId format) { return Cat(stem, DescriptorOf(format).extension); };
   std::error_code ignored;  // An earlier run may have left the model in another format.
-  std::filesystem::remove(path(Format::kText), ignored);
-  for (const Format format : AllFormats()) {
+  std::filesystem::remove(path(FormatId::kText), ignored);
+  for (const FormatId format : AllFormats()) {
     if (!DescriptorOf(format).is_text()) std::filesystem::remove(path(format), ignored);
   }
-  for (const Format format : AllFormats()) {
+  for (const FormatId format : AllFormats()) {
     if (DescriptorOf(format).is_text() || !DescriptorOf(format).Stores(graph.dialect())) continue;
     DeclareInferredTypes(graph);
     // Not every graph fits a file: one may need ranks, say, or have an operator that it lacks.
     if (WriteModel(graph, format, path(format)).ok()) return absl::OkStatus();
   }
-  return WriteModel(graph, Format::kText, path(Format::kText)).status();
+  return WriteModel(graph, FormatId::kText, path(FormatId::kText)).status();
 }
 
 absl::Status SaveTensors(const std::vector<Tensor>& tensors, const std::string& stem) {

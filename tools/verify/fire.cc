@@ -109,7 +109,7 @@ NearMiss WhyNot(const RuleSummary& summary, const Sample& sample, int root) {
   Binder binder(facts, frame, &builder);
   const int version = graph.VersionOf(*sample.dialect, Graph::kMain);
   NearMiss best = {0, "no graph that was built matched the pattern"};
-  graph.Begin();
+  const Transaction attempt(graph);
   builder.Start(Graph::kMain, root);
   int matches = 0;
   binder.Search(patterns, NodeId(root), version, [&] {

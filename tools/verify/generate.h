@@ -14,12 +14,12 @@ namespace graft::verify {
 inline constexpr int kNoGoal = -1;
 
 struct Generated {
-  // Has all its tensors. There is none if a node could not be made.
+  // The sample has all its tensors. There is none if a node could not be made.
   std::optional<Sample> sample;
   absl::Status failure;           // Why a node could not be made.
   int nodes = 0;                  // Counts the nodes that were made.
   int root = -1;                  // The node at which the rule should fire.
-  std::vector<int> alternatives;  // Those of RuleSummary::alternatives that were chosen.
+  std::vector<int> alternatives;  // The chosen entries of RuleSummary::alternatives.
   int64_t effort = 0;
 };
 

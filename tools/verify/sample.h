@@ -24,7 +24,7 @@ struct Sample {
   struct Value {
     ValueKind kind;
     Tensor tensor;
-    // An input's may be symbolic. The others have one only to say how they are quantized.
+    // An input's type may be symbolic. Other values have a type only to say how they are quantized.
     Type type;
   };
   struct Node {

@@ -35,18 +35,18 @@ struct Job {
     if (merged++ == 0) total.kept = std::move(findings.kept);
   }
 
-  Verdict Conclude() {
-    Verdict verdict = {.rule = &summary.rule,
-                       .instances = total.instances,
-                       .attempts = total.attempts,
-                       .counterexample = std::move(total.counterexample),
-                       .kept = std::move(total.kept)};
+  RuleOutcome Conclude() {
+    RuleOutcome verdict = {.rule = &summary.rule,
+                           .instances = total.instances,
+                           .attempts = total.attempts,
+                           .counterexample = std::move(total.counterexample),
+                           .kept = std::move(total.kept)};
     if (verdict.counterexample) {
-      verdict.kind = Verdict::kRefuted;
+      verdict.kind = RuleOutcome::kRefuted;
     } else if (verdict.instances == 0) {
       verdict.reason = total.nearest.reason;
     } else {
-      verdict.kind = Verdict::kPassed;
+      verdict.kind = RuleOutcome::kPassed;
       for (size_t i = 0; i < total.reached.size(); ++i) {
         if (!total.reached[i]) verdict.unreached.push_back(summary.alternatives[i]);
       }
@@ -55,10 +55,10 @@ struct Job {
   }
 };
 
-class Scheduler {
+class JobQueue {
  public:
-  Scheduler(const Loaded& loaded, std::span<const Rule* const> rules, const Options& options,
-            const Listener& listener)
+  JobQueue(const Loaded& loaded, std::span<const Rule* const> rules, const Options& options,
+           const Listener& listener)
       : catalog_(CatalogOf(loaded.program)), options_(options), listener_(listener) {
     const int64_t rounds = (std::max<int64_t>(options.instances, 1) - 1) / kInstancesPerRound + 1;
     std::vector<std::vector<Sample>> tests = TestsOf(rules, loaded.tests);
@@ -133,18 +133,14 @@ class Scheduler {
 
 }  // namespace
 
-std::string_view Verdict::kind_name() const {
-  return kind == kPassed ? "passed" : kind == kRefuted ? "refuted" : "untested";
-}
-
-std::string_view Verdict::target_name() const {
+std::string_view RuleOutcome::target_name() const {
   return rule->target != nullptr ? std::string_view(rule->target->name) : "any";
 }
 
 void Verify(const Loaded& loaded, std::span<const Rule* const> rules, const Options& options,
             const Listener& listener) {
   constexpr int64_t kMaxThreads = 256;
-  Scheduler scheduler(loaded, rules, options, listener);
+  JobQueue scheduler(loaded, rules, options, listener);
   const int64_t count = options.threads > 0 ? options.threads : std::thread::hardware_concurrency();
   std::vector<std::jthread> helpers;
   for (int64_t i = 1; i < std::min(count, kMaxThreads); ++i)

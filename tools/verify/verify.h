@@ -25,7 +25,7 @@ struct Options {
   std::vector<std::string> even_if_approximate;
 };
 
-struct Verdict {
+struct RuleOutcome {
   enum Kind : uint8_t { kPassed, kRefuted, kUntested };
 
   const Rule* rule;
@@ -37,12 +37,11 @@ struct Verdict {
   std::optional<Case> counterexample;
   std::vector<Case> kept;
 
-  std::string_view kind_name() const;
   std::string_view target_name() const;
 };
 
 struct Listener {
-  std::function<void(const Verdict&)> verdict;  // Is called in the order of the rules.
+  std::function<void(const RuleOutcome&)> verdict;  // Is called in the order of the rules.
   // Is told the rule whose verdict is next, with its instances so far. May be null.
   std::function<void(const Rule&, int64_t instances)> progress;
 };
