@@ -10,21 +10,19 @@ add_library(graft_common_headers OBJECT ${PROJECT_BINARY_DIR}/generated/empty.cc
 target_precompile_headers(graft_common_headers PRIVATE ${GRAFT_COMMON_HEADERS})
 target_link_libraries(graft_common_headers PRIVATE absl::statusor)
 
-# graft_folder(FOLDER [WITHOUT_SUBFOLDERS] [WITH folders...] [USES folders...]
+# graft_folder(FOLDER [WITHOUT_SUBFOLDERS] [USES folders...]
 #              [LIBRARIES libraries...] [PRIVATE libraries...])
-# defines the library graft_FOLDER, with `_` for `/`. The folders after WITH are part of it. Its
-# headers may use the LIBRARIES, and only its sources the PRIVATE ones.
+# defines the library graft_FOLDER, with `_` for `/`. Its headers may use the LIBRARIES, and only
+# its sources the PRIVATE ones.
 function(graft_folder path)
-  cmake_parse_arguments(ARG "WITHOUT_SUBFOLDERS" "" "WITH;USES;LIBRARIES;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "WITHOUT_SUBFOLDERS" "" "USES;LIBRARIES;PRIVATE" ${ARGN})
   string(REPLACE "/" "_" folder ${path})
   list(TRANSFORM ARG_USES REPLACE "/" "_")
   list(TRANSFORM ARG_USES PREPEND graft_)
-  set(patterns ${path} ${ARG_WITH})
-  list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.cc")
   if(ARG_WITHOUT_SUBFOLDERS)
-    file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${path}/*.cc)
   else()
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${path}/*.cc)
   endif()
   add_library(graft_${folder} STATIC ${sources})
   set_property(GLOBAL APPEND PROPERTY GRAFT_FOLDERS ${folder})

@@ -8,6 +8,8 @@
 #include "dsl/sema/pattern_checker.h"
 #include "dsl/sema/transform_checker.h"
 #include "dsl/sema/unit_reader.h"
+#include "engine/eval/declaration_interpreter.h"
+#include "engine/match/binder.h"
 
 namespace graft {
 namespace {
@@ -107,6 +109,7 @@ std::vector<const Dialect*> TargetsOfTest(Library& library, const Syntax& test, 
 absl::StatusOr<Loaded> LoadFor(std::span<const std::string> needed, const LoadRequest& request,
                                Diagnostics& diagnostics) {
   const auto program = std::make_shared<Program>();
+  program->catalog.SetLanguage(DeclarationInterpreter(), BinderAsTester());
   program->registry = request.registry;
   Library library(*program, diagnostics);
   GRAFT_TRY(ReadUnits(request, needed, library));

@@ -74,6 +74,16 @@ const Tensor* Facts::ConstantOf(ValueId value) const {
   return found == bound_.end() ? nullptr : &found->second;
 }
 
+void Facts::Bind(ValueId value, Tensor tensor) {
+  Unbind(value);
+  bound_[value] = std::move(tensor);
+}
+
+void Facts::Unbind(ValueId value) {
+  bound_.erase(value);
+  Forget(value);
+}
+
 void Facts::OperandChanged(NodeId user, ValueId before, ValueId after) {
   // Most rewrites keep the type, and then all that was inferred below still stands.
   const bool same_facts = before && after && CachedType(before) &&
@@ -97,7 +107,7 @@ void Facts::Forget(NodeId node) {
     if (!node) continue;
     for (const ValueId output : graph_.outputs(node)) {
       // A fact is only ever worked out from facts that are cached, so the walk can stop here.
-      if (!CachedType(output) || bound_.contains(output)) continue;
+      if (!CachedType(output) || IsBound(output)) continue;
       types_[output.index] = {};
       if (output.index < ranges_.size()) ranges_[output.index].reset();
       for (const NodeId user : graph_.users(output)) stack.push_back(user);
@@ -110,35 +120,6 @@ void Facts::Forget(ValueId value) {
   types_[value.index] = {};
   if (value.index < ranges_.size()) ranges_[value.index].reset();
   for (const NodeId user : graph_.users(value)) Forget(user);
-}
-
-void Facts::SettleUpstream(ValueId value, absl::FunctionRef<bool(ValueId)> known,
-                           absl::FunctionRef<bool(const OpDef&)> needs_operands,
-                           absl::FunctionRef<void(ValueId)> settle) {
-  absl::InlinedVector<ValueId, 16> stack = {value};
-  const auto push_operands = [&](NodeId node) {
-    for (const ValueId operand : graph_.operands(node)) {
-      if (operand && !known(operand)) stack.push_back(operand);
-    }
-  };
-  while (!stack.empty()) {
-    value = stack.back();
-    const size_t size = stack.size();
-    const NodeId producer = graph_.value(value).producer;
-    if (!known(value) && producer && needs_operands(graph_.op(producer))) {
-      push_operands(producer);
-      for (const RegionId subgraph : graph_.Subgraphs(producer))
-        push_operands(graph_.region(subgraph).exit);
-    }
-    if (stack.size() > size) continue;
-    stack.pop_back();
-    if (known(value)) continue;
-    // Each fact has a budget of its own: what is known must not depend on who asked first.
-    const Budget saved = own_budget_;
-    own_budget_.Renew();
-    settle(value);
-    own_budget_ = saved;
-  }
 }
 
 }  // namespace graft

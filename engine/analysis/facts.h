@@ -1,4 +1,4 @@
-// What is known about a graph's values and nodes: types, ranges, arguments and results.
+// What is known about a graph's values and nodes: types, ranges and arguments.
 #pragma once
 
 #include <cstdint>
@@ -43,6 +43,7 @@ class NodeInstance : public Instance {
 };
 
 // Facts are worked out when first asked for, and forgotten when a change may improve them.
+// inference.h says what follows for one node, and engine/eval/evaluator.h computes results.
 // Nothing here recurses over the graph's depth.
 class Facts final : private GraphListener {
  public:
@@ -67,7 +68,7 @@ class Facts final : private GraphListener {
   // at least equals itself.
   const Type& TypeOf(ValueId value) { return graph_.type(TypeIdOf(value)); }
   Range RangeOf(ValueId value);
-  // Returns the graph's constant, or the tensor that an evaluation gave the value; otherwise null.
+  // Returns the graph's constant, or the tensor that is bound to the value; otherwise null.
   const Tensor* ConstantOf(ValueId value) const;
 
   // Returns the argument `op.args[index]` as a named argument sees it; see OpView::arg.
@@ -88,22 +89,20 @@ class Facts final : private GraphListener {
   RegionId CalleeOf(const OpDef& op);
   // Returns the outermost graph, which for a meaning is not graph().
   Graph& model() { return outermost_->graph_; }
+  bool is_of_meaning() const { return outermost_ != this; }
 
   // Returns whether the node provably meets its declaration's requirements.
   bool MeansAsDeclared(NodeId node);
   // Fails if the node is provably ill-typed.
   absl::Status CheckTypes(NodeId node);
 
-  // Returns the node's results, if its operands are constant, it is neither random nor has effects,
-  // and the results take at most `max_bytes`.
-  absl::StatusOr<std::vector<Tensor>> Fold(NodeId node, int64_t max_bytes);
-  // Is like Fold, for results that are not to be stored, which may be sequences.
-  absl::StatusOr<std::vector<Tensor>> Evaluate(NodeId node, int64_t max_bytes);
+  // Makes the value count as a constant until it is unbound. This is how an Evaluator shows one
+  // node's results to the next without changing the graph.
+  void Bind(ValueId value, Tensor tensor);
+  void Unbind(ValueId value);
   // Lets kernels choose one answer where runtimes differ; see OpView::only_compared.
   void set_only_compared() { only_compared_ = true; }
   bool only_compared() const { return outermost_->only_compared_; }
-  // Evaluates a region. Inputs past those given take their defaults.
-  absl::StatusOr<std::vector<Tensor>> Run(RegionId region, std::span<const Tensor> inputs);
 
   // Sets the bounds of an input. It must be called before anything has been asked.
   void AssumeRange(ValueId value, Range range);
@@ -121,10 +120,12 @@ class Facts final : private GraphListener {
                       absl::FunctionRef<bool(const OpDef&)> needs_operands,
                       absl::FunctionRef<void(ValueId)> settle);
 
+  // These three decide which declared shapes count, in facts_sizes.cc.
   InputSizes& input_sizes();
   void LearnEqualSizes();
-  bool InfersType(const OpDef& op);
   Type Claimed(ValueId value);
+
+  bool IsBound(ValueId value) const { return !bound_.empty() && bound_.contains(value); }
   TypeId TypeIdOf(ValueId value);
   TypeId CachedType(ValueId value) const {
     return value.index < types_.size() ? types_[value.index] : TypeId();
@@ -132,18 +133,6 @@ class Facts final : private GraphListener {
   void CacheType(ValueId value, Type type);
   TypeId CacheTypeId(ValueId value, TypeId type);
   void SettleTypes(ValueId value);
-  absl::Status InferTypes(NodeId node, std::vector<Type>& types);
-  absl::Status InferElementTypes(NodeId node, std::vector<Type>& types);
-  Range InferRange(ValueId value);
-
-  Datum StoredArg(const Instance& node, int index);
-  Datum DefaultArg(const Instance& node, int index);
-  Datum WithAxesResolved(const Instance& node, int index, const Datum& datum);
-
-  absl::StatusOr<std::vector<Tensor>> Compute(NodeId node, int64_t max_bytes);
-  absl::Status RunNodes(RegionId region, std::span<const Tensor> inputs);
-  void Bind(ValueId value, Tensor tensor);
-  void Unbind(ValueId value);
 
   Graph& graph_;
   Facts* outermost_ = this;

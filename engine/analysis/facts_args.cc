@@ -1,7 +1,8 @@
 // Operands and parameters as named arguments see them, and the expressions of declarations.
+#include "engine/analysis/declaration_evaluator.h"
 #include "engine/analysis/facts.h"
-#include "engine/eval/interpreter.h"
 #include "engine/ir/equality.h"
+#include "engine/program/expr.h"
 
 namespace graft {
 namespace {
@@ -19,19 +20,7 @@ Datum Coerced(const ArgDef& arg, bool is_operand, const Datum& datum) {
   return coerced.ok() ? *std::move(coerced) : Present("the argument is not of its declared kind");
 }
 
-}  // namespace
-
-Datum Facts::Declared(const Instance& node, const Expr& expr) {
-  if (const Datum* literal = expr.literal()) return *literal;
-  if (too_deep()) return Datum::Unknown("the declaration refers to itself");
-  ++depth_;
-  Frame frame(node.op->frame_size);
-  Datum result = Interpreter(*this, frame, node.version, nullptr, &node).Evaluate(expr);
-  --depth_;
-  return result;
-}
-
-Datum Facts::StoredArg(const Instance& node, int index) {
+Datum StoredArg(Facts& facts, const Instance& node, int index) {
   const ArgDef& arg = node.op->args[index];
   Datum stored;
   if (index >= node.op->num_operands) {
@@ -40,7 +29,7 @@ Datum Facts::StoredArg(const Instance& node, int index) {
       return Present("the parameter is given by the function's caller");
     }
   } else if (index < node.operands.size() && node.operands[index]) {
-    const Tensor* constant = ConstantOf(node.operands[index]);
+    const Tensor* constant = facts.ConstantOf(node.operands[index]);
     if (constant == nullptr) return Present("the operand is not a constant");
     const bool one_axis = arg.axis_rank != nullptr && constant->rank() == 0;
     stored = Coerced(
@@ -49,27 +38,21 @@ Datum Facts::StoredArg(const Instance& node, int index) {
   return arg.nonempty && stored.Is(Kind::kList) && stored.list().empty() ? Datum() : stored;
 }
 
-Datum Facts::DefaultArg(const Instance& node, int index) {
+Datum DefaultArg(Facts& facts, const Instance& node, int index) {
   const ArgDef& arg = node.op->args[index];
   const Expr* expr = arg.DefaultIn(node.version);
   if (expr == nullptr) return {};
   if (const Datum* literal = expr->literal()) return *literal;
-  const Datum datum = Coerced(arg, index < node.op->num_operands, Declared(node, *expr));
+  const Datum datum = Coerced(arg, index < node.op->num_operands, facts.Declared(node, *expr));
   return datum.is_unknown() ? Datum().AsUnresolved() : datum;
 }
 
-std::optional<int64_t> Facts::AxisRank(const Instance& node, int index) {
-  const Expr* expr = node.op->args[index].axis_rank;
-  const Datum rank = expr != nullptr ? Declared(node, *expr) : Datum();
-  return rank.Is(Kind::kInt) ? std::optional(rank.as_int()) : std::nullopt;
-}
-
-Datum Facts::WithAxesResolved(const Instance& node, int index, const Datum& datum) {
+Datum WithAxesResolved(Facts& facts, const Instance& node, int index, const Datum& datum) {
   const auto negative = [](const Datum& d) { return d.Is(Kind::kInt) && d.as_int() < 0; };
   if (node.op->args[index].axis_rank == nullptr) return datum;
   if (datum.Is(Kind::kList) ? std::ranges::none_of(datum.list(), negative) : !negative(datum))
     return datum;
-  const std::optional<int64_t> rank = AxisRank(node, index);
+  const std::optional<int64_t> rank = facts.AxisRank(node, index);
   const auto resolve = [&](const Datum& axis) {
     if (!negative(axis)) return axis;
     // One that is out of range stays negative, where no later step can mistake it for an axis.
@@ -82,9 +65,27 @@ Datum Facts::WithAxesResolved(const Instance& node, int index, const Datum& datu
   return Datum::Of(std::move(axes));
 }
 
+}  // namespace
+
+Datum Facts::Declared(const Instance& node, const Expr& expr) {
+  if (const Datum* literal = expr.literal()) return *literal;
+  if (too_deep()) return Datum::Unknown("the declaration refers to itself");
+  ++depth_;
+  Datum result = graph_.catalog().declaration_evaluator().Evaluate(*this, node, expr);
+  --depth_;
+  return result;
+}
+
+std::optional<int64_t> Facts::AxisRank(const Instance& node, int index) {
+  const Expr* expr = node.op->args[index].axis_rank;
+  const Datum rank = expr != nullptr ? Declared(node, *expr) : Datum();
+  return rank.Is(Kind::kInt) ? std::optional(rank.as_int()) : std::nullopt;
+}
+
 Datum Facts::Arg(const Instance& node, int index) {
-  const Datum stored = StoredArg(node, index);
-  return WithAxesResolved(node, index, stored.is_none() ? DefaultArg(node, index) : stored);
+  const Datum stored = StoredArg(*this, node, index);
+  return WithAxesResolved(*this, node, index,
+                          stored.is_none() ? DefaultArg(*this, node, index) : stored);
 }
 
 Datum Facts::Arg(NodeId node, int index) {
@@ -103,11 +104,11 @@ bool Facts::HasDefault(const Instance& node, int index) {
     return index >= node.operands.size() || !node.operands[index];  // Without reading a weight.
   }
   // A pattern means the newest default, which an old version may not share.
-  if (StoredArg(node, index).is_none() && arg.DefaultIn(node.version) == arg.default_value)
+  if (StoredArg(*this, node, index).is_none() && arg.DefaultIn(node.version) == arg.default_value)
     return true;
   Instance newest = node;
   newest.version = std::max(node.version, arg.old_default_before);
-  const Datum usual = WithAxesResolved(node, index, DefaultArg(newest, index));
+  const Datum usual = WithAxesResolved(*this, node, index, DefaultArg(*this, newest, index));
   return EqualByValue(Arg(node, index), usual).value_or(false);
 }
 

@@ -41,7 +41,7 @@ Type Facts::Claimed(ValueId value) {
   const Value& held = graph_.value(value);
   const bool is_input = held.kind == ValueKind::kInput;
   // The inputs of a meaning have the types that were inferred outside it.
-  if (is_input && held.region == Graph::kMain && outermost_ != this) return type;
+  if (is_input && held.region == Graph::kMain && is_of_meaning()) return type;
   const FileHooks* file = FileHooks::Of(graph_);
   // A loop's body declares the shapes of its first round, which is all that ONNX asks of it.
   const bool holds = is_input && graph_.region(held.region).parent

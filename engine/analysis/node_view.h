@@ -18,7 +18,8 @@ inline std::vector<ValueId> VisibleOutputs(const Graph& graph, RegionId id) {
   return outputs;
 }
 
-class NodeView final : public OpView {
+// The view of a type hook or a range hook. An Evaluator gives kernels one that can also Run.
+class NodeView : public OpView {
  public:
   NodeView(Facts& facts, NodeId node) : facts_(facts), id_(node), node_(facts.graph(), node) {}
 
@@ -29,43 +30,44 @@ class NodeView final : public OpView {
   }
   const Instance& instance() const { return node_; }
 
-  const OpDef& op() const override { return *node_.op; }
-  int version() const override { return node_.version; }
-  int num_operands() const override { return static_cast<int>(node_.operands.size()); }
-  int num_outputs() const override { return node_.num_outputs; }
-  bool has(int operand) const override {
-    return operand < num_operands() && node_.operands[operand];
-  }
-  const Type& type(int operand) const override { return facts_.TypeOf(node_.operands[operand]); }
-  const Tensor* constant(int operand) const override {
+  const OpDef& op() const final { return *node_.op; }
+  int version() const final { return node_.version; }
+  int num_operands() const final { return static_cast<int>(node_.operands.size()); }
+  int num_outputs() const final { return node_.num_outputs; }
+  bool has(int operand) const final { return operand < num_operands() && node_.operands[operand]; }
+  const Type& type(int operand) const final { return facts_.TypeOf(node_.operands[operand]); }
+  const Tensor* constant(int operand) const final {
     return facts_.ConstantOf(node_.operands[operand]);
   }
-  Range range(int operand) const override { return facts_.RangeOf(node_.operands[operand]); }
+  Range range(int operand) const final { return facts_.RangeOf(node_.operands[operand]); }
 
-  Datum arg(std::string_view name) const override {
+  Datum arg(std::string_view name) const final {
     const int index = op().FindArg(name);
     return index < 0 ? Datum() : facts_.Arg(node_, index);
   }
 
-  std::vector<Type> SubgraphTypes(RegionId subgraph) const override {
+  std::vector<Type> SubgraphTypes(RegionId subgraph) const final {
     std::vector<Type> types;
     for (const ValueId output : VisibleOutputs(facts_.graph(), subgraph))
       types.push_back(facts_.TypeOf(output));
     return types;
   }
 
-  void RequireEqual(const Dim& a, const Dim& b) const override { facts_.RequireEqual(id_, a, b); }
-  bool only_compared() const override { return facts_.only_compared(); }
+  void RequireEqual(const Dim& a, const Dim& b) const final { facts_.RequireEqual(id_, a, b); }
+  bool only_compared() const final { return facts_.only_compared(); }
 
-  absl::StatusOr<std::vector<Tensor>> Run(RegionId subgraph,
-                                          std::span<const Tensor> inputs) const override {
-    return facts_.Run(subgraph, inputs);
+  absl::StatusOr<std::vector<Tensor>> Run(RegionId /*subgraph*/,
+                                          std::span<const Tensor> /*inputs*/) const override {
+    return Unsupported("only a kernel may run a subgraph");
   }
 
-  absl::Status Spend(int64_t bytes, int64_t steps) const override {
+  absl::Status Spend(int64_t bytes, int64_t steps) const final {
     return facts_.budget().Spend(bytes, steps) ? absl::OkStatus()
                                                : absl::ResourceExhaustedError(kOverBudget);
   }
+
+ protected:
+  Facts& facts() const { return facts_; }
 
  private:
   Facts& facts_;

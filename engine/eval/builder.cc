@@ -3,6 +3,7 @@
 
 #include "engine/base/cause.h"
 #include "engine/eval/builder_draft.h"
+#include "engine/eval/evaluator.h"
 #include "engine/ir/equality.h"
 #include "engine/ir/file_hooks.h"
 
@@ -260,7 +261,7 @@ void Builder::FoldIfSmall(NodeId node) {
     if (operand) operand_bytes += graph_.constant(operand)->StoredBytes();
   }
   if (graph_.op(node).stays_unfolded) return;
-  auto results = facts_.Fold(node, std::max(kAlwaysFoldedBytes, operand_bytes));
+  auto results = FoldNode(facts_, node, std::max(kAlwaysFoldedBytes, operand_bytes));
   if (!results.ok()) return;
   built_.back().first_folded = ValueId(graph_.value_limit());
   for (uint32_t i = 0; i < results->size(); ++i) {

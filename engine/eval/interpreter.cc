@@ -1,7 +1,7 @@
 #include "engine/eval/interpreter.h"
 
+#include "engine/eval/pattern_tester.h"
 #include "engine/ir/equality.h"
-#include "engine/match/binder.h"
 #include "engine/program/registry.h"
 
 namespace graft {
@@ -242,8 +242,8 @@ Datum Interpreter::Matches(const MatchesExpr& test) {
   if (datum.is_unknown()) return Propagated(datum);
   Datum value = datum.is_none() ? datum : Convert(datum, types::kValue);
   if (value.is_unknown()) return value;
-  const std::optional<bool> matches =
-      Binder(facts_, frame_).Test(*test.pattern, ValueIn(facts_.graph(), value));
+  const std::optional<bool> matches = facts_.graph().catalog().pattern_tester().Test(
+      facts_, frame_, *test.pattern, ValueIn(facts_.graph(), value));
   return matches ? Datum::Bool(*matches)
                  : Datum::Unknown("it is not known whether the pattern matches");
 }

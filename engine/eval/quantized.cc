@@ -85,7 +85,9 @@ bool QuantizedResultIsExact(const Graph& graph, NodeId node) {
                            !HasQuantizedResult(graph, node) && graph.node(node).num_operands == 1);
 }
 
-absl::StatusOr<std::vector<Tensor>> ComputeQuantized(Facts& facts, NodeId node, int64_t max_bytes) {
+absl::StatusOr<std::vector<Tensor>> ComputeQuantized(
+    Facts& facts, NodeId node,
+    absl::FunctionRef<absl::StatusOr<std::vector<Tensor>>(Facts&, NodeId)> evaluate_plain) {
   const Graph& graph = facts.graph();
   const NodeInstance original(graph, node);
   const OpDef& op = *original.op;
@@ -109,7 +111,8 @@ absl::StatusOr<std::vector<Tensor>> ComputeQuantized(Facts& facts, NodeId node, 
   }
   const NodeId copy =
       plain.AddNode(Graph::kMain, op, operands, original.params, original.num_outputs);
-  absl::StatusOr<std::vector<Tensor>> results = Facts(plain, facts, node).Fold(copy, max_bytes);
+  Facts plain_facts(plain, facts, node);
+  absl::StatusOr<std::vector<Tensor>> results = evaluate_plain(plain_facts, copy);
   // What is ill-typed as floats, such as a bias without a scale, need not be so as integers.
   if (absl::IsInvalidArgument(results.status()) && !op.moves_data)
     return Unsupported("as floats, ", results.status().message());

@@ -11,11 +11,14 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "engine/base/assert.h"
 #include "engine/ir/datum.h"
 #include "engine/ir/dtype.h"
 
 namespace graft {
 
+class DeclarationEvaluator;
+class PatternTester;
 struct Dialect;
 struct Expr;
 struct OpDef;
@@ -206,7 +209,24 @@ class Catalog {
   const std::deque<Dialect>& dialects() const { return dialects_; }
   const std::deque<OpDef>& ops() const { return ops_; }
 
+  // Declarations are written in the rule language, which higher layers of the engine implement.
+  // Whoever loads a program supplies those here, so that every graph can reach them.
+  void SetLanguage(const DeclarationEvaluator& evaluator, const PatternTester& tester) {
+    evaluator_ = &evaluator;
+    tester_ = &tester;
+  }
+  const DeclarationEvaluator& declaration_evaluator() const {
+    GRAFT_ASSERT(evaluator_ != nullptr);
+    return *evaluator_;
+  }
+  const PatternTester& pattern_tester() const {
+    GRAFT_ASSERT(tester_ != nullptr);
+    return *tester_;
+  }
+
  private:
+  const DeclarationEvaluator* evaluator_ = nullptr;
+  const PatternTester* tester_ = nullptr;
   std::deque<Dialect> dialects_;
   std::deque<OpDef> ops_;
 };

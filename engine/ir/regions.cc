@@ -51,6 +51,24 @@ std::vector<NodeId> NodesWithin(const Graph& graph, NodeId node) {
   return WithSubgraphs(graph, {node});
 }
 
+std::vector<ValueId> ValuesRead(const Graph& graph, NodeId node) {
+  std::vector<ValueId> values;
+  for (const NodeId user : NodesWithin(graph, node)) {
+    for (const ValueId operand : graph.operands(user)) {
+      if (operand) values.push_back(operand);
+    }
+  }
+  return values;
+}
+
+bool HasEffects(const Graph& graph, NodeId node) {
+  return graph.op(node).effects ||
+         std::ranges::any_of(graph.Subgraphs(node), [&](RegionId subgraph) {
+           return std::ranges::any_of(graph.Nodes(subgraph),
+                                      [&](NodeId inner) { return HasEffects(graph, inner); });
+         });
+}
+
 int64_t ConstantBytes(const Graph& graph) {
   int64_t bytes = 0;
   for (const RegionId region : LiveRegions(graph)) {

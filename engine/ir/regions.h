@@ -25,6 +25,12 @@ std::vector<NodeId> NodesWithin(const Graph& graph, RegionId region);
 // Returns the node, and then those within its subgraphs.
 std::vector<NodeId> NodesWithin(const Graph& graph, NodeId node);
 
+// Returns the values that the node or its subgraphs use, with repeats.
+std::vector<ValueId> ValuesRead(const Graph& graph, NodeId node);
+
+// Returns whether the node, or one in its subgraphs, has side effects.
+bool HasEffects(const Graph& graph, NodeId node);
+
 // Returns the bytes of the live constants.
 int64_t ConstantBytes(const Graph& graph);
 

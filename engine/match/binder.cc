@@ -22,6 +22,17 @@ std::optional<bool> Binder::Test(const Pattern& pattern, ValueId value) {
   return found || !in_doubt_ ? std::optional(found) : std::nullopt;
 }
 
+const PatternTester& BinderAsTester() {
+  struct ByBinder final : PatternTester {
+    std::optional<bool> Test(Facts& facts, Frame& frame, const Pattern& pattern,
+                             ValueId value) const override {
+      return Binder(facts, frame).Test(pattern, value);
+    }
+  };
+  static const ByBinder kTester;
+  return kTester;
+}
+
 bool Binder::Solve(const Goal& first, absl::FunctionRef<bool()> accept) {
   first_new_node_ = graph_.node_limit();
   in_doubt_ = false;

@@ -13,6 +13,7 @@
 
 #include "engine/analysis/facts.h"
 #include "engine/eval/builder.h"
+#include "engine/eval/pattern_tester.h"
 #include "engine/match/probe.h"
 #include "engine/program/program.h"
 
@@ -175,5 +176,8 @@ class Binder {
       distant_roots_;
   uint64_t distant_revision_ = 0;
 };
+
+// Returns the tester that calls Binder::Test, for Catalog::SetLanguage. It has no state.
+const PatternTester& BinderAsTester();
 
 }  // namespace graft

@@ -15,9 +15,6 @@
 
 namespace graft {
 
-// Returns whether the node, or one in its subgraphs, has side effects.
-bool HasEffects(const Graph& graph, NodeId node);
-
 class Replacer {
  public:
   Replacer(Facts& facts, Builder& builder)

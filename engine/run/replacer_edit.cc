@@ -2,6 +2,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "engine/ir/file_hooks.h"
+#include "engine/ir/regions.h"
 #include "engine/run/replacer.h"
 
 namespace graft {
@@ -121,14 +122,6 @@ absl::Status Replacer::RestoreLevels(ValueId value, UseId first_old_use) {
     for (const ValueId output : graph_.outputs(node)) push_users(output, {});
   }
   return absl::OkStatus();
-}
-
-bool HasEffects(const Graph& graph, NodeId node) {
-  return graph.op(node).effects ||
-         std::ranges::any_of(graph.Subgraphs(node), [&](RegionId subgraph) {
-           return std::ranges::any_of(graph.Nodes(subgraph),
-                                      [&](NodeId inner) { return HasEffects(graph, inner); });
-         });
 }
 
 bool Replacer::ReplaceNode(NodeId node, std::span<const ValueId> values) {

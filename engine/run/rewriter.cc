@@ -1,7 +1,5 @@
 #include "engine/run/rewriter.h"
 
-#include <cstdlib>
-
 #include "engine/analysis/structure.h"
 #include "engine/ir/regions.h"
 #include "engine/run/cost_guard.h"
@@ -87,11 +85,6 @@ absl::Status RunPlan(Session& session, const Plan& plan) {
 }
 
 }  // namespace
-
-bool VerifiesByDefault() {
-  static const bool kVerifies = std::getenv("GRAFT_VERIFY_GRAPHS") != nullptr;
-  return kVerifies;
-}
 
 absl::StatusOr<RewriteReport> Rewrite(Graph& graph, const Plan& plan,
                                       const RewriteOptions& options) {

@@ -1,7 +1,5 @@
 #include "engine/run/session.h"
 
-#include "engine/run/hook_guard.h"
-
 namespace graft {
 namespace {
 
@@ -121,7 +119,7 @@ bool Session::Attempt(const Rule& rule, NodeId root, const Shortcut* shortcut) {
   if (outcome == ShortcutRunner::kMatch) {
     Transaction rewrite = Open(graph_.node(root).region, graph_.node(root).level);
     const std::vector<Matched>& matched = shortcuts_.matched();
-    const bool fired = UnlessHookFails(*this, rule, [&] {
+    const bool fired = UnlessHookFails(rule, [&] {
       const ValueId after = MayInvolve(rule, matched) ? shortcuts_.Build(*shortcut) : ValueId();
       return after && replacer_.ReplaceRoot(matched, after);
     });
@@ -138,7 +136,7 @@ bool Session::Search(const Rule& rule, NodeId root) {
   Transaction rewrite = Open(region, graph_.node(root).level);
   // Every match involves the root, and a wide node can have very many.
   const bool is_barred = (rule.once || !gates_.empty()) && !MayInvolve(rule, root);
-  const bool fired = !is_barred && UnlessHookFails(*this, rule, [&] {
+  const bool fired = !is_barred && UnlessHookFails(rule, [&] {
     return binder_.Search(rule, root, version, [&] {
       return MayInvolve(rule, binder_.matched()) &&
              replacer_.Replace(rule, binder_.matched(), frame_, version);
@@ -161,7 +159,7 @@ bool Session::Change(const Pass& pass, RegionId region, absl::FunctionRef<bool(B
   if (growth_) growth_->Doubt();
   return ClosePass(
       rewrite, pass, involved.empty() ? graph_.region(region).exit : involved[0],
-      MayInvolve(pass, involved) && UnlessHookFails(*this, pass, [&] { return edit(builder_); }));
+      MayInvolve(pass, involved) && UnlessHookFails(pass, [&] { return edit(builder_); }));
 }
 
 bool Session::Replace(const Pass& pass, std::span<const NodeId> nodes,
@@ -171,7 +169,7 @@ bool Session::Replace(const Pass& pass, std::span<const NodeId> nodes,
   Transaction rewrite = Open(graph_.node(nodes[0]).region, graph_.node(nodes[0]).level);
   const auto replace = [&] { return replacer_.ReplaceValues(nodes[0], make()); };
   return ClosePass(rewrite, pass, nodes[0],
-                   MayInvolve(pass, nodes) && UnlessHookFails(*this, pass, replace));
+                   MayInvolve(pass, nodes) && UnlessHookFails(pass, replace));
 }
 
 bool Session::ReplaceNode(const Pass& pass, NodeId node, NodeId twin) {
@@ -182,7 +180,7 @@ bool Session::ReplaceNode(const Pass& pass, NodeId node, NodeId twin) {
   const auto replace = [&] { return replacer_.ReplaceNode(node, values); };
   return ClosePass(rewrite, pass, node,
                    MayInvolve(pass, node) && (!twin || MayInvolve(pass, twin)) &&
-                       UnlessHookFails(*this, pass, replace));
+                       UnlessHookFails(pass, replace));
 }
 
 bool Session::Merge(const Pass& pass, NodeId node, NodeId twin) {

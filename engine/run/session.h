@@ -7,11 +7,12 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "engine/base/host_hooks.h"
 #include "engine/match/binder.h"
 #include "engine/run/growth.h"
 #include "engine/run/observer.h"
+#include "engine/run/options.h"
 #include "engine/run/replacer.h"
-#include "engine/run/rewriter.h"
 #include "engine/run/shortcut.h"
 #include "engine/run/work_budget.h"
 
@@ -122,6 +123,19 @@ class Session {
   bool MayInvolve(const Transform& transform, NodeId node);
   bool MayInvolve(const Transform& transform, std::span<const NodeId> nodes);
   bool ReplaceNode(const Pass& pass, NodeId node, NodeId twin);
+
+  // Returns `work()`, which is done for `transform`. If a host's hook fails within it, the run is
+  // stopped with an error that names both, and the answer is false, so that the caller takes its
+  // transaction back.
+  template <typename Work>
+  bool UnlessHookFails(const Transform& transform, Work work) {
+    try {
+      return work();
+    } catch (const HookFailure& failure) {
+      Stop(absl::InternalError(Cat("in `", transform.name, "`: ", failure.what())));
+      return false;
+    }
+  }
 
   // These tell the observers, in session_watch.cc.
   bool TryWatched(const Rule& rule, NodeId root, const Shortcut* shortcut);

@@ -1,5 +1,4 @@
 // Telling the observers. A run without any comes here only for the turn of a pass.
-#include "engine/run/hook_guard.h"
 #include "engine/run/session.h"
 
 namespace graft {
@@ -22,7 +21,7 @@ bool Session::TryWatched(const Rule& rule, NodeId root, const Shortcut* shortcut
 void Session::RunPass(const Pass& pass) {
   matches_ = 0;
   for (Observer* observer : options_.observers) observer->TryBegins(pass);
-  UnlessHookFails(*this, pass, [&] { return pass.hook->run(*this, pass), true; });
+  UnlessHookFails(pass, [&] { return pass.hook->run(*this, pass), true; });
   for (Observer* observer : options_.observers) observer->TryEnds(*this, pass, matches_);
   for (Observer* observer : options_.observers) observer->PassRan(*this, pass);
 }

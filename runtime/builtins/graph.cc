@@ -1,5 +1,6 @@
 // Questions about the graph's values and nodes.
 #include "engine/analysis/facts.h"
+#include "engine/eval/evaluator.h"
 #include "engine/ir/file_hooks.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/elementwise.h"
@@ -84,7 +85,7 @@ Datum IsConstant(const Facts& facts, const Datum& datum) {
 
 Datum Fold(const Call& call) {
   auto results =
-      call.facts.Fold(call[0].node(), call.args.size() > 1 ? call[1].as_int() : INT64_MAX);
+      FoldNode(call.facts, call[0].node(), call.args.size() > 1 ? call[1].as_int() : INT64_MAX);
   if (!results.ok()) return UnknownFrom(results.status());
   Datum::List items;
   for (Tensor& result : *results) items.push_back(Datum::Of(std::move(result)));

@@ -23,8 +23,6 @@ class ConstantSubgraph {
   ConstantSubgraph(const Graph& graph, std::vector<NodeId> nodes);
 
   const std::vector<NodeId>& nodes() const { return nodes_; }
-  // Returns whether the use is by one of the nodes, or within one.
-  bool Holds(UseId use) const;
 
   // An allowance is what the file can afford for one subgraph.
   struct Allowance {
@@ -45,6 +43,8 @@ class ConstantSubgraph {
  private:
   class Account;
 
+  // Returns whether the use is by one of the nodes, or within one.
+  bool Holds(UseId use) const;
   bool IsUsedOutside(ValueId value) const;
 
   const Graph& graph_;

@@ -1,4 +1,5 @@
 // Finding the subgraphs that depend on constants alone, evaluating them, and storing the results.
+#include "engine/eval/evaluator.h"
 #include "engine/ir/order.h"
 #include "engine/ir/regions.h"
 #include "engine/run/session.h"
@@ -71,23 +72,16 @@ int64_t LeastBytes(const Type& type) {
                                               : PackedBytes(type.dtype, count);
 }
 
-// The results of those `nodes` that can be evaluated within one budget. For a moment the graph
-// has each result as a constant, which is how the next node sees it.
-Results Compute(Facts& facts, const ConstantSubgraph& subgraph, const std::vector<NodeId>& nodes) {
-  Graph& graph = facts.graph();
+// The results of those `nodes` that can be evaluated within one budget.
+Results Compute(Facts& facts, const std::vector<NodeId>& nodes) {
   Results results;
-  const Transaction for_a_moment(graph);
-  for (const NodeId node : nodes) {
-    const absl::StatusOr<std::vector<Tensor>> tensors = facts.Fold(node, INT64_MAX);
-    for (uint32_t i = 0; tensors.ok() && i < tensors->size(); ++i) {
-      const ValueId output = graph.output(node, i);
-      results[output] = (*tensors)[i];
-      const ValueId constant = graph.AddConstant(graph.node(node).region, (*tensors)[i]);
-      for (const UseId use : graph.uses(output)) {
-        if (subgraph.Holds(use)) graph.SetOperand(use, constant);
-      }
-    }
-  }
+  const auto step = [&](NodeId node) {
+    std::vector<Tensor> tensors = FoldNode(facts, node, INT64_MAX).value_or(std::vector<Tensor>());
+    for (uint32_t i = 0; i < tensors.size(); ++i)
+      results[facts.graph().output(node, i)] = tensors[i];
+    return tensors;
+  };
+  Evaluator(facts).Run(nodes, step).IgnoreError();  // No step fails.
   return results;
 }
 
@@ -116,7 +110,7 @@ bool Fold(Session& session, const Pass& pass, const ConstantSubgraph& subgraph,
   const std::vector<NodeId> nodes = subgraph.Upstream(hoped);
   Results results;
   const absl::Status within_budget =
-      session.Evaluate([&] { results = Compute(session.facts(), subgraph, nodes); });
+      session.Evaluate([&] { results = Compute(session.facts(), nodes); });
   const auto left = std::ranges::find_if(
       nodes, [&](NodeId node) { return !results.contains(graph.output(node, 0)); });
   if (!within_budget.ok() && left != nodes.end()) session.TellMiss(pass, *left, within_budget);

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/analysis/facts.h"
+#include "engine/eval/evaluator.h"
 #include "tests/support/support.h"
 
 namespace graft::testing {
@@ -22,7 +22,7 @@ inline Graph GraphOf(std::string_view inputs, std::string_view body, int opset =
 inline absl::StatusOr<std::vector<Tensor>> Evaluate(std::string_view body,
                                                     int opset = kNewestOpset) {
   Graph graph = GraphOf("", body, opset);
-  return Facts(graph).Run(Graph::kMain, {});
+  return EvaluateGraph(graph);
 }
 
 // Whether two tensors are equal, but for a relative `tolerance` in floats.

@@ -60,7 +60,8 @@ TEST(Comparing, GoesOnWhereFoldingMustNot) {
   for (const char* body : {"SequenceConstruct(f32[](1))", "Optional(f32[](1))", "DFT(f32[1, 2, 1](1, 2))",
                            "Cast(f32[](-inf), to: I64)", "Softmax(f32[2](-inf, -inf))"}) {
     Graph graph = GraphOf("", body);
-    EXPECT_FALSE(Facts(graph).Fold(graph.value(graph.Outputs(Graph::kMain)[0]).producer, INT64_MAX).ok()) << body;
+    Facts facts(graph);
+    EXPECT_FALSE(FoldNode(facts, graph.value(graph.Outputs(Graph::kMain)[0]).producer, INT64_MAX).ok()) << body;
     EXPECT_TRUE(Compared(body).outputs[0].has_value()) << body;
   }
 }

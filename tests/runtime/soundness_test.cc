@@ -132,7 +132,7 @@ class Trial {
   }
 
   bool Check(Graph graph) const {
-    const absl::StatusOr<std::vector<Tensor>> results = Facts(graph).Run(Graph::kMain, inputs_);
+    const absl::StatusOr<std::vector<Tensor>> results = EvaluateGraph(graph, inputs_);
     EXPECT_FALSE(absl::IsInternal(results.status())) << results.status();
     if (!results.ok()) return false;
     Facts facts(graph);

@@ -3,6 +3,7 @@
 
 #include "dsl/graph/literal_printer.h"
 #include "engine/analysis/facts.h"
+#include "engine/eval/evaluator.h"
 #include "tests/support/support.h"
 
 namespace graft {
@@ -21,7 +22,8 @@ Graph Sliced(std::string_view target, std::string_view data, std::string_view ar
 std::string Folded(std::string_view args, std::string_view data = kTable,
                    std::string_view target = "tf") {
   Graph graph = Sliced(target, data, args);
-  const auto results = Facts(graph).Fold(graph.region(Graph::kMain).nodes.back(), INT64_MAX);
+  Facts facts(graph);
+  const auto results = FoldNode(facts, graph.region(Graph::kMain).nodes.back(), INT64_MAX);
   return results.ok() ? PrintTensor((*results)[0], std::nullopt, false)
                       : std::string(results.status().message());
 }

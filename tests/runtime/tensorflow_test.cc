@@ -21,7 +21,7 @@ Graph GraphFor(std::string_view target, std::string_view body, std::string_view 
 
 absl::StatusOr<std::vector<Tensor>> Results(std::string_view target, std::string_view body) {
   Graph graph = GraphFor(target, body);
-  return Facts(graph).Run(Graph::kMain, {});
+  return EvaluateGraph(graph);
 }
 
 bool WithinOneStep(const Tensor& got, const Tensor& want) {
@@ -35,7 +35,7 @@ bool WithinOneStep(const Tensor& got, const Tensor& want) {
 void ExpectResults(std::string_view target, std::string_view body, std::string_view results) {
   SCOPED_TRACE(Cat(target, ':', body));
   Graph graph = GraphFor(target, body);
-  const absl::StatusOr<std::vector<Tensor>> got = Facts(graph).Run(Graph::kMain, {});
+  const absl::StatusOr<std::vector<Tensor>> got = EvaluateGraph(graph);
   ASSERT_TRUE(got.ok()) << got.status();
   const std::vector<Tensor> want = Must(Results(target, results));
   ASSERT_EQ(got->size(), want.size());
@@ -112,7 +112,7 @@ constexpr std::string_view kCalls = R"(target tfl
 
 std::string Called(std::string_view inputs, int otherwise, int decomposition = 4) {
   Graph graph = GraphFrom(absl::Substitute(kCalls.data(), otherwise, decomposition));
-  const auto results = Facts(graph).Run(Graph::kMain, Must(Results("tfl", inputs)));
+  const auto results = EvaluateGraph(graph, Must(Results("tfl", inputs)));
   return results.ok() ? PrintTensor((*results)[0], std::nullopt, false)
                       : std::string(results.status().message());
 }
@@ -130,7 +130,8 @@ TEST(Tflite, OperatorsRunTheirSubgraphs) {
 std::string Folded(std::string_view body) {
   Graph graph =
       GraphFor("tfl", Cat("q = i8[2] quantized(scale: [0.5], zero_point: [1])(3, 7) ", body));
-  const auto results = Facts(graph).Fold(graph.region(Graph::kMain).nodes.back(), INT64_MAX);
+  Facts facts(graph);
+  const auto results = FoldNode(facts, graph.region(Graph::kMain).nodes.back(), INT64_MAX);
   return results.ok() ? PrintTensor((*results)[0], std::nullopt, false)
                       : std::string(results.status().message());
 }

@@ -3,13 +3,14 @@
 #include <cmath>
 #include <ranges>
 
-#include "engine/eval/evaluate_node.h"
-#include "engine/eval/meaning.h"
+#include <absl/container/flat_hash_set.h>
+
+#include "engine/analysis/meaning.h"
+#include "engine/eval/evaluator.h"
 #include "engine/ir/op_hooks.h"
 #include "engine/ir/order.h"
 #include "engine/ir/random_tensor.h"
 #include "engine/ir/regions.h"
-#include "engine/run/replacer.h"
 #include "tools/compare/inputs.h"
 
 namespace graft {
@@ -35,103 +36,90 @@ Tensor Jittered(const Tensor& tensor, int64_t least_size, std::string_view seed)
   return result;
 }
 
-class Evaluator {
+// The nodes of the region that its outputs or its effects need, in an order that can run.
+std::vector<NodeId> NeededNodes(const Graph& graph, RegionId region) {
+  const std::vector<ValueId> outputs = graph.Outputs(region);
+  absl::flat_hash_set<ValueId> wanted(outputs.begin(), outputs.end());
+  const auto is_wanted = [&](ValueId value) { return wanted.contains(value); };
+  std::vector<NodeId> needed;
+  const std::vector<NodeId> ordered = OrderedNodes(graph, region);
+  for (const NodeId node : ordered | std::views::reverse) {
+    if (!HasEffects(graph, node) && std::ranges::none_of(graph.outputs(node), is_wanted)) continue;
+    needed.push_back(node);
+    for (const ValueId value : ValuesRead(graph, node)) wanted.insert(value);
+  }
+  std::ranges::reverse(needed);
+  return needed;
+}
+
+// One run of the model's entry, or of one call of a function. It gives an Evaluator its steps.
+class RunWithGaps {
  public:
   // `called_nodes` counts the nodes of all the function calls of one evaluation.
-  Evaluator(Facts& facts, const EvaluateOptions& options, int64_t& called_nodes)
+  RunWithGaps(Facts& facts, const EvaluateOptions& options, int64_t& called_nodes)
       : graph_(facts.graph()), facts_(facts), options_(options), called_nodes_(called_nodes) {}
 
-  absl::StatusOr<Evaluation> Run(std::span<const Tensor> inputs, int depth) {
-    const RegionId region = depth == 0 ? options_.entry : Graph::kMain;
-    Known known;
-    for (size_t i = 0; i < inputs.size(); ++i)
-      Bind(graph_.region(region).inputs[i], inputs[i], known);
-
-    absl::flat_hash_map<ValueId, NodeId> last_reader;
-    for (const ValueId output : graph_.Outputs(region)) last_reader[output] = NodeId();
-    std::vector<NodeId> needed;
-    const std::vector<NodeId> ordered = OrderedNodes(graph_, region);
-    for (const NodeId node : ordered | std::views::reverse) {
-      bool matters = HasEffects(graph_, node);
-      for (const ValueId output : graph_.outputs(node)) matters |= last_reader.contains(output);
-      if (!matters) continue;
-      needed.push_back(node);
-      for (const ValueId value : ValuesRead(graph_, node)) last_reader.try_emplace(value, node);
+  absl::StatusOr<Evaluation> Run(std::span<const Tensor> inputs) {
+    const RegionId region = is_entry() ? options_.entry : Graph::kMain;
+    Evaluator evaluator(facts_);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      evaluator.Bind(graph_.region(region).inputs[i], inputs[i]);
+      NoteSizes(graph_.declared_type(graph_.region(region).inputs[i]), inputs[i]);
     }
-
+    const std::vector<NodeId> nodes = NeededNodes(graph_, region);
+    const std::vector<ValueId> outputs = graph_.Outputs(region);
     Evaluation result;
     size_t done = 0;
-    for (const NodeId node : needed | std::views::reverse) {
-      if (depth == 0 && options_.progress) options_.progress(done++, needed.size());
-      GRAFT_ASSIGN(Tensors results, Step(node, known, depth, result));
-      for (uint32_t i = 0; i < results.size(); ++i)
-        known[graph_.output(node, i)] = std::move(results[i]);
-      for (const ValueId value : ValuesRead(graph_, node)) {
-        if (last_reader.at(value) == node) known.erase(value);
-      }
-    }
-    result.outputs = Lookup(graph_.Outputs(region), known);
+    const auto step = [&](NodeId node) {
+      if (is_entry() && options_.progress) options_.progress(done++, nodes.size());
+      return Step(node, result);
+    };
+    GRAFT_TRY(evaluator.RunAndFree(nodes, outputs, step));
+    result.outputs = Lookup(outputs);
     return result;
   }
 
  private:
-  using Known = absl::flat_hash_map<ValueId, Tensor>;
+  bool is_entry() const { return !facts_.is_of_meaning(); }
 
-  void Bind(ValueId input, const Tensor& tensor, Known& known) {
-    known[input] = tensor;
-    const Type& type = graph_.declared_type(input);
+  void NoteSizes(const Type& type, const Tensor& tensor) {
     if (!type.has_rank()) return;
     for (int axis = 0; axis < std::min(type.rank(), tensor.rank()); ++axis)
       sizes_.try_emplace(SizeName((*type.shape)[axis], axis), tensor.shape()[axis]);
   }
 
-  Evaluation::Values Lookup(const std::vector<ValueId>& values, const Known& known) const {
+  Evaluation::Values Lookup(const std::vector<ValueId>& values) const {
     Evaluation::Values tensors(values.size());
     for (size_t i = 0; i < values.size(); ++i) {
-      if (known.contains(values[i])) tensors[i] = known.at(values[i]);
-      if (values[i] && graph_.constant(values[i]) != nullptr)
-        tensors[i] = *graph_.constant(values[i]);
+      if (const Tensor* known = values[i] ? facts_.ConstantOf(values[i]) : nullptr)
+        tensors[i] = *known;
     }
     return tensors;
   }
 
   // The node's results, or none.
-  absl::StatusOr<Tensors> Step(NodeId node, const Known& known, int depth, Evaluation& result) {
+  absl::StatusOr<Tensors> Step(NodeId node, Evaluation& result) {
     const auto add_gap = [&](std::string_view reason, Tensors stand_ins) {
-      result.gaps[node] = {std::string(reason), Lookup(graph_.Operands(node), known), stand_ins};
+      result.gaps[node] = {std::string(reason), Lookup(graph_.Operands(node)), stand_ins};
       return stand_ins;
     };
     if (const auto gap = options_.known_gaps.find(node);
-        depth == 0 && gap != options_.known_gaps.end())
+        is_entry() && gap != options_.known_gaps.end())
       return add_gap("", gap->second);
-    const RegionId region = graph_.node(node).region;
     for (const ValueId value : ValuesRead(graph_, node)) {
-      if (graph_.value(value).region == region && graph_.constant(value) == nullptr &&
-          !known.contains(value))
+      if (graph_.value(value).region == graph_.node(node).region &&
+          facts_.ConstantOf(value) == nullptr)
         return Tensors();
     }
 
-    // The kernels take constants, so the node is given some for a moment.
-    Transaction for_a_moment(graph_);
-    for (const NodeId user : NodesWithin(graph_, node)) {
-      for (const UseId use : graph_.operand_uses(user)) {
-        const auto tensor = known.find(graph_.use(use).value);
-        if (tensor == known.end()) continue;
-        const ValueId constant = graph_.AddConstant(region, tensor->second);
-        if (graph_.has_quantization())
-          graph_.SetDeclaredType(constant, graph_.Intern(facts_.TypeOf(tensor->first)));
-        graph_.SetOperand(use, constant);
-      }
+    absl::StatusOr<Tensors> results = Compute(node);
+    if (!results.ok()) {
+      if (absl::IsInvalidArgument(results.status()) &&
+          !(options_.undefined_is_gap && IsWellTypedLeaf(node)))
+        return results;
+      return add_gap(Cat(results.status().message()),
+                     is_entry() && options_.make_up_results ? MakeUp(node) : Tensors());
     }
-    absl::StatusOr<Tensors> results = Compute(node, depth);
-    const bool is_gap = !results.ok() && (!absl::IsInvalidArgument(results.status()) ||
-                                          (options_.undefined_is_gap && IsWellTypedLeaf(node)));
-    const Tensors stand_ins =
-        is_gap && depth == 0 && options_.make_up_results ? MakeUp(node) : Tensors();
-    for_a_moment.RollBack();
-
-    if (is_gap) return add_gap(Cat(results.status().message()), stand_ins);
-    GRAFT_TRY(InContext(graph_.Describe(node), results.status()));
     for (size_t i = 0; options_.jitter && !graph_.op(node).moves_data && i < results->size(); ++i)
       (*results)[i] =
           Jittered((*results)[i], options_.least_jittered, Cat(*options_.jitter, ' ', node.index));
@@ -144,10 +132,10 @@ class Evaluator {
            facts_.CheckTypes(node).ok();
   }
 
-  absl::StatusOr<Tensors> Compute(NodeId node, int depth) {
+  absl::StatusOr<Tensors> Compute(NodeId node) {
     const OpDef& op = graph_.op(node);
     facts_.budget().Renew();
-    if (facts_.CalleeOf(op)) return Call(node, depth + 1);
+    if (facts_.CalleeOf(op)) return Call(node);
     // Kernels know each version, but a `means` clause holds only where the requirements do.
     if (op.meaning != nullptr && !(op.hooks != nullptr && op.hooks->kernel) &&
         !facts_.MeansAsDeclared(node))
@@ -155,12 +143,12 @@ class Evaluator {
     return EvaluateNode(facts_, node, INT64_MAX);
   }
 
-  absl::StatusOr<Tensors> Call(NodeId node, int depth) {
+  absl::StatusOr<Tensors> Call(NodeId node) {
     Meaning call(facts_, node);
     GRAFT_TRY(call.status());
     called_nodes_ += call.facts().graph().node_count() + 1;
     if (called_nodes_ > kMaxCalledNodes) return Unsupported("functions call each other too often");
-    GRAFT_ASSIGN(Evaluation inner, Evaluator(call.facts(), options_, called_nodes_).Run({}, depth));
+    GRAFT_ASSIGN(Evaluation inner, RunWithGaps(call.facts(), options_, called_nodes_).Run({}));
     if (!inner.gaps.empty()) return Unsupported(inner.gaps.begin()->second.reason);
     Tensors results;
     for (std::optional<Tensor>& output : inner.outputs) {
@@ -204,16 +192,6 @@ class Evaluator {
 
 }  // namespace
 
-std::vector<ValueId> ValuesRead(const Graph& graph, NodeId node) {
-  std::vector<ValueId> values;
-  for (const NodeId user : NodesWithin(graph, node)) {
-    for (const ValueId operand : graph.Operands(user)) {
-      if (operand) values.push_back(operand);
-    }
-  }
-  return values;
-}
-
 absl::StatusOr<Evaluation> Evaluate(Graph& graph, std::span<const Tensor> inputs,
                                     const EvaluateOptions& options) {
   Facts facts(graph);
@@ -221,7 +199,7 @@ absl::StatusOr<Evaluation> Evaluate(Graph& graph, std::span<const Tensor> inputs
   if (const Budget wide(kLeastBudgetedConstant); wide.byte_limit() > facts.budget().byte_limit())
     facts.budget() = wide;
   int64_t called_nodes = 0;
-  return Evaluator(facts, options, called_nodes).Run(inputs, 0);
+  return RunWithGaps(facts, options, called_nodes).Run(inputs);
 }
 
 }  // namespace graft

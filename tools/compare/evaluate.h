@@ -14,6 +14,7 @@
 
 #include "engine/base/status.h"
 #include "engine/ir/graph.h"
+#include "engine/ir/regions.h"
 
 namespace graft {
 
@@ -51,8 +52,5 @@ struct EvaluateOptions {
 // them, as when an index is out of range. Leaves the graph as it was.
 absl::StatusOr<Evaluation> Evaluate(Graph& graph, std::span<const Tensor> inputs,
                                     const EvaluateOptions& options = {});
-
-// Returns the values that the node or its subgraphs use, with repeats.
-std::vector<ValueId> ValuesRead(const Graph& graph, NodeId node);
 
 }  // namespace graft

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/base/cause.h"
+#include "engine/eval/evaluator.h"
 #include "tools/compare/tensor_difference.h"
 #include "tools/verify/choices.h"
 #include "tools/verify/sample_evaluator.h"
@@ -239,7 +240,7 @@ bool IsSteady(const Sample& sample) {
 
 Judgement Judge(const Sample& before, Graph& after) {
   const std::vector<Tensor> inputs = before.Inputs();
-  absl::StatusOr<std::vector<Tensor>> found = Facts(after).Run(Graph::kMain, inputs);
+  absl::StatusOr<std::vector<Tensor>> found = EvaluateGraph(after, inputs);
   if (!found.ok()) {
     // Kernels refuse an integer that overflows as they do an index out of range.
     const bool is_broken =

@@ -1,6 +1,6 @@
 #include "tools/verify/sample_evaluator.h"
 
-#include "engine/eval/evaluate_node.h"
+#include "engine/eval/evaluator.h"
 
 namespace graft::verify {
 namespace {

@@ -1,7 +1,6 @@
-#include "engine/eval/meaning.h"
+#include "engine/analysis/meaning.h"
 
-#include "engine/eval/builder.h"
-#include "engine/eval/interpreter.h"
+#include "engine/analysis/declaration_evaluator.h"
 #include "engine/ir/calls.h"
 #include "engine/ir/regions.h"
 
@@ -32,9 +31,14 @@ absl::Status Meaning::Expand(Facts& outer, NodeId node, bool with_ranges) {
   }
   Instance instance = original;
   instance.operands = operands;
-  const RegionId body = outer.CalleeOf(*instance.op);
-  GRAFT_TRY(body ? ExpandCall(body, instance)
-                 : ExpandDeclaration(outer, node, instance, with_ranges));
+  if (const RegionId body = outer.CalleeOf(*instance.op)) {
+    GRAFT_TRY(ExpandCall(body, instance));
+  } else {
+    // An activation bounds a result of which nothing else is known.
+    GRAFT_ASSIGN(results_, graph_.catalog().declaration_evaluator().BuildMeaning(
+                               facts_, instance, outer.FusedActivation(node),
+                               /*may_be_unknown=*/with_ranges));
+  }
   if (results_.size() < instance.num_outputs) return Unsupported("the meaning has too few results");
   results_.resize(instance.num_outputs);
   graph_.SetOutputs(Graph::kMain, std::vector<Port>(results_.size()), results_);
@@ -65,34 +69,5 @@ absl::Status Meaning::ExpandCall(RegionId body, const Instance& instance) {
   results_ = copier.CopyContent(body, Graph::kMain, std::nullopt);
   return absl::OkStatus();
 }
-
-absl::Status Meaning::ExpandDeclaration(Facts& outer, NodeId node, const Instance& instance,
-                                        bool with_ranges) {
-  Builder builder(facts_, Builder::kAnyDialect);
-  builder.Start(Graph::kMain, 0);
-  Frame frame(instance.op->frame_size);
-  Datum result = instance.op->meaning == nullptr
-                     ? Datum()
-                     : Interpreter(facts_, frame, instance.version, &builder, &instance)
-                           .Evaluate(*instance.op->meaning);
-  // An activation bounds a result of which nothing else is known.
-  if (with_ranges && (result.is_none() || result.is_unknown())) {
-    builder.ClearRefusal();
-    result = Datum::Of(graph_.AddInput(Graph::kMain, "", Type()));
-  }
-  if (result.is_none()) return Unsupported("graft cannot evaluate this ", instance.op->name);
-  if (const OpDef* activation = outer.FusedActivation(node); activation && !result.is_unknown()) {
-    result = builder.Build({.op = activation, .operands = {result}});
-  }
-  if (builder.refusal().code() == absl::StatusCode::kInvalidArgument) return builder.refusal();
-  if (result.is_unknown())
-    return Unsupported("the meaning of ", instance.op->name, " is unknown: ", result.text());
-  for (const Datum& item : builder.Results(result)) {
-    GRAFT_ASSIGN(results_.emplace_back(), builder.Materialize(item, DType::kUnknown));
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<std::vector<Tensor>> Meaning::Evaluate() { return facts_.Run(Graph::kMain, {}); }
 
 }  // namespace graft

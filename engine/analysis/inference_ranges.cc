@@ -1,17 +1,12 @@
 // Value ranges, from constants, element types, hooks and declarations.
 #include <cmath>
 
-#include "engine/analysis/facts.h"
+#include "engine/analysis/inference.h"
+#include "engine/analysis/meaning.h"
 #include "engine/analysis/node_view.h"
-#include "engine/eval/meaning.h"
 
 namespace graft {
 namespace {
-
-bool InfersRange(const OpDef& op) {
-  return (op.hooks != nullptr && op.hooks->range) || op.moves_data || op.result_range != nullptr ||
-         op.meaning != nullptr || op.fused_arg >= 0;
-}
 
 // A NaN bound says nothing.
 Range Intersect(Range a, Range b) { return {std::fmax(a.min, b.min), std::fmin(a.max, b.max)}; }
@@ -38,41 +33,21 @@ Range RangeOfElements(const Tensor& tensor) {
   return range;
 }
 
-}  // namespace
-
-void Facts::AssumeRange(ValueId value, Range range) {
-  ranges_.resize(graph_.value_limit());
-  ranges_[value.index] = range;
-}
-
-Range Facts::RangeOf(ValueId value) {
-  SettleUpstream(
-      value, [this](ValueId v) { return v.index < ranges_.size() && ranges_[v.index]; },
-      InfersRange,
-      [this](ValueId v) {
-        // Asking for the type also caches it, which Forget() relies on.
-        const Type& type = TypeOf(v);
-        AssumeRange(
-            v, type.quantization ? Range() : Intersect(RangeOfType(type.dtype), InferRange(v)));
-      });
-  return *ranges_[value.index];
-}
-
-Range Facts::InferRange(ValueId value) {
-  if (const Tensor* constant = ConstantOf(value)) return RangeOfElements(*constant);
-  const NodeId node = graph_.value(value).producer;
-  if (!node || !InfersRange(graph_.op(node))) return {};
-  const NodeView view(*this, node);
+Range RangeOfResult(Facts& facts, ValueId value) {
+  const Graph& graph = facts.graph();
+  const NodeId node = graph.value(value).producer;
+  if (!node || !InfersRange(graph.op(node))) return {};
+  const NodeView view(facts, node);
   const OpDef& op = view.op();
-  const uint32_t output = graph_.output_index(value);
+  const uint32_t output = graph.output_index(value);
   std::vector<Type> types;
-  if (!view.readable() || !InferTypes(node, types).ok()) return {};
+  if (!view.readable() || !InferTypes(facts, node, types).ok()) return {};
 
-  if (FusedActivation(node) == nullptr) {
+  if (facts.FusedActivation(node) == nullptr) {
     if (output == 0 && op.hooks != nullptr && op.hooks->range) return op.hooks->range(view);
     if (op.moves_data && view.has(0)) return view.range(0);
     if (output == 0 && op.result_range != nullptr) {
-      const Datum bounds = Declared(view.instance(), *op.result_range);
+      const Datum bounds = facts.Declared(view.instance(), *op.result_range);
       if (!bounds.Is(Datum::Kind::kList) || bounds.list().size() != 2) return {};
       const auto bound = [&](int i) {
         return bounds.list()[i].is_number() ? bounds.list()[i].as_double() : NAN;
@@ -81,8 +56,23 @@ Range Facts::InferRange(ValueId value) {
     }
     if (op.meaning == nullptr) return {};
   }
-  Meaning meaning(*this, node, /*with_ranges=*/true);
+  Meaning meaning(facts, node, /*with_ranges=*/true);
   return meaning.status().ok() ? meaning.facts().RangeOf(meaning.results()[output]) : Range();
+}
+
+}  // namespace
+
+bool InfersRange(const OpDef& op) {
+  return (op.hooks != nullptr && op.hooks->range) || op.moves_data || op.result_range != nullptr ||
+         op.meaning != nullptr || op.fused_arg >= 0;
+}
+
+Range InferRange(Facts& facts, ValueId value) {
+  const Type& type = facts.TypeOf(value);
+  if (type.quantization) return {};
+  const Tensor* constant = facts.ConstantOf(value);
+  return Intersect(RangeOfType(type.dtype),
+                   constant != nullptr ? RangeOfElements(*constant) : RangeOfResult(facts, value));
 }
 
 }  // namespace graft

@@ -26,12 +26,9 @@ class Meaning {
     return results_;
   }
   Facts& facts() { return facts_; }
-  absl::StatusOr<std::vector<Tensor>> Evaluate();
 
  private:
   absl::Status Expand(Facts& outer, NodeId node, bool with_ranges);
-  absl::Status ExpandDeclaration(Facts& outer, NodeId node, const Instance& instance,
-                                 bool with_ranges);
   absl::Status ExpandCall(RegionId body, const Instance& instance);
 
   Graph graph_;

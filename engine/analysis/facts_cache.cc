@@ -1,0 +1,112 @@
+// Working out types and ranges on demand, operands first, and keeping them.
+#include "engine/analysis/facts.h"
+#include "engine/analysis/inference.h"
+
+namespace graft {
+namespace {
+
+// Fills in from `claimed` what inference has left open.
+void Complete(Type& type, const Type& claimed) {
+  if (type.dtype == DType::kUnknown) type.dtype = claimed.dtype;
+  if (type.dtype == DType::kOther) type.opaque = claimed.opaque;
+  type.quantization = claimed.quantization;
+  if (!type.has_rank()) type.shape = claimed.shape;
+  if (!claimed.has_rank() || claimed.rank() != type.rank()) return;
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    if ((*type.shape)[axis].is_unknown()) (*type.shape)[axis] = (*claimed.shape)[axis];
+  }
+}
+
+}  // namespace
+
+void Facts::SettleUpstream(ValueId value, absl::FunctionRef<bool(ValueId)> known,
+                           absl::FunctionRef<bool(const OpDef&)> needs_operands,
+                           absl::FunctionRef<void(ValueId)> settle) {
+  absl::InlinedVector<ValueId, 16> stack = {value};
+  const auto push_operands = [&](NodeId node) {
+    for (const ValueId operand : graph_.operands(node)) {
+      if (operand && !known(operand)) stack.push_back(operand);
+    }
+  };
+  while (!stack.empty()) {
+    value = stack.back();
+    const size_t size = stack.size();
+    const NodeId producer = graph_.value(value).producer;
+    if (!known(value) && producer && needs_operands(graph_.op(producer)) && !IsBound(value)) {
+      push_operands(producer);
+      for (const RegionId subgraph : graph_.Subgraphs(producer))
+        push_operands(graph_.region(subgraph).exit);
+    }
+    if (stack.size() > size) continue;
+    stack.pop_back();
+    if (known(value)) continue;
+    // Each fact has a budget of its own: what is known must not depend on who asked first.
+    const Budget saved = own_budget_;
+    own_budget_.Renew();
+    settle(value);
+    own_budget_ = saved;
+  }
+}
+
+TypeId Facts::TypeIdOf(ValueId value) {
+  if (const TypeId cached = CachedType(value)) return cached;
+  if (const NodeId node = graph_.value(value).producer;
+      node && graph_.value(value).declared_type == TypeId(0) &&
+      !InfersType(*this, graph_.op(node)) && !IsBound(value)) {
+    return CacheTypeId(value, TypeId(0));
+  }
+  SettleUpstream(
+      value, [this](ValueId v) { return static_cast<bool>(CachedType(v)); },
+      [this](const OpDef& op) { return InfersType(*this, op); },
+      [this](ValueId v) { SettleTypes(v); });
+  return CachedType(value);
+}
+
+void Facts::CacheType(ValueId value, Type type) {
+  constexpr uint64_t kAxes = 1 << 16;
+  for (int axis = 0; type.has_rank() && axis < std::min<int>(type.rank(), kAxes); ++axis) {
+    Dim& dim = (*type.shape)[axis];
+    if (dim.is_unknown()) dim = Dim::Anonymous(salt_ + value.index * kAxes + axis);
+  }
+  CacheTypeId(value, graph_.Intern(type));
+}
+
+TypeId Facts::CacheTypeId(ValueId value, TypeId type) {
+  if (types_.empty()) types_.reserve(graph_.value_limit() * 3 / 2);
+  if (types_.size() <= value.index) types_.resize(graph_.value_limit() + 16);
+  return types_[value.index] = type;
+}
+
+void Facts::SettleTypes(ValueId value) {
+  const NodeId node = graph_.value(value).producer;
+  if (!node || IsBound(value)) {
+    const Tensor* constant = ConstantOf(value);
+    Type type = constant != nullptr ? constant->type() : Claimed(value);
+    type.quantization = graph_.declared_type(value).quantization;
+    return CacheType(value, std::move(type));
+  }
+  if (!InfersType(*this, graph_.op(node))) return CacheType(value, Claimed(value));
+  std::vector<Type> types;
+  if (!InferTypes(*this, node, types).ok()) types.assign(graph_.node(node).num_outputs, Type());
+  for (uint32_t i = 0; i < types.size(); ++i) {
+    const ValueId output = graph_.output(node, i);
+    Complete(types[i], Claimed(output));
+    if (!IsBound(output)) CacheType(output, std::move(types[i]));
+  }
+}
+
+void Facts::AssumeRange(ValueId value, Range range) {
+  ranges_.resize(graph_.value_limit());
+  ranges_[value.index] = range;
+}
+
+Range Facts::RangeOf(ValueId value) {
+  SettleUpstream(
+      value, [this](ValueId v) { return v.index < ranges_.size() && ranges_[v.index]; },
+      InfersRange,
+      // InferRange asks for the type, and so caches it, which Forget() relies on.
+      [this](ValueId v) { AssumeRange(v, InferRange(*this, v)); });
+  return *ranges_[value.index];
+}
+
+}  // namespace graft
