@@ -49,7 +49,8 @@ class ProgressTeller final : private graft::GraphListener {
                       graft::ValueId /*after*/) override {
     // A run with few changes is long only if they are slow, and then each is worth showing.
     constexpr int64_t kStride = 1024;
-    if (++changes_ < kStride || changes_ % kStride == 0)
+    ++changes_;
+    if (changes_ < kStride || changes_ % kStride == 0)
       Tell(Cat("rewriting, at ", graft::Plural(graph_.node_count(), "node")));
   }
   void Truncated() override {}

@@ -57,7 +57,7 @@ absl::StatusOr<RuleSet> Command::CompileFor(const std::string& model,
   GRAFT_TRY(files().ReadsModelAndRules(model, rule_files));
   RuleSources sources = Sources(rule_files);
   if (run != nullptr && model != kStandardStream) sources.dialects = DialectsToCompile(model, *run);
-  GRAFT_ASSIGN(const RuleSet rules, RuleSet::Compile(sources));
+  GRAFT_ASSIGN(RuleSet rules, RuleSet::Compile(sources));
   files().HasRead(rules);
   return rules;
 }

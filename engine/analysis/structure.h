@@ -44,7 +44,7 @@ class Numbering {
   explicit Numbering(const StructureOptions& options) : options_(options) {}
 
   const StructureOptions& options() const { return options_; }
-  int OfText(std::string text) { return Number(texts_, std::move(text)); }
+  int OfText(const std::string& text) { return Number(texts_, text); }
   int OfList(List list) { return Number(lists_, std::move(list)); }
   int OfDatum(const Datum& datum);
   int OfTensor(const Tensor& tensor);

@@ -461,9 +461,12 @@ struct Graph::ListCursor {
   size_t at = 0;
 };
 
-struct Graph::OperandCursor : IdCursor<UseId> {
-  ValueId Current() const { return graph->use(UseId(at)).value; }
+struct Graph::OperandCursor {
+  bool Done() const { return uses.Done(); }
+  ValueId Current() const { return graph->use(uses.Current()).value; }
+  void Advance() { uses.Advance(); }
 
+  IdCursor<UseId> uses;
   const Graph* graph;
 };
 
@@ -483,9 +486,12 @@ struct Graph::UseCursor {
   UseId next;  // It is read ahead, so that `at` may leave the list.
 };
 
-struct Graph::UserCursor : UseCursor {
-  using UseCursor::UseCursor;
-  NodeId Current() const { return graph->use(at).user; }
+struct Graph::UserCursor {
+  bool Done() const { return uses.Done(); }
+  NodeId Current() const { return uses.graph->use(uses.Current()).user; }
+  void Advance() { uses.Advance(); }
+
+  UseCursor uses;
 };
 
 inline LazyRange<Graph::NodeCursor> Graph::Nodes(NodeId first) const {
@@ -505,7 +511,7 @@ inline LazyRange<Graph::UseCursor> Graph::uses(ValueId id) const {
   return LazyRange(UseCursor(*this, id));
 }
 inline LazyRange<Graph::UserCursor> Graph::users(ValueId id) const {
-  return LazyRange(UserCursor(*this, id));
+  return LazyRange(UserCursor{{*this, id}});
 }
 
 }  // namespace graft
