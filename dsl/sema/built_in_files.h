@@ -26,7 +26,7 @@ std::vector<NeededFile> NeededFiles(std::span<const SourceFile> built_in,
                                     std::span<const std::string> dialects,
                                     std::span<const std::string_view> own_texts);
 
-// Whether a built-in file is in rules/lib, whose functions, patterns and sets users can name.
+// Returns whether a built-in file is in rules/lib, whose helpers users can name.
 bool IsLibraryFile(const SourceFile& built_in);
 
 // Returns `text` with empty lines in place of its `test` blocks.

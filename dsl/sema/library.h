@@ -16,7 +16,7 @@
 
 namespace graft {
 
-// One file.
+// A unit is one parsed rule file.
 struct Unit {
   const SourceFile* file;
   std::shared_ptr<const SyntaxTree> tree;
@@ -24,19 +24,19 @@ struct Unit {
   bool hides_helpers = false;  // Only built-in files can name its functions, patterns and sets.
   bool imported = true;        // It was not asked for by name.
   absl::flat_hash_set<const Unit*>
-      visible;  // Itself, and all that it imports in any number of steps.
-  // Just null for `target any`, and empty without a `target`.
+      visible;  // The file itself, and all that it imports in any number of steps.
+  // The list holds just null for `target any`, and is empty for a file without a `target`.
   std::vector<const Dialect*> targets;
-  std::vector<std::string_view> idle_targets;  // Those that are left out of `targets`.
+  std::vector<std::string_view> idle_targets;  // The file names these, but this run skips them.
 
   std::span<const Syntax> items() const { return tree->root.children; }
-  // Whether its names are there for `target`.
+  // Returns whether the file's names are defined for `target`.
   bool Serves(const Dialect* target) const {
     return targets.empty() || targets[0] == nullptr || std::ranges::count(targets, target) > 0;
   }
 };
 
-// Where a piece of syntax is checked: in which file, and for which dialect (null for any).
+// Tells where a piece of syntax is checked: in which file, and for which dialect (null for any).
 struct Context {
   const Unit* unit;
   const Dialect* target;
@@ -55,7 +55,7 @@ struct Definition {
            tag() == Tag::kPipeline;
   }
   bool is_private() const { return unit->hides_helpers && !is_transform(); }
-  // Where it is checked, when it is used from a rule for `target`.
+  // Returns the context in which the definition is checked when a rule for `target` uses it.
   Context ContextFor(const Dialect* target) const {
     return {unit, !unit->targets.empty() && unit->targets[0] == nullptr ? nullptr : target};
   }
@@ -64,7 +64,7 @@ struct Definition {
 // What a program keeps of its loading, so that tools and queries need not parse its files again.
 struct ParsedFiles {
   std::deque<Unit> units;
-  // By name, and by whether they are built in.
+  // Dialects are found by name, and by whether they are built in.
   absl::flat_hash_map<std::pair<std::string_view, bool>, const Dialect*> dialects;
   absl::flat_hash_map<std::pair<const Dialect*, std::string_view>, std::vector<const OpDef*>>
       op_sets;
@@ -103,19 +103,19 @@ class Library {
 
   void AddDialect(const Dialect& dialect, bool built_in);
   const Dialect* FindDialect(std::string_view name, const Unit& from) const;
-  // Null after reporting that there is none.
+  // Returns the dialect, or reports that there is none and returns null.
   const Dialect* NeedDialect(const Syntax& name, const Unit& from);
   void AddOpSet(const Dialect& dialect, std::string_view name, std::vector<const OpDef*> ops);
 
-  // The operators that a name stands for: one, or a set. Empty after reporting an error.
+  // Returns the operators that a name stands for: one, or a set. After an error there are none.
   struct Ops {
     std::vector<const OpDef*> ops;
     bool is_set = false;
   };
   Ops NeedOps(const Syntax& name, Context context);
-  // Those of an `ops` item.
+  // Returns the operators that an `ops` item lists.
   std::vector<const OpDef*> OpsOf(const Syntax& item, Context context);
-  // An element type or an enum value, or `none`.
+  // Returns the element type or the enum value that has this name, or else `none`.
   Datum FindConstant(std::string_view name) const;
   std::vector<std::string_view> ConstantNames() const;
 
@@ -124,9 +124,9 @@ class Library {
   // Enters the named items of all units, and reports those that are defined twice.
   void CollectDefinitions();
   const std::deque<Definition>& definitions() const { return definitions_; }
-  // The user's, if there is one in sight, or else the built-in one, or null.
+  // Returns the user's definition if one is in sight, or else the built-in one, or null.
   const Definition* Find(std::string_view name, Context context) const;
-  // The names in sight whose definitions have one of these tags.
+  // Returns the names in sight whose definitions have one of these tags.
   std::vector<std::string_view> Names(Context context, std::initializer_list<Tag> tags) const;
 
   // Marks a definition as being expanded, to find those that refer to themselves.
@@ -136,7 +136,7 @@ class Library {
     Expansion(const Expansion&) = delete;
     Expansion& operator=(const Expansion&) = delete;
     ~Expansion() { library_.expanding_.pop_back(); }
-    // False after reporting recursion, or nesting that is too deep.
+    // Returns false if the definition refers to itself or nests too deep, which has been reported.
     explicit operator bool() const { return allowed_; }
 
    private:
@@ -148,14 +148,14 @@ class Library {
   struct CheckedFunction {
     const DefinedFunction* function;
     StaticType result;
-    int depth;  // Of its expression, with those of the functions that it calls.
+    int depth;  // How deep its expression nests, counting the functions that it calls.
   };
   absl::flat_hash_map<std::pair<const Definition*, const Dialect*>, CheckedFunction> functions;
 
   Program& program;
   const Catalog& catalog;
   Diagnostics& diagnostics;
-  std::deque<Unit> units;  // Built-in ones first; each after those that it imports.
+  std::deque<Unit> units;  // The built-in ones come first, and each follows its imports.
 
  private:
   // Returns the private helper that `name` would stand for in a built-in file, or null.
@@ -172,7 +172,7 @@ class Library {
   std::vector<const Definition*> expanding_;
 };
 
-// Whether a name is spelt as an operator's is: UpperCamel, perhaps after a dialect.
+// Returns whether a name is spelt as an operator's is: UpperCamel, perhaps after a dialect.
 bool IsOperatorName(std::string_view name);
 
 }  // namespace graft

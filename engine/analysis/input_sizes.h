@@ -47,7 +47,7 @@ class InputSizes {
 
   Dim Current(const Dim& polynomial) const;
   Dim NewSlack(std::string_view text);
-  // Each makes `gap` obey, which is in today's symbols.
+  // These two constrain `gap`, whose symbols must not have been replaced yet.
   absl::Status MakeNonNegative(const Dim& gap);
   absl::Status MakeZero(const Dim& gap, const Dim& spared = Dim());
   // Returns a symbol of `gap` other than `spared`, and the value for it that makes `gap` zero.

@@ -10,18 +10,13 @@
 
 #include "engine/base/ids.h"
 #include "engine/base/status.h"
+#include "engine/ir/swap.h"
 #include "engine/program/expr.h"
 #include "engine/run/plan.h"
 
 namespace graft {
 
 class Session;
-
-// A swap gives the uses of one value to another.
-struct Swap {
-  ValueId before;
-  ValueId after;
-};
 
 // One rewrite, just after it was made. Erased nodes and constants still have their content.
 struct RewriteEvent {

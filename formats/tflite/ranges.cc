@@ -6,7 +6,7 @@
 #include <ranges>
 
 #include "engine/analysis/facts.h"
-#include "engine/run/observer.h"
+#include "engine/ir/swap.h"
 #include "formats/tflite/schema.h"
 
 namespace graft::tflite {

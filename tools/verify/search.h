@@ -3,7 +3,7 @@
 // Conditions are seldom met by chance, so a *climber* starts from a new sample and keeps each
 // change that brings it no further from firing. Once it fires it becomes a *walker*, which keeps
 // each change after which the rule still fires. Every sample on which it does is an instance.
-// Those that show a new trait are kept and varied too.
+// Samples that show a new trait are kept and varied too.
 #pragma once
 
 #include <optional>
