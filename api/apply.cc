@@ -94,12 +94,13 @@ class Application {
       : model_(model), options_(options), run_(std::move(run)) {}
 
   absl::Status Run(Report& report) {
-    Clock::time_point clock = Clock::now();
     report.nodes_before = graph_.node_count();
     GRAFT_TRY(AddWatchers());
     progress_.Tell("rewriting");
+    Clock::time_point clock = Clock::now();
     const auto done =
         CatchingHookFailure([&] { return graft::Rewrite(graph_, run_.plan, run_.options); });
+    report.seconds.rewriting = Lap(clock);
     const bool may_have_changed = !done.ok() || done->rewrites > 0;
     if (may_have_changed) Bridge::Private(model_).former_types.clear();
     TakeInOrigins(may_have_changed, report);
@@ -114,11 +115,11 @@ class Application {
       report.undeclared.push_back({group.reason, group.nodes, group.operators});
     report.forbidden =
         Bridge::PublicAll(&context_, graft::NodesOfOperators(graph_, options_.forbid));
-    report.seconds.rewriting = Lap(clock);
     if (original_) {
+      clock = Clock::now();
       GRAFT_ASSIGN(report.check, CatchingHookFailure([&] { return Check(); }));
+      report.seconds.checking = Lap(clock);
     }
-    report.seconds.checking = Lap(clock);
     return progress_.failure();
   }
 

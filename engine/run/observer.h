@@ -24,7 +24,7 @@ struct RewriteEvent {
   // The number of rewrites that stand before this one. After TookBack, numbers are given out again.
   size_t index;
   NodeId root;              // None if a pass names no node.
-  const Frame* bindings;    // Null for a pass, and unless an observer ReadsBindings.
+  const Frame* bindings;    // Null for a pass, and unless an observer ReadsDetails.
   uint32_t first_new_node;  // The rewrite added the nodes from this id on.
   // No list has a node twice. A node that was built and erased by this very rewrite is in none.
   std::span<const NodeId> matched;  // The root first.
@@ -43,8 +43,9 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  // Returns whether the observer needs RewriteEvent::bindings, which rules out shortcuts.
-  virtual bool ReadsBindings() const { return true; }
+  // Returns whether the observer reads an event's `bindings`, `built` or `erased`. Those are filled
+  // in only if some observer does, since they cost time, and bindings rule out shortcuts.
+  virtual bool ReadsDetails() const { return true; }
 
   // This is the first call. The session lasts until Rewrite returns.
   virtual void RunBegins(Session& /*session*/) {}

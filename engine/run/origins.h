@@ -22,7 +22,7 @@ class OriginLog final : public Observer {
   // their names.
   std::vector<std::vector<NodeId>> Resolve(const Graph& graph) const;
 
-  bool ReadsBindings() const override { return false; }
+  bool ReadsDetails() const override { return false; }
   void RunBegins(Session& session) override;
   void Rewrote(Session& session, const RewriteEvent& event) override;
   void TookBack(Session& session, size_t kept, TakenBack why) override;

@@ -27,7 +27,7 @@ class Profile final : public Observer {
   // Returns an entry for each transform that was tried, in file order.
   std::vector<Entry> Entries() const;
 
-  bool ReadsBindings() const override { return false; }
+  bool ReadsDetails() const override { return false; }
   void TryBegins(const Transform& transform) override;
   void TryEnds(Session& session, const Transform& transform, int64_t matches) override;
   void Rewrote(Session& session, const RewriteEvent& event) override;

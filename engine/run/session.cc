@@ -20,7 +20,7 @@ Session::Session(Graph& graph, const RewriteOptions& options)
       work_(graph, facts_.budget()),
       limit_(options.max_rewrites),
       watched_(!options.observers.empty()),
-      needs_bindings_(std::ranges::any_of(options.observers, &Observer::ReadsBindings)) {
+      needs_details_(std::ranges::any_of(options.observers, &Observer::ReadsDetails)) {
   if (options.gate != nullptr) AddGate(options.gate);
 }
 

@@ -154,8 +154,8 @@ class Session {
   absl::Status over_growth_;  // Why the account refused the last transaction, if it did.
 
   size_t limit_;
-  bool watched_;         // The run has observers, or has been stopped.
-  bool needs_bindings_;  // An observer reads them.
+  bool watched_;        // The run has observers, or has been stopped.
+  bool needs_details_;  // Some observer ReadsDetails.
   std::optional<absl::Status> stop_;
 
   int64_t matches_ = 0;           // See Observer::TryEnds.

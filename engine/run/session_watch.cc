@@ -13,7 +13,7 @@ bool Session::TryWatched(const Rule& rule, NodeId root, const Shortcut* shortcut
   if (stop_) return false;
   matches_ = 0;
   for (Observer* observer : options_.observers) observer->TryBegins(rule);
-  const bool fired = Attempt(rule, root, needs_bindings_ ? nullptr : shortcut);
+  const bool fired = Attempt(rule, root, needs_details_ ? nullptr : shortcut);
   for (Observer* observer : options_.observers) observer->TryEnds(*this, rule, matches_);
   return fired;
 }
@@ -43,17 +43,19 @@ void Session::Announce(const Transform& transform) {
     for (const NodeId node : list) event_.is_listed[node.index] = false;
   };
   fill(matched, involved_, {}, [](NodeId) { return true; });
-  // A pass may erase the nodes that it names without the replacer.
-  fill(gone, erased(), matched, [this](NodeId node) -> bool { return graph_.node(node).erased; });
-  built.clear();
-  for (const NodeId node : graph_.Nodes(NodeId(start_.nodes))) built.push_back(node);
+  if (needs_details_) {
+    // A pass may erase the nodes that it names without the replacer.
+    fill(gone, erased(), matched, [this](NodeId node) -> bool { return graph_.node(node).erased; });
+    built.clear();
+    for (const NodeId node : graph_.Nodes(NodeId(start_.nodes))) built.push_back(node);
+  }
   swaps = replacer_.swaps();
   std::erase_if(swaps, [](const Swap& swap) { return !swap.after; });
   const RewriteEvent event = {
       .transform = transform,
       .index = history_.size(),
       .root = matched.empty() ? NodeId() : matched[0],
-      .bindings = transform.Is<Rule>() && needs_bindings_ ? &frame_ : nullptr,
+      .bindings = transform.Is<Rule>() && needs_details_ ? &frame_ : nullptr,
       .first_new_node = start_.nodes,
       .matched = matched,
       .built = built,

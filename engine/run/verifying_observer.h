@@ -17,7 +17,7 @@ namespace graft {
 // hundred more for each change. The end of each phase is always verified.
 class VerifyingObserver final : public Observer {
  public:
-  bool ReadsBindings() const override { return false; }
+  bool ReadsDetails() const override { return false; }
   void RunBegins(Session& session) override { Verify(session, "before the run"); }
   void PhaseEnds(Session& session, const Plan::Phase& phase) override;
   void TryEnds(Session& session, const Transform& transform, int64_t matches) override;
