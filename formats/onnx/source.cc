@@ -5,6 +5,7 @@
 #include "formats/onnx/misinference.h"
 #include "formats/onnx/properties.h"
 #include "formats/onnx/reader.h"
+#include "formats/onnx/skipped_casts.h"
 
 namespace graft::onnx {
 namespace {
@@ -156,6 +157,8 @@ std::vector<ProtectedNode> Source::ProtectedNodes(Facts& facts) const {
   std::vector<ProtectedNode> found;
   for (const NodeId node : NodesThatHideShapes(facts))
     found.push_back({node, "hides a shape on which ONNX's own inference would go wrong", false});
+  for (const NodeId node : NodesThatKeepCastsApart(facts))
+    found.push_back({node, "keeps apart two Casts, of which ONNX Runtime would drop one", false});
   for (const NodeId node : placed_nodes)
     found.push_back({node, "is placed on devices, and nothing says where a new node goes", true});
   return found;

@@ -44,6 +44,17 @@ class OnnxChanged : public OnnxFixture {
   std::string refusals_;
 };
 
+TEST_F(OnnxChanged, ACastToBooleansNeverComesToFollowOneThatTruncates) {
+  const auto after = [this](std::string_view first_type) {
+    return TextAfter(Cat("graph (x: i32[3]) opset 17 { y = Cast(Neg(Neg(Cast(x, to: ", first_type,
+                         "))), to: BOOL) return y }"),
+                     kCancel);
+  };
+  EXPECT_THAT(after("I8"), HasSubstr("Neg"));
+  EXPECT_THAT(refusals_, HasSubstr("keeps apart two Casts"));
+  EXPECT_THAT(after("I64"), Not(HasSubstr("Neg")));
+}
+
 TEST_F(OnnxChanged, AnInnerValueDeclaresOnlyWhatInferenceConfirms) {
   const std::string text = TextAfter(R"(graph (x: f32[n, 3], z: f32[m, 3]) opset 17 {
     stale: f32[1, 3] = Abs(x)
