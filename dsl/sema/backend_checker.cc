@@ -14,6 +14,8 @@ class BackendChecker {
   void CheckOpset(const Syntax& syntax) {
     if (backend_.version != 0) return library_.Error(syntax, "a back end has one `opset`");
     const Dialect& dialect = *context_.target;
+    if (library_.dialects_with_lost_options.contains(&dialect))
+      return library_.diagnostics.CountConsequence();
     if (dialect.newest == 0)
       return library_.Error(syntax, "the dialect `", dialect.name, "` has no opsets");
     const Datum version = LiteralValue(syntax[0], library_.diagnostics);
@@ -33,7 +35,7 @@ class BackendChecker {
       const size_t errors = library_.diagnostics.count();
       Backend::Allowance allowance = alternative.tag == Tag::kName ? InAnyForm(alternative, clauses)
                                                                    : Matching(alternative, clauses);
-      if (library_.diagnostics.count() > errors) return;
+      if (library_.diagnostics.count() > errors) continue;
       allowance.span = alternative.span;
       backend_.allowances.push_back(std::move(allowance));
     }
@@ -137,6 +139,7 @@ class BackendChecker {
 
 void CheckBackend(Library& library, TransformChecker& transforms, const Syntax& syntax,
                   Context context, Backend& backend) {
+  if (context.unit->lacks_target) return library.diagnostics.CountConsequence();
   if (context.target == nullptr)
     return library.Error(syntax[0],
                          "a back end is for some dialects, so its file's `target` cannot be `any`");

@@ -45,9 +45,9 @@ void DialectChecker::DeclareBlock(const Syntax& syntax, const Unit& unit) {
   // A built-in dialect may be spread over several files.
   if (syntax.text().starts_with("extend")) {
     const Dialect* extended = library_.NeedDialect(syntax[0], unit);
-    if (extended != nullptr)
-      blocks_.push_back(
-          {&syntax, &unit, std::ranges::find(blocks_, extended, &Block::dialect)->dialect});
+    if (extended == nullptr) return library_.LoseNamesIn(syntax);
+    blocks_.push_back(
+        {&syntax, &unit, std::ranges::find(blocks_, extended, &Block::dialect)->dialect});
     return;
   }
   const auto earlier = std::ranges::find_if(blocks_, [&](const Block& block) {
@@ -55,6 +55,7 @@ void DialectChecker::DeclareBlock(const Syntax& syntax, const Unit& unit) {
            block.syntax->text().starts_with("dialect");
   });
   if (earlier != blocks_.end() && !unit.built_in) {
+    library_.LoseNamesIn(syntax);
     return library_.Error(syntax[0], "the dialect `", syntax[0].text(),
                           "` is already declared, at ", (*earlier->syntax)[0].span.Location());
   }
@@ -63,9 +64,12 @@ void DialectChecker::DeclareBlock(const Syntax& syntax, const Unit& unit) {
                          : library_.program.catalog.AddDialect(std::string(syntax[0].text()));
   library_.AddDialect(dialect, unit.built_in);
   blocks_.push_back({&syntax, &unit, &dialect});
+  const size_t errors = library_.diagnostics.count();
   if (const Syntax* options = syntax.Find(Tag::kOptions)) {
     for (const Syntax& option : options->children) CheckOption(option, dialect);
   }
+  if (library_.diagnostics.count() > errors || (syntax.size() > 1 && syntax[1].tag == Tag::kBroken))
+    library_.dialects_with_lost_options.insert(&dialect);
   if (dialect.doc.empty() || syntax.Find(Tag::kOptions) != nullptr)
     dialect.doc = DocComment(syntax);
 }
@@ -94,14 +98,15 @@ void DialectChecker::CheckOption(const Syntax& option, Dialect& dialect) {
     (option[0].text() == "newest" ? dialect.newest : dialect.oldest_target) =
         static_cast<int>(value.as_int());
   } else {
-    library_.Unknown(option[0], "option",
-                     std::vector<std::string_view>{"domain", "newest", "oldest_target",
-                                                   "calls_by_name", "wide_indices"});
+    library_.Misspelt(option[0], "option",
+                      std::vector<std::string_view>{"domain", "newest", "oldest_target",
+                                                    "calls_by_name", "wide_indices"});
   }
 }
 
 void DialectChecker::DeclareEnum(const Syntax& syntax, Dialect& dialect) {
   if (std::ranges::count(dialect.enums, syntax[0].text(), &EnumDef::name) > 0) {
+    library_.LoseNamesIn(syntax);
     return library_.Error(syntax[0], "the enum `", syntax[0].text(), "` is declared twice");
   }
   EnumDef& choices = dialect.enums.emplace_back(EnumDef{std::string(syntax[0].text())});
@@ -111,7 +116,7 @@ void DialectChecker::DeclareEnum(const Syntax& syntax, Dialect& dialect) {
       library_.Error(value[0], "an enum value is in UPPER_CASE, and is not an element type");
     choices.values.emplace_back(name);
     const OpDef* activation = value.size() > 1 ? dialect.FindOp(value[1].text()) : nullptr;
-    if (value.size() > 1 && activation == nullptr)
+    if (value.size() > 1 && activation == nullptr && !library_.IsLost(value[1]))
       library_.Error(value[1], dialect.name, " has no operator `", value[1].text(), '`');
     choices.activations.push_back(activation);
   }
@@ -135,8 +140,10 @@ void DialectChecker::Declare() {
     const std::string name(syntax[0].text());
     if (block.dialect->FindOp(name) != nullptr)
       return library_.Error(syntax[0], "the operator `", name, "` is declared twice");
-    if (!IsOperatorName(name))
+    if (!IsOperatorName(name)) {
+      library_.LoseNamesIn(syntax);
       return library_.Error(syntax[0], "an operator's name starts with a capital letter");
+    }
     ops_.push_back({&syntax,
                     {block.unit, block.dialect},
                     &library_.program.catalog.AddOp(*block.dialect, name)});
@@ -148,17 +155,25 @@ void DialectChecker::Declare() {
       library_.Error(syntax[0], '`', syntax[0].text(), "` is declared twice");
   });
   for_each(Tag::kOps, [&](const Syntax& syntax, const Block& block) {
+    const size_t errors = library_.diagnostics.count();
     library_.AddOpSet(*block.dialect, syntax[0].text(),
                       library_.OpsOf(syntax, {block.unit, block.dialect}));
+    if (library_.diagnostics.count() > errors) library_.LoseNamesIn(syntax);
   });
   for (const Declared& declared : ops_) {
     Dialect& dialect = *std::ranges::find(blocks_, declared.op->dialect, &Block::dialect)->dialect;
+    const size_t errors = library_.diagnostics.count();
     DeclareOp(library_, *declared.syntax, sets[&dialect], dialect, *declared.op);
+    if (library_.diagnostics.count() > errors) library_.faulty_ops.insert(declared.op);
   }
 }
 
 void DialectChecker::CheckExpressions() {
-  for (const Declared& declared : ops_) CheckExpressions(declared);
+  for (const Declared& declared : ops_) {
+    const size_t errors = library_.diagnostics.count();
+    CheckExpressions(declared);
+    if (library_.diagnostics.count() > errors) library_.faulty_ops.insert(declared.op);
+  }
 }
 
 void DialectChecker::CheckExpressions(const Declared& declared) {
@@ -177,14 +192,13 @@ void DialectChecker::CheckExpressions(const Declared& declared) {
   const auto default_of = [&](const Syntax& syntax, const ArgDef& arg) {
     const size_t errors = library_.diagnostics.count();
     Expr* expr = typed(syntax, TypeOfArg(arg) | types::kNone);
-    if (library_.diagnostics.count() > errors) return expr;
+    if (library_.diagnostics.count() > errors)
+      return &library_.NewExpr(LiteralExpr{Datum::Unknown("an error")}, syntax.span);
     auto* literal = expr->As<LiteralExpr>();
     if (literal == nullptr || literal->value.is_unknown()) return expr;
     const absl::StatusOr<Datum> held = CoerceArg(arg, literal->value);
-    if (held.ok())
-      literal->value = *held;
-    else
-      library_.Error(syntax, held.status().message());
+    literal->value = held.value_or(Datum::Unknown("an error"));
+    if (!held.ok()) library_.Error(syntax, held.status().message());
     return expr;
   };
   for (int i = 0; i < op.args.size(); ++i) {

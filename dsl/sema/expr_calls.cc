@@ -112,7 +112,8 @@ Typed ExprChecker::CheckWrap(const Syntax& syntax) {
     return Error(syntax,
                  "`wrap` stands for a rule's whole match, so `=> wrap(…)` must be the "
                  "rule's only replacement");
-  if (context_.target != nullptr && !context_.target->calls_by_name)
+  if (context_.target != nullptr && !context_.target->calls_by_name &&
+      !library_.dialects_with_lost_options.contains(context_.target))
     return Error(syntax[0], "`wrap` needs a target that calls functions by name, and `",
                  context_.target->name, "` does not");
   if (syntax.size() < 2 || syntax[1].tag != Tag::kString)
@@ -165,8 +166,11 @@ const Library::CheckedFunction* ExprChecker::CheckFunction(const Definition& def
                                                            const Syntax& use) {
   const Context context = definition.ContextFor(context_.target);
   const std::pair key(&definition, context.target);
-  if (const auto done = library_.functions.find(key); done != library_.functions.end())
+  if (const auto done = library_.functions.find(key); done != library_.functions.end()) {
+    if (done->second.is_faulty) library_.diagnostics.CountConsequence();
     return &done->second;
+  }
+  const size_t errors = library_.diagnostics.count();
   const Library::Expansion expansion(library_, definition, use);
   if (!expansion) return nullptr;
   Scope scope;
@@ -177,7 +181,8 @@ const Library::CheckedFunction* ExprChecker::CheckFunction(const Definition& def
   const Typed body = checker.Check((*definition.syntax)[2]);
   const DefinedFunction& function =
       library_.program.functions.emplace_back(DefinedFunction{body.expr, scope.frame_size()});
-  return &(library_.functions[key] = {&function, body.type, body.depth});
+  return &(library_.functions[key] = {&function, body.type, body.depth,
+                                      library_.diagnostics.count() > errors});
 }
 
 const Function* ExprChecker::CheckExtern(const Definition& definition) {

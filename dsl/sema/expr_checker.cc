@@ -133,8 +133,11 @@ Typed ExprChecker::CheckName(const Syntax& syntax) {
   if (name == "_") return Error(syntax, "`_` binds nothing, so it has no value");
   if (Datum constant = library_.FindConstant(name); !constant.is_none())
     return Literal(syntax, std::move(constant));
-  if (IsOperatorName(name)) candidates = library_.ConstantNames();
-  library_.Unknown(syntax, "name", candidates);
+  if (IsOperatorName(name)) {
+    library_.Unknown(syntax, "name", library_.ConstantNames());
+  } else {
+    library_.Misspelt(syntax, "name", candidates);
+  }
   return Failed(syntax);
 }
 

@@ -2,18 +2,14 @@
 
 #include <absl/strings/ascii.h>
 
+#include "dsl/syntax/item_bounds.h"
+
 namespace graft {
 namespace {
 
 constexpr size_t kMaxExpansions = 64;
 
-// The word after an item's keyword.
-std::string_view SecondWord(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(
-      std::min(text.size(), text.find_first_not_of(kSpace, text.find_first_of(kSpace))));
-  return text.substr(0, text.find_first_of(" \t\r\n({="));
-}
+std::string_view WithoutDialect(std::string_view name) { return name.substr(name.find('.') + 1); }
 
 }  // namespace
 
@@ -21,14 +17,31 @@ bool IsOperatorName(std::string_view name) { return absl::ascii_isupper(name[nam
 
 void Library::Unknown(const Syntax& at, std::string_view what,
                       std::span<const std::string_view> candidates) {
-  if (broken_names_.contains(at.text())) return;
+  if (IsLost(at, candidates)) return diagnostics.CountConsequence();
   if (const Definition* helper = FindPrivate(at)) {
     return Error(at, '`', at.text(),
                  "` is private to the built-in rules; copy it into your file from ",
                  (*helper->syntax)[0].span.Location(), " (`graft list ", at.text(), "` prints it)");
   }
-  const std::string_view bare = at.text().substr(at.text().find('.') + 1);
-  Error(at, "unknown ", what, " `", at.text(), '`', Suggestion(bare, candidates));
+  Misspelt(at, what, candidates);
+}
+
+void Library::Misspelt(const Syntax& at, std::string_view what,
+                       std::span<const std::string_view> candidates) {
+  Error(at, "unknown ", what, " `", at.text(), '`',
+        Suggestion(WithoutDialect(at.text()), candidates));
+}
+
+void Library::LoseNamesIn(const Syntax& broken) {
+  for (const std::string_view name : NamesDeclaredIn(broken.text())) lost_names_.insert(name);
+}
+
+bool Library::IsLost(const Syntax& name, std::span<const std::string_view> candidates) const {
+  const std::string_view bare = WithoutDialect(name.text());
+  if (lost_names_.contains(bare)) return true;
+  const auto unit = std::ranges::find(units, name.span.file, &Unit::file);
+  return unit != units.end() && unit->lacks_names &&
+         NearestName(bare, candidates, /*max_edits=*/1).empty();
 }
 
 Library::Library(const Program& loaded, Program& program, Diagnostics& diagnostics)
@@ -83,6 +96,14 @@ void Library::AddOpSet(const Dialect& dialect, std::string_view name,
 }
 
 Library::Ops Library::NeedOps(const Syntax& name, Context context) {
+  Ops found = FindOps(name, context);
+  const auto is_faulty = [this](const OpDef* op) { return faulty_ops.contains(op); };
+  if (!faulty_ops.empty() && std::ranges::any_of(found.ops, is_faulty))
+    diagnostics.CountConsequence();
+  return found;
+}
+
+Library::Ops Library::FindOps(const Syntax& name, Context context) {
   std::string_view text = name.text();
   const Dialect* dialect = context.target;
   std::vector<std::string_view> candidates;
@@ -97,14 +118,20 @@ Library::Ops Library::NeedOps(const Syntax& name, Context context) {
     const Expansion expansion(*this, *own, name);
     return expansion ? Ops{OpsOf(*own->syntax, own->ContextFor(context.target)), true} : Ops();
   }
+  if (dialect == nullptr && IsLost(name)) {
+    diagnostics.CountConsequence();
+    return {.is_lost = true};
+  }
   if (dialect == nullptr) {
     Error(name, '`', text, "` belongs to no dialect here; write `dialect.", text,
           "`, or give the file a `target`");
     return {};
   }
   if (const OpDef* op = dialect->FindOp(text)) return {{op}};
-  if (const auto set = op_sets_.find({dialect, text}); set != op_sets_.end())
+  if (const auto set = op_sets_.find({dialect, text}); set != op_sets_.end()) {
+    if (lost_names_.contains(text)) diagnostics.CountConsequence();  // It lacks a member.
     return {set->second, true};
+  }
 
   candidates = Names(context, {Tag::kOps, Tag::kPattern});
   for (const auto& entry : op_sets_) {
@@ -113,7 +140,7 @@ Library::Ops Library::NeedOps(const Syntax& name, Context context) {
   std::ranges::sort(candidates);
   for (const OpDef* op : dialect->ops) candidates.push_back(op->name);
   Unknown(name, Cat(dialect->name, " operator"), candidates);
-  return {};
+  return {.is_lost = IsLost(name, candidates)};
 }
 
 std::vector<const OpDef*> Library::OpsOf(const Syntax& item, Context context) {
@@ -167,7 +194,6 @@ void Library::CollectDefinitions() {
                             Tag::kExtern,   Tag::kOps,     Tag::kBackend};
   for (const Unit& unit : units) {
     for (const Syntax& item : unit.items()) {
-      if (item.tag == Tag::kBroken) broken_names_.insert(SecondWord(item.text()));
       if (std::ranges::count(kNamed, item.tag) == 0) continue;
       const Definition& added = definitions_.emplace_back(
           Definition{&item, &unit, static_cast<int>(definitions_.size())});

@@ -28,6 +28,9 @@ struct Unit {
   // The list holds just null for `target any`, and is empty for a file without a `target`.
   std::vector<const Dialect*> targets;
   std::vector<std::string_view> idle_targets;  // The file names these, but this run skips them.
+  // An import or a target has an error, so the file may use names that nothing here defines.
+  bool lacks_names = false;
+  bool lacks_target = false;  // It is checked for any target, since its own are not known.
 
   std::span<const Syntax> items() const { return tree->root.children; }
   // Returns whether the file's names are defined for `target`.
@@ -85,10 +88,23 @@ class Library {
   void Error(const Syntax& at, const Parts&... parts) {
     diagnostics.Error(at.span, parts...);
   }
-  // Reports that `at` names no `what`, or a private helper, unless an item of that name failed to
-  // parse.
+  // Reports that `at` names no `what`, or a private helper, unless the name is lost.
   void Unknown(const Syntax& at, std::string_view what,
                std::span<const std::string_view> candidates);
+  // Reports that `at` names no `what`, which is of a kind that no item can define.
+  void Misspelt(const Syntax& at, std::string_view what,
+                std::span<const std::string_view> candidates);
+
+  // ---- Errors that were reported elsewhere. Each use of what they spoil counts as a consequence.
+
+  // Notes that what `broken` was meant to declare is missing.
+  void LoseNamesIn(const Syntax& broken);
+  // Returns whether an error elsewhere may be why nothing has this name. Where whole files are
+  // missing, any name may be lost but one that is a slip away from one of the `candidates`.
+  bool IsLost(const Syntax& name, std::span<const std::string_view> candidates = {}) const;
+  // These have an error in their declarations, or use what has.
+  absl::flat_hash_set<const OpDef*> faulty_ops;
+  absl::flat_hash_set<const Dialect*> dialects_with_lost_options;
 
   template <typename Form>
   Expr& NewExpr(Form form, Span span) {
@@ -111,6 +127,7 @@ class Library {
   struct Ops {
     std::vector<const OpDef*> ops;
     bool is_set = false;
+    bool is_lost = false;  // The name may be that of anything, a `pattern` included.
   };
   Ops NeedOps(const Syntax& name, Context context);
   // Returns the operators that an `ops` item lists.
@@ -149,6 +166,7 @@ class Library {
     const DefinedFunction* function;
     StaticType result;
     int depth;  // How deep its expression nests, counting the functions that it calls.
+    bool is_faulty = false;
   };
   absl::flat_hash_map<std::pair<const Definition*, const Dialect*>, CheckedFunction> functions;
 
@@ -160,6 +178,7 @@ class Library {
  private:
   // Returns the private helper that `name` would stand for in a built-in file, or null.
   const Definition* FindPrivate(const Syntax& name) const;
+  Ops FindOps(const Syntax& name, Context context);
   bool InSight(const Definition& definition, Context context) const;
   bool Clash(const Definition& a, const Definition& b) const;
 
@@ -168,7 +187,7 @@ class Library {
       op_sets_;
   std::deque<Definition> definitions_;
   absl::flat_hash_map<std::string_view, std::vector<const Definition*>> by_name_;
-  absl::flat_hash_set<std::string_view> broken_names_;
+  absl::flat_hash_set<std::string_view> lost_names_;
   std::vector<const Definition*> expanding_;
 };
 

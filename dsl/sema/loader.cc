@@ -6,6 +6,7 @@
 #include "dsl/sema/dialect_checker.h"
 #include "dsl/sema/expr_checker.h"
 #include "dsl/sema/pattern_checker.h"
+#include "dsl/sema/targets.h"
 #include "dsl/sema/transform_checker.h"
 #include "dsl/sema/unit_reader.h"
 #include "engine/eval/declaration_interpreter.h"
@@ -13,41 +14,6 @@
 
 namespace graft {
 namespace {
-
-// False if the file's rules cannot be checked.
-bool ResolveTargets(Library& library, Unit& unit) {
-  const size_t errors = library.diagnostics.count();
-  bool has_target = false;
-  for (const Syntax& item : unit.items()) {
-    has_target |= item.tag == Tag::kBroken && item.text().starts_with("target");
-    const bool needs_target = item.tag == Tag::kRule || item.tag == Tag::kPass ||
-                              item.tag == Tag::kGroup || item.tag == Tag::kPipeline ||
-                              item.tag == Tag::kTest || item.tag == Tag::kBackend;
-    if (needs_target && !has_target) {
-      library.Error(item,
-                    "a `target` line must come first, naming the dialects that the rules are for, "
-                    "as in `target onnx`");
-      return false;
-    }
-    if (item.tag != Tag::kTarget) continue;
-    if (std::exchange(has_target, true))
-      library.Error(item, "a file has one `target` line; list the dialects with commas");
-    for (const Syntax& name : item.children) {
-      if (std::ranges::count(unit.idle_targets, name.text()) > 0) continue;
-      const bool any = name.text() == "any" && item.size() == 1;
-      const Dialect* dialect = any ? nullptr : library.NeedDialect(name, unit);
-      if (std::ranges::count(unit.targets, dialect) == 0) unit.targets.push_back(dialect);
-    }
-  }
-  return library.diagnostics.count() == errors && has_target == !unit.targets.empty();
-}
-
-// Whether an error in an item leaves so much undefined that checking on would only add noise.
-bool IsVital(const Syntax& item) {
-  return item.tag == Tag::kBroken &&
-         (item.text().starts_with("dialect") || item.text().starts_with("extend") ||
-          item.text().starts_with("import"));
-}
 
 // Definitions that nothing uses are checked too.
 void CheckDefinition(Library& library, TransformChecker& transforms, const Definition& definition,
@@ -64,8 +30,28 @@ void CheckDefinition(Library& library, TransformChecker& transforms, const Defin
     PatternChecker(library, context, scope, false).CheckDefinition(definition);
 }
 
+// Whether a graph has an operator whose declaration has an error or is lost, so that reading it
+// would only add false errors.
+bool NeedsFaultyOperator(Library& library, const Syntax& syntax, Context context) {
+  if (syntax.tag == Tag::kCall && syntax[0].tag == Tag::kName) {
+    const std::string_view name = syntax[0].text();
+    const size_t dot = name.find('.');
+    const Dialect* dialect = dot == std::string_view::npos
+                                 ? context.target
+                                 : library.catalog.FindDialect(name.substr(0, dot));
+    const OpDef* op = dialect != nullptr ? dialect->FindOp(name.substr(dot + 1)) : nullptr;
+    if (op == nullptr ? library.IsLost(syntax[0]) : library.faulty_ops.contains(op)) return true;
+    if (library.dialects_with_lost_options.contains(dialect)) return true;
+  }
+  return std::ranges::any_of(syntax.children, [&](const Syntax& child) {
+    return NeedsFaultyOperator(library, child, context);
+  });
+}
+
+// Adds the test, unless it has an error or uses what has.
 void LoadTest(Library& library, TransformChecker& transforms, const Syntax& syntax, Context context,
               const std::shared_ptr<const Program>& program, std::vector<TestCase>& tests) {
+  const size_t errors = library.diagnostics.count();
   TestCase test = {Unquoted(syntax[0], library.diagnostics), syntax[0].span, context.target};
   if (const Syntax* apply = syntax.Find(Tag::kPhase)) {
     test.apply = transforms.CheckMembers(*apply, context);
@@ -74,7 +60,10 @@ void LoadTest(Library& library, TransformChecker& transforms, const Syntax& synt
       if (definition.unit != context.unit || definition.tag() != Tag::kRule) continue;
       test.apply.push_back({transforms.Check(definition, context.target, syntax)});
     }
+    // What is broken may have been a rule.
+    if (context.unit->tree->root.Find(Tag::kBroken)) library.diagnostics.CountConsequence();
   }
+  if (!library.diagnostics.empty() && NeedsFaultyOperator(library, syntax, context)) return;
   const auto reader = [&](const Syntax* expected) -> std::function<Graph()> {
     const GraphSyntax source = {CatalogOf(program), context.target, syntax.Find(Tag::kGraph),
                                 expected};
@@ -88,23 +77,7 @@ void LoadTest(Library& library, TransformChecker& transforms, const Syntax& synt
   };
   test.graph = reader(nullptr);
   if (const Syntax* expected = syntax.Find(Tag::kBody)) test.expected = reader(expected);
-  tests.push_back(std::move(test));
-}
-
-// A test runs for each target of its file, or for those that it names itself.
-std::vector<const Dialect*> TargetsOfTest(Library& library, const Syntax& test, const Unit& unit) {
-  const Syntax* own = test.Find(Tag::kTarget);
-  if (own == nullptr && unit.targets[0] != nullptr) return unit.targets;
-  if (own == nullptr)
-    library.Error(test[0], "in a file for any target, a test starts with a `target` of its own");
-  std::vector<const Dialect*> targets;
-  for (size_t i = 0; own != nullptr && i < own->size(); ++i) {
-    const Dialect* dialect = library.NeedDialect((*own)[i], unit);
-    if (dialect != nullptr && !unit.Serves(dialect))
-      library.Error((*own)[i], "this is not one of the file's targets");
-    if (dialect != nullptr && unit.Serves(dialect)) targets.push_back(dialect);
-  }
-  return targets;
+  if (library.diagnostics.count() == errors) tests.push_back(std::move(test));
 }
 
 absl::StatusOr<Loaded> LoadFor(std::span<const std::string> needed, const LoadRequest& request,
@@ -114,15 +87,10 @@ absl::StatusOr<Loaded> LoadFor(std::span<const std::string> needed, const LoadRe
   program->registry = request.registry;
   Library library(*program, diagnostics);
   GRAFT_TRY(ReadUnits(request, needed, library));
-  for (const Unit& unit : library.units) {
-    if (std::ranges::any_of(unit.items(), IsVital)) return diagnostics.ToStatus();
-  }
 
   DialectChecker dialects(library);
   dialects.Declare();
-  bool has_targets = true;
-  for (Unit& unit : library.units) has_targets &= ResolveTargets(library, unit);
-  if (!has_targets) return diagnostics.ToStatus();
+  for (Unit& unit : library.units) ResolveTargets(library, unit);
   library.CollectDefinitions();
   dialects.CheckExpressions();
 
@@ -131,7 +99,6 @@ absl::StatusOr<Loaded> LoadFor(std::span<const std::string> needed, const LoadRe
     for (const Dialect* target : definition.unit->targets)
       CheckDefinition(library, transforms, definition, target);
   }
-  GRAFT_TRY(diagnostics.ToStatus());  // Reading a test's graph needs sound declarations.
 
   Loaded loaded = {program};
   for (const Unit& unit : library.units) {
@@ -143,14 +110,16 @@ absl::StatusOr<Loaded> LoadFor(std::span<const std::string> needed, const LoadRe
         LoadTest(library, transforms, item, {&unit, target}, program, loaded.tests);
     }
   }
-  GRAFT_TRY(diagnostics.ToStatus());
+  loaded.faulty = transforms.faulty();
+  std::erase_if(program->transforms,
+                [&](const Transform& transform) { return loaded.faulty.contains(&transform); });
   library.Finish();
   return loaded;
 }
 
 }  // namespace
 
-absl::StatusOr<Loaded> Load(const LoadRequest& request, Diagnostics& diagnostics) {
+absl::StatusOr<Loaded> LoadDespiteErrors(const LoadRequest& request, Diagnostics& diagnostics) {
   if (request.dialects.empty()) return LoadFor({}, request, diagnostics);
   // A file may use an enum value of a dialect that it does not name, and errors suggest all names.
   // A pipe can be read only once, so what has been read is kept.
@@ -162,7 +131,13 @@ absl::StatusOr<Loaded> Load(const LoadRequest& request, Diagnostics& diagnostics
   };
   Diagnostics ignored;
   absl::StatusOr<Loaded> loaded = LoadFor(request.dialects, remembering, ignored);
-  return loaded.ok() ? loaded : LoadFor({}, remembering, diagnostics);
+  return loaded.ok() && ignored.empty() ? loaded : LoadFor({}, remembering, diagnostics);
+}
+
+absl::StatusOr<Loaded> Load(const LoadRequest& request, Diagnostics& diagnostics) {
+  GRAFT_ASSIGN(Loaded loaded, LoadDespiteErrors(request, diagnostics));
+  GRAFT_TRY(diagnostics.ToStatus());
+  return loaded;
 }
 
 }  // namespace graft

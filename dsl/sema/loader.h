@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include <absl/container/flat_hash_set.h>
+
 #include "dsl/syntax/diagnostics.h"
 #include "engine/base/status.h"
 #include "engine/ir/graph.h"
@@ -42,9 +44,17 @@ struct TestCase {
 struct Loaded {
   std::shared_ptr<const Program> program;
   std::vector<TestCase> tests;
+  // The transforms that have an error, or use what has. They must not be run. They are left out of
+  // `program->transforms`, but not out of the lists of each kind, such as `program->rules`.
+  absl::flat_hash_set<const Transform*> faulty;
 };
 
 // Checks every file for each of its targets. The error's message repeats the diagnostics.
 absl::StatusOr<Loaded> Load(const LoadRequest& request, Diagnostics& diagnostics);
+
+// Like Load, but for tools: errors in the files only add diagnostics. The program then has all the
+// syntax trees (`parsed`) and dialects, and the transforms and tests that no error touches. Fails
+// only if one of `request.paths` cannot be read.
+absl::StatusOr<Loaded> LoadDespiteErrors(const LoadRequest& request, Diagnostics& diagnostics);
 
 }  // namespace graft

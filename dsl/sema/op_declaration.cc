@@ -37,6 +37,7 @@ class OpDeclarer {
       library_.Error(syntax_[0], "an operator has at most ", kMaxArgs, " operands and parameters");
       op_.args.resize(kMaxArgs);
       op_.num_operands = std::min(op_.num_operands, kMaxArgs);
+      op_.fused_arg = -1;
     }
     DeclareResults();
     for (const Syntax& child : syntax_.children) {
@@ -50,10 +51,13 @@ class OpDeclarer {
     if (op_.FindArg(arg.name) >= 0) library_.Error(syntax[0], '`', arg.name, "` is declared twice");
     arg.optional = HasSymbol(syntax, "?") || syntax.Find(Tag::kDefault) != nullptr;
     arg.variadic = HasSymbol(syntax, "...");
-    if (arg.variadic && (!is_operand || &syntax != &syntax_[1].children.back()))
+    if (arg.variadic && (!is_operand || &syntax != &syntax_[1].children.back())) {
       library_.Error(syntax, "only the last operand can be a list");
+      arg.variadic = false;
+    }
     arg.versions = Narrowed(library_, syntax);
     if (const Syntax* set = syntax.Find(Tag::kTypeSet)) arg.type_var = TypeVarFor((*set)[0]);
+    kind_is_unknown_ = false;
     if (const Syntax* kind = syntax.Find(Tag::kKind)) DeclareKind(*kind, arg);
     for (const Syntax& modifier : syntax.children) {
       if (modifier.tag == Tag::kModifier) DeclareModifier(modifier, is_operand, arg);
@@ -87,6 +91,7 @@ class OpDeclarer {
     }
     for (const EnumDef& choices : dialect_.enums) names.push_back(choices.name);
     library_.Unknown(syntax[0], "kind of parameter", names);
+    kind_is_unknown_ = true;
   }
 
   void DeclareModifier(const Syntax& modifier, bool is_operand, ArgDef& arg) {
@@ -97,6 +102,8 @@ class OpDeclarer {
     arg.moved |= name == "moved";
     if (name == "moved" && !is_operand) library_.Error(modifier, "`moved` marks an operand");
     if (name == "default") arg.old_default_before = VersionAt(library_, modifier[2]);
+    // The kind is missing if its name is unknown, which has been reported.
+    if ((name == "fused" || name == "attribute") && kind_is_unknown_) return;
     if (name == "fused") {
       if (is_operand || arg.enumeration == nullptr || !arg.optional || op_.fused_arg >= 0) {
         return library_.Error(
@@ -120,15 +127,19 @@ class OpDeclarer {
       op_.results.push_back({"result", results == nullptr ? -1 : TypeVarFor((*results)[0][0])});
       return;
     }
-    if (results->size() == 0)
+    if (results->size() == 0) {
       library_.Error(*results, "an operator has at least one result; it may be optional");
+      op_.results.push_back({"result", -1});
+    }
     for (const Syntax& result : results->children) {
       const Syntax* set = result.Find(Tag::kTypeSet);
       op_.results.push_back({std::string(result[0].text()),
                              set == nullptr ? -1 : TypeVarFor((*set)[0]), HasSymbol(result, "?"),
                              HasSymbol(result, "..."), Narrowed(library_, result)});
-      if (op_.results.back().variadic && &result != &results->children.back())
+      if (op_.results.back().variadic && &result != &results->children.back()) {
         library_.Error(result, "only the last result can be a list");
+        op_.results.back().variadic = false;
+      }
     }
   }
 
@@ -196,6 +207,7 @@ class OpDeclarer {
   Dialect& dialect_;
   OpDef& op_;
   int visits_ = 0;
+  bool kind_is_unknown_ = false;  // Of the argument that is being declared.
 };
 
 }  // namespace

@@ -38,6 +38,7 @@ Pattern* PatternChecker::LowerMatch(const Syntax& syntax, Place place) {
       continue;
     }
     const Library::Ops found = library_.NeedOps(name, place.context);
+    if (found.is_lost) return LowerLost(syntax, place);
     failed_ |= found.ops.empty();
     for (const OpDef* op : found.ops) call.ops.push_back({op, found.is_set});
   }
@@ -61,6 +62,16 @@ Pattern* PatternChecker::LowerMatch(const Syntax& syntax, Place place) {
   return WithNames(is_group ? LowerGroup(syntax, call, place)
                             : &library_.NewPattern(LowerCall(syntax, call, place), syntax.span),
                    place);
+}
+
+// Only the operators among the arguments can be checked.
+Pattern* PatternChecker::LowerLost(const Syntax& syntax, const Place& place) {
+  failed_ = uses_lost_name_ = true;
+  for (const Syntax& argument : syntax.children.back().children) {
+    const Syntax& value = argument.tag == Tag::kNamed ? argument[1] : argument;
+    if (value.tag == Tag::kMatch) Lower(value, place.Inside(1));
+  }
+  return &library_.NewPattern(AnyPattern{}, syntax.span);
 }
 
 Pattern* PatternChecker::LowerChain(const Syntax& syntax, Call& call, const Place& place) {

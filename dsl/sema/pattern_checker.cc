@@ -40,6 +40,7 @@ PatternChecker::Place PatternChecker::Place::Inside(int nodes) const {
 const Pattern* PatternChecker::CheckValue(const Syntax& syntax) {
   const Pattern* pattern = Lower(syntax, {.context = context_});
   BindNames(*pattern);
+  if (failed_) BindRemainingNames(syntax);
   return pattern;
 }
 

@@ -100,6 +100,7 @@ class PatternChecker {
   // Operators and their arguments: pattern_calls.cc.
   struct Call;
   Pattern* LowerMatch(const Syntax& syntax, Place place);
+  Pattern* LowerLost(const Syntax& syntax, const Place& place);
   Pattern* LowerChain(const Syntax& syntax, Call& call, const Place& place);
   Pattern* LowerGroup(const Syntax& syntax, Call& call, const Place& place);
   CallPattern LowerCall(const Syntax& syntax, Call& call, const Place& place);
@@ -111,6 +112,7 @@ class PatternChecker {
   Place::Name NameAt(const Syntax& name, const Place& place);
   static const Syntax* ArgumentFor(const Syntax& name, const Place& place);
   void BindNames(const Pattern& root);
+  void BindRemainingNames(const Syntax& syntax);
   void BindName(const Pattern& root, std::string_view name);
   bool AlwaysBinds(const Pattern& pattern, std::string_view name) const;
 
@@ -119,6 +121,7 @@ class PatternChecker {
   Scope& scope_;
   bool all_shared_;
   bool failed_ = false;
+  bool uses_lost_name_ = false;  // It may be that of a `pattern`, which can bind names to anything.
   int size_ = 0;
   int expansions_ = 0;
   std::vector<Occurrence> occurrences_;

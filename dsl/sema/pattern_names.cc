@@ -52,6 +52,16 @@ void PatternChecker::BindNames(const Pattern& root) {
   }
 }
 
+// The names in a piece that has an error may be anything, so that no use of them is another error.
+void PatternChecker::BindRemainingNames(const Syntax& syntax) {
+  for (const Syntax& child : syntax.children) BindRemainingNames(child);
+  if (syntax.tag != Tag::kVariable && syntax.tag != Tag::kAt) return;
+  const Syntax& name = syntax[0];
+  if (name.text() == "_" || IsOperatorName(name.text()) || scope_.Find(name.text()) != nullptr)
+    return;
+  scope_.Add({name.text(), name.span, scope_.NewSlot(), types::kAny, 0, /*names_node=*/true});
+}
+
 void PatternChecker::BindName(const Pattern& root, std::string_view name) {
   std::vector<Occurrence*> uses;
   for (Occurrence& occurrence : occurrences_) {
@@ -61,6 +71,7 @@ void PatternChecker::BindName(const Pattern& root, std::string_view name) {
   Variable variable = earlier != nullptr
                           ? *earlier
                           : Variable{name, uses[0]->name.span, scope_.NewSlot(), {0, 0}, INT_MAX};
+  variable.names_node |= uses_lost_name_;
   StaticType type = {0, 0};
   for (const Occurrence* use : uses) {
     type = type | use->type;
@@ -104,7 +115,7 @@ void PatternChecker::BindName(const Pattern& root, std::string_view name) {
   }
   if (type.Overlaps(types::kNode | types::kTensor)) type = type.Without(types::kValue);
   for (int level = 0; level < variable.list_depth; ++level) type = StaticType::ListOf(type);
-  variable.type = type;
+  variable.type = uses_lost_name_ ? types::kAny : type;
   scope_.Add(std::move(variable));
 }
 

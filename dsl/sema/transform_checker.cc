@@ -81,7 +81,7 @@ class RuleChecker {
       if (!value.is_none()) library_.Error(option, '`', name, "` takes no value");
       return;
     }
-    library_.Unknown(option[0], "option", names);
+    library_.Misspelt(option[0], "option", names);
   }
 
   void CheckReplacement(const Syntax& syntax) {
@@ -89,7 +89,7 @@ class RuleChecker {
     if (syntax.size() > 1) {
       const Syntax& name = syntax[0];
       const Variable* node = scope_.Find(name.text());
-      if (node == nullptr) return library_.Unknown(name, "node", scope_.Names());
+      if (node == nullptr) return library_.Misspelt(name, "node", scope_.Names());
       if (!node->names_node)
         return library_.Error(name, '`', name.text(), "` names no matched node; write `",
                               name.text(), " @ Op(…)` in the pattern");
@@ -165,32 +165,41 @@ const Transform* TransformChecker::Check(const Definition& definition, const Dia
                                          const Syntax& use) {
   const Context context = definition.ContextFor(target);
   const std::pair key(&definition, context.target);
-  if (const auto found = done_.find(key); found != done_.end()) return found->second;
+  if (const auto found = done_.find(key); found != done_.end()) {
+    if (faulty_.contains(found->second)) library_.diagnostics.CountConsequence();
+    return found->second;
+  }
   const Library::Expansion expansion(library_, definition, use);
   if (!expansion) return nullptr;
+  const size_t errors = library_.diagnostics.count();
+  const Transform* transform = Compile(definition, context);
+  if (library_.diagnostics.count() > errors) faulty_.insert(transform);
+  return done_[key] = transform;
+}
 
+const Transform* TransformChecker::Compile(const Definition& definition, Context context) {
   const Syntax& syntax = *definition.syntax;
   Program& program = library_.program;
   if (syntax.tag == Tag::kRule) {
     Rule& rule = Add(program.rules.emplace_back(), definition, context);
     RuleChecker(library_, context, rule).Check(syntax.children.subspan(1));
-    return done_[key] = &rule;
+    return &rule;
   }
   if (syntax.tag == Tag::kPass) {
     Pass& pass = Add(program.passes.emplace_back(), definition, context);
     CheckPass(syntax, context, pass);
-    return done_[key] = &pass;
+    return &pass;
   }
   if (syntax.tag == Tag::kGroup) {
     Group& group = Add(program.groups.emplace_back(), definition, context);
     group.members = CheckMembers(syntax[1], context);
-    return done_[key] = &group;
+    return &group;
   }
   if (syntax.tag == Tag::kBackend) {
     Backend& backend =
         Add(*program.backends.emplace_back(std::make_shared<Backend>()), definition, context);
     CheckBackend(library_, *this, syntax, context, backend);
-    return done_[key] = &backend;
+    return &backend;
   }
   Pipeline& pipeline = Add(program.pipelines.emplace_back(), definition, context);
   for (const Syntax& phase : syntax.children.subspan(1)) {
@@ -198,7 +207,7 @@ const Transform* TransformChecker::Check(const Definition& definition, const Dia
     if (const Syntax* cost = phase.Find(Tag::kName))
       pipeline.phases.back().costly = library_.NeedOps(*cost, context).ops;
   }
-  return done_[key] = &pipeline;
+  return &pipeline;
 }
 
 void TransformChecker::CheckPass(const Syntax& syntax, Context context, Pass& pass) {

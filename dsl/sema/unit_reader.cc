@@ -12,6 +12,12 @@ namespace fs = std::filesystem;
 
 constexpr int kMaxImportDepth = 100;
 
+// The keyword may be misspelt.
+bool IsBrokenImport(const Syntax& item) {
+  return item.tag == Tag::kBroken &&
+         (item.text().starts_with("import") || item.text().ends_with(".graft\""));
+}
+
 class UnitReader {
  public:
   UnitReader(const LoadRequest& request, Library& library) : request_(request), library_(library) {}
@@ -19,7 +25,17 @@ class UnitReader {
   Unit Parse(SourceFile file) {
     file.text = WithoutBom(file.text);
     const SourceFile& kept = library_.program.files.emplace_back(std::move(file));
-    return {&kept, std::make_shared<const SyntaxTree>(ParseRules(kept, library_.diagnostics))};
+    const size_t errors = library_.diagnostics.count();
+    Unit unit = {&kept, std::make_shared<const SyntaxTree>(ParseRules(kept, library_.diagnostics))};
+    if (library_.diagnostics.count() == errors) return unit;
+    unit.lacks_names = unit.items().empty();  // It is not text.
+    for (const Syntax& item : unit.items()) {
+      if (item.tag == Tag::kBroken) library_.LoseNamesIn(item);
+      for (const Syntax& member : item.children) {
+        if (member.tag == Tag::kBroken) library_.LoseNamesIn(member);
+      }
+    }
+    return unit;
   }
 
   void AddBuiltInFirst(NeededFile needed) {
@@ -50,14 +66,17 @@ class UnitReader {
     }
     Unit unit = Parse({path.string(), library_.program.texts.emplace_back(*std::move(text))});
     for (const Syntax& item : unit.items()) {
+      unit.lacks_names |= IsBrokenImport(item);
       if (item.tag != Tag::kImport) continue;
       const auto imported =
           Read((path.parent_path() / Unquoted(item[0], library_.diagnostics)).lexically_normal(),
                depth + 1);
       if (imported.ok()) {
         unit.visible.insert((*imported)->visible.begin(), (*imported)->visible.end());
+        unit.lacks_names |= (*imported)->lacks_names;
       } else {
         library_.Error(item, imported.status().message());
+        unit.lacks_names = true;
       }
     }
     entry->second = &library_.units.emplace_back(std::move(unit));

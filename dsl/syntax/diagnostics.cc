@@ -1,6 +1,7 @@
 #include "dsl/syntax/diagnostics.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include <absl/strings/ascii.h>
@@ -11,9 +12,10 @@
 namespace graft {
 namespace {
 
-constexpr size_t kMaxDiagnostics = 50;
+constexpr size_t kMaxDiagnostics = 1000;
 constexpr size_t kMaxMessage = 1000;
 constexpr char kPayload[] = "graft/diagnostics";
+constexpr std::string_view kDidYouMean = "; did you mean `";
 
 // Insertions, deletions, changes and swaps of neighbours, whatever the case.
 size_t EditDistance(std::string_view a, std::string_view b) {
@@ -34,6 +36,14 @@ size_t EditDistance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+// Returns the name in the Suggestion that ends `message`, or "".
+std::string_view SuggestedIn(std::string_view message) {
+  const size_t at = message.rfind(kDidYouMean);
+  if (at == std::string_view::npos) return {};
+  message.remove_prefix(at + kDidYouMean.size());
+  return message.substr(0, message.find('`'));
+}
+
 }  // namespace
 
 std::string Diagnostic::ToString() const {
@@ -43,19 +53,18 @@ std::string Diagnostic::ToString() const {
 void Diagnostics::Add(Span span, const std::string& message) {
   ++count_;
   if (list_.size() >= kMaxDiagnostics) return;
-  Diagnostic diagnostic = {span.file->path, span.line(), span.column(),
-                           Printable(message.substr(0, kMaxMessage)), Excerpt(span)};
-  const std::string text = diagnostic.ToString();
-  if (std::ranges::count(list_, text, &Diagnostic::ToString) == 0)
-    list_.push_back(std::move(diagnostic));
+  if (!seen_.emplace(span.file->path, span.begin, message).second) return;
+  list_.push_back({span.file->path, span.line(), span.column(),
+                   Printable(message.substr(0, kMaxMessage)), Excerpt(span), span.begin, span.end,
+                   std::string(SuggestedIn(message))});
 }
 
 std::vector<Diagnostic> Diagnostics::Sorted() const {
+  std::map<std::string_view, size_t> order;
+  for (const Diagnostic& each : list_) order.emplace(each.path, order.size());
   std::vector<Diagnostic> sorted = list_;
-  std::ranges::stable_sort(sorted, {}, [this](const Diagnostic& d) {
-    return std::tuple(std::ranges::find(list_, d.path, &Diagnostic::path) - list_.begin(), d.line,
-                      d.column);
-  });
+  std::ranges::stable_sort(
+      sorted, {}, [&order](const Diagnostic& d) { return std::pair(order.at(d.path), d.begin); });
   return sorted;
 }
 
@@ -71,10 +80,11 @@ absl::Status Diagnostics::ToStatus() const {
 
 bool HasDiagnostics(const absl::Status& status) { return status.GetPayload(kPayload).has_value(); }
 
-std::string Suggestion(std::string_view name, std::span<const std::string_view> candidates) {
+std::string_view NearestName(std::string_view name, std::span<const std::string_view> candidates,
+                             size_t max_edits) {
   constexpr size_t kMaxName = 200;
   std::string_view best;
-  size_t limit = name.size() > kMaxName ? 0 : (name.size() + 1) / 3 + 1;
+  size_t limit = name.size() > kMaxName ? 0 : std::min((name.size() + 1) / 3, max_edits) + 1;
   for (const std::string_view candidate : candidates) {
     if (candidate == name || candidate.size() >= name.size() + limit ||
         name.size() >= candidate.size() + limit)
@@ -84,7 +94,12 @@ std::string Suggestion(std::string_view name, std::span<const std::string_view> 
       limit = distance;
     }
   }
-  return best.empty() ? "" : Cat("; did you mean `", best, "`?");
+  return best;
+}
+
+std::string Suggestion(std::string_view name, std::span<const std::string_view> candidates) {
+  const std::string_view best = NearestName(name, candidates);
+  return best.empty() ? "" : Cat(kDidYouMean, best, "`?");
 }
 
 }  // namespace graft

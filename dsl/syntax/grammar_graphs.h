@@ -65,8 +65,7 @@ struct Function : Make<Tag::kGraph, Word<"function">,
                        Need<OpaqueOp, "expected `\"domain\".\"name\"`">, Signature> {};
 
 struct GraphFile
-    : seq<Skip, Recover<seq<Need<Target, "expected `target` and a dialect">,
-                            Need<Graph, "expected `graph (`">, star<Function>,
-                            Need<eof, "expected `function` or the end of the file">>>> {};
+    : seq<Skip, Need<Target, "expected `target` and a dialect">, Need<Graph, "expected `graph (`">,
+          star<Function>, Need<eof, "expected `function` or the end of the file">> {};
 
 }  // namespace graft::grammar

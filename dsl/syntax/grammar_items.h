@@ -63,11 +63,16 @@ struct Op : Make<Tag::kOp, Word<"op">, NeedName, OpenParen,
 struct Enum : Make<Tag::kEnum, Word<"enum">, NeedName, OpenBrace,
                    Commas<Make<Tag::kNamed, Name, opt<Mark<"=>">, NeedName>>>,
                    Need<Mark<"}">, "expected `,` or `}`">> {};
+struct Member
+    : Need<sor<Op, Types, Enum, Ops>, "expected `op`, `ops`, `enum`, `types`, a trait or `}`"> {};
+struct DialectEnd
+    : sor<Mark<"}">,
+          seq<eof, Recover<Part::kMember, Fail<"expected `}` at the end of the dialect">>>> {};
 struct Dialect
     : Make<Tag::kDialect,
-           sor<seq<Word<"dialect">, NeedName, opt<Options>>, seq<Word<"extend">, NeedName>>,
-           OpenBrace, star<sor<Op, Types, Enum, Ops>>,
-           Need<Mark<"}">, "expected `op`, `ops`, `enum`, `types`, a trait or `}`">> {};
+           sor<seq<Word<"dialect">, NeedName, Recover<Part::kDialectHead, opt<Options>, OpenBrace>>,
+               seq<Word<"extend">, NeedName, Recover<Part::kDialectHead, OpenBrace>>>,
+           until<DialectEnd, Recover<Part::kMember, Member>>> {};
 
 // ---- Rules.
 
@@ -89,7 +94,7 @@ struct Rule : Make<Tag::kRule, Word<"rule">, NeedName, opt<Options>, OpenBrace, 
 
 struct Query : Make<Tag::kQuery, NeedPattern, star<RuleClause>, star<Replace>,
                     Need<eof, "expected `where`, `let` or `also`">> {};
-struct QueryText : seq<Skip, Recover<Query>> {};
+struct QueryText : seq<Skip, Query> {};
 
 struct Parameters : Make<Tag::kParameters, OpenParen, Commas<Name>, CloseParen> {};
 struct PatternItem
@@ -150,6 +155,6 @@ struct FileItem
                FunctionItem, Extern, Ops, Group, Pipeline, PassItem, Dialect, BackendItem>,
            "expected `rule`, `pattern`, `fn`, `ops`, `group`, `pipeline`, `test`, "
            "`dialect`, `backend`, `import` or `target`"> {};
-struct RuleFile : seq<Skip, until<eof, Recover<FileItem>>> {};
+struct RuleFile : seq<Skip, until<eof, Recover<Part::kItem, FileItem>>> {};
 
 }  // namespace graft::grammar

@@ -11,6 +11,7 @@
 
 #include <tao/pegtl.hpp>
 
+#include "dsl/syntax/item_bounds.h"
 #include "dsl/syntax/syntax.h"
 
 namespace graft::grammar {
@@ -50,10 +51,10 @@ template <typename Rule>
 struct Nested : seq<Rule> {
   static constexpr bool kNests = true;
 };
-// An item, after an error in which the parser goes on.
-template <typename Rule>
-struct Recover : seq<Rule> {
-  static constexpr bool kRecovers = true;
+// A part of a rule file, after an error in which the parser goes on.
+template <Part P, typename... Rules>
+struct Recover : seq<Rules...> {
+  static constexpr Part kRecovers = P;
 };
 
 template <typename Rule, Text Message>

@@ -1,4 +1,5 @@
 // Runs the grammars, building the syntax tree and turning failures into diagnostics.
+#include <optional>
 #include <vector>
 
 #include <absl/strings/ascii.h>
@@ -14,6 +15,8 @@ using Input = peg::memory_input<peg::tracking_mode::lazy, peg::eol::lf, const ch
 struct SyntaxError {
   const char* at;
   const char* message;
+
+  bool expects() const { return std::string_view(message).starts_with("expected"); }
 };
 
 class TreeBuilder {
@@ -43,19 +46,43 @@ class TreeBuilder {
     stack_.push_back({tag, SpanOf(begin, end), {children, count}});
   }
 
-  // Reports the error in the item that starts at `begin`, and returns where the next one does.
-  const char* Recover(const SyntaxError& error, size_t height, const char* begin) {
-    const std::string_view found = TokenAt(error.at);
-    const bool says_found = std::string_view(error.message).starts_with("expected");
-    diagnostics_.Error(SpanOf(error.at, error.at + found.size()), error.message,
-                       !says_found     ? ""
-                       : found.empty() ? Cat(", but the ", noun_, " ends")
-                                       : Cat(", found `", found, '`'));
-    const char* next = NextItem(std::max(begin + 1, error.at));
+  // Returns where the items of the file lie, or null if the first error is to end the parsing.
+  const ItemBounds* bounds() const { return bounds_ ? &*bounds_ : nullptr; }
+  // Forgets all that was parsed. From then on, errors are recovered from.
+  void StartAgain() {
+    Drop(0);
     depth = 0;
+    bounds_.emplace(file_.text);
+  }
+
+  void Report(const SyntaxError& error) {
+    const std::string_view found = TokenAt(error.at);
+    diagnostics_.Error(SpanOf(error.at, error.at + found.size()), error.message,
+                       !error.expects() ? ""
+                       : found.empty()  ? Cat(", but the ", noun_, " ends")
+                                        : Cat(", found `", found, '`'));
+  }
+
+  // Reports the error in the part from `begin` to `limit`, and returns where to go on.
+  const char* Recover(const SyntaxError& error, Part part, size_t height, const char* begin,
+                      const char* limit) {
+    if (error.at == limit && limit == resumed_at_) {
+      // What was skipped may have held what is missing.
+    } else if (error.at == limit && limit != end() && error.expects()) {
+      // The fault is in this part, and the next may be sound.
+      const char* cut = bounds_->EndOfTokenBefore(limit);
+      diagnostics_.Error(SpanOf(cut, cut), error.message, ", before the next `", TokenAt(limit),
+                         '`');
+    } else {
+      Report(error);
+    }
+    resumed_at_ = bounds_->Resume(part, begin, error.at, limit);
+    depth = 0;
+    if (error.at == begin && begin != limit && height > 0 && Continues(stack_[height - 1], begin))
+      begin = stack_[--height].text().data();
     Drop(height);
-    Reduce(Tag::kBroken, height, begin, next);
-    return next;
+    Reduce(Tag::kBroken, height, begin, std::max(begin, bounds_->EndOfTokenBefore(resumed_at_)));
+    return resumed_at_;
   }
 
   SyntaxTree Finish() {
@@ -72,6 +99,13 @@ class TreeBuilder {
             static_cast<uint32_t>(end - file_.text.data())};
   }
 
+  // Whether the stray text at `at` is the rest of `item`, which an error has cut short.
+  bool Continues(const Syntax& item, const char* at) const {
+    constexpr Tag kOpenEnded[] = {Tag::kFunction, Tag::kPattern, Tag::kOps, Tag::kOp, Tag::kTypes};
+    return std::ranges::count(kOpenEnded, item.tag) > 0 && !item.text().ends_with('}') &&
+           bounds_->HangsFrom(item.text().data(), at);
+  }
+
   std::string_view TokenAt(const char* at) const {
     constexpr size_t kMaxShown = 40;
     const std::string_view rest = std::string_view(at, end()).substr(0, kMaxShown);
@@ -82,17 +116,6 @@ class TreeBuilder {
     return rest.substr(0, rest.starts_with("=>") ? 2 : std::max<size_t>(word, 1));
   }
 
-  // Items start at the left margin.
-  const char* NextItem(const char* from) const {
-    static constexpr std::string_view kStarts[] = {
-        "rule", "pattern", "fn",      "extern", "ops",     "group", "pipeline",
-        "pass", "test",    "dialect", "import", "backend", "extend"};
-    for (const char* at = std::min(from, end()); at < end(); ++at) {
-      if (at[-1] == '\n' && std::ranges::count(kStarts, TokenAt(at)) > 0) return at;
-    }
-    return end();
-  }
-
   const SourceFile& file_;
   const char* noun_;
   Diagnostics& diagnostics_;
@@ -101,6 +124,8 @@ class TreeBuilder {
   std::vector<Syntax> stack_;
   const char* skipped_from_ = nullptr;
   const char* skipped_to_ = nullptr;
+  std::optional<ItemBounds> bounds_;
+  const char* resumed_at_ = nullptr;
 };
 
 template <typename Rule>
@@ -135,12 +160,16 @@ struct Build<Special> : peg::maybe_nothing {
       --tree.depth;
       return matched;
     } else if constexpr (Recovering<Rule>) {
+      if (tree.bounds() == nullptr) return run();
+      Input part(begin, tree.bounds()->Limit(Rule::kRecovers, begin, in.end()), "");
       try {
-        return run();
+        if (!peg::match<Rule, A, peg::rewind_mode::required, Action, Control>(part, tree))
+          return false;
+        in.bump(part.current() - begin);
       } catch (const SyntaxError& error) {
-        in.bump(tree.Recover(error, height, begin) - in.current());
-        return true;
+        in.bump(tree.Recover(error, Rule::kRecovers, height, begin, part.end()) - begin);
       }
+      return true;
     } else if constexpr (Tagged<Rule>) {
       const bool matched = run();
       if (!matched || A == peg::apply_mode::nothing) {
@@ -165,6 +194,23 @@ bool HasLoneCarriageReturn(std::string_view text) {
   return false;
 }
 
+// The bounds of items are a guess, so they are used only for a file that does not parse without.
+template <typename Grammar>
+void Run(std::string_view text, TreeBuilder& tree) {
+  try {
+    Input in(text.data(), text.size(), "");
+    peg::parse<Grammar, Build>(in, tree);
+  } catch (const SyntaxError& error) {
+    if (std::same_as<Grammar, grammar::RuleFile> && tree.bounds() == nullptr) {
+      tree.StartAgain();
+      return Run<Grammar>(text, tree);
+    }
+    tree.Report(error);
+    tree.Drop(0);
+    tree.Reduce(Tag::kBroken, 0, text.data(), text.data() + text.size());
+  }
+}
+
 template <typename Grammar>
 SyntaxTree Parse(const SourceFile& file, Diagnostics& diagnostics, const char* noun = "file") {
   TreeBuilder tree(file, noun, diagnostics);
@@ -177,8 +223,7 @@ SyntaxTree Parse(const SourceFile& file, Diagnostics& diagnostics, const char* n
     diagnostics.Error({&file},
                       "a line ends in a carriage return alone; save the file with LF or CRLF");
   } else {
-    Input in(file.text.data(), file.text.size(), "");
-    peg::parse<Grammar, Build>(in, tree);
+    Run<Grammar>(file.text, tree);
   }
   return tree.Finish();
 }

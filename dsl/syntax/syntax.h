@@ -84,7 +84,7 @@ enum class Tag : uint8_t {
   kTensors,   // kName, kWhere
   kTest,      // kString, [kTarget], [kPhase], kGraph, [kBody]
   // Dialects.
-  kDialect,  // kName, [kOptions], members
+  kDialect,  // kName, [kOptions], members; a kBroken may stand for any but the name
   kEnum,     // kName, kNamed...
   kTypes,    // kName, [kSymbol], kTypeSet...
   kTypeSet,  // kName, kModifier...
@@ -137,7 +137,8 @@ struct SyntaxTree {
 // Expressions, patterns and subgraphs nest at most so deep, so later stages may recurse.
 inline constexpr int kMaxSyntaxDepth = 250;
 
-// Parses a rule file. After an error it goes on at the next item, leaving a kBroken in the tree.
+// Parses a rule file. After an error it goes on at the next item, or at the next member of a
+// dialect, and leaves a kBroken in the place of what it skipped.
 SyntaxTree ParseRules(const SourceFile& file, Diagnostics& diagnostics);
 // Parses a pattern with its clauses. The root holds one kQuery, unless there is an error.
 SyntaxTree ParseQuery(const SourceFile& file, Diagnostics& diagnostics);
