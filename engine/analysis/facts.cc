@@ -11,7 +11,7 @@ int64_t LargestConstant(const Graph& graph) {
   int64_t largest = 0;
   for (const RegionId region : graph.AllRegionIds()) {
     for (const ValueId constant : graph.region(region).constants) {
-      largest = std::max<int64_t>(largest, graph.constant(constant)->bytes().size());
+      largest = std::max(largest, graph.constant(constant)->byte_size());
     }
   }
   return largest;

@@ -7,6 +7,7 @@
 
 #include "engine/analysis/facts.h"
 #include "engine/ir/order.h"
+#include "engine/ir/pieces.h"
 #include "engine/ir/regions.h"
 
 namespace graft {
@@ -278,14 +279,9 @@ int Numbering::OfDatum(const Datum& datum) {
 
 int Numbering::OfTensor(const Tensor& tensor) {
   const bool rounds = !options_.exact_numbers && IsFloat(tensor.dtype());
-  // Weights are many and large, so only their ends are hashed.
-  constexpr size_t kEnd = 256;
-  const std::string_view bytes = rounds ? "" : tensor.bytes();
-  const uint64_t hash =
-      tensor.dtype() == DType::kString
-          ? absl::HashOf(tensor.strings())
-          : absl::HashOf(tensor.shape(), bytes.substr(0, kEnd),
-                         bytes.substr(bytes.size() - std::min(kEnd, bytes.size())));
+  const uint64_t hash = tensor.dtype() == DType::kString
+                            ? absl::HashOf(tensor.strings())
+                            : absl::HashOf(tensor.shape(), rounds ? 0 : HashOfEnds(tensor));
   std::vector<std::pair<Tensor, int>>& candidates = tensors_[hash];
   for (const auto& [other, number] : candidates) {
     if (rounds ? EqualUpToRounding(tensor, other) : tensor == other) return number;

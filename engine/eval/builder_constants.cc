@@ -3,6 +3,7 @@
 #include "engine/eval/builder_draft.h"
 #include "engine/eval/quantization_planner.h"
 #include "engine/eval/real_numbers.h"
+#include "engine/ir/recipe.h"
 #include "engine/ir/underflow.h"
 
 namespace graft {
@@ -64,17 +65,16 @@ absl::StatusOr<ValueId> Builder::Materialize(const Datum& datum, DType dtype) {
     graph_.SetDeclaredType(constant, graph_.Intern(type));
     return constant;
   }
-  if (std::optional<Tensor> computed = datum.ComputedAs(dtype))
-    return graph_.AddConstant(region_, *std::move(computed));
   GRAFT_ASSIGN(Tensor tensor, ToTensor(datum));
-  if (tensor.dtype() != dtype &&
+  // Arithmetic that was put off has been paid for, with its rounding to F32.
+  if (tensor.dtype() != dtype && !(tensor.is_deferred() && dtype == DType::kF32) &&
       !facts_.budget().Spend(PackedBytes(dtype, tensor.size()), tensor.size())) {
     return absl::ResourceExhaustedError(kOverBudget);
   }
-  GRAFT_ASSIGN(Tensor stored, ConvertExactly(tensor, dtype));
+  GRAFT_ASSIGN(const Tensor stored, ConvertExactly(tensor, dtype));
   // A number that a rule spells, such as an epsilon, is just rounded, as are those of `means`.
   if (datum.Is(Kind::kTensor) && scope_ == kStorable) GRAFT_TRY(CheckUnderflow(tensor, stored));
-  return graph_.AddConstant(region_, std::move(stored));
+  return graph_.AddConstant(region_, ForKeeping(stored));
 }
 
 absl::StatusOr<DType> Builder::OperandType(const Request& request, const Draft& draft,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <mutex>
 
 #include <absl/strings/escaping.h>
 
@@ -13,12 +12,6 @@ using Kind = Datum::Kind;
 
 constexpr int kMaxNesting = 64;
 constexpr size_t kShownItems = 16;
-
-struct Recipe {
-  std::function<std::optional<Tensor>(DType)> compute;
-  mutable std::once_flag once;
-  mutable Tensor wide;
-};
 
 struct QuantizedTensor : Tensor {
   Quantization quantization;
@@ -87,15 +80,6 @@ Datum Datum::Widened(Tensor tensor, DType natural) {
   return datum;
 }
 
-Datum Datum::Deferred(std::function<std::optional<Tensor>(DType)> compute, DType natural) {
-  auto recipe = std::make_shared<Recipe>();
-  recipe->compute = std::move(compute);
-  Datum datum(Kind::kTensor, ValueId().index, std::move(recipe));
-  datum.natural_ = natural;
-  datum.deferred_ = true;
-  return datum;
-}
-
 Datum Datum::Quantized(Tensor stored, Quantization quantization) {
   const std::shared_ptr<const Tensor> held = std::make_shared<const QuantizedTensor>(
       QuantizedTensor{std::move(stored), std::move(quantization)});
@@ -107,16 +91,6 @@ Datum Datum::Quantized(Tensor stored, Quantization quantization) {
 
 const Quantization* Datum::quantization() const {
   return quantized_ ? &static_cast<const QuantizedTensor&>(Held<Tensor>()).quantization : nullptr;
-}
-
-const Tensor& Datum::Computed() const {
-  const auto& recipe = Held<Recipe>();
-  std::call_once(recipe.once, [&recipe] { recipe.wide = recipe.compute(DType::kF64).value(); });
-  return recipe.wide;
-}
-
-std::optional<Tensor> Datum::ComputedAs(DType dtype) const {
-  return deferred_ && dtype != DType::kF64 ? Held<Recipe>().compute(dtype) : std::nullopt;
 }
 
 Datum Datum::Ints(std::span<const int64_t> numbers) {

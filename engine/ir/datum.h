@@ -65,10 +65,6 @@ class Datum {
   // Returns the result of arithmetic, held wider than the `natural` type of the constants it came
   // from.
   static Datum Widened(Tensor tensor, DType natural);
-  // Is like Widened, for a tensor of F64 that is computed when it is first looked at. `compute` may
-  // give it in another element type too, which spares the wide copy of a weight that is only to be
-  // stored.
-  static Datum Deferred(std::function<std::optional<Tensor>(DType)> compute, DType natural);
   // Returns stored integers that are no constant of the graph yet, with what they stand for.
   static Datum Quantized(Tensor stored, Quantization quantization);
   static Datum Ints(std::span<const int64_t> numbers);
@@ -91,9 +87,7 @@ class Datum {
   std::string_view text() const;  // Needs a kString, kEnum, kOpaque or kUnknown.
   DType dtype() const { return static_cast<DType>(bits_); }
   const List& list() const { return Held<List>(); }
-  const Tensor& tensor() const { return deferred_ ? Computed() : Held<Tensor>(); }
-  // Returns a deferred tensor straight in that element type, if it can be had so.
-  std::optional<Tensor> ComputedAs(DType dtype) const;
+  const Tensor& tensor() const { return Held<Tensor>(); }
   // Returns what Quantized() was given, or null. A constant of the graph has its own in its type.
   const Quantization* quantization() const;
   DType natural_dtype() const { return natural_; }  // Needs a kTensor.
@@ -122,7 +116,6 @@ class Datum {
   Datum(Kind kind, int64_t bits, std::shared_ptr<const void> held = nullptr)
       : kind_(kind), bits_(bits), held_(std::move(held)) {}
   static Datum Text(Kind kind, std::string text);
-  const Tensor& Computed() const;
   template <typename T>
   const T& Held() const {
     return *static_cast<const T*>(held_.get());
@@ -130,7 +123,6 @@ class Datum {
 
   Kind kind_ = Kind::kNone;
   bool unresolved_ = false;
-  bool deferred_ = false;
   bool quantized_ = false;
   DType natural_ = DType::kUnknown;
   int64_t bits_ = 0;

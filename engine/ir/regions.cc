@@ -73,7 +73,7 @@ int64_t ConstantBytes(const Graph& graph) {
   int64_t bytes = 0;
   for (const RegionId region : LiveRegions(graph)) {
     for (const ValueId constant : graph.Constants(region))
-      bytes += std::ssize(graph.constant(constant)->bytes());
+      bytes += graph.constant(constant)->byte_size();
   }
   return bytes;
 }

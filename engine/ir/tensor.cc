@@ -2,13 +2,17 @@
 
 #include <sys/mman.h>
 
+#include <atomic>
 #include <bit>
 #include <cfloat>
 #include <cmath>
 #include <cstdlib>
+#include <mutex>
 
 #include "engine/base/assert.h"
 #include "engine/base/cause.h"
+#include "engine/ir/pieces.h"
+#include "engine/ir/recipe.h"
 
 namespace graft {
 namespace {
@@ -17,6 +21,8 @@ static_assert(std::endian::native == std::endian::little, "Tensors view little-e
 
 // Leaves room to count the bits of the widest element type.
 constexpr int64_t kMaxElements = INT64_MAX / 256;
+// Smaller tensors are measured again sooner than their extremes are remembered.
+constexpr int64_t kLeastRememberedBytes = 64 << 10;
 
 absl::StatusOr<int64_t> CheckedCount(const Shape& shape) {
   if (const auto count = ElementCount(shape)) return *count;
@@ -48,6 +54,15 @@ absl::Status StoreAsInteger(double value, Tensor& out, int64_t i) {
 
 }  // namespace
 
+// What the copies of a large or deferred tensor work out once for all, on any thread.
+struct Tensor::Shared {
+  mutable std::mutex mutex;                      // Guards the next three.
+  mutable std::shared_ptr<const void> owner;     // Keeps the data alive.
+  mutable std::shared_ptr<const Recipe> recipe;  // It is let go once it has given the data.
+  mutable std::optional<Extremes> extremes;
+  mutable std::atomic<const char*> computed = nullptr;
+};
+
 std::optional<int64_t> ElementCount(std::span<const int64_t> shape) {
   int64_t count = 1;
   bool empty = false;
@@ -72,7 +87,13 @@ absl::StatusOr<Tensor> Tensor::View(DType dtype, Shape shape, std::string_view b
   }
   tensor.dtype_ = dtype;
   tensor.shape_ = std::move(shape);
-  tensor.bytes_ = bytes;
+  tensor.data_ = bytes.data();
+  tensor.byte_size_ = std::ssize(bytes);
+  tensor.has_shared_ = owner != nullptr && tensor.byte_size_ >= kLeastRememberedBytes;
+  if (tensor.has_shared_) {
+    const auto shared = std::make_shared<Shared>();
+    shared->owner = std::exchange(owner, shared);
+  }
   tensor.owner_ = std::move(owner);
   return tensor;
 }
@@ -120,6 +141,71 @@ Tensor Tensor::Zeros(DType dtype, Shape shape) {
   return *View(dtype, std::move(shape), {owner.get(), bytes}, owner);
 }
 
+Tensor Tensor::Deferred(DType dtype, Shape shape, std::shared_ptr<const Recipe> recipe) {
+  GRAFT_ASSERT(IsNumeric(dtype));
+  auto shared = std::make_shared<Shared>();
+  shared->recipe = std::move(recipe);
+  Tensor tensor;
+  tensor.dtype_ = dtype;
+  tensor.deferred_ = tensor.has_shared_ = true;
+  tensor.size_ = ElementCount(shape).value();
+  tensor.shape_ = std::move(shape);
+  tensor.byte_size_ = PackedBytes(dtype, tensor.size_);
+  tensor.owner_ = std::move(shared);
+  return tensor;
+}
+
+const Tensor::Shared& Tensor::shared() const { return *static_cast<const Shared*>(owner_.get()); }
+
+std::shared_ptr<const Recipe> Tensor::recipe() const {
+  if (!deferred_) return nullptr;
+  const std::scoped_lock lock(shared().mutex);
+  return shared().recipe;
+}
+
+const char* Tensor::ComputeData() const {
+  const Shared& all = shared();
+  if (const char* data = all.computed) return data;
+  const std::scoped_lock lock(all.mutex);
+  if (all.computed != nullptr) return all.computed;
+  Tensor whole = Zeros(dtype_, {size_});
+  InParallel(size_, [&](int64_t first, int64_t end) {
+    all.recipe->Compute(first, end - first,
+                        whole.mutable_data<char>() + PackedBytes(dtype_, first));
+  });
+  all.owner = whole.owner_;
+  all.recipe = nullptr;
+  return all.computed = whole.data_;
+}
+
+std::string_view Tensor::ComputeBytesAt(int64_t offset, int64_t count, std::string& scratch) const {
+  const std::shared_ptr<const Recipe> how = recipe();
+  if (how == nullptr) return bytes().substr(offset, count);
+  const int64_t width = PackedBytes(dtype_, 1);
+  GRAFT_ASSERT(offset % width == 0 && count % width == 0 && offset + count <= byte_size_);
+  if (std::ssize(scratch) < count) scratch.resize(count);
+  how->Compute(offset / width, count / width, scratch.data());
+  return {scratch.data(), static_cast<size_t>(count)};
+}
+
+Tensor Tensor::Computed() const {
+  Tensor tensor = *this;
+  tensor.data_ = data();
+  tensor.deferred_ = false;
+  return tensor;
+}
+
+Extremes Tensor::extremes() const {
+  if (!has_shared_) return Measure(*this);
+  std::unique_lock lock(shared().mutex);
+  if (const std::optional<Extremes> known = shared().extremes) return *known;
+  lock.unlock();
+  const Extremes measured = Measure(*this);
+  lock.lock();
+  shared().extremes = measured;
+  return measured;
+}
+
 Type Tensor::type() const {
   if (dtype_ == DType::kOther) return {dtype_};
   return {dtype_, Dims(shape_.begin(), shape_.end())};
@@ -136,7 +222,7 @@ const std::vector<std::string>& Tensor::strings() const {
 }
 
 int64_t Tensor::StoredBytes() const {
-  int64_t total = static_cast<int64_t>(bytes_.size());
+  int64_t total = byte_size_;
   if (dtype_ != DType::kString) return total;
   for (const std::string& text : strings()) total += static_cast<int64_t>(text.size()) + 1;
   return total;
@@ -206,7 +292,7 @@ bool Tensor::operator==(const Tensor& other) const {
   if (dtype_ != other.dtype_ || shape_ != other.shape_) return false;
   if (dtype_ == DType::kString) return strings() == other.strings();
   if (dtype_ == DType::kOther) return items() == other.items();
-  return bytes_.data() == other.bytes_.data() || bytes_ == other.bytes_;
+  return SameBytes(*this, other);
 }
 
 absl::StatusOr<Tensor> ConvertExactly(const Tensor& tensor, DType dtype) {
@@ -215,9 +301,13 @@ absl::StatusOr<Tensor> ConvertExactly(const Tensor& tensor, DType dtype) {
   if (!IsNumeric(from) || !IsNumeric(dtype)) {
     return Invalid("a constant of ", DTypeName(from), " cannot become one of ", DTypeName(dtype));
   }
+  const bool narrows = from == DType::kF64 && dtype == DType::kF32;
+  if (const std::shared_ptr<const Recipe> recipe = tensor.recipe();
+      narrows && recipe != nullptr && LiesWithin(tensor, 0, FLT_MAX))
+    return Tensor::Deferred(dtype, tensor.shape(), recipe->RoundedToF32());
   Tensor out = Tensor::Zeros(dtype, tensor.shape());
   int64_t i = 0;
-  if (from == DType::kF64 && dtype == DType::kF32) {  // Most computed weights come this way.
+  if (narrows) {
     const Elements<double> wide = tensor.elements<double>();
     auto* narrow = out.mutable_data<float>();
     for (; i < tensor.size() && std::abs(wide[i]) <= FLT_MAX; ++i)

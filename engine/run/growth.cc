@@ -45,14 +45,14 @@ void GrowthAccount::ShareOutOriginals() {
   std::vector<std::pair<uintptr_t, ValueId>> by_address;
   for (ValueId value(0); value.index < graph_.value_limit(); ++value.index) {
     if (IsLiveConstant(graph_, value))
-      by_address.emplace_back(reinterpret_cast<uintptr_t>(graph_.constant(value)->bytes().data()),
+      by_address.emplace_back(reinterpret_cast<uintptr_t>(graph_.constant(value)->address()),
                               value);
   }
   std::ranges::sort(by_address);
   uintptr_t store_end = 0;
   for (const auto& [address, value] : by_address) {
     const Tensor& tensor = *graph_.constant(value);
-    const uintptr_t end = address + tensor.bytes().size();
+    const uintptr_t end = address + (tensor.is_deferred() ? 1 : tensor.byte_size());
     if (address >= store_end) {
       AddStore(tensor.StoredBytes());
     } else if (end > store_end) {

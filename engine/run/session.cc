@@ -66,7 +66,7 @@ void Session::CountComputed() {
   for (const ValueId value : graph_.AllValueIds(start_.values)) {
     const Tensor* constant = graph_.constant(value);
     if (constant != nullptr && !graph_.value(value).erased)
-      bytes_computed_ += std::ssize(constant->bytes());
+      bytes_computed_ += constant->byte_size();
   }
 }
 

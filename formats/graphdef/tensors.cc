@@ -153,7 +153,7 @@ absl::StatusOr<Message> EncodeTensor(const Tensor& tensor) {
   if (tensor.dtype() == DType::kString) {
     for (const std::string& text : tensor.strings()) out.Borrow(TensorProto::kStrings, text);
   } else if (tensor.size() > 0) {
-    out.Borrow(TensorProto::kContent, tensor.bytes());
+    out.Borrow(TensorProto::kContent, tensor);
   }
   return out;
 }

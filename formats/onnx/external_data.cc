@@ -111,19 +111,20 @@ bool ExternalFiles::IsModel(const fs::path& path) const {
   return RealPath(path) == RealPath(model_);
 }
 
-Message DataFile::Add(std::string_view bytes) {
-  const auto [entry, added] = offsets_.try_emplace({bytes.data(), bytes.size()});
+Message DataFile::Add(const Tensor& tensor) {
+  const int64_t size = tensor.byte_size();
+  const auto [entry, added] = offsets_.try_emplace({tensor.address(), size});
   if (added) {
     static constexpr char kZeros[kPageBytes] = {};
-    const int64_t alignment = bytes.size() >= kMinPagedBytes ? kPageBytes : kElementAlignment;
+    const int64_t alignment = size >= kMinPagedBytes ? kPageBytes : kElementAlignment;
     content_.BorrowRaw(std::string_view(kZeros, -content_.size() & (alignment - 1)));
     entry->second = content_.size();
-    content_.BorrowRaw(bytes);
+    content_.BorrowRaw(tensor);
   }
   return Message()
       .Nested(TensorProto::kExternalData, Entry("location", path_.filename().string()))
       .Nested(TensorProto::kExternalData, Entry("offset", Cat(entry->second)))
-      .Nested(TensorProto::kExternalData, Entry("length", Cat(bytes.size())));
+      .Nested(TensorProto::kExternalData, Entry("length", Cat(size)));
 }
 
 absl::StatusOr<fs::path> ChooseDataPath(const fs::path& model_path,

@@ -47,8 +47,8 @@ class DataFile {
  public:
   explicit DataFile(std::filesystem::path path) : path_(std::move(path)) {}
 
-  // Borrows `bytes`, and returns the `external_data` fields that locate them.
-  Message Add(std::string_view bytes);
+  // Borrows the tensor's bytes, and returns the `external_data` fields that locate them.
+  Message Add(const Tensor& tensor);
 
   bool used() const { return !offsets_.empty(); }
   const std::filesystem::path& path() const { return path_; }
@@ -58,7 +58,7 @@ class DataFile {
   std::filesystem::path path_;
   Message content_;
   // Tensors that shared their data go on sharing it.
-  absl::flat_hash_map<std::pair<const void*, size_t>, int64_t> offsets_;
+  absl::flat_hash_map<std::pair<const void*, int64_t>, int64_t> offsets_;
 };
 
 // Returns where the data of a model written to `model_path` goes: beside it, in the first of a

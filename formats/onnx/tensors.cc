@@ -105,7 +105,7 @@ absl::StatusOr<Tensor> DecodeTensor(std::string_view proto,
 bool TensorEncoder::GoesOutside(const Tensor& tensor, std::string_view original) const {
   if (placement_ == Placement::kInside) return false;
   if (IsExternal(original)) return true;
-  return tensor.bytes().size() >= kMinExternalBytes &&
+  return tensor.byte_size() >= kMinExternalBytes &&
          (original.empty() || placement_ == Placement::kSpill);
 }
 
@@ -127,10 +127,10 @@ Message TensorEncoder::Encode(const Tensor& tensor, std::string_view name,
   Message extent;
   Message location;
   if (outside) {
-    extent = data_->Add(tensor.bytes());
+    extent = data_->Add(tensor);
     location.Integer(TensorProto::kDataLocation, TensorProto::kExternal);
   } else if (tensor.dtype() != DType::kString) {
-    raw.Borrow(TensorProto::kRawData, tensor.bytes());
+    raw.Borrow(TensorProto::kRawData, tensor);
   }
   if (original.empty()) {
     return Heading(tensor).Append(named).Append(raw).Append(extent).Append(location);

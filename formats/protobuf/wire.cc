@@ -5,6 +5,8 @@
 #include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
 
+#include "engine/ir/pieces.h"
+
 namespace graft::protobuf {
 namespace {
 
@@ -98,8 +100,20 @@ Message& Message::BorrowRaw(std::string_view bytes) {
   return *this;
 }
 
+Message& Message::Borrow(Key key, const Tensor& tensor) {
+  Header(key, tensor.byte_size());
+  return BorrowRaw(tensor);
+}
+
+Message& Message::BorrowRaw(const Tensor& tensor) {
+  if (!tensor.is_deferred()) return BorrowRaw(tensor.bytes());
+  borrowed_.push_back({own_.size(), {}, std::make_shared<const Tensor>(tensor)});
+  borrowed_size_ += tensor.byte_size();
+  return *this;
+}
+
 Message& Message::Append(const Message& other) {
-  for (const Span& span : other.borrowed_) borrowed_.push_back({own_.size() + span.at, span.bytes});
+  for (const Span& span : other.borrowed_) borrowed_.emplace_back(span).at += own_.size();
   borrowed_size_ += other.borrowed_size_;
   own_ += other.own_;
   return *this;
@@ -111,24 +125,29 @@ void Message::Clear() {
   borrowed_size_ = 0;
 }
 
-std::vector<std::string_view> Message::Pieces() const {
+absl::Status Message::ForEachPiece(absl::FunctionRef<absl::Status(std::string_view)> take) const {
   const std::string_view own = own_;
-  std::vector<std::string_view> pieces;
   size_t done = 0;
   for (const Span& span : borrowed_) {
-    pieces.push_back(own.substr(done, span.at - done));
-    pieces.push_back(span.bytes);
+    GRAFT_TRY(take(own.substr(done, span.at - done)));
+    GRAFT_TRY(span.deferred != nullptr ? Stream(*span.deferred, take) : take(span.bytes));
     done = span.at;
   }
-  pieces.push_back(own.substr(done));
-  return pieces;
+  return take(own.substr(done));
 }
 
-std::string Message::ToString() const { return Join(Pieces(), ""); }
+std::string Message::ToString() const {
+  std::string whole;
+  whole.reserve(size());
+  ForEachPiece([&whole](std::string_view piece) {
+    whole += piece;
+    return absl::OkStatus();
+  }).IgnoreError();
+  return whole;
+}
 
 absl::Status Message::WriteTo(OutputFile& file) const {
-  for (const std::string_view piece : Pieces()) GRAFT_TRY(file.Write(piece));
-  return absl::OkStatus();
+  return ForEachPiece([&file](std::string_view piece) { return file.Write(piece); });
 }
 
 Message Patch(std::string_view original, std::initializer_list<Edit> edits) {

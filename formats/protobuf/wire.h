@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@
 
 #include <protozero/pbf_reader.hpp>
 
+#include "engine/ir/tensor.h"
 #include "formats/file.h"
 
 namespace graft::protobuf {
@@ -78,6 +80,9 @@ class Message {
   Message& Borrow(Key key, std::string_view bytes);
   // Appends whole fields, or bytes that are no fields at all.
   Message& BorrowRaw(std::string_view bytes);
+  // These two borrow a tensor's bytes. Deferred ones are computed when the message is written.
+  Message& Borrow(Key key, const Tensor& tensor);
+  Message& BorrowRaw(const Tensor& tensor);
   Message& Append(const Message& other);
   void Clear();
 
@@ -89,10 +94,11 @@ class Message {
   struct Span {
     size_t at;  // Where it goes among the message's own bytes.
     std::string_view bytes;
+    std::shared_ptr<const Tensor> deferred;  // If there is one, it has the bytes.
   };
 
   void Header(Key key, uint64_t value);
-  std::vector<std::string_view> Pieces() const;
+  absl::Status ForEachPiece(absl::FunctionRef<absl::Status(std::string_view)> take) const;
 
   std::string own_;
   std::vector<Span> borrowed_;

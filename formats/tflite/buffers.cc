@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "engine/ir/pieces.h"
 #include "formats/tflite/metadata.h"
 
 namespace graft::tflite {
@@ -34,12 +35,17 @@ BufferPool::BufferPool(Record& root) : root_(root) {
 }
 
 int BufferPool::IndexOf(Record entry) {
-  const std::string_view data = DataOf(entry);
-  if (const auto old = read_.find({data.data(), data.size()}); old != read_.end())
+  const Record::Field& field = entry[buffer::kData];
+  if (const auto old = read_.find({field.address(), field.byte_size()}); old != read_.end())
     return old->second;
-  const auto [found, is_new] = added_.try_emplace(data);
-  if (is_new) found->second = AddBuffer(root_, std::move(entry));
-  return found->second;
+  Tensor data = field.deferred != nullptr
+                    ? *field.deferred
+                    : *Tensor::View(DType::kU8, {field.byte_size()}, field.bytes, nullptr);
+  std::vector<std::pair<Tensor, int>>& candidates = added_[HashOfBytes(data)];
+  for (const auto& [other, index] : candidates) {
+    if (SameBytes(data, other)) return index;
+  }
+  return candidates.emplace_back(std::move(data), AddBuffer(root_, std::move(entry))).second;
 }
 
 void EmptyAbandonedBuffers(const Record& before, Record& after) {
@@ -54,18 +60,18 @@ void MoveWeightsOutside(Record& root, int64_t max_inside_bytes) {
   int64_t inside = 0;
   absl::flat_hash_set<const void*> counted;
   for (const Record& entry : root.tables(model::kBuffers)) {
-    const std::string_view data = entry.bytes(buffer::kData);
-    if (counted.insert(data.data()).second) inside += std::ssize(data);
+    const Record::Field& data = entry[buffer::kData];
+    if (counted.insert(data.address()).second) inside += data.byte_size();
   }
   if (inside <= max_inside_bytes) return;
   const std::vector<bool> of_tensors = TensorBuffers(root);
   for (size_t i = 0; i < of_tensors.size(); ++i) {
     Record& entry = root.EditTables(model::kBuffers)[i];
-    if (!of_tensors[i] || entry.bytes(buffer::kData).empty()) continue;
+    if (!of_tensors[i] || entry[buffer::kData].byte_size() == 0) continue;
     Record::Field data = entry[buffer::kData];
     data.type = kOutsidePosition;
     entry.Clear(buffer::kData);
-    entry.SetNumber(buffer::kSize, kLong, std::ssize(data.bytes));
+    entry.SetNumber(buffer::kSize, kLong, data.byte_size());
     entry.Edit(buffer::kPosition, kOutsidePosition) = std::move(data);
   }
   if (!HasMetadata(root, kBufferLocation))

@@ -3,6 +3,7 @@
 
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <absl/container/flat_hash_map.h>
 
@@ -23,7 +24,7 @@ class BufferPool {
  private:
   Record& root_;
   absl::flat_hash_map<std::pair<const void*, size_t>, int> read_;  // By where the data lies.
-  absl::flat_hash_map<std::string_view, int> added_;               // By content.
+  absl::flat_hash_map<uint64_t, std::vector<std::pair<Tensor, int>>> added_;  // By their bytes.
 };
 
 // Empties the buffers that tensors used `before` and no longer use `after`. Buffers keep their

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/base/status.h"
+#include "engine/ir/tensor.h"
 #include "formats/file.h"
 
 namespace graft::tflite {
@@ -71,6 +72,11 @@ class Record {
     std::string_view bytes;
     std::shared_ptr<const std::string> owner;  // Holds `bytes`, unless they outlive the record.
     std::vector<Record> tables;
+    // Stands in for the `bytes` of bulk data that are computed when they are written.
+    std::shared_ptr<const Tensor> deferred;
+
+    int64_t byte_size() const { return deferred ? deferred->byte_size() : std::ssize(bytes); }
+    const void* address() const { return deferred ? deferred->address() : bytes.data(); }
   };
 
   const std::vector<Field>& fields() const { return fields_; }

@@ -123,6 +123,10 @@ absl::Status WriteType(const Type& type, const Shape& example, TfliteFlavor flav
 
 absl::StatusOr<Record> WriteConstant(const Tensor& constant) {
   Record entry;
+  if (constant.is_deferred()) {
+    entry.Edit(buffer::kData, kBulkData).deferred = std::make_shared<const Tensor>(constant);
+    return entry;
+  }
   if (constant.dtype() != DType::kString) {
     // The runtime takes a tensor with an empty vector of data for a damaged one.
     if (constant.size() > 0) entry.Edit(buffer::kData, kBulkData).bytes = constant.bytes();

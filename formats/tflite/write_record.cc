@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <flatbuffers/flatbuffers.h>
 
+#include "engine/ir/pieces.h"
 #include "formats/tflite/record.h"
 
 namespace graft::tflite {
@@ -19,7 +20,7 @@ constexpr size_t kWorthSharing = 32;
 
 // Which memory some bytes are, whatever they hold.
 using View = std::pair<const void*, size_t>;
-View ViewOf(std::string_view bytes) { return {bytes.data(), bytes.size()}; }
+View ViewOf(const Record::Field& field) { return {field.address(), field.byte_size()}; }
 
 // The least number that is `start` plus a multiple of `step`, and not below `least`.
 int64_t StepPast(int64_t start, int64_t step, int64_t least) {
@@ -56,12 +57,13 @@ class Writer {
   absl::Status Write(OutputFile& out) const {
     GRAFT_TRY(
         out.Write({reinterpret_cast<char*>(builder_.GetBufferPointer()), builder_.GetSize()}));
+    const auto write = [&out](std::string_view bytes) { return out.Write(bytes); };
     for (const Block* block : order_) {
-      const auto size = static_cast<fb::uoffset_t>(block->bytes.size());
+      const auto size = static_cast<fb::uoffset_t>(block->size());
       const std::string_view prefix(reinterpret_cast<const char*>(&size), block->prefix_size());
       GRAFT_TRY(WriteZeros(block->position - block->prefix_size() - out.size(), out));
       GRAFT_TRY(out.Write(prefix));
-      GRAFT_TRY(out.Write(block->bytes));
+      GRAFT_TRY(block->deferred != nullptr ? Stream(*block->deferred, write) : write(block->bytes));
     }
     return WriteZeros(end_ - out.size(), out);
   }
@@ -71,10 +73,12 @@ class Writer {
   struct Block {
     enum Kind : uint8_t { kVector, kOutside, kAppendix } kind;
     std::string_view bytes;
-    int64_t old_position;   // 0 unless it was outside the FlatBuffer that was read.
-    int64_t remainder = 0;  // Of its position, by kDataAlignment.
+    int64_t old_position;              // 0 unless it was outside the FlatBuffer that was read.
+    const Tensor* deferred = nullptr;  // If there is one, it has the bytes.
+    int64_t remainder = 0;             // Of its position, by kDataAlignment.
     int64_t position = 0;
 
+    int64_t size() const { return deferred != nullptr ? deferred->byte_size() : std::ssize(bytes); }
     int64_t prefix_size() const { return kind == kVector ? sizeof(fb::uoffset_t) : 0; }
   };
 
@@ -86,7 +90,7 @@ class Writer {
   };
 
   static bool IsBulk(const Record::Field& field) {
-    return (field.type == kBulkData || field.type == kOutsidePosition) && !field.bytes.empty();
+    return (field.type == kBulkData || field.type == kOutsidePosition) && field.byte_size() > 0;
   }
 
   // Fields with the same bytes get one block, and so do those that overlapped in the old file.
@@ -107,11 +111,10 @@ class Writer {
       }
       pointer.block = blocks_.size();
       if (field.number == 0)
-        pointer.block =
-            known.try_emplace({ViewOf(field.bytes), field.type}, pointer.block).first->second;
+        pointer.block = known.try_emplace({ViewOf(field), field.type}, pointer.block).first->second;
       if (pointer.block == blocks_.size()) {
         blocks_.push_back({field.type == kBulkData ? Block::kVector : Block::kOutside, field.bytes,
-                           field.number});
+                           field.number, field.deferred.get()});
       }
     }
   }
@@ -126,7 +129,7 @@ class Writer {
     int64_t slack = 0;  // What the appendices after `last_data` leave to be added.
     for (const Block* block : order_) {
       if (block->kind != Block::kAppendix) last_data = block;
-      slack = block == last_data ? kSlack : std::max<int64_t>(slack - std::ssize(block->bytes), 0);
+      slack = block == last_data ? kSlack : std::max<int64_t>(slack - block->size(), 0);
     }
     end_ = builder_.GetSize();
     for (Block* block : order_) {
@@ -135,7 +138,7 @@ class Writer {
           block->kind == Block::kAppendix
               ? StepPast(old, std::clamp(old & -old, kDataAlignment, kLargestPage), end_)
               : StepPast(block->remainder, kDataAlignment, end_ + block->prefix_size());
-      end_ = block->position + std::ssize(block->bytes) + (block == last_data ? slack : 0);
+      end_ = block->position + block->size() + (block == last_data ? slack : 0);
     }
   }
 
@@ -146,7 +149,7 @@ class Writer {
       uint8_t* at = builder_.GetBufferPointer() + field;
       if (block.kind != Block::kVector) {
         fb::WriteScalar<int64_t>(at, block.position + pointer.field->number - block.old_position);
-      } else if (block.position + std::ssize(block.bytes) < FLATBUFFERS_MAX_BUFFER_SIZE) {
+      } else if (block.position + block.size() < FLATBUFFERS_MAX_BUFFER_SIZE) {
         fb::WriteScalar<fb::uoffset_t>(at, block.position - block.prefix_size() - field);
       } else {
         return Unsupported("the model's tables take more than 2 GiB");
@@ -164,7 +167,7 @@ class Writer {
       return builder_.CreateVector(tables).Union();
     }
     if (field.bytes.size() < kWorthSharing) return AddVector(field);
-    const auto [shared, is_new] = vectors_.try_emplace({ViewOf(field.bytes), field.type});
+    const auto [shared, is_new] = vectors_.try_emplace({ViewOf(field), field.type});
     if (is_new) shared->second = AddVector(field);
     return shared->second;
   }

@@ -42,7 +42,14 @@ Datum ToDatum(Scope& scope, nb::handle original, const std::string& what, int de
 }
 
 int ReadOnlyBytes(PyObject* self, Py_buffer* view, int flags) {
-  std::string_view bytes = nb::inst_ready(self) ? nb::inst_ptr<Tensor>(self)->bytes() : "";
+  std::string_view bytes;
+  try {
+    if (nb::inst_ready(self)) bytes = nb::inst_ptr<Tensor>(self)->bytes();
+  } catch (const std::bad_alloc&) {  // Folded weights are computed when they are first read.
+    view->obj = nullptr;
+    PyErr_NoMemory();
+    return -1;
+  }
   if (bytes.empty()) bytes = "";  // NumPy takes no null pointer.
   return PyBuffer_FillInfo(view, self, const_cast<char*>(bytes.data()), std::ssize(bytes), 1,
                            flags);

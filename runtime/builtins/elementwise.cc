@@ -205,16 +205,6 @@ Datum AsStoredIn(const Datum& literal, const Datum& other) {
   return std::isnormal(rounded) ? Datum::Float(rounded) : literal;
 }
 
-// Most arithmetic on weights is a last step whose result is stored as F32 again.
-Datum Deferred(BasicOp op, Tensor a, Tensor b, Shape shape, DType natural) {
-  return Datum::Deferred(
-      [op, a = std::move(a), b = std::move(b), shape = std::move(shape)](DType dtype) {
-        return dtype == DType::kF32 || dtype == DType::kF64 ? Combine(op, a, b, shape, dtype)
-                                                            : std::nullopt;
-      },
-      IsFloat(natural) ? natural : DType::kF32);
-}
-
 absl::StatusOr<Datum> OnTensors(BinaryOp op, const Datum& a, const Datum& b, Budget& budget) {
   const bool equality = op == kEqual || op == kNotEqual;
   GRAFT_ASSIGN(Tensor x, ToTensor(equality ? AsStoredIn(a, b) : a));
@@ -234,8 +224,10 @@ absl::StatusOr<Datum> OnTensors(BinaryOp op, const Datum& a, const Datum& b, Bud
       GRAFT_ASSIGN(*operand, Widen(*operand, true, budget));
     }
     static_assert(static_cast<BasicOp>(kDivide) == BasicOp::kDivide);
-    if (IsModerate(x) && IsModerate(y))
-      return Deferred(static_cast<BasicOp>(op), std::move(x), std::move(y), *shape, natural);
+    if (IsModerate(x) && IsModerate(y)) {
+      return Datum::Widened(Combine(static_cast<BasicOp>(op), x, y, *shape),
+                            IsFloat(natural) ? natural : DType::kF32);
+    }
   }
   GRAFT_ASSIGN(x, Widen(x, is_float, budget));
   GRAFT_ASSIGN(y, Widen(y, is_float, budget));

@@ -1,9 +1,9 @@
 // Making, measuring and rearranging constant tensors.
 #include "engine/analysis/facts.h"
+#include "engine/ir/extremes.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/elementwise.h"
 #include "runtime/builtins/quantization.h"
-#include "runtime/tensor/arithmetic.h"
 #include "runtime/tensor/cast.h"
 #include "runtime/tensor/layout.h"
 
@@ -104,7 +104,7 @@ Result MagnitudeOf(const Call& call) {
   const Tensor& tensor = call[0].tensor();
   if (!IsNumeric(tensor.dtype())) return Invalid("the element type has no arithmetic");
   if (!call.facts.budget().Spend(0, tensor.size())) return Invalid(kOverBudget);
-  return Datum::Float(Magnitude(tensor));
+  return Datum::Float(tensor.extremes().largest);
 }
 
 Result PerChannel(const Call& call) {

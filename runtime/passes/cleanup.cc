@@ -3,6 +3,7 @@
 
 #include "engine/ir/equality.h"
 #include "engine/ir/order.h"
+#include "engine/ir/pieces.h"
 #include "engine/ir/regions.h"
 #include "engine/run/session.h"
 #include "runtime/passes/passes.h"

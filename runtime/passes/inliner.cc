@@ -29,10 +29,10 @@ void ShareWeights(Graph& graph, ValueId first_new, RegionId top, std::vector<Val
   const ValueId end(graph.value_limit());
   for (const ValueId copy : graph.AllValueIds(first_new.index)) {
     const Tensor* tensor = graph.constant(copy);
-    if (tensor == nullptr || std::ssize(tensor->bytes()) <= Builder::kAlwaysFoldedBytes ||
+    if (tensor == nullptr || tensor->byte_size() <= Builder::kAlwaysFoldedBytes ||
         graph.declared_type(copy).quantization || graph.IsOutput(copy))
       continue;
-    ValueId& one = shared[{top, tensor->bytes().data()}];
+    ValueId& one = shared[{top, tensor->address()}];
     // The copy that made the entry may have been refused, and its ids given out again.
     if (!one || one.index >= graph.value_limit() || graph.value(one).erased ||
         graph.value(one).region != top || (one >= first_new && one < end) ||

@@ -3,6 +3,7 @@
 
 #include "engine/ir/equality.h"
 #include "engine/ir/order.h"
+#include "engine/ir/pieces.h"
 #include "engine/ir/regions.h"
 #include "engine/run/session.h"
 #include "runtime/passes/passes.h"
@@ -57,8 +58,7 @@ std::vector<Candidates> LikelyEqualConstants(const Graph& graph) {
   });
   groups = Split(graph, groups, [](ValueId, const Tensor& tensor) { return HashOfEnds(tensor); });
   return Split(graph, groups, [](ValueId, const Tensor& tensor) {
-    return tensor.dtype() == DType::kString ? absl::HashOf(tensor.strings())
-                                            : absl::HashOf(tensor.bytes());
+    return tensor.dtype() == DType::kString ? absl::HashOf(tensor.strings()) : HashOfBytes(tensor);
   });
 }
 

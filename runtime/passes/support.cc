@@ -25,12 +25,4 @@ void ReplaceConstant(Session& session, const Pass& pass, ValueId constant,
   session.Change(pass, graph.value(constant).region, edit, users);
 }
 
-uint64_t HashOfEnds(const Tensor& tensor) {
-  constexpr size_t kEnd = 32;
-  const std::string_view bytes = tensor.bytes();
-  const std::hash<std::string_view> hash;
-  return hash(bytes.substr(0, kEnd)) * 31 +
-         hash(bytes.substr(bytes.size() - std::min(kEnd, bytes.size()))) + bytes.size();
-}
-
 }  // namespace graft

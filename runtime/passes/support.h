@@ -19,7 +19,4 @@ Datum Evaluate(Facts& facts, const DefinedFunction& function, const Datum& argum
 void ReplaceConstant(Session& session, const Pass& pass, ValueId constant,
                      absl::FunctionRef<ValueId()> make);
 
-// Hashes only the ends of a large tensor: equal ones are rare, and weights are many.
-uint64_t HashOfEnds(const Tensor& tensor);
-
 }  // namespace graft

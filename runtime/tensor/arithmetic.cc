@@ -2,167 +2,181 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cfloat>
 #include <cmath>
-#include <future>
-#include <thread>
 
+#include "engine/base/vectorized.h"
+#include "engine/ir/recipe.h"
 #include "runtime/tensor/walk.h"
 
 namespace graft {
 namespace {
 
-// Loops of a fixed length over local arrays become vector instructions on any processor.
-constexpr int64_t kBlock = 128;
-using Block = std::array<double, kBlock>;
+constexpr int64_t kBlock = 1024;
+// Has room to fill the last lanes whole.
+using Block = std::array<double, kBlock + kLanes>;
 
-constexpr int64_t kElementsPerThread = 1 << 19;
-constexpr int64_t kMaxThreads = 8;
+// A long chain of folds into one weight would otherwise take quadratic time.
+constexpr int kMaxSteps = 4;
 
-// Appends `count` elements, or one element so many times if `stride` is 0.
-void Load(const Tensor& from, int64_t start, int64_t stride, int64_t count, double* to) {
-  if (stride == 0) {
-    const double value = from.GetDouble(start);
-    if (count == kBlock) {
-      std::fill_n(to, kBlock, value);
-    } else {
-      std::fill_n(to, count, value);
-    }
-  } else if (from.dtype() == DType::kF64) {
-    std::memcpy(to, from.bytes().data() + start * sizeof(double), count * sizeof(double));
-  } else if (count == kBlock) {
-    std::array<float, kBlock> narrow;
-    std::memcpy(narrow.data(), from.bytes().data() + start * sizeof(float), sizeof narrow);
-    std::ranges::copy(narrow, to);
-  } else {
-    for (int64_t i = 0; i < count; ++i) to[i] = from.elements<float>()[start + i];
+template <typename T>
+void Widen(const char* from, int64_t count, double* to) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    std::array<T, kLanes> lanes;
+    for (int64_t lane = 0; lane < kLanes; ++lane) lanes[lane] = Elements<T>{from}[i + lane];
+    for (int64_t lane = 0; lane < kLanes; ++lane) to[i + lane] = lanes[lane];
+  }
+  for (; i < count; ++i) to[i] = Elements<T>{from}[i];
+}
+
+// Fills whole lanes, so it may write past `count`.
+void Fill(double value, int64_t count, double* to) {
+  for (int64_t i = 0; i < count; i += kLanes) {
+    for (int64_t lane = 0; lane < kLanes; ++lane) to[i + lane] = value;
   }
 }
 
-// Gathers pairs of elements, and stores their results a block at a time.
-class Combiner {
+template <typename T, typename Op>
+void Store(Op op, const Block& x, const Block& y, int64_t count, char* out) {
+  const auto lanes_at = [&](int64_t i) {
+    std::array<T, kLanes> lanes;
+    for (int64_t lane = 0; lane < kLanes; ++lane)
+      lanes[lane] = static_cast<T>(op(x[i + lane], y[i + lane]));
+    return lanes;
+  };
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes)
+    std::memcpy(out + i * sizeof(T), lanes_at(i).data(), kLanes * sizeof(T));
+  if (i < count) std::memcpy(out + i * sizeof(T), lanes_at(i).data(), (count - i) * sizeof(T));
+}
+
+struct Operand {
+  Tensor tensor;
+  RowWalk rows;  // Over the result, with the places in `tensor`.
+};
+
+// Reads an operand's elements in the order of the result's.
+class Reader {
  public:
-  Combiner(BasicOp op, const Tensor& a, const Tensor& b, DType dtype, char* out)
-      : op_(op), a_(a), b_(b), dtype_(dtype), out_(out) {}
+  Reader(const Operand& operand, int64_t first)
+      : tensor_(operand.tensor), rows_(operand.rows), column_(rows_.Seek(first)) {}
 
-  void AddRow(int64_t a, int64_t b, const RowWalk::Axis& row) {
-    for (int64_t done = 0; done < row.size;) {
-      // A long row starts a block, so that all but its last are loaded whole.
-      if (row.size - done >= kBlock) Flush();
-      const int64_t count = std::min(row.size - done, kBlock - held_);
-      Load(a_, a + done * row.a, row.a, count, &x_[held_]);
-      Load(b_, b + done * row.b, row.b, count, &y_[held_]);
-      done += count;
-      held_ += count;
-      if (held_ == kBlock) Flush();
+  void Read(int64_t count, Block& block) {
+    const bool is_narrow = tensor_.dtype() == DType::kF32;
+    const int64_t width = is_narrow ? sizeof(float) : sizeof(double);
+    const RowWalk::Axis row = rows_.row();
+    for (int64_t done = 0; done < count;) {
+      const int64_t run = std::min(count - done, row.size - column_);
+      if (row.a == 0) {
+        Fill(tensor_.GetDouble(rows_.a()), run, &block[done]);
+      } else {
+        const char* from =
+            tensor_.BytesAt((rows_.a() + column_) * width, run * width, scratch_).data();
+        is_narrow ? Widen<float>(from, run, &block[done]) : Widen<double>(from, run, &block[done]);
+      }
+      done += run;
+      column_ += run;
+      if (column_ < row.size) continue;
+      column_ = 0;
+      rows_.Next();
     }
+    Fill(1, kLanes, &block[count]);
   }
-
-  void Flush() {
-    if (held_ == 0) return;
-    std::fill(x_.begin() + held_, x_.end(), 1);
-    std::fill(y_.begin() + held_, y_.end(), 1);
-    if (op_ == BasicOp::kAdd) Compute(std::plus());
-    if (op_ == BasicOp::kSubtract) Compute(std::minus());
-    if (op_ == BasicOp::kMultiply) Compute(std::multiplies());
-    if (op_ == BasicOp::kDivide) Compute(std::divides());
-    if (dtype_ == DType::kF64) return Store(x_);
-    std::array<float, kBlock> narrow;
-    int abnormal = 0;
-    for (int64_t i = 0; i < kBlock; ++i) {
-      narrow[i] = static_cast<float>(x_[i]);
-      const float size = std::abs(narrow[i]);
-      abnormal |= static_cast<int>(size == INFINITY) |
-                  (static_cast<int>(size < FLT_MIN) & static_cast<int>(x_[i] != 0));
-    }
-    in_range_ &= abnormal == 0;
-    Store(narrow);
-  }
-
-  bool in_range() const { return in_range_; }
 
  private:
-  template <typename F>
-  void Compute(F f) {
-    for (int64_t i = 0; i < kBlock; ++i) x_[i] = f(x_[i], y_[i]);
+  const Tensor& tensor_;
+  RowWalk rows_;
+  int64_t column_;
+  std::string scratch_;
+};
+
+// Each element is computed in 64 bits, and then rounded to `dtype`.
+class Combination final : public Recipe {
+ public:
+  Combination(BasicOp op, Operand a, Operand b, DType dtype)
+      : op_(op), a_(std::move(a)), b_(std::move(b)), dtype_(dtype) {}
+
+  void Compute(int64_t first, int64_t count, char* out) const override {
+    if (count == 0) return;
+    Reader a(a_, first);
+    Reader b(b_, first);
+    Vectorized([&] {
+      dtype_ == DType::kF32 ? ComputeAs<float>(a, b, count, out)
+                            : ComputeAs<double>(a, b, count, out);
+    });
   }
+
+  // Rounding keeps the order of numbers, so the same operation on bounds gives bounds.
+  Extremes Bounds() const override {
+    const Extremes a = BoundsOf(a_.tensor);
+    const Extremes b = BoundsOf(b_.tensor);
+    if (!std::isfinite(a.largest) || !std::isfinite(b.largest)) return {0, NAN, true};
+    Extremes bounds;
+    if (op_ == BasicOp::kMultiply) {
+      bounds = {a.least * b.least, a.largest * b.largest, a.has_zero || b.has_zero};
+    } else if (op_ == BasicOp::kDivide) {
+      bounds = {a.least / b.largest, b.has_zero ? NAN : a.largest / b.least, a.has_zero};
+    } else {
+      // What is left when two terms cancel is at least the last digit of one.
+      bounds = {std::min(a.least, b.least) * DBL_EPSILON / 2, a.largest + b.largest, true};
+    }
+    if (dtype_ == DType::kF64) return bounds;
+    const float least = static_cast<float>(bounds.least);
+    return {least, static_cast<float>(bounds.largest), bounds.has_zero || least == 0};
+  }
+
+  std::shared_ptr<const Recipe> RoundedToF32() const override {
+    return std::make_shared<Combination>(op_, a_, b_, DType::kF32);
+  }
+
+  Cost cost() const override {
+    const Cost a = CostOf(a_.tensor);
+    const Cost b = CostOf(b_.tensor);
+    return {a.held_bytes + b.held_bytes, a.steps + b.steps + 1, a.borrows || b.borrows};
+  }
+
+ private:
   template <typename T>
-  void Store(const std::array<T, kBlock>& results) {
-    const size_t bytes = std::exchange(held_, 0) * sizeof(T);
-    std::memcpy(std::exchange(out_, out_ + bytes), results.data(), bytes);
+  void ComputeAs(Reader& a, Reader& b, int64_t count, char* out) const {
+    alignas(64) Block x;
+    alignas(64) Block y;
+    for (int64_t run = 0; count > 0; count -= run, out += run * sizeof(T)) {
+      run = std::min(count, kBlock);
+      a.Read(run, x);
+      b.Read(run, y);
+      if (op_ == BasicOp::kAdd) Store<T>(std::plus(), x, y, run, out);
+      if (op_ == BasicOp::kSubtract) Store<T>(std::minus(), x, y, run, out);
+      if (op_ == BasicOp::kMultiply) Store<T>(std::multiplies(), x, y, run, out);
+      if (op_ == BasicOp::kDivide) Store<T>(std::divides(), x, y, run, out);
+    }
   }
 
   BasicOp op_;
-  const Tensor& a_;
-  const Tensor& b_;
+  Operand a_;
+  Operand b_;
   DType dtype_;
-  char* out_;
-  Block x_ = {};
-  Block y_ = {};
-  int64_t held_ = 0;
-  bool in_range_ = true;
 };
+
+// Elements that are read many times are computed once.
+Operand OperandOf(const Tensor& tensor, const Shape& shape) {
+  const bool stays_deferred =
+      tensor.size() > kBlock && tensor.size() == Volume(shape) && CostOf(tensor).steps < kMaxSteps;
+  const Shape strides = BroadcastStrides(tensor.shape(), shape);
+  return {stays_deferred ? tensor : tensor.Computed(), RowWalk(shape, strides, strides)};
+}
 
 }  // namespace
 
 bool IsModerate(const Tensor& tensor) {
-  for (int64_t i = 0; tensor.dtype() == DType::kF64 && i < tensor.size(); ++i) {
-    const double size = std::abs(tensor.elements<double>()[i]);
-    if (size > 1e150 || (size < 1e-150 && size != 0)) return false;
-  }
-  return true;
+  return tensor.dtype() == DType::kF32 || LiesWithin(tensor, 1e-150, 1e150);
 }
 
-double Magnitude(const Tensor& tensor) {
-  if (tensor.dtype() == DType::kF32) {
-    // Without their signs, floats are in the order of their bits, and NaN comes last.
-    const Elements<uint32_t> bits = tensor.elements<uint32_t>();
-    uint32_t largest = 0;
-    for (int64_t i = 0; i < tensor.size(); ++i) largest = std::max(largest, bits[i] & INT32_MAX);
-    return std::bit_cast<float>(largest);
-  }
-  double largest = 0;
-  for (int64_t i = 0; i < tensor.size() && !std::isnan(largest); ++i)
-    largest = std::max(std::abs(tensor.GetDouble(i)), largest);
-  return largest;
-}
-
-std::optional<Tensor> Combine(BasicOp op, const Tensor& a, const Tensor& b, const Shape& shape,
-                              DType dtype) {
-  Tensor result = Tensor::Zeros(dtype, shape);
-  if (result.size() == 0) return result;
-  if (result.size() == 1 && shape.empty()) {
-    const std::optional<Tensor> row = Combine(op, a, b, {1}, dtype);
-    return row ? std::optional(row->Reshaped({})) : std::nullopt;
-  }
-  const Shape a_strides = BroadcastStrides(a.shape(), shape);
-  const Shape b_strides = BroadcastStrides(b.shape(), shape);
-
-  // Each thread takes a range of the first axis that is not of size 1.
-  size_t axis = 0;
-  while (axis + 1 < shape.size() && shape[axis] == 1) ++axis;
-  int64_t parts = std::min({result.size() / kElementsPerThread, shape[axis], kMaxThreads});
-  parts = parts > 1 ? std::clamp<int64_t>(std::thread::hardware_concurrency(), 1, parts) : 1;
-  const int64_t slice_bytes = PackedBytes(dtype, result.size() / shape[axis]);
-  const auto combine_part = [&](int64_t part) {
-    const int64_t first = shape[axis] * part / parts;
-    Shape own = shape;
-    own[axis] = shape[axis] * (part + 1) / parts - first;
-    Combiner combiner(op, a, b, dtype, result.mutable_data<char>() + first * slice_bytes);
-    RowWalk walk(own, a_strides, b_strides);
-    do {
-      combiner.AddRow(first * a_strides[axis] + walk.a(), first * b_strides[axis] + walk.b(),
-                      walk.row());
-    } while (walk.Next());
-    combiner.Flush();
-    return combiner.in_range();
-  };
-  std::vector<std::future<bool>> others;
-  for (int64_t part = 1; part < parts; ++part) others.push_back(std::async(combine_part, part));
-  bool in_range = combine_part(0);
-  for (std::future<bool>& other : others) in_range &= other.get();
-  return in_range ? std::optional(std::move(result)) : std::nullopt;
+Tensor Combine(BasicOp op, const Tensor& a, const Tensor& b, Shape shape) {
+  if (Volume(shape) == 0) return Tensor::Zeros(DType::kF64, std::move(shape));
+  auto recipe =
+      std::make_shared<Combination>(op, OperandOf(a, shape), OperandOf(b, shape), DType::kF64);
+  return Tensor::Deferred(DType::kF64, std::move(shape), std::move(recipe));
 }
 
 }  // namespace graft

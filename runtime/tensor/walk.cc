@@ -58,6 +58,17 @@ bool RowWalk::Next() {
   return false;
 }
 
+int64_t RowWalk::Seek(int64_t index) {
+  int64_t rows = index / row_.size;
+  for (Axis& axis : outer_) {
+    axis.at = rows % axis.size;
+    rows /= axis.size;
+    a_ += axis.at * axis.a;
+    b_ += axis.at * axis.b;
+  }
+  return index % row_.size;
+}
+
 Lanes::Lanes(const Shape& shape, int64_t first, int64_t last)
     : outer(Volume(std::span(shape).first(first))),
       size(Volume(std::span(shape).subspan(first, last - first))),

@@ -40,6 +40,8 @@ class RowWalk {
   int64_t a() const { return a_; }  // Where the current row starts in the first array.
   int64_t b() const { return b_; }
   bool Next();
+  // Moves a new walk to the row of the `index`-th element, and returns its place in that row.
+  int64_t Seek(int64_t index);
 
  private:
   Axis row_;
