@@ -15,7 +15,7 @@ set_source_files_properties(support/support.cc support/folder.cc PROPERTIES COMP
   "GRAFT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";GRAFT_PROGRAM=\"$<TARGET_FILE:graft_cli>\"")
 target_precompile_headers(test_support PRIVATE ${GRAFT_COMMON_HEADERS} <gmock/gmock.h> <random>)
 
-foreach(folder engine dsl runtime formats tools api cli compat)
+foreach(folder engine dsl runtime formats tools api cli compat lsp)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
   if(sources)
     add_executable(${folder}_test ${sources})
@@ -28,6 +28,14 @@ foreach(folder engine dsl runtime formats tools api cli compat)
 endforeach()
 
 target_link_libraries(api_test graft_api)
+target_link_libraries(lsp_test graft_tools_lsp)
+add_library(unruly_plugin MODULE lsp/plugin/unruly.cc)
+target_link_libraries(unruly_plugin graft::plugin)
+add_dependencies(lsp_test unruly_plugin)
+set_source_files_properties(lsp/editor.cc PROPERTIES COMPILE_DEFINITIONS
+  "GRAFT_PROGRAM=\"$<TARGET_FILE:graft_cli>\"")
+set_source_files_properties(lsp/server_test.cc PROPERTIES COMPILE_DEFINITIONS
+  "GRAFT_TEST_PLUGIN=\"$<TARGET_FILE:unruly_plugin>\"")
 add_subdirectory(fuzz)
 add_subdirectory(library)
 
