@@ -57,9 +57,15 @@ TEST(Verify, RefutesWeakenedRulesWithTestsThatFailWhenPasted) {
   }
 }
 
+TEST(Verify, RefutesRulesThatAreWrongOnlyAtAnEdge) {
+  const std::vector<Json> verdicts = VerdictsOn(SourceText("tests/verify/edges.graft"), 1);
+  ASSERT_THAT(verdicts, SizeIs(20));
+  for (const Json& verdict : verdicts) EXPECT_EQ(verdict["verdict"], "refuted") << verdict;
+}
+
 TEST(Verify, TakesNeitherRoundingNorOverflowForAFault) {
   const std::vector<Json> verdicts = VerdictsOn(SourceText("tests/verify/sound.graft"), 0);
-  ASSERT_THAT(verdicts, SizeIs(8));
+  ASSERT_THAT(verdicts, SizeIs(11));
   for (const Json& verdict : verdicts) EXPECT_EQ(verdict["verdict"], "passed") << verdict;
 }
 

@@ -1,13 +1,12 @@
 #include "tools/verify/compare.h"
 
+#include <cfenv>
 #include <cmath>
 
 #include "engine/base/cause.h"
-#include "engine/eval/demands.h"
 #include "engine/eval/evaluator.h"
-#include "tools/compare/disturb.h"
 #include "tools/compare/tensor_difference.h"
-#include "tools/verify/choices.h"
+#include "tools/verify/rounding.h"
 #include "tools/verify/sample_evaluator.h"
 
 namespace graft::verify {
@@ -20,89 +19,33 @@ constexpr double kNoiseMargin = 4;
 // This much is allowed without looking further. It leaves room for `~` literals, which may be off
 // by 1e-5.
 constexpr Tolerance kTolerance = {.relative = 3e-4, .least_units = 4, .absolute = 3e-5};
+// Only that room is left where no node rounds.
+constexpr double kExactTolerance = 2e-5;
 
-template <typename Test>
-bool AnyFloat(const Tensor& tensor, Test test) {
-  for (int64_t i = 0; IsFloat(tensor.dtype()) && i < tensor.size(); ++i) {
-    if (test(tensor.GetDouble(i))) return true;
-  }
-  return false;
+bool HasInfinity(const Sample::Value& value) {
+  return AnyFloat(value.tensor, [](double x) { return std::isinf(x); });
 }
 
-// Arithmetic among small multiples of 1/16 is exact, and no function saturates there. Their ties
-// are therefore real ones.
-bool IsPlain(const Tensor& tensor) {
-  const bool is_half = BitWidth(tensor.dtype()) == 16;
-  return !AnyFloat(tensor, [is_half](double x) {
-    return is_half || !(std::abs(x) <= 3) || 16 * x != std::floor(16 * x);
-  });
+bool HasNan(const Sample::Value& value) {
+  return AnyFloat(value.tensor, [](double x) { return std::isnan(x); });
 }
 
-Tensor Shaken(const Tensor& tensor, bool is_exact, Random& random) {
-  return Disturbed(tensor, is_exact ? Disturbance::kSignsOfZeros : Disturbance::kStrong,
-                   [&] { return 2 * random.Unit() - 1; });
-}
-
-Tensor Stepped(const Tensor& tensor, Random& random) {
-  return Disturbed(tensor, Disturbance::kQuantizationStep, [&] { return 2 * random.Unit() - 1; });
-}
-
-// The outputs under other roundings, of the nodes and of the constants that `original` lacks.
-absl::StatusOr<std::vector<Tensor>> NoisyOutputs(const Sample& sample, const Sample& original,
-                                                 Random& random) {
-  SampleEvaluator evaluator(sample);
-  for (int i = 0; i < sample.values.size(); ++i) {
-    const Tensor& tensor = sample.values[i].tensor;
-    if (sample.values[i].kind == ValueKind::kConstant &&
-        std::ranges::count(original.values, tensor, &Sample::Value::tensor) == 0) {
-      evaluator.Set(i, Shaken(tensor, IsPlain(tensor), random));
-    }
-  }
-  const auto plain = [&](int value) {
-    return value == kAbsent || IsPlain(sample.values[value].tensor);
-  };
-  for (int index = 0; index < sample.nodes.size(); ++index) {
-    GRAFT_TRY(evaluator.Compute(index));
-    const Sample::Node& node = sample.nodes[index];
-    const bool plain_operands = std::ranges::all_of(node.operands, plain);
-    for (int value = node.first_output; value < node.first_output + node.num_outputs; ++value) {
-      const bool is_exact = node.op->moves_data || (plain_operands && plain(value));
-      const bool is_stepped =
-          !OnlyMoves(*node.op) && evaluator.sample().values[value].type.quantization;
-      evaluator.Set(value, is_stepped ? Stepped(evaluator.tensor(value), random)
-                                      : Shaken(evaluator.tensor(value), is_exact, random));
-    }
-  }
-  return evaluator.sample().Outputs();
-}
-
-// A replacement is computed at once where its operands are constant, which hides how it rounds. So
-// each operand of a node on constants is moved instead, even if two of them are one value.
-Sample WithShakenFolds(Sample sample, Random& random) {
-  const auto is_constant = [&](int value) {
-    return value == kAbsent || sample.values[value].kind == ValueKind::kConstant;
-  };
-  for (Sample::Node& node : sample.nodes) {
-    if (node.op->moves_data || !std::ranges::all_of(node.operands, is_constant)) continue;
-    for (int& operand : node.operands) {
-      if (operand == kAbsent || IsPlain(sample.values[operand].tensor)) continue;
-      Sample::Value copy = sample.values[operand];
-      copy.tensor = Shaken(copy.tensor, false, random);
-      operand = static_cast<int>(sample.values.size());
-      sample.values.push_back(std::move(copy));
-    }
-  }
-  return sample;
-}
-
+// Returns whether a node makes an infinity of numbers. The maximum of no numbers is no overflow.
 bool Overflows(const Sample& sample) {
-  const auto infinite = [&](int value) {
+  const auto explains = [&](int value) {
     return value != kAbsent &&
-           AnyFloat(sample.values[value].tensor, [](double x) { return std::isinf(x); });
+           (HasInfinity(sample.values[value]) || sample.values[value].tensor.size() == 0);
   };
-  return std::ranges::any_of(sample.nodes, [&](const Sample::Node& node) {
-    return infinite(node.first_output) && std::ranges::none_of(node.operands, infinite);
-  });
+  if (std::ranges::any_of(sample.nodes, [&](const Sample::Node& node) {
+        return HasInfinity(sample.values[node.first_output]) &&
+               std::ranges::none_of(node.operands, explains);
+      })) {
+    return true;
+  }
+  // Only the processor sees an overflow within a kernel, or beside an infinite element.
+  SampleEvaluator evaluator(sample);
+  std::feclearexcept(FE_ALL_EXCEPT);
+  return !evaluator.ComputeAll().ok() || std::fetestexcept(FE_OVERFLOW | FE_DIVBYZERO) != 0;
 }
 
 // A mismatch that nothing has explained so far.
@@ -119,25 +62,60 @@ std::vector<Suspect> SuspectsOf(std::span<const Tensor> before, std::span<const 
   return suspects;
 }
 
-// An infinite constant makes NaN of whatever a regrouping multiplies by zero or subtracts.
-void ClearInfinities(const Sample& before, std::span<const Tensor> after,
-                     std::vector<Suspect>& suspects) {
-  const auto is_infinite = [](const Sample::Value& value) {
-    return AnyFloat(value.tensor, [](double x) { return std::isinf(x); });
-  };
-  if (std::ranges::none_of(before.values, is_infinite)) return;
-  std::erase_if(suspects, [&](const Suspect& suspect) {
-    const Tensor& was = before.values[before.outputs[suspect.output]].tensor;
-    return suspect.element != Mismatch::kWholeTensor &&
-           (std::isnan(was.GetDouble(suspect.element)) ||
-            std::isnan(after[suspect.output].GetDouble(suspect.element)));
+// Returns the mismatches that count if nothing is rounded. The outputs have the same types.
+std::vector<Suspect> SlightSuspectsOf(std::span<const Tensor> before,
+                                      std::span<const Tensor> after) {
+  std::vector<Suspect> suspects;
+  for (size_t output = 0; output < before.size(); ++output) {
+    const Tensor& was = before[output];
+    if (!IsFloat(was.dtype()) || was == after[output]) continue;
+    const double relative = std::max(kExactTolerance, Epsilon(was.dtype()));
+    for (int64_t i = 0; i < was.size(); ++i) {
+      const double excess = Distance(was, after[output], i) - relative * std::abs(was.GetDouble(i));
+      if (excess > 0) suspects.push_back({{i, excess}, output});
+    }
+  }
+  return suspects;
+}
+
+bool RoundsNothing(const Sample& sample) {
+  for (int node = 0; node < sample.nodes.size(); ++node) {
+    if (!IsExact(sample, node)) return false;
+  }
+  return true;
+}
+
+// Returns whether the sample's floats only stand for integers, which must then come out exactly.
+bool ComputesOnIntegers(const Sample& sample) {
+  return std::ranges::none_of(sample.values, [](const Sample::Value& value) {
+    return value.type.quantization ||
+           (value.kind == ValueKind::kInput && IsFloat(value.tensor.dtype())) ||
+           AnyFloat(value.tensor, [](double x) { return x != std::floor(x); });
   });
 }
 
-// Drops the suspects that the sample's rounding can explain.
-void ClearRounding(const Sample& sample, const Sample& original, Random& random,
+// Regrouping decides whether infinities meet zeros or each other, and make NaN. So a NaN on the way
+// excuses any element, except where an infinite input spoils a result that was finite.
+void ClearInfinities(const Sample& before, const Sample& after, std::vector<Suspect>& suspects) {
+  if (std::ranges::none_of(before.values, HasInfinity)) return;
+  const auto is_infinite_constant = [](const Sample::Value& value) {
+    return value.kind == ValueKind::kConstant && HasInfinity(value);
+  };
+  const bool excuses_all = std::ranges::any_of(before.values, HasNan) ||
+                           (std::ranges::any_of(before.values, is_infinite_constant) &&
+                            std::ranges::any_of(after.values, HasNan));
+  std::erase_if(suspects, [&](const Suspect& suspect) {
+    const auto element = [&](const Sample& sample) {
+      return sample.values[sample.outputs[suspect.output]].tensor.GetDouble(suspect.element);
+    };
+    return suspect.element != Mismatch::kWholeTensor &&
+           (excuses_all || (std::isinf(element(before)) && std::isnan(element(after))));
+  });
+}
+
+// Drops the suspects that `noisy`, the sample's outputs under another rounding, can explain.
+void ClearRounding(const Sample& sample, const absl::StatusOr<std::vector<Tensor>>& noisy,
                    std::vector<Suspect>& suspects) {
-  const absl::StatusOr<std::vector<Tensor>> noisy = NoisyOutputs(sample, original, random);
   std::erase_if(suspects, [&](const Suspect& suspect) {
     const Sample::Value& output = sample.values[sample.outputs[suspect.output]];
     const Tensor& exact = output.tensor;
@@ -151,6 +129,23 @@ void ClearRounding(const Sample& sample, const Sample& original, Random& random,
   });
 }
 
+void ClearRounding(const Sample& before, const Sample& after, std::vector<Suspect>& suspects) {
+  const auto is_integer = [&](const Suspect& suspect) {
+    return !IsFloat(before.values[before.outputs[suspect.output]].tensor.dtype());
+  };
+  if (std::ranges::all_of(suspects, is_integer) && ComputesOnIntegers(before) &&
+      ComputesOnIntegers(after)) {
+    return;
+  }
+  const NoisyEvaluator noisy_before(before, before);
+  const NoisyEvaluator noisy_after(after, before);
+  Random random({});
+  for (int run = 0; run < kNoisyRuns && !suspects.empty(); ++run) {
+    ClearRounding(before, noisy_before.Outputs(random), suspects);
+    ClearRounding(after, noisy_after.Outputs(random), suspects);
+  }
+}
+
 }  // namespace
 
 bool IsSteady(const Sample& sample) {
@@ -160,16 +155,20 @@ bool IsSteady(const Sample& sample) {
     // An operator can have a step inside, which only other inputs show.
     Sample shaken = sample;
     for (Sample::Value& value : shaken.values) {
-      if (value.kind == ValueKind::kInput) value.tensor = Shaken(value.tensor, false, random);
+      if (value.kind == ValueKind::kInput) value.tensor = Shaken(value.tensor, random);
     }
-    const absl::StatusOr<std::vector<Tensor>> noisy = NoisyOutputs(shaken, sample, random);
+    const absl::StatusOr<std::vector<Tensor>> noisy =
+        NoisyEvaluator(shaken, sample).Outputs(random);
     if (!noisy.ok()) return false;
     for (const Suspect& suspect : SuspectsOf(exact, *noisy)) {
       const Sample::Value& output = sample.values[sample.outputs[suspect.output]];
       if (!output.type.quantization || suspect.excess > 2) return false;
     }
   }
-  return !Overflows(sample);
+  // Runtimes disagree on what the maximum of no numbers is.
+  const auto is_empty = [](const Sample::Value& value) { return value.tensor.size() == 0; };
+  return !Overflows(sample) && (std::ranges::none_of(sample.values, is_empty) ||
+                                std::ranges::none_of(sample.values, HasInfinity));
 }
 
 Judgement Judge(const Sample& before, Graph& after) {
@@ -186,8 +185,10 @@ Judgement Judge(const Sample& before, Graph& after) {
   }
   const std::vector<Tensor> wanted = before.Outputs();
   std::vector<Suspect> suspects = SuspectsOf(wanted, *found);
-  ClearInfinities(before, *found, suspects);
-  if (suspects.empty()) return {Judgement::kSame, "", *std::move(found)};
+  const bool is_slight = suspects.empty();
+  if (is_slight) suspects = SlightSuspectsOf(wanted, *found);
+  if (suspects.empty() || (is_slight && !RoundsNothing(before)))
+    return {Judgement::kSame, "", *std::move(found)};
 
   std::optional<Sample> rewritten = FromGraph(after);
   if (!rewritten) return {Judgement::kUndecided, "the rewritten graph has subgraphs"};
@@ -195,11 +196,9 @@ Judgement Judge(const Sample& before, Graph& after) {
   SampleEvaluator evaluator(*std::move(rewritten));
   if (!evaluator.ComputeAll().ok() || Overflows(before) || Overflows(evaluator.sample()))
     return {Judgement::kUndecided, "the results overflow"};
-  Random random({});
-  for (int run = 0; run < kNoisyRuns && !suspects.empty(); ++run) {
-    ClearRounding(WithShakenFolds(before, random), before, random, suspects);
-    ClearRounding(evaluator.sample(), before, random, suspects);
-  }
+  ClearInfinities(before, evaluator.sample(), suspects);
+  if (is_slight && !RoundsNothing(evaluator.sample())) suspects.clear();
+  if (!suspects.empty()) ClearRounding(before, evaluator.sample(), suspects);
   if (suspects.empty()) return {Judgement::kSame, "", *std::move(found)};
   const size_t output = suspects[0].output;
   const std::string difference =

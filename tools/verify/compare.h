@@ -1,7 +1,7 @@
 // Judges whether a rewrite changed a sample's results by more than rounding can explain.
 //
 // Where results differ, both graphs are evaluated many more times with each inexact result
-// disturbed (tools/compare/disturb.h), and a mismatch counts only if it is far larger than what
+// disturbed (rounding.h), and a mismatch counts only if it is far larger than what
 // that did to the same element. `--check` weighs whole tensors instead, and disturbs only the
 // original, since it can afford few evaluations of a model.
 #pragma once

@@ -19,6 +19,7 @@ Generated PatternSampler::Generate() {
   Generated result;
   std::vector<int> outputs;
   bool complete = true;
+  bool ends_at_roots = true;
   for (size_t i = 0; complete && i < summary_.roots.size(); ++i) {
     const Key key = Key{} / "root" / i;
     const Built root = Build(*summary_.roots[i], key);
@@ -31,6 +32,7 @@ Generated PatternSampler::Generate() {
       for (int k = 0; k < node.num_outputs; ++k) outputs.push_back(node.first_output + k);
     } else if (choices_.Maybe(key / "consumer", 0.05)) {
       // An output keeps its name, which stops some rewrites.
+      ends_at_roots = false;
       complete = sampler_.AddUnary(key / "user", false, root->value).has_value();
       outputs.push_back(evaluator_.sample().nodes.back().first_output);
     } else {
@@ -41,12 +43,13 @@ Generated PatternSampler::Generate() {
     if (std::ranges::count(outputs, output) == 0) outputs.push_back(output);
   }
   result.nodes = static_cast<int>(evaluator_.sample().nodes.size());
-  result.effort = evaluator_.effort();
   result.alternatives = std::move(alternatives_);
   if (complete)
-    result.sample = sampler_.Finish(std::move(outputs));
+    result.sample = sampler_.Finish(std::move(outputs), ends_at_roots);
   else
     result.failure = sampler_.failure();
+  result.effort = evaluator_.effort();
+  result.at_edge = sampler_.at_edge();
   return result;
 }
 

@@ -40,13 +40,13 @@ class TestSampler {
     for (const int output : test_.outputs) {
       if (test_.values[output].kind == ValueKind::kResult) outputs.push_back(values_[output]);
     }
-    const int64_t effort = evaluator_.effort();
-    return {sampler_.Finish(std::move(outputs)),
+    return {sampler_.Finish(std::move(outputs), root_ + 1 == test_.nodes.size()),
             {},
             static_cast<int>(test_.nodes.size()),
             root,
             {},
-            effort};
+            evaluator_.effort(),
+            sampler_.at_edge()};
   }
 
  private:

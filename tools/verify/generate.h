@@ -21,6 +21,7 @@ struct Generated {
   int root = -1;                  // The node at which the rule should fire.
   std::vector<int> alternatives;  // The chosen entries of RuleSummary::alternatives.
   int64_t effort = 0;
+  bool at_edge = false;  // An element or a size was put at a landmark, or at a type's edge.
 };
 
 // Generates a graph in the form of the rule's pattern. Wherever a choice leads to the alternative

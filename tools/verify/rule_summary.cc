@@ -56,7 +56,8 @@ const Expr& ArgumentOf(const Expr& expr, CallPath& path) {
   return *at;
 }
 
-RuleSummary::RuleSummary(const Rule& rule) : rule(rule), roots(RootsOf(rule)) {
+RuleSummary::RuleSummary(const Rule& rule)
+    : rule(rule), roots(RootsOf(rule)), landmarks(LandmarksOf(rule)) {
   if (rule.target != nullptr)
     dialects.push_back(rule.target);
   else

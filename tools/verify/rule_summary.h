@@ -8,6 +8,7 @@
 #include <absl/functional/function_ref.h>
 
 #include "engine/program/program.h"
+#include "tools/verify/landmarks.h"
 
 namespace graft::verify {
 
@@ -58,6 +59,7 @@ struct RuleSummary {
   std::vector<Hint> hints;
   std::vector<double> numbers;              // The numbers that the rule's expressions spell out.
   std::vector<std::vector<int64_t>> lists;  // The lists of integers that they spell out.
+  Landmarks landmarks;
   bool asks_for_ranges = false;
 
  private:

@@ -1,5 +1,7 @@
 #include "tools/verify/rule_under_test.h"
 
+#include <cfenv>
+
 #include "tools/verify/fire.h"
 
 namespace graft::verify {
@@ -60,9 +62,14 @@ std::optional<Case> RuleUnderTest::ForRuntimes(Case instance) const {
 }
 
 std::optional<Judgement> RuleUnderTest::Try(Sample& sample, int root) const {
+  std::feclearexcept(FE_OVERFLOW);
   std::optional<Graph> after = Rewritten(summary.rule, sample, root);
   if (!after) return std::nullopt;
+  // New nodes are computed at once where their operands are constant, and leave no other trace.
+  const bool overflowed = std::fetestexcept(FE_OVERFLOW) != 0;
   Judgement judgement = Judge(sample, *after);
+  if (judgement.kind == Judgement::kDifferent && overflowed && !judgement.after.empty())
+    return Judgement{Judgement::kUndecided, "the results overflow"};
   if (judgement.kind == Judgement::kDifferent && MakeFlagsPlain(sample)) return Try(sample, root);
   return judgement;
 }

@@ -31,13 +31,17 @@ void KeepSymbolsTrue(Sample& sample) {
   }
 }
 
-// Whether the last node made an infinity or NaN out of numbers.
+// Whether the last node made an infinity or NaN out of numbers, of which it had some.
 bool LeavesItsDomain(const Sample& sample) {
   const Sample::Node& node = sample.nodes.back();
   const auto finite = [&](int value) {
     return value == kAbsent || IsFinite(sample.values[value].tensor);
   };
-  return !finite(node.first_output) && std::ranges::all_of(node.operands, finite);
+  const auto empty = [&](int value) {
+    return value != kAbsent && sample.values[value].tensor.size() == 0;
+  };
+  return !finite(node.first_output) && std::ranges::all_of(node.operands, finite) &&
+         std::ranges::none_of(node.operands, empty);
 }
 
 }  // namespace
@@ -129,6 +133,7 @@ void Sampler::DrawOutputCount(Key key, Node& node, int at_least) {
 }
 
 int64_t Sampler::DrawSize(Key key) {
+  if (const auto edge = EdgeSize(); edge && choices_.Maybe(key / "edge", 0.15)) return *edge;
   constexpr int64_t kSizes[] = {1, 2, 3, 4, 5, 6, 8, 0};
   return kSizes[choices_.Pick(key, {5, 6, 6, 4, 1.5, 1, 0.3, 0.12})];
 }
@@ -139,8 +144,14 @@ const Shape& Sampler::BaseShape() {
   Shape shape(choices_.Pick(key / "rank", {0.4, 1.2, 3, 3, 3, 0.3}));
   const bool all_equal = choices_.Maybe(key / "equal", 0.25);
   for (size_t i = 0; i < shape.size(); ++i) shape[i] = DrawSize(key / (all_equal ? 0 : i));
-  // Large tensors cost time and show nothing more.
-  while (ElementCount(shape) > 160) --*std::ranges::max_element(shape);
+  // Large tensors cost time and show nothing more, unless it is by the length of one axis.
+  const std::optional<int64_t> edge = shape.empty() ? std::nullopt : EdgeSize();
+  const size_t edge_axis = edge ? choices_.Below(key / "edge axis", shape.size()) : 0;
+  if (edge) shape[edge_axis] = 1;
+  const int64_t most = edge > 0 ? std::clamp<int64_t>(1024 / *edge, 2, 24) : 160;
+  for (int64_t& size : shape) size = std::min(size, most);
+  while (ElementCount(shape) > most) --*std::ranges::max_element(shape);
+  if (edge) shape[edge_axis] = *edge;
   return base_shape_.emplace(std::move(shape));
 }
 
@@ -152,7 +163,8 @@ const Shape& Sampler::AnchorShape(const Node& node) {
   return BaseShape();
 }
 
-Sample Sampler::Finish(std::vector<int> outputs) {
+Sample Sampler::Finish(std::vector<int> outputs, bool ends_at_roots) {
+  MaybeMoveInputsToEdges(ends_at_roots);
   Sample sample = std::move(evaluator_.sample());
   sample.outputs = std::move(outputs);
   const Key key = kSample / "symbols";

@@ -71,8 +71,13 @@ class Sampler {
   Tensor DrawElements(Key key, DType dtype, Shape shape, bool constant, const ArgRequest& request);
   DType DrawDType(Key key, DTypeSet allowed, DType usual);
 
-  // Hides some of the inputs' dimensions from the rule, and gives the sample away.
-  Sample Finish(std::vector<int> outputs);
+  // Perhaps moves the inputs' elements to edges, hides some of their dimensions from the rule, and
+  // gives the sample away.
+  // No input becomes infinite unless the sample `ends_at_roots`: a further node could make a
+  // finite result of an infinite one, which a rule may turn into NaN.
+  Sample Finish(std::vector<int> outputs, bool ends_at_roots);
+  // Returns whether an element or a size has been put at an edge.
+  bool at_edge() const { return at_edge_; }
 
  private:
   const Shape& BaseShape();
@@ -85,6 +90,16 @@ class Sampler {
   std::optional<Tensor> DrawTensor(Key key, const Node& node, int position, bool constant,
                                    const ArgRequest& request);
   bool IsIndexOperand(const Node& node, int position) const;
+
+  // Returns whether a tensor of this shape would cost more than it can show.
+  bool IsTooLarge(const Shape& shape);
+
+  // Edges: sampler_edges.cc.
+  // Returns the length of the sample's empty or long axes, if it is to have any.
+  std::optional<int64_t> EdgeSize();
+  std::vector<Exact> LandmarksSoFar(Key key);
+  Tensor MoveToEdge(Key key, const Tensor& constant);
+  void MaybeMoveInputsToEdges(bool may_be_infinite);
 
   // Quantization: sampler_quantized.cc.
   int AddData(Key key, const Node& node, int position, ValueKind kind, Tensor tensor);
@@ -110,6 +125,9 @@ class Sampler {
   DType storage_ = DType::kUnknown;  // The element type of quantized tensors, if any.
   DTypeSet wanted_types_ = kAllTypes;
   std::optional<Shape> base_shape_;
+  bool drew_edge_size_ = false;
+  std::optional<int64_t> edge_size_;
+  bool at_edge_ = false;
   std::vector<Shape> lists_;   // The lists of integers that the sample's nodes have.
   size_t first_own_list_ = 0;  // The first of `lists_` that belongs to the node being filled.
   int caution_ = 0;  // Grows as the node keeps failing, and makes it leave out what it may.

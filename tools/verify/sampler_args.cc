@@ -17,7 +17,7 @@ bool IsSmallWhole(double number) { return number == std::floor(number) && std::a
 int64_t Sampler::DrawInt(Key key, const Node& node, const ArgRequest& request) {
   enum Way : uint8_t { kSmall, kSize, kSpelled };
   const int way =
-      choices_.Pick(key, {8, 1.5, summary_.numbers.empty() && request.values.empty() ? 0 : 1.0});
+      choices_.Pick(key, {8, 1.5, summary_.numbers.empty() && request.values.empty() ? 0.3 : 1.0});
   if (way == kSize) return DrawNearbySize(key / "size", node);
   if (way == kSpelled) {
     const double number = DrawReal(key / "spelled", request);
@@ -30,21 +30,28 @@ int64_t Sampler::DrawInt(Key key, const Node& node, const ArgRequest& request) {
 double Sampler::DrawReal(Key key, const ArgRequest& request) {
   constexpr double kReals[] = {0,    1, 2,  -1,  0.5, 3,  -2,  0.25,
                                -0.5, 6, -3, 1.5, 0.1, 10, -10, 0.001};
-  enum Way : uint8_t { kPlain, kSpelled, kHinted };
+  enum Way : uint8_t { kPlain, kSpelled, kHinted, kOwn, kDeclared };
+  const Landmarks& landmarks = summary_.landmarks;
   const int way =
-      choices_.Pick(key, {3, summary_.numbers.empty() ? 0 : 1.0, request.values.empty() ? 0 : 2.0});
+      choices_.Pick(key, {3, summary_.numbers.empty() ? 0 : 1.0, request.values.empty() ? 0 : 2.0,
+                          landmarks.own.empty() ? 0 : 0.3, landmarks.declared.empty() ? 0 : 0.3});
   if (way == kPlain) return choices_.OneOf(key / "plain", kReals);
   double number = 0;
   if (way == kSpelled) {
     number = choices_.OneOf(key / "spelled", summary_.numbers);
+  } else if (way != kHinted) {
+    number = static_cast<double>(
+        choices_.OneOf(key / way, way == kOwn ? landmarks.own : landmarks.declared));
   } else if (const Datum& hint = choices_.OneOf(key / "hint", request.values); hint.is_number()) {
     number = hint.as_double();
   }
   // A bound is tried from both sides.
   const double step = std::max(1.0, std::abs(number) / 2);
-  const double near[] = {number, number + step, number - step, -number};
+  const double least = number == std::floor(number) ? 1 : std::abs(number) / 64;
+  const double near[] = {number,  number + step,  number - step,
+                         -number, number + least, number - least};
   return std::isinf(number) ? near[3 * choices_.Below(key / "sign", 2)]
-                            : near[choices_.Pick(key / "near", {5, 1, 1, 0.5})];
+                            : near[choices_.Pick(key / "near", {5, 1, 1, 0.5, 0.7, 0.7})];
 }
 
 Datum Sampler::DrawItem(Key key, const Node& node, int index, const ArgRequest& request) {

@@ -7,7 +7,7 @@ namespace graft::verify {
 namespace {
 
 constexpr int64_t kMaxElements = 1024;
-constexpr int kMaxRank = 6;
+constexpr int kMaxRank = 8;
 
 constexpr DType kDTypes[] = {DType::kF32, DType::kI32, DType::kI64, DType::kBool, DType::kF64,
                              DType::kF16, DType::kI8,  DType::kU8,  DType::kBF16, DType::kI16,
@@ -187,9 +187,19 @@ Shape Sampler::DrawShape(Key key, const Node& node, int position, const ArgReque
   if (way == kHint || request.ranks.empty() || choices_.Maybe(key / "any rank", 0.4)) return shape;
   const Datum& rank = choices_.OneOf(key / "rank hint", request.ranks);
   if (!rank.Is(Datum::Kind::kInt) || rank.as_int() < 0 || rank.as_int() > kMaxRank) return shape;
-  while (shape.size() > rank.as_int()) shape.erase(shape.begin());
-  while (shape.size() < rank.as_int()) shape.push_back(DrawSize(key / "more" / shape.size()));
+  // A bound is tried from both sides.
+  const int64_t near[] = {rank.as_int(), rank.as_int() + 1, rank.as_int() - 1};
+  const int64_t wanted = near[choices_.Pick(key / "near", {8, 1, rank.as_int() > 0 ? 1.0 : 0})];
+  while (shape.size() > wanted) shape.erase(shape.begin());
+  while (shape.size() < wanted) {
+    shape.push_back(DrawSize(key / "more" / shape.size()));
+    if (IsTooLarge(shape)) shape.back() = 1;
+  }
   return shape;
+}
+
+bool Sampler::IsTooLarge(const Shape& shape) {
+  return ElementCount(shape).value_or(INT64_MAX) > kMaxElements + 4 * EdgeSize().value_or(0);
 }
 
 Tensor Sampler::DrawElements(Key key, DType dtype, Shape shape, bool constant,
@@ -211,7 +221,8 @@ Tensor Sampler::DrawElements(Key key, DType dtype, Shape shape, bool constant,
                                 : ElementIn(style, dtype, i, random));
     if (!constant && !std::isfinite(tensor.GetDouble(i))) tensor.SetInt(i, 1);
   }
-  return tensor;
+  return constant && choices_.Maybe(key / "edge", 0.03) ? MoveToEdge(key / "moved", tensor)
+                                                        : tensor;
 }
 
 // Shapes, paddings and indices, which a dialect may declare without a kind.
@@ -232,7 +243,7 @@ std::optional<Tensor> Sampler::DrawTensor(Key key, const Node& node, int positio
   const int way = choices_.Pick(key / "way", {1, index, index, hint});
   if (way == kElements) {
     Shape shape = DrawShape(key / "shape", node, position, request);
-    if (ElementCount(shape).value_or(INT64_MAX) > kMaxElements) return std::nullopt;
+    if (IsTooLarge(shape)) return std::nullopt;
     return DrawElements(key, dtype, std::move(shape), constant, request);
   }
   Datum datum;
@@ -286,9 +297,11 @@ bool Sampler::SetLiteral(Key key, Node& node, int position, const Datum& literal
   if (!one.ok() || !IsNumeric(dtype)) return false;
   const bool shaped = choices_.Maybe(key / "shaped", node.op->broadcasts ? 0.3 : 0.6);
   const Shape shape = shaped ? DrawShape(key / "shape", node, position, {}) : Shape();
-  if (ElementCount(shape).value_or(INT64_MAX) > kMaxElements) return false;
+  if (IsTooLarge(shape)) return false;
   Tensor tensor = Tensor::Zeros(dtype, shape);
-  for (int64_t i = 0; i < tensor.size(); ++i) SetNearest(tensor, i, one->GetDouble(0));
+  const int64_t width = PackedBytes(dtype, 1);
+  for (int64_t i = 0; i < tensor.size(); ++i)
+    std::ranges::copy(one->bytes().substr(0, width), tensor.mutable_data<char>() + i * width);
   OperandOf(node, position) = evaluator_.AddLeaf({ValueKind::kConstant, std::move(tensor)});
   return true;
 }

@@ -16,6 +16,12 @@ constexpr size_t kWalkers = 24;
 // So many climbs aim at an alternative that has no instance, before there is any walking.
 constexpr int kClimbsPerAlternative = 4;
 
+bool HasLongAxis(const Sample& sample) {
+  return std::ranges::any_of(sample.values, [](const Sample::Value& value) {
+    return std::ranges::any_of(value.tensor.shape(), [](int64_t size) { return size > 64; });
+  });
+}
+
 class Searcher {
  public:
   Searcher(RuleUnderTest& under_test, int64_t instances, int64_t keep, Key seed)
@@ -45,7 +51,7 @@ class Searcher {
     Recipe recipe;
     bool fired = false;
     double progress = 0;
-    bool is_empty = false;  // Its outputs have no elements.
+    bool is_extreme = false;  // Its outputs have no elements, or it has a long axis.
   };
   // Of one alternative.
   struct Tally {
@@ -113,9 +119,9 @@ class Searcher {
     }
     Recipe& walker = walkers_[random_.Below(walkers_.size())];
     Outcome outcome = Attempt(walker, false, /*climbs=*/false);
-    // Empty tensors satisfy most conditions and show little, so walkers are kept from gathering
-    // there.
-    if (outcome.fired && (!outcome.is_empty || random_.Chance(0.1)))
+    // Empty tensors satisfy most conditions and show little, and long ones cost much, so walkers
+    // are kept from gathering there.
+    if (outcome.fired && (!outcome.is_extreme || random_.Chance(0.1)))
       walker = std::move(outcome.recipe);
   }
 
@@ -139,7 +145,8 @@ class Searcher {
         miss.reason = Cat(lacks ? "" : "no valid graph was found: ", generated.failure.message());
     } else if (const auto judgement = under_test_.Try(*generated.sample, generated.root)) {
       outcome.fired = judgement->kind != Judgement::kUndecided;
-      outcome.is_empty = std::ranges::count(judgement->after, 0, &Tensor::size) > 0;
+      outcome.is_extreme = std::ranges::count(judgement->after, 0, &Tensor::size) > 0 ||
+                           (generated.at_edge && HasLongAxis(*generated.sample));
       miss = {1000, judgement->detail};
       if (outcome.fired) Count(generated, outcome.recipe, judgement->kind);
     } else if (climbs) {
@@ -160,7 +167,7 @@ class Searcher {
                             [](const Sample::Value& v) { return v.type.quantization.has_value(); });
     const size_t known = traits_.size();
     for (const uint64_t trait : TraitsOf(*generated.sample)) traits_.insert(trait);
-    if (traits_.size() > known) firsts_.push_back(recipe);
+    if (traits_.size() > known && !HasLongAxis(*generated.sample)) firsts_.push_back(recipe);
     for (const int alternative : generated.alternatives) ++tallies_[alternative].instances;
     if (recipe.test >= 0 && findings_.instances <= under_test_.tests.size()) {
       for (const int alternative : AlternativesIn(under_test_.summary, *generated.sample))
@@ -168,7 +175,7 @@ class Searcher {
     }
     if (kind == Judgement::kDifferent) {
       findings_.counterexample = Shrink(under_test_, recipe, {*generated.sample, generated.root});
-    } else if (keep_ > 0) {
+    } else if (keep_ > 0 && !generated.at_edge) {  // At the edges each runtime has its own ways.
       Keep(generated);
     }
   }

@@ -10,6 +10,8 @@ namespace {
 constexpr int kMaxRounds = 6;
 constexpr int kRandomTries = 400;
 constexpr int64_t kMaxSimplifiedElements = 64;
+// In units of Sample::Size. Only a counterexample that needs a very long axis comes near it.
+constexpr int64_t kMaxEffort = 20'000'000;
 
 class Shrinker {
  public:
@@ -34,12 +36,15 @@ class Shrinker {
   }
 
  private:
-  bool Refutes(Sample& sample, int root) const {
+  bool Refutes(Sample& sample, int root) {
+    if (effort_ > kMaxEffort) return false;
+    effort_ += sample.Size();
     const std::optional<Judgement> judgement = under_test_.Try(sample, root);
     return judgement && judgement->kind == Judgement::kDifferent;
   }
 
   bool Accept(Choices& choices) {
+    if (effort_ > kMaxEffort / 2) return false;
     Generated generated = under_test_.Generate(recipe_.test, choices);
     if (!generated.sample || generated.sample->Size() > best_.sample.Size() ||
         !Refutes(*generated.sample, generated.root)) {
@@ -154,6 +159,8 @@ class Shrinker {
     // Counting shows best where elements go.
     const bool counts = dtype != DType::kBool && leaf.tensor.size() < 128;
     if (counts && AcceptTensor(value, with([](int64_t i) { return i + 1; }))) return;
+    // Equal elements are printed once.
+    if (!counts && AcceptTensor(value, with([](int64_t) { return 1; }))) return;
     for (int64_t k = 0; k < std::min(leaf.tensor.size(), kMaxSimplifiedElements); ++k) {
       const double old = leaf.tensor.GetDouble(k);
       const int64_t rounded = std::abs(old) < 1e9 ? std::llround(old) : 0;
@@ -169,6 +176,7 @@ class Shrinker {
   Case best_;
   Random random_{{}};
   OptionStats stats_;
+  int64_t effort_ = 0;
 };
 
 }  // namespace
