@@ -29,6 +29,13 @@ absl::Status InferAttention(const OpView& op, Types& types) {
   if (op.has(4) != op.has(5)) return Invalid("`past_key` and `past_value` go together");
   GRAFT_ASSIGN(const Dims past, DimsOfRank(op, 4, 4));
   const Dim total = op.has(4) ? past[2] + k[2] : k[2];
+  // The mask's last axis may be shorter than the keys, and its others broadcast.
+  if (const Dims* mask = DimsOf(op, 3); mask != nullptr && mask->size() <= 4) {
+    for (size_t i = 0; i + 1 < mask->size(); ++i) {
+      const Dim& size = (*mask)[i];
+      if (size.is_number() && !size.Is(1)) GRAFT_TRY(Merge(size, q[4 - mask->size() + i]).status());
+    }
+  }
   if (const Dims* given = DimsOf(op, 0)) {
     types[0].shape =
         given->size() == 3 ? Dims{q[0], q[2], q[1] * v[3]} : Dims{q[0], q[1], q[2], v[3]};

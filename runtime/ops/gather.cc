@@ -23,12 +23,6 @@ absl::Status InferGather(const OpView& op, Type& out) {
   GRAFT_ASSIGN(const int64_t axis, ResolveAxis(IntArg(op, "axis"), data->size()));
   if (indices == nullptr) return absl::OkStatus();
   out.shape = Joined(Joined(Part(*data, 0, axis), *indices), Part(*data, axis + 1));
-  // No kernel runs for an empty result, but runtimes check its indices all the same.
-  const bool is_empty = std::ranges::any_of(*out.shape, [](const Dim& dim) { return dim.Is(0); });
-  if (is_empty && (*data)[axis].is_number()) {
-    for (const int64_t index : IntsOf(op, 1).value_or(Shape()))
-      GRAFT_TRY(ResolveIndex(index, (*data)[axis].number()).status());
-  }
   if (!Tracked(out)) return absl::OkStatus();
   if (const std::optional<Shape> known = IntsOf(op, 1)) {
     MoveElements(op, 1, out,

@@ -80,7 +80,7 @@ std::vector<Suspect> SlightSuspectsOf(std::span<const Tensor> before,
 
 bool RoundsNothing(const Sample& sample) {
   for (int node = 0; node < sample.nodes.size(); ++node) {
-    if (!IsExact(sample, node)) return false;
+    if (IsFolded(sample, node) || !IsExact(sample, node)) return false;
   }
   return true;
 }
@@ -146,6 +146,28 @@ void ClearRounding(const Sample& before, const Sample& after, std::vector<Suspec
   }
 }
 
+std::optional<Sample> SampleOf(const Graph& graph, std::span<const Tensor> inputs) {
+  std::optional<Sample> sample = FromGraph(graph);
+  for (size_t i = 0; sample && i < inputs.size(); ++i) sample->values[i].tensor = inputs[i];
+  return sample;
+}
+
+// No kernel runs for an empty result, so nothing has checked the indices of such a node. Returns
+// whether that may be why a kernel of `after` fails, though the types there are right.
+bool MayHaveBeenInvalid(const Sample& before, const Graph& after) {
+  const auto is_empty = [&](const Sample::Node& node) {
+    return before.values[node.first_output].tensor.size() == 0;
+  };
+  if (std::ranges::none_of(before.nodes, is_empty)) return false;
+  const std::optional<Sample> rewritten = SampleOf(after, before.Inputs());
+  if (!rewritten) return false;
+  SampleEvaluator evaluator(*rewritten);
+  for (int node = 0; node < rewritten->nodes.size(); ++node) {
+    if (!evaluator.Compute(node).ok()) return evaluator.CheckTypes(rewritten->nodes[node]).ok();
+  }
+  return false;
+}
+
 }  // namespace
 
 bool IsSteady(const Sample& sample) {
@@ -176,8 +198,9 @@ Judgement Judge(const Sample& before, Graph& after) {
   absl::StatusOr<std::vector<Tensor>> found = EvaluateGraph(after, inputs);
   if (!found.ok()) {
     // Kernels refuse an integer that overflows as they do an index out of range.
-    const bool is_broken =
-        absl::IsInvalidArgument(found.status()) && !HasCause(found.status(), Cause::kOverflow);
+    const bool is_broken = absl::IsInvalidArgument(found.status()) &&
+                           !HasCause(found.status(), Cause::kOverflow) &&
+                           !MayHaveBeenInvalid(before, after);
     return {
         is_broken ? Judgement::kDifferent : Judgement::kUndecided,
         Cat(is_broken ? "the rewritten graph fails: " : "the rewritten graph was not evaluated: ",
@@ -190,9 +213,8 @@ Judgement Judge(const Sample& before, Graph& after) {
   if (suspects.empty() || (is_slight && !RoundsNothing(before)))
     return {Judgement::kSame, "", *std::move(found)};
 
-  std::optional<Sample> rewritten = FromGraph(after);
+  std::optional<Sample> rewritten = SampleOf(after, inputs);
   if (!rewritten) return {Judgement::kUndecided, "the rewritten graph has subgraphs"};
-  for (size_t i = 0; i < inputs.size(); ++i) rewritten->values[i].tensor = inputs[i];
   SampleEvaluator evaluator(*std::move(rewritten));
   if (!evaluator.ComputeAll().ok() || Overflows(before) || Overflows(evaluator.sample()))
     return {Judgement::kUndecided, "the results overflow"};

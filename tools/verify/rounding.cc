@@ -49,16 +49,11 @@ bool GivesNothingNew(const Sample& sample, const Sample::Node& node) {
 }
 
 // Computes a node that rounds. Its result does not show how large the terms were that cancelled
-// within it, so large operands are moved too. A replacement is computed at once where its operands
-// are constant, which hides how it rounds, so those are all moved. Each operand is moved on its
-// own, even if two of them are one value.
+// within it, so large operands are moved too. So are all those of a node that is folded. Each
+// operand is moved on its own, even if two of them are one value.
 absl::Status ComputeOnShakenOperands(SampleEvaluator& evaluator, int index, Random& random) {
-  Sample& sample = evaluator.sample();
-  std::vector<int>& operands = sample.nodes[index].operands;
-  const bool folds = std::ranges::all_of(operands, [&](int value) {
-    return value == kAbsent || sample.values[value].kind == ValueKind::kConstant;
-  });
-  for (int& operand : operands) {
+  const bool folds = IsFolded(evaluator.sample(), index);
+  for (int& operand : evaluator.sample().nodes[index].operands) {
     if (operand == kAbsent) continue;
     const Tensor tensor = evaluator.tensor(operand);
     const auto is_large = [](double x) { return std::abs(x) > kLargeTerm; };
@@ -89,13 +84,21 @@ bool IsExact(const Sample& sample, int node) {
   return evaluator.Compute(node).ok() && GivesNothingNew(evaluator.sample(), own);
 }
 
+bool IsFolded(const Sample& sample, int node) {
+  return std::ranges::all_of(sample.nodes[node].operands, [&](int value) {
+    return value == kAbsent || sample.values[value].kind == ValueKind::kConstant;
+  });
+}
+
 Tensor Shaken(const Tensor& tensor, Random& random) {
   return Moved(tensor, Disturbance::kStrong, random);
 }
 
 NoisyEvaluator::NoisyEvaluator(const Sample& sample, const Sample& original)
     : sample_(sample), original_(original) {
-  for (int node = 0; node < sample.nodes.size(); ++node) is_exact_.push_back(IsExact(sample, node));
+  for (int node = 0; node < sample.nodes.size(); ++node)
+    is_exact_.push_back(IsExact(sample, node) &&
+                        (sample.nodes[node].op->moves_data || !IsFolded(sample, node)));
 }
 
 absl::StatusOr<std::vector<Tensor>> NoisyEvaluator::Outputs(Random& random) const {

@@ -20,6 +20,10 @@ bool AnyFloat(const Tensor& tensor, Test test) {
 // or gives whole numbers, as Floor does. That is found by trying it.
 bool IsExact(const Sample& sample, int node);
 
+// Returns whether the node's operands are all constant. Its replacement is then computed at once,
+// which hides how that rounds.
+bool IsFolded(const Sample& sample, int node);
+
 // Returns the tensor with each float moved by a few units in its last place.
 Tensor Shaken(const Tensor& tensor, Random& random);
 
