@@ -65,7 +65,7 @@ TEST(Verify, RefutesRulesThatAreWrongOnlyAtAnEdge) {
 
 TEST(Verify, TakesNeitherRoundingNorOverflowForAFault) {
   const std::vector<Json> verdicts = VerdictsOn(SourceText("tests/verify/sound.graft"), 0);
-  ASSERT_THAT(verdicts, SizeIs(11));
+  ASSERT_THAT(verdicts, SizeIs(12));
   for (const Json& verdict : verdicts) EXPECT_EQ(verdict["verdict"], "passed") << verdict;
 }
 
@@ -82,7 +82,7 @@ TEST(Verify, ShrinksACounterexampleToOneElement) {
 
 TEST(Verify, StartsFromATestWhereChanceWouldNotFindTheGraphAndCutsItDown) {
   const std::string rule = R"(target onnx
-    rule drop_neg { Neg(x) where size(x) == 77 => x })";
+    rule drop_neg { Neg(x) where size(x) == 7 * 11 => x })";
   EXPECT_EQ(VerdictsOn(rule, 1).at(0)["verdict"], "untested");
   const Json verdict = VerdictsOn(rule + R"(
     test "t" {

@@ -51,13 +51,16 @@ bool GivesNothingNew(const Sample& sample, const Sample::Node& node) {
 // Computes a node that rounds. Its result does not show how large the terms were that cancelled
 // within it, so large operands are moved too. So are all those of a node that is folded. Each
 // operand is moved on its own, even if two of them are one value.
-absl::Status ComputeOnShakenOperands(SampleEvaluator& evaluator, int index, Random& random) {
+absl::Status ComputeOnShakenOperands(SampleEvaluator& evaluator, int index, bool shakes_constants,
+                                     Random& random) {
   const bool folds = IsFolded(evaluator.sample(), index);
   for (int& operand : evaluator.sample().nodes[index].operands) {
     if (operand == kAbsent) continue;
     const Tensor tensor = evaluator.tensor(operand);
     const auto is_large = [](double x) { return std::abs(x) > kLargeTerm; };
-    if (folds ? !IsPlain(tensor) : AnyFloat(tensor, is_large))
+    const bool is_constant = evaluator.sample().values[operand].kind == ValueKind::kConstant;
+    if ((is_constant && shakes_constants) ||
+        (folds ? !IsPlain(tensor) : AnyFloat(tensor, is_large)))
       operand = evaluator.AddLeaf({ValueKind::kConstant, Shaken(tensor, random)});
   }
   return evaluator.Compute(index);
@@ -113,12 +116,16 @@ absl::StatusOr<std::vector<Tensor>> NoisyEvaluator::Outputs(Random& random) cons
       evaluator.Set(i, rounded(tensor, IsPlain(tensor)));
     }
   }
+  // What a rule computes from such a constant may round to a plain number, or to another constant.
+  const bool hides_rounding = std::ranges::any_of(original_.values, [](const Sample::Value& v) {
+    return v.kind == ValueKind::kConstant && !IsPlain(v.tensor);
+  });
   const auto plain = [&](int value) {
     return value == kAbsent || IsPlain(sample_.values[value].tensor);
   };
   for (int index = 0; index < sample_.nodes.size(); ++index) {
     GRAFT_TRY(is_exact_[index] ? evaluator.Compute(index)
-                               : ComputeOnShakenOperands(evaluator, index, random));
+                               : ComputeOnShakenOperands(evaluator, index, hides_rounding, random));
     const Sample::Node& node = sample_.nodes[index];
     const bool plain_operands = std::ranges::all_of(node.operands, plain);
     for (int value = node.first_output; value < node.first_output + node.num_outputs; ++value) {
