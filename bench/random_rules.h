@@ -9,7 +9,7 @@ namespace graft::bench {
 enum class RuleKind : uint8_t {
   kLiterals,    // Rules differ in their operators and in literal parameters.
   kStructure,   // In their operators alone.
-  kConditions,  // Like the first, but one literal is tested by a `where`, which has no shortcut.
+  kConditions,  // Like the first, but one literal is tested by a `where`.
 };
 
 struct Workload {

@@ -25,7 +25,13 @@ class Builder {
       : facts_(facts), graph_(facts.graph()), scope_(scope) {}
 
   // Begins an attempt, whose nodes go into `region`, at `level` or later.
-  void Start(RegionId region, uint32_t level);
+  void Start(RegionId region, uint32_t level) {
+    region_ = region;
+    level_ = level;
+    first_node_ = graph_.node_limit();
+    first_value_ = graph_.value_limit();
+    ClearRefusal();
+  }
 
   struct Request {
     const OpDef* op = nullptr;
@@ -39,13 +45,8 @@ class Builder {
   // Builds a node and returns it, or unknown if it is refused.
   Datum Build(const Request& request);
 
-  // Returns whether Build would take a node of `op`, with so many operands, these parameters and
-  // one result, just as it is, in every version that has the operator.
-  static bool IsPlain(const OpDef& op, size_t num_operands, std::span<const Datum> params);
-  // Adds a node for which IsPlain holds, more quickly than Build, in a graph without quantization.
-  // Returns none if Build would refuse it or might fold it; the caller then rolls back.
-  NodeId AddPlain(const OpDef& op, std::span<const ValueId> operands,
-                  std::span<const Datum> params);
+  // Builds a node like `base`, but without its fused activation. Returns none if it is refused.
+  NodeId BuildWithoutActivation(NodeId base);
 
   // Returns just the request's operands, with compile-time values made constants, for a reader that
   // adds the node itself.
@@ -53,10 +54,23 @@ class Builder {
 
   // Returns why the last node was refused, or OK if none was since Start() or ClearRefusal().
   const absl::Status& refusal() const { return refusal_; }
-  void ClearRefusal() { refusal_ = absl::OkStatus(); }
+  void ClearRefusal() {
+    if (!refusal_.ok()) refusal_ = absl::OkStatus();
+  }
 
   // Returns output `i` of any node: a constant, if this built the node and folded it.
   Datum Output(NodeId node, uint32_t i) const;
+  // Returns the value that `datum` is, or that is its node's first output. Returns none where it
+  // takes Materialize to tell.
+  ValueId PlainValue(const Datum& datum) const {
+    if (datum.Is(Datum::Kind::kValue)) return datum.value();
+    if (!datum.Is(Datum::Kind::kNode) || !IsNew(datum.node())) return {};
+    const ValueId value = graph_.output(datum.node(), 0);
+    const bool is_plain = graph_.node(datum.node()).num_outputs > 0 &&
+                          graph_.value(value).kind == ValueKind::kResult &&
+                          !built_[datum.node().index - first_node_].first_folded;
+    return is_plain ? value : ValueId();
+  }
   // Returns a list of values as its items, and anything else as one result.
   absl::InlinedVector<Datum, 2> Results(const Datum& datum) const;
   // Returns `datum` as a value of the graph. A compile-time value becomes a constant of `dtype`,
@@ -90,14 +104,16 @@ class Builder {
   };
   struct Draft;
 
-  absl::StatusOr<NodeId> TryBuild(const Request& request);
+  absl::Status TryBuild(const Request& request, NodeId& node);
   absl::Status Gather(const Request& request, Draft& draft);
+  absl::Status SetParam(const ArgDef& arg, const Datum& datum, Datum& param) const;
+  void GatherOperands(const Request& request, Draft& draft) const;
   absl::Status MakeOperands(const Request& request, Draft& draft);
   absl::StatusOr<DType> OperandType(const Request& request, const Draft& draft, int position);
   absl::Status FitToVersion(const Request& request, Draft& draft);
-  NodeId Add(const Instance& content, NodeId base);
+  absl::Status FitArgToVersion(const Request& request, Draft& draft, int index);
   NodeId Add(const Request& request, const Draft& draft);
-  bool CanHold(const OpDef& op) const;
+  void InheritFromBase(const Request& request, NodeId node);
   absl::Status Quantize(NodeId node);
   void FoldIfSmall(NodeId node);
 

@@ -6,9 +6,12 @@
 namespace graft {
 
 struct Builder::Draft {
+  Draft(const OpDef& of, int in_version) : op(&of), version(in_version) {}
+
   const OpDef* op;
   int version;
-  absl::InlinedVector<Datum, 4> given;  // Operands: values, or what is to become a constant.
+  // Operands: values, or what is to become a constant. It is empty if all are plain values.
+  absl::InlinedVector<Datum, 4> given;
   absl::InlinedVector<ValueId, 4> operands;
   absl::InlinedVector<Datum, 4> params;
   int num_outputs = 0;

@@ -36,12 +36,36 @@ bool IsShallow(const Datum& datum, int levels, Budget& budget) {
              datum.list(), [&](const Datum& item) { return IsShallow(item, levels - 1, budget); });
 }
 
+// An operator's name is its symbol.
+bool IsBinaryOperator(const CallExpr& call) { return call.name[0] < 'A' && call.args.size() == 2; }
+
 }  // namespace
+
+// A whole number, unless the result is something else, which is then in a Datum of the caller's.
+// Most arithmetic is on sizes and parameters, and this keeps it in registers.
+struct Interpreter::Whole {
+  int64_t number = 0;
+  bool is_there = false;
+};
+
+// Evaluates an argument or an operand. Most are names or literals, which are not worth counting.
+[[gnu::always_inline]] inline Datum Interpreter::Part(const Expr& expr) {
+  if (const auto* variable = expr.As<VariableExpr>()) return *frame_[variable->slot];
+  if (const Datum* literal = expr.literal()) return *literal;
+  return Evaluate(expr);
+}
 
 Datum Interpreter::Evaluate(const Expr& expr, DType dtype) {
   if (!facts_.budget().Spend(0, Budget::kStepsPerItem)) return OverBudget();
-  // Variables are the commonest form, and cost less to read than the cases below do to set up.
+  // The commonest forms cost less to evaluate than the cases for all forms do to set up.
+  if (const auto* call = expr.As<CallExpr>()) return CallHook(*call);
   if (const auto* variable = expr.As<VariableExpr>()) return *frame_[variable->slot];
+  if (const auto* negation = expr.As<NotExpr>()) return Negation(*negation);
+  if (const auto* build = expr.As<BuildExpr>()) return Build(*build, build->op, Datum(), dtype);
+  return EvaluateOther(expr, dtype);
+}
+
+[[gnu::noinline]] Datum Interpreter::EvaluateOther(const Expr& expr, DType dtype) {
   return expr.Visit(
       [](const LiteralExpr& literal) { return literal.value; },
       [this](const VariableExpr& variable) { return *frame_[variable.slot]; },
@@ -55,6 +79,7 @@ Datum Interpreter::Evaluate(const Expr& expr, DType dtype) {
       [this](const OutputCountExpr&) { return Datum::Int(declared_->num_outputs); },
       [this](const ListExpr& list) {
         Datum::List items;
+        items.reserve(list.items.size());
         Datum failure = AppendAll(list.items, items);
         return failure.is_unknown() ? failure : Datum::Of(std::move(items));
       },
@@ -71,27 +96,21 @@ Datum Interpreter::Evaluate(const Expr& expr, DType dtype) {
       },
       [this](const AndExpr& all) { return Logic(all, /*decisive=*/false); },
       [this](const OrExpr& any) { return Logic(any, /*decisive=*/true); },
-      [this](const NotExpr& negation) {
-        const Datum condition = Condition(*negation.operand);
-        return condition.is_unknown() ? condition : Datum::Bool(condition.is_false());
-      },
+      [this](const NotExpr& negation) { return Negation(negation); },
       [this](const OrElseExpr& choice) {
-        Datum value = Evaluate(*choice.value);
+        Datum value = Part(*choice.value);
         return value.is_none() ? Evaluate(*choice.fallback) : value;
       },
       [this](const IsNoneExpr& test) {
-        const Datum datum = Evaluate(*test.operand);
+        const Datum datum = Part(*test.operand);
         return datum.is_unknown() && !datum.unresolved() ? datum : Datum::Bool(datum.is_none());
       },
       [this](const SameValueExpr& test) { return Same(test); },
       [this](const MatchesExpr& test) { return Matches(test); },
-      [this](const FieldExpr& field) { return Field(Evaluate(*field.subject), field.name); },
-      [this](const CallExpr& call) { return CallHook(call, /*indexes=*/false); },
-      [this](const IndexExpr& index) { return CallHook(index, /*indexes=*/true); },
-      [this](const ApplyExpr& call) {
-        Frame frame = FrameFor(call);
-        return Interpreter(facts_, frame, version_, builder_).Evaluate(*call.function->body);
-      },
+      [this](const FieldExpr& field) { return Field(Part(*field.subject), field.name); },
+      [this](const CallExpr& call) { return CallHook(call); },
+      [this](const IndexExpr& index) { return Index(index); },
+      [this](const ApplyExpr& call) { return Apply(call); },
       [this, dtype](const BuildExpr& build) { return Build(build, build.op, Datum(), dtype); },
       [this, dtype](const RebuildExpr& rebuild) {
         return Build(rebuild, nullptr, Evaluate(*rebuild.base), dtype);
@@ -99,9 +118,16 @@ Datum Interpreter::Evaluate(const Expr& expr, DType dtype) {
 }
 
 Datum Interpreter::Condition(const Expr& expr) {
-  const Datum datum = Evaluate(expr);
-  if (datum.is_unknown()) return Propagated(datum);
-  return datum.Is(Kind::kBool) ? datum : Datum::Unknown("the condition is not one boolean");
+  Datum datum = Evaluate(expr);
+  if (!datum.Is(Kind::kBool))
+    datum =
+        datum.is_unknown() ? Propagated(datum) : Datum::Unknown("the condition is not one boolean");
+  return datum;
+}
+
+Datum Interpreter::Negation(const NotExpr& negation) {
+  const Datum condition = Condition(*negation.operand);
+  return condition.is_unknown() ? condition : Datum::Bool(condition.is_false());
 }
 
 // One `decisive` operand settles the result, even beside an unknown one.
@@ -178,6 +204,7 @@ Datum Interpreter::ComprehendFrom(const ComprehensionExpr& list, size_t step, Da
       [&](const ComprehensionExpr::For& loop) {
         Datum items = Items(Evaluate(*loop.source));
         if (items.is_unknown()) return items;
+        if (list.steps.size() == 1) out.reserve(items.list().size());
         for (const Datum& item : items.list()) {
           if (!Bind(loop.target, item)) return NotUnpacked();
           if (Datum failure = ComprehendFrom(list, step + 1, out); failure.is_unknown())
@@ -294,45 +321,143 @@ Datum Interpreter::Convert(const Datum& datum, StaticType wanted) {
                                              : "an argument is of the wrong kind");
 }
 
-Datum Interpreter::CallHook(const HookExpr& call, bool indexes) {
-  absl::InlinedVector<Datum, 3> args;
-  for (const Expr* arg : call.args) args.push_back(Evaluate(*arg));
-  if (indexes && args[0].Is(Kind::kNode) && args[1].Is(Kind::kInt)) {
-    return Output(args[0].node(), args[1].as_int());
-  }
+[[gnu::always_inline]] inline Datum Interpreter::Invoke(const Function& function,
+                                                        std::span<Datum> args) {
   for (size_t i = 0; i < args.size(); ++i) {
-    if (call.function->params[i] == (types::kBool | StaticType::Of(Kind::kUnknown)))
-      continue;  // Three-valued.
-    args[i] = Convert(args[i], call.function->params[i]);
+    const StaticType wanted = function.params[i];
+    if (wanted.Allows(args[i].kind()) && !args[i].is_unknown()) continue;
+    if (wanted == (types::kBool | StaticType::Of(Kind::kUnknown))) continue;  // Three-valued.
+    args[i] = Convert(args[i], wanted);
     if (args[i].is_unknown()) return args[i];
   }
   const uint32_t first_new =
       builder_ != nullptr ? builder_->first_new_node() : facts_.graph().node_limit();
-  return call.function->body({args, facts_, version_, first_new, builder_});
+  return function.body({args, facts_, version_, first_new, builder_});
+}
+
+[[gnu::always_inline]] inline Interpreter::Whole Interpreter::Operand(const Expr& expr,
+                                                                      Datum& other) {
+  const Datum* datum = expr.literal();
+  if (const auto* variable = expr.As<VariableExpr>()) {
+    datum = &*frame_[variable->slot];
+  } else if (datum == nullptr) {
+    const auto* call = expr.As<CallExpr>();
+    if (call != nullptr && IsBinaryOperator(*call) &&
+        facts_.budget().Spend(0, Budget::kStepsPerItem))
+      return Operate(*call, other);
+    datum = &(other = Evaluate(expr));
+  }
+  if (datum->Is(Kind::kInt) && !datum->unresolved()) return {datum->as_int(), true};
+  if (datum != &other) other = *datum;
+  return {};
+}
+
+// Whatever is not plain, such as an overflow, is left to the operator's function.
+Interpreter::Whole Interpreter::Operate(const CallExpr& call, Datum& other) {
+  Datum args[2];
+  const auto [a, has_a] = Operand(*call.args[0], args[0]);
+  const auto [b, has_b] = Operand(*call.args[1], args[1]);
+  if (has_a && has_b) {
+    const bool or_equal = call.name.size() > 1;
+    int64_t result = 0;
+    switch (call.name[0]) {
+      case '+':
+        if (__builtin_add_overflow(a, b, &result)) break;
+        return {result, true};
+      case '-':
+        if (__builtin_sub_overflow(a, b, &result)) break;
+        return {result, true};
+      case '*':
+        if (__builtin_mul_overflow(a, b, &result)) break;
+        return {result, true};
+      case '%':
+        if (a < 0 || b <= 0) break;
+        return {a % b, true};
+      case '=':
+        return other = Datum::Bool(a == b), Whole();
+      case '!':
+        return other = Datum::Bool(a != b), Whole();
+      case '<':
+        return other = Datum::Bool(or_equal ? a <= b : a < b), Whole();
+      case '>':
+        return other = Datum::Bool(or_equal ? a >= b : a > b), Whole();
+      default:
+        break;
+    }
+  }
+  if (has_a) args[0] = Datum::Int(a);
+  if (has_b) args[1] = Datum::Int(b);
+  other = Invoke(*call.function, args);
+  return {};
+}
+
+Datum Interpreter::CallHook(const CallExpr& call) {
+  if (!IsBinaryOperator(call)) return CallFunction(call);
+  Datum result;
+  if (const Whole whole = Operate(call, result); whole.is_there) result = Datum::Int(whole.number);
+  return result;
+}
+
+Datum Interpreter::CallFunction(const HookExpr& call) {
+  if (call.args.size() == 2) {
+    Datum args[] = {Part(*call.args[0]), Part(*call.args[1])};
+    return Invoke(*call.function, args);
+  }
+  if (call.args.size() == 1) {
+    Datum args[] = {Part(*call.args[0])};
+    return Invoke(*call.function, args);
+  }
+  absl::InlinedVector<Datum, 4> args;
+  for (const Expr* arg : call.args) args.push_back(Evaluate(*arg));
+  return Invoke(*call.function, args);
+}
+
+Datum Interpreter::Index(const IndexExpr& index) {
+  Datum args[] = {Part(*index.args[0]), Part(*index.args[1])};
+  if (args[0].Is(Kind::kNode) && args[1].Is(Kind::kInt))
+    return Output(args[0].node(), args[1].as_int());
+  return Invoke(*index.function, args);
+}
+
+Datum Interpreter::Apply(const ApplyExpr& call) {
+  Frame frame = FrameFor(call);
+  return Interpreter(facts_, frame, version_, builder_).Evaluate(*call.function->body);
 }
 
 Frame Interpreter::FrameFor(const ApplyExpr& call) {
   Frame frame(call.function->frame_size);
-  for (size_t i = 0; i < call.args.size(); ++i) frame[i] = Evaluate(*call.args[i]);
+  for (size_t i = 0; i < call.args.size(); ++i) frame[i].emplace(Part(*call.args[i]));
   return frame;
 }
 
 // Builds a node of `op`, or, if that is null, applies `base` again.
 Datum Interpreter::Build(const NewNodeExpr& node, const OpDef* op, const Datum& base, DType dtype) {
   if (builder_ == nullptr) return Datum::Unknown("no node can be built here");
-  Builder::Request request = {.op = op, .min_outputs = node.min_outputs, .result_dtype = dtype};
-  if (Datum failure = AppendAll(node.operands, request.operands); failure.is_unknown())
-    return failure;
-  request.has_all_operands = std::ranges::any_of(node.operands, &ListItem::spread);
+  Builder::Request request;
+  request.op = op;
+  request.min_outputs = node.min_outputs;
+  request.result_dtype = dtype;
+  for (const ListItem& item : node.operands) {
+    if (!item.spread) {
+      if (NestingOf(request.operands.emplace_back(Part(*item.value))) >= kMaxNesting)
+        return TooDeep();
+      continue;
+    }
+    if (Datum failure = AppendAll({&item, 1}, request.operands); failure.is_unknown())
+      return failure;
+    request.has_all_operands = true;
+  }
   for (const Datum& operand : request.operands) {
     if (operand.is_unknown()) return Propagated(operand);
   }
   for (const auto& [name, value] : node.named) {
-    request.named.emplace_back(name, Evaluate(*value));
-    if (request.named.back().second.is_unknown()) return Propagated(request.named.back().second);
+    const Datum& given = request.named.emplace_back(name, Part(*value)).second;
+    if (given.is_unknown()) return Propagated(given);
   }
-  if (op != nullptr) return builder_->Build(request);
+  return op != nullptr ? builder_->Build(request) : Rebuild(base, request);
+}
 
+Datum Interpreter::Rebuild(const Datum& base, Builder::Request& request) {
   // A chain is rebuilt innermost first, each link on the one before.
   const std::span<const Datum> links =
       base.Is(Kind::kList) ? std::span(base.list()) : std::span(&base, 1);

@@ -31,7 +31,10 @@ class Interpreter {
   Frame FrameFor(const ApplyExpr& call);
 
  private:
+  Datum Part(const Expr& expr);
+  Datum EvaluateOther(const Expr& expr, DType dtype);
   Datum Condition(const Expr& expr);
+  Datum Negation(const NotExpr& negation);
   Datum Logic(const LogicExpr& logic, bool decisive);
   // The next three append to `out`, and return unknown if that fails.
   template <typename List>
@@ -45,7 +48,15 @@ class Interpreter {
   Datum Same(const SameValueExpr& test);
   Datum Matches(const MatchesExpr& test);
   Datum Convert(const Datum& datum, StaticType wanted);
-  Datum CallHook(const HookExpr& call, bool indexes);
+  struct Whole;
+  Whole Operand(const Expr& expr, Datum& other);
+  Whole Operate(const CallExpr& call, Datum& other);
+  Datum CallHook(const CallExpr& call);
+  Datum CallFunction(const HookExpr& call);
+  Datum Index(const IndexExpr& index);
+  Datum Invoke(const Function& function, std::span<Datum> args);
+  Datum Apply(const ApplyExpr& call);
+  Datum Rebuild(const Datum& base, Builder::Request& request);
   Datum Build(const NewNodeExpr& node, const OpDef* op, const Datum& base, DType dtype);
 
   Facts& facts_;

@@ -128,8 +128,13 @@ const ResultDef* OpDef::ResultAt(int i) const {
 }
 
 int OpDef::FindArg(std::string_view arg_name) const {
-  const auto found = std::ranges::find(args, arg_name, &ArgDef::name);
-  return found == args.end() ? -1 : static_cast<int>(found - args.begin());
+  // Names of one length mostly differ in their first letter, which saves a call to compare them.
+  for (const ArgDef& arg : args) {
+    if (arg.name.size() != arg_name.size() || (!arg_name.empty() && arg.name[0] != arg_name[0]))
+      continue;
+    if (arg_name.size() == 1 || arg.name == arg_name) return static_cast<int>(&arg - args.data());
+  }
+  return -1;
 }
 
 std::string OpDef::QualifiedName() const {

@@ -25,9 +25,36 @@ int64_t Saturated(__int128 value) {
   return static_cast<int64_t>(std::clamp<__int128>(value, INT64_MIN, INT64_MAX));
 }
 
+// Returns the bounds of `constant` plus the terms, or minus them, by bounding each term alone. No
+// coefficient that is `negated` may be INT64_MIN.
+Dim::Bounds SumOfBounds(int64_t constant, const auto& terms, bool negated) {
+  Dim::Bounds sum = {constant, constant};
+  for (const auto& [product, written] : terms) {
+    const int64_t coefficient = negated ? -written : written;
+    int64_t least = 1;
+    int64_t most = 1;
+    for (const auto& factor : product) {
+      least = Saturated(__int128{least} * factor.least);
+      most = Saturated(__int128{most} * factor.most);
+    }
+    // The product is not negative, so its least value bounds the term on the side of zero.
+    int64_t& near = coefficient > 0 ? sum.least : sum.most;
+    int64_t& far = coefficient > 0 ? sum.most : sum.least;
+    const int64_t open = coefficient > 0 ? INT64_MAX : INT64_MIN;
+    if (near != ~open) near = Saturated(near + __int128{coefficient} * least);
+    far = far == open || most == INT64_MAX ? open : Saturated(far + __int128{coefficient} * most);
+  }
+  return sum;
+}
+
 }  // namespace
 
-Dim Dim::Atom(Factor factor) { return FromTerms({{{std::move(factor)}, 1}}); }
+Dim Dim::Atom(Factor factor) {
+  Terms terms(1);
+  terms[0].first.push_back(std::move(factor));
+  terms[0].second = 1;
+  return FromTerms(std::move(terms));
+}
 
 std::optional<Dim::Factor> Dim::Derived(std::string_view text, std::span<const Dim> operands) {
   // The symbols follow, with their lengths, so that the name is unambiguous whatever theirs are.
@@ -68,22 +95,25 @@ const std::string* Dim::symbol() const {
 }
 
 Dim Dim::FromTerms(Terms terms) {
-  std::ranges::sort(terms);
-  Terms merged;
-  for (auto& term : terms) {
-    if (term.first.size() > kMaxFactors) return {};
-    if (merged.empty() || merged.back().first != term.first) {
-      merged.push_back(std::move(term));
-    } else if (__builtin_add_overflow(merged.back().second, term.second, &merged.back().second)) {
-      return {};
+  if (terms.size() > 1) std::ranges::sort(terms);
+  Dim result(0);
+  size_t kept = 0;
+  for (size_t i = 0; i < terms.size();) {
+    auto& [product, sum] = terms[i];
+    if (product.size() > kMaxFactors) return {};
+    const size_t first = i;
+    for (++i; i < terms.size() && terms[i].first == product; ++i) {
+      if (__builtin_add_overflow(sum, terms[i].second, &sum)) return {};
+    }
+    if (product.empty()) {
+      result.constant_ = sum;
+    } else if (sum != 0) {
+      std::swap(terms[kept++], terms[first]);
     }
   }
-  Dim result(0);
-  if (!merged.empty() && merged[0].first.empty())
-    result.constant_ = std::exchange(merged[0].second, 0);
-  std::erase_if(merged, [](const auto& term) { return term.second == 0; });
-  if (merged.size() > kMaxTerms) return {};
-  if (!merged.empty()) result.terms_ = std::make_shared<const Terms>(std::move(merged));
+  if (kept > kMaxTerms) return {};
+  terms.resize(kept);
+  if (kept > 0) result.terms_ = std::make_shared<const Terms>(std::move(terms));
   return result;
 }
 
@@ -96,23 +126,7 @@ Dim::Terms Dim::AllTerms() const {
 
 Dim::Bounds Dim::TermwiseBounds() const {
   if (is_unknown()) return {};
-  Bounds sum = {constant_, constant_};
-  if (terms_ == nullptr) return sum;
-  for (const auto& [product, coefficient] : *terms_) {
-    int64_t least = 1;
-    int64_t most = 1;
-    for (const Factor& factor : product) {
-      least = Saturated(__int128{least} * factor.least);
-      most = Saturated(__int128{most} * factor.most);
-    }
-    // The product is not negative, so its least value bounds the term on the side of zero.
-    int64_t& near = coefficient > 0 ? sum.least : sum.most;
-    int64_t& far = coefficient > 0 ? sum.most : sum.least;
-    const int64_t open = coefficient > 0 ? INT64_MAX : INT64_MIN;
-    if (near != ~open) near = Saturated(near + __int128{coefficient} * least);
-    far = far == open || most == INT64_MAX ? open : Saturated(far + __int128{coefficient} * most);
-  }
-  return sum;
+  return terms_ == nullptr ? Bounds{constant_, constant_} : SumOfBounds(constant_, *terms_, false);
 }
 
 Dim::Bounds Dim::bounds() const {
@@ -140,8 +154,10 @@ Dim Dim::Within(Bounds limits) const {
 }
 
 Dims Dim::Symbols() const {
+  if (AsFactor() != nullptr) return {*this};
   Dims symbols;
-  for (const auto& term : AllTerms()) {
+  if (terms_ == nullptr) return symbols;
+  for (const auto& term : *terms_) {
     for (const Factor& factor : term.first) {
       if (Dim symbol = Atom(factor); std::ranges::count(symbols, symbol) == 0)
         symbols.push_back(std::move(symbol));
@@ -152,6 +168,7 @@ Dims Dim::Symbols() const {
 
 Dim Dim::Substituted(absl::FunctionRef<Dim(const Dim&)> value) const {
   if (terms_ == nullptr) return *this;
+  if (AsFactor() != nullptr) return value(*this);
   Dim sum = constant_;
   for (const auto& [factors, coefficient] : *terms_) {
     Dim product = coefficient;
@@ -181,21 +198,49 @@ Dim operator*(const Dim& a, const Dim& b) {
   if (a.is_number() && b.is_number()) {
     return __builtin_mul_overflow(a.constant_, b.constant_, &coefficient) ? Dim() : coefficient;
   }
+  if (a.Is(1) || b.Is(1)) return a.Is(1) ? b : a;
   Dim::Terms terms;
-  for (const auto& [left, m] : a.AllTerms()) {
-    for (const auto& [right, n] : b.AllTerms()) {
-      if (__builtin_mul_overflow(m, n, &coefficient)) return {};
-      Dim::Factors product;
+  const Dim::Factors none;
+  // Calls `visit` on each term until it returns false, and returns whether it never did.
+  const auto all_terms = [&none](const Dim& dim, auto visit) {
+    return (dim.constant_ == 0 || visit(none, dim.constant_)) &&
+           (dim.terms_ == nullptr || std::ranges::all_of(*dim.terms_, [&](const auto& term) {
+              return visit(term.first, term.second);
+            }));
+  };
+  const bool fits = all_terms(a, [&](const Dim::Factors& left, int64_t m) {
+    return all_terms(b, [&](const Dim::Factors& right, int64_t n) {
+      auto& [product, factor] = terms.emplace_back();
+      product.reserve(left.size() + right.size());
       std::ranges::merge(left, right, std::back_inserter(product));
-      terms.emplace_back(std::move(product), coefficient);
-    }
-  }
-  return Dim::FromTerms(std::move(terms));
+      return !__builtin_mul_overflow(m, n, &factor);
+    });
+  });
+  return fits ? Dim::FromTerms(std::move(terms)) : Dim();
 }
 
 Dim ExactDiv(const Dim& a, const Dim& b) {
   if (a.is_unknown() || b.is_unknown() || b.Is(0)) return {};
   if (b.Is(-1)) return a * -1;
+  if (a.Is(0)) return 0;
+  // Most sizes are one term: a number times some symbols.
+  const auto is_one_term = [](const Dim& dim) {
+    return dim.terms_ == nullptr || (dim.constant_ == 0 && dim.terms_->size() == 1);
+  };
+  if (is_one_term(a) && is_one_term(b)) {
+    const Dim::Factors none;
+    const Dim::Factors& dividend = a.terms_ ? a.terms_->front().first : none;
+    const Dim::Factors& divisor = b.terms_ ? b.terms_->front().first : none;
+    const int64_t m = a.terms_ ? a.terms_->front().second : a.constant_;
+    const int64_t n = b.terms_ ? b.terms_->front().second : b.constant_;
+    if (m == INT64_MIN || m % n != 0 || !std::ranges::includes(dividend, divisor)) return {};
+    if (dividend.size() == divisor.size()) return m / n;
+    if (b.Is(1)) return a;
+    Dim::Terms terms(1);
+    std::ranges::set_difference(dividend, divisor, std::back_inserter(terms[0].first));
+    terms[0].second = m / n;
+    return Dim::FromTerms(std::move(terms));
+  }
   // Long division, always by the term of the highest degree.
   const auto leading = [](const Dim& dim) {
     return std::ranges::max(dim.AllTerms(), [](const auto& x, const auto& y) {
@@ -310,7 +355,18 @@ std::optional<bool> Equal(const Dim& a, const Dim& b) {
 
 std::optional<bool> Less(const Dim& a, const Dim& b) {
   if (a.is_number() && b.is_number()) return a.constant_ < b.constant_;
-  const Dim::Bounds gap = (b - a).bounds();
+  const auto bounds_of_gap = [&]() -> Dim::Bounds {
+    // A number and one term are the commonest case, which needs no new polynomial.
+    const Dim::Terms* terms = a.is_number()   ? b.terms_.get()
+                              : b.is_number() ? a.terms_.get()
+                                              : nullptr;
+    int64_t constant = 0;
+    if (terms == nullptr || terms->size() > 1 || terms->front().second == INT64_MIN ||
+        a.constant_ == INT64_MIN || __builtin_sub_overflow(b.constant_, a.constant_, &constant))
+      return (b - a).bounds();
+    return SumOfBounds(constant, *terms, /*negated=*/b.is_number());
+  };
+  const Dim::Bounds gap = bounds_of_gap();
   if (gap.least > 0) return true;
   if (gap.most <= 0) return false;
   return std::nullopt;
@@ -349,7 +405,12 @@ std::string Dim::ToString() const {
 
 Dim Product(const Dims& dims) {
   Dim product = 1;
-  for (const Dim& dim : dims) product = product * dim;
+  // Numbers multiply quickly only until a symbol joins them.
+  for (const bool numbers : {true, false}) {
+    for (const Dim& dim : dims) {
+      if (dim.is_number() == numbers) product = product * dim;
+    }
+  }
   return product;
 }
 

@@ -31,8 +31,9 @@ inline void Graph::Unlink(UseId id) {
   if (use.next) uses_[use.next.index].previous = use.previous;
 }
 
-NodeId Graph::AddNode(RegionId region, const OpDef& op, std::span<const ValueId> operands,
-                      std::span<const Datum> params, int num_outputs) {
+[[gnu::flatten]] NodeId Graph::AddNode(RegionId region, const OpDef& op,
+                                       std::span<const ValueId> operands,
+                                       std::span<const Datum> params, int num_outputs) {
   GRAFT_ASSERT(std::ssize(params) == op.num_params());
   const NodeId id(nodes_.size());
   is_torn_ = true;
@@ -150,7 +151,7 @@ void Graph::Redirect(UseId id, ValueId value, UseId after) {
   for (GraphListener* listener : listeners_) listener->OperandChanged(use(id).user, before, value);
 }
 
-void Graph::SetOperand(UseId id, ValueId value) {
+[[gnu::flatten]] void Graph::SetOperand(UseId id, ValueId value) {
   Record({Entry::kSetOperand, id.index, use(id).value.index, use(id).previous.index});
   Redirect(id, value, {});
 }
@@ -168,7 +169,7 @@ inline void Graph::SetErased(NodeId id, bool erased) {
   if (!IsExit(id)) node_count_ += erased ? -1 : 1;
 }
 
-void Graph::EraseNode(NodeId id) {
+[[gnu::flatten]] void Graph::EraseNode(NodeId id) {
   GRAFT_ASSERT(!node(id).erased);
   if (node(id).has_subgraphs) EraseSubgraphs(*this, id);
   Record({Entry::kEraseNode, id.index});
@@ -195,7 +196,7 @@ void Graph::Rename(NodeId id, uint32_t name) {
 
 void Graph::SetName(NodeId id, std::string_view name) { Rename(id, names_.Add(name)); }
 
-void Graph::CopyName(ValueId from, ValueId to) {
+[[gnu::flatten]] void Graph::CopyName(ValueId from, ValueId to) {
   Record({Entry::kValueName, to.index, std::exchange(values_[to.index].name, value(from).name)});
 }
 
@@ -214,7 +215,7 @@ void Graph::SetPortType(RegionId region, uint32_t port, TypeId declared) {
   held = type(declared);
 }
 
-void Graph::SetLevel(NodeId id, uint32_t level) {
+[[gnu::flatten]] void Graph::SetLevel(NodeId id, uint32_t level) {
   Record({Entry::kLevel, id.index, std::exchange(nodes_[id.index].level, level)});
 }
 

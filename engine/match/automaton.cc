@@ -1,6 +1,7 @@
 #include "engine/match/automaton.h"
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 
 #include "engine/match/items.h"
@@ -30,6 +31,7 @@ class Automaton::Compiler {
     }
     std::ranges::sort(entries_, {}, [](const Entry& e) { return std::tie(e.op, e.key, e.item); });
     for (const Entry& entry : entries_) Emit(entry);
+    AddGlances();
   }
 
  private:
@@ -143,6 +145,29 @@ class Automaton::Compiler {
     added.rules.end = out_.rules_.size();
   }
 
+  void AddGlances() {
+    for (const Table& table : out_.tables_) {
+      Glance& glance = out_.glances_.emplace_back();
+      glance.is_enough = table.untested.end == 0 && table.params.size() <= 1;
+      glance.has_param = !table.params.empty();
+      if (glance.has_param) glance.param = table.params[0].index;
+      for (const Index& index : table.operands) glance.operators |= index.operators;
+    }
+    out_.glances_.emplace_back();
+
+    constexpr size_t kBitsPerNumber = 64;
+    const auto has_number = [](const Entry& entry) { return entry.key.number.has_value(); };
+    const size_t bits =
+        std::bit_ceil((std::ranges::count_if(entries_, has_number) + 64U) * kBitsPerNumber);
+    out_.number_shift_ = 64 - std::countr_zero(bits);
+    out_.anchored_numbers_.resize(bits / 64);
+    for (const Entry& entry : entries_) {
+      if (!has_number(entry)) continue;
+      const uint64_t bit = out_.anchored_numbers().BitFor(entry.op, *entry.key.number);
+      out_.anchored_numbers_[bit / 64] |= uint64_t{1} << bit % 64;
+    }
+  }
+
   static constexpr Symbol kFirstItem = 1 << 30;  // Above every operator's symbol.
   static constexpr Test kNoTest = {false, -1, 0};
 
@@ -159,7 +184,7 @@ class Automaton::Compiler {
   std::vector<Entry> entries_;
 };
 
-Automaton::Automaton(std::span<const Rule* const> rules) {
+Automaton::Automaton(std::span<const Rule* const> rules) : footprints_(rules) {
   Compiler(ItemsOfRules(rules), *this).Run();
 }
 

@@ -16,6 +16,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "engine/match/footprints.h"
 #include "engine/program/program.h"
 
 namespace graft {
@@ -61,6 +62,33 @@ class Automaton {
     std::vector<Index> operands;
   };
 
+  // A few tests without a branch, by which most nodes are seen to meet no item of their table.
+  struct Glance {
+    static constexpr uint32_t kMaxOperands = 3;
+    uint64_t operators = 0;  // The union of the operands' Index::operators.
+    uint32_t param = 0;      // The parameter that has an Index, if any.
+    bool has_param = false;
+    bool is_enough = true;  // There is no more to the table than that.
+  };
+  // The integers at which items are anchored. It may hold others too.
+  struct NumberSet {
+    const uint64_t* words;
+    int shift;
+
+    uint64_t BitFor(int op, int64_t number) const {
+      return (static_cast<uint64_t>(number) * 1024 + op) * 0x9e3779b97f4a7c15 >> shift;
+    }
+    // The lowest bit of the result is the answer.
+    uint64_t Has(int op, int64_t number) const {
+      return words[BitFor(op, number) / 64] >> BitFor(op, number) % 64;
+    }
+  };
+
+  // Returns them by OpDef::id. The last serves all further operators.
+  std::span<const Glance> glances() const { return glances_; }
+  NumberSet anchored_numbers() const { return {anchored_numbers_.data(), number_shift_}; }
+  const Footprints& footprints() const { return footprints_; }
+
   const Table* TableOf(const OpDef& op) const {
     return op.id < tables_.size() ? &tables_[op.id] : nullptr;
   }
@@ -77,9 +105,13 @@ class Automaton {
   }
 
   std::vector<Table> tables_;  // By OpDef::id.
+  std::vector<Glance> glances_;
+  std::vector<uint64_t> anchored_numbers_;
+  int number_shift_ = 0;
   std::vector<Item> items_;
   std::vector<Check> checks_;
   std::vector<uint32_t> rules_;
+  Footprints footprints_;
 };
 
 }  // namespace graft

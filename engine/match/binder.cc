@@ -2,23 +2,55 @@
 #include "engine/match/binder.h"
 
 #include "engine/ir/equality.h"
+#include "engine/match/sieves.h"
 
 namespace graft {
+
+Binder::Binder(Facts& facts, Frame& frame, Builder* builder)
+    : facts_(facts), graph_(facts.graph()), frame_(frame), builder_(builder) {}
+
+Binder::~Binder() = default;
+
+inline void Binder::Begin() {
+  first_new_node_ = graph_.node_limit();
+  in_doubt_ = false;
+  agenda_ = -1;
+  goals_.clear();
+  choices_.clear();
+  trail_.clear();
+  displaced_.clear();
+  matched_.clear();
+  spelled_.clear();
+  log_.clear();
+  candidates_.clear();
+  if (std::exchange(in_long_list_, false)) failed_bindings_.clear();
+}
 
 bool Binder::Search(const Rule& rule, NodeId root, int version, absl::FunctionRef<bool()> accept) {
   rule_ = &rule;
   version_ = version;
   region_ = graph_.node(root).region;
-  frame_.assign(rule.frame_size, std::nullopt);
-  return Solve({.step = Goal::kRoot, .pattern = rule.pattern, .node = root}, accept);
+  const size_t used =
+      std::min<size_t>(std::exchange(slots_in_use_, rule.frame_size), frame_.size());
+  for (std::optional<Datum>& slot : std::span(frame_).first(used)) slot.reset();
+  if (frame_.size() < rule.frame_size) frame_.resize(rule.frame_size);
+  if (sieves_ != nullptr) sieves_->CatchUp(sifting_ == Sifting::kThrifty);
+  Begin();
+  const Graph::Mark start = graph_.Here();
+  if (Solve(MeetFirstRoot(root, 0), accept)) return true;
+  graph_.RollBack(start);
+  if (sieves_ != nullptr) sieves_->NoteUnchanged();
+  return false;
 }
 
-std::optional<bool> Binder::Test(const Pattern& pattern, ValueId value) {
+std::optional<bool> Binder::Test(const Pattern& pattern, ValueId value,
+                                 absl::FunctionRef<bool()> accept) {
   rule_ = nullptr;
   region_ = value ? graph_.value(value).region : RegionId();
-  const bool found =
-      Solve({.step = Goal::kValue, .pattern = &pattern, .value = value}, [] { return true; });
-  Restore({.mark = graph_.Here()});
+  Begin();
+  const bool found = Solve(MeetValue({&pattern, value}), accept);
+  Unwind(0);
+  in_doubt_ |= facts_.budget().exhausted();
   return found || !in_doubt_ ? std::optional(found) : std::nullopt;
 }
 
@@ -33,125 +65,111 @@ const PatternTester& BinderAsTester() {
   return kTester;
 }
 
-bool Binder::Solve(const Goal& first, absl::FunctionRef<bool()> accept) {
-  first_new_node_ = graph_.node_limit();
-  in_doubt_ = false;
-  goals_.clear();
-  choices_.clear();
-  trail_.clear();
-  matched_.clear();
-  spelled_.clear();
-  log_.clear();
-  candidates_.clear();
-  if (std::exchange(in_long_list_, false)) failed_bindings_.clear();
-  agenda_ = -1;
-  const Graph::Mark start = graph_.Here();
-  Push(first);
-
-  for (uint32_t way = 0; facts_.budget().Spend(0, Budget::kStepsPerItem);) {
-    bool met = false;
-    if (agenda_ >= 0) {
-      current_ = agenda_;
-      const Goal goal = goals_[current_];
-      agenda_ = goal.next;
-      met = Meet(goal, std::exchange(way, 0));
-    } else if (accept()) {
-      return true;
-    }
-    if (met) continue;
-    if (choices_.empty()) break;
-    const Choice choice = choices_.back();
-    choices_.pop_back();
-    if (probe_ != nullptr) probe_->Backtracked(choices_.size());
-    Restore(choice);
-    agenda_ = choice.goal;
-    way = choice.way;
-  }
-  in_doubt_ |= facts_.budget().exhausted();
-  graph_.RollBack(start);
-  return false;
+Sieves& Binder::sieves() {
+  if (sieves_ == nullptr) sieves_ = std::make_unique<Sieves>(facts_);
+  return *sieves_;
 }
 
-bool Binder::Meet(const Goal& goal, uint32_t way) {
+bool Binder::Refresh() { return sieves_ != nullptr && std::exchange(sieves_, nullptr)->is_stale(); }
+
+inline bool Binder::Meet(const Goal& goal, uint32_t way) {
   switch (goal.step) {
     case Goal::kRoot:
-      if (way + 1 < graph_.node(goal.node).num_outputs) OfferWay(way + 1);
-      Push({.step = Goal::kClause});
-      return MeetRoot(*goal.pattern, goal.node, way);
+      return MeetFirstRoot(goal.node, way);
     case Goal::kValue:
-      return MeetValue(goal, way);
+      return MeetValue(goal.site, way);
     case Goal::kName:
-      return MeetName(goal);
+      return MeetName(goal.site);
     case Goal::kOperands: {
-      const auto& call = goal.pattern->Get<CallPattern>();
-      return call.has_lists ? MeetOperandList(goal, call, way) : MeetOperands(goal, call, way);
+      const auto& call = goal.site.pattern->Get<CallPattern>();
+      return call.has_lists ? MeetOperandList(goal, call, way)
+                            : MeetOperands(*goal.site.pattern, goal.node, way);
     }
     case Goal::kRepeat:
       return MeetRepeat(goal);
     case Goal::kChain:
       return MeetChain(goal, way);
     case Goal::kGather:
-      Gather(*goal.pattern);
+      Gather(*goal.site.pattern);
       return true;
     case Goal::kGroup:
       return MeetGroup(goal, way);
     case Goal::kClause:
-      return MeetClause(goal, way);
+      return MeetClauses(goal.i);
+    case Goal::kNear:
+      return MeetNear(goal, way);
+    case Goal::kDistant:
+      return MeetDistant(goal, way);
   }
   return false;
 }
 
-void Binder::Push(Goal goal) {
-  goal.next = std::exchange(agenda_, static_cast<int>(goals_.size()));
-  goals_.push_back(goal);
+// Goes on from a first step, which has been `met` or not.
+bool Binder::Solve(bool met, absl::FunctionRef<bool()> accept) {
+  while (facts_.budget().Spend(0, Budget::kStepsPerItem)) {
+    if (met && agenda_ < 0 && accept()) return true;
+    Goal goal;
+    uint32_t way = 0;
+    if (met && agenda_ >= 0) {
+      goal = goals_[agenda_];
+    } else if (choices_.empty()) {
+      break;
+    } else {
+      if (probe_ != nullptr) probe_->Backtracked(choices_.size() - 1);
+      Restore(choices_.back());
+      goal = choices_.back().goal;
+      way = choices_.back().way;
+      choices_.pop_back();
+    }
+    agenda_ = goal.next;
+    met = Meet(goal, way);
+  }
+  return false;
 }
 
-void Binder::PushOperand(const Pattern& pattern, NodeId node, uint32_t position) {
-  const ValueId value = graph_.operand(node, position);
-  Push({.step = Goal::kValue,
-        .pattern = &pattern,
-        .value = value,
-        .use = value ? graph_.operand_use(node, position) : UseId()});
-}
-
-// Must come before the current goal changes anything.
-void Binder::OfferWay(uint32_t way) {
-  choices_.push_back({current_, way, goals_.size(), trail_.size(), matched_.size(), spelled_.size(),
-                      log_.size(), candidates_.size(), graph_.Here()});
+void Binder::OfferWay(const Goal& goal, uint32_t way) {
+  const auto size = [](const auto& items) { return static_cast<uint32_t>(items.size()); };
+  choices_.push_back({goal, way, size(goals_), size(trail_), size(matched_), size(spelled_),
+                      size(log_), size(candidates_), graph_.Here()});
+  choices_.back().goal.next = agenda_;
 }
 
 void Binder::Restore(const Choice& choice) {
-  for (; trail_.size() > choice.trail; trail_.pop_back()) {
-    frame_[trail_.back().first] = std::move(trail_.back().second);
-  }
-  goals_.resize(choice.goals);
-  matched_.resize(choice.matched);
-  spelled_.resize(choice.spelled);
-  log_.resize(choice.log);
-  candidates_.resize(choice.candidates);
+  const auto shorten = [](auto& items, uint32_t size) {
+    items.erase(items.begin() + size, items.end());
+  };
+  Unwind(choice.trail);
+  shorten(goals_, choice.goals);
+  shorten(matched_, choice.matched);
+  shorten(spelled_, choice.spelled);
+  shorten(log_, choice.log);
+  shorten(candidates_, choice.candidates);
   graph_.RollBack(choice.mark);
 }
 
-void Binder::Assign(int slot, std::optional<Datum> datum) {
-  trail_.emplace_back(slot, std::exchange(frame_[slot], std::move(datum)));
+void Binder::Unwind(size_t trail) {
+  for (; trail_.size() > trail; trail_.pop_back()) {
+    if (const int slot = trail_.back(); slot >= 0) {
+      frame_[slot].reset();
+    } else {
+      frame_[~slot] = std::move(displaced_.back());
+      displaced_.pop_back();
+    }
+  }
 }
 
-bool Binder::Holds(std::optional<bool> fact) {
-  in_doubt_ |= !fact.has_value();
-  return fact.value_or(false);
+// The slot must hold something.
+void Binder::Reassign(int slot, std::optional<Datum> datum) {
+  displaced_.push_back(*std::exchange(frame_[slot], std::move(datum)));
+  trail_.push_back(~slot);
 }
 
-bool Binder::Tell(Mismatch::Kind kind, const Goal& goal, int index) {
-  const ValueId value = goal.value || !goal.node ? goal.value : graph_.output(goal.node, 0);
-  return probe_->Missed({kind, goal.pattern, value, goal.use, index});
+bool Binder::Tell(Mismatch::Kind kind, Site site, int index) {
+  return probe_->Missed({kind, site.pattern, site.value, site.use, index});
 }
 
-// The goals that led here are all still there, and so is the one that matched the node.
 void Binder::Tell(Mismatch::Kind kind, const Matched& match, ValueId value, UseId use) {
-  const auto goal = std::find_if(goals_.rbegin(), goals_.rend(), [&](const Goal& g) {
-    return g.value == match.value && g.pattern != nullptr && g.pattern->Is<NodePattern>();
-  });
-  probe_->Missed({kind, goal != goals_.rend() ? goal->pattern : rule_->pattern, value, use});
+  probe_->Missed({kind, match.pattern != nullptr ? match.pattern : rule_->pattern, value, use});
 }
 
 bool Binder::Agree(const Datum& held, const Datum& datum) {
@@ -170,12 +188,14 @@ bool Binder::Agree(const Datum& held, const Datum& datum) {
   return constant != nullptr && Holds(EqualByValue(Datum::Of(*constant), a ? datum : held));
 }
 
-bool Binder::Unify(int slot, const Datum& datum) {
-  const std::optional<Datum>& held = frame_[slot];
-  if (held && !Agree(*held, datum)) return false;
+bool Binder::UnifyBound(int slot, const Datum& datum) {
+  using Kind = Datum::Kind;
+  const Datum& held = *frame_[slot];
+  if (held.Is(Kind::kValue) && datum.Is(Kind::kValue))
+    return held.value() == datum.value() || SameValue(graph_, held.value(), datum.value());
+  if (!Agree(held, datum)) return false;
   // A node or a constant tells more than the plain value that it agrees with.
-  if (!held || (held->Is(Datum::Kind::kValue) && !datum.Is(Datum::Kind::kValue)))
-    Assign(slot, datum);
+  if (held.Is(Kind::kValue)) Reassign(slot, datum);
   return true;
 }
 

@@ -1,7 +1,7 @@
 // What a rule asks beyond its first pattern: conditions, and no stray uses.
 #include "engine/eval/interpreter.h"
-#include "engine/ir/equality.h"
 #include "engine/match/binder.h"
+#include "engine/match/conditions.h"
 
 namespace graft {
 
@@ -12,60 +12,56 @@ namespace {
 constexpr size_t kManyUses = 16;
 constexpr size_t kMaxFailuresKept = 32;
 
-// Whether no expression can tell the two apart, as it can two constants that are merely equal.
-bool Identical(const Datum& a, const Datum& b) {
-  if (a.Is(Datum::Kind::kList) && b.Is(Datum::Kind::kList))
-    return std::ranges::equal(a.list(), b.list(), Identical);
-  if (a.Is(Datum::Kind::kTensor) && b.Is(Datum::Kind::kTensor) && a.value() != b.value())
-    return false;
-  return a == b && a.unresolved() == b.unresolved();
-}
-
 }  // namespace
 
-bool Binder::MeetRoot(const Pattern& pattern, NodeId node, uint32_t output) {
-  if (output >= graph_.node(node).num_outputs) return false;
-  const ValueId value = graph_.output(node, output);
-  Push({.step = Goal::kValue, .pattern = &pattern, .value = value});
-  return graph_.value(value).kind != ValueKind::kAbsent;
+bool Binder::MeetFirstRoot(NodeId node, uint32_t output) {
+  const uint32_t count = graph_.node(node).num_outputs;
+  if (output + 1 < count) OfferWay({.step = Goal::kRoot, .node = node}, output + 1);
+  Push({.step = Goal::kClause});
+  return output < count && MeetRoot(*rule_->pattern, graph_.output(node, output));
 }
 
-bool Binder::MeetClause(const Goal& goal, uint32_t way) {
+bool Binder::MeetRoot(const Pattern& pattern, ValueId value) {
+  return graph_.value(value).kind != ValueKind::kAbsent && MeetValue({&pattern, value});
+}
+
+bool Binder::MeetClauses(uint32_t first) {
   const std::vector<Clause>& clauses = rule_->clauses;
   // Uses are cheaper to check than conditions, so that is done as soon as the last pattern has
   // matched. Not so for a long chain, each of whose lengths is tried in turn.
-  if (goal.i == (spelled_.size() > kManyUses ? clauses.size() : rule_->clauses_before_use_check)) {
-    if (!UsesAreSpelledOut() || (!rule_->quantized && TouchesQuantized())) return false;
-  }
-  if (goal.i == clauses.size()) return true;
-  const Clause& clause = clauses[goal.i];
-  if (clause.Is<AlsoClause>()) return MeetAlso(goal, way);
-
+  const size_t use_check = matched_.size() + spelled_.size() > kManyUses + 1
+                               ? clauses.size()
+                               : rule_->clauses_before_use_check;
   // With `also`, a later failure may depend on which nodes are matched, and not just on the names.
   const bool remembers = in_long_list_ && rule_->clauses_before_use_check == 0;
-  if (remembers && HaveFailedBefore(BindingsSoFar())) return false;
-
-  Push({.step = Goal::kClause, .i = goal.i + 1});
   Interpreter interpreter(facts_, frame_, version_, builder_);
-  const bool holds = clause.Visit(
-      [&](const WhereClause& where) { return interpreter.Evaluate(*where.condition).is_true(); },
-      [&](const LetClause& let) {
-        const Datum value = interpreter.Evaluate(*let.value);
-        return !value.is_unknown() && interpreter.Bind(let.target, value);
-      },
-      [](const AlsoClause&) { return false; });  // It was met above.
-  if (holds) return true;
-  if (remembers) {
-    if (failed_bindings_.size() == kMaxFailuresKept) failed_bindings_.pop_back();
-    failed_bindings_.push_back(BindingsSoFar());
+  for (uint32_t i = first;; ++i) {
+    if (i == use_check && (!UsesAreSpelledOut() ||
+                           (graph_.has_quantization() && !rule_->quantized && TouchesQuantized())))
+      return false;
+    if (i == clauses.size()) return true;
+    if (clauses[i].Is<AlsoClause>()) return MeetAlso(i);
+    if (remembers && HaveFailedBefore(BindingsSoFar())) return false;
+    const bool holds = clauses[i].Visit(
+        [&](const WhereClause& where) { return interpreter.Evaluate(*where.condition).is_true(); },
+        [&](const LetClause& let) {
+          const Datum value = interpreter.Evaluate(*let.value);
+          return !value.is_unknown() && interpreter.Bind(let.target, value);
+        },
+        [](const AlsoClause&) { return false; });  // It was met above.
+    if (holds) continue;
+    if (remembers) {
+      if (failed_bindings_.size() == kMaxFailuresKept) failed_bindings_.pop_back();
+      failed_bindings_.push_back(BindingsSoFar());
+    }
+    return Missed(Miss::kClause, {}, static_cast<int>(i));
   }
-  return Missed(Miss::kClause, goal, static_cast<int>(goal.i));
 }
 
 Binder::SlotValues Binder::BindingsSoFar() const {
   SlotValues bindings;
-  for (const auto& [slot, earlier] : trail_) {
-    if (!earlier && frame_[slot]) bindings.emplace_back(slot, *frame_[slot]);
+  for (const int slot : trail_) {
+    if (slot >= 0 && frame_[slot]) bindings.emplace_back(slot, *frame_[slot]);
   }
   return bindings;
 }
@@ -79,18 +75,23 @@ bool Binder::HaveFailedBefore(const SlotValues& bindings) const {
 }
 
 bool Binder::UsesAreSpelledOut() {
+  sorted_uses_.clear();
   // Only a long chain or list is worth sorting.
-  const bool is_long = spelled_.size() > kManyUses;
-  if (is_long) {
-    sorted_uses_ = spelled_;
-    std::ranges::sort(sorted_uses_);
-  }
   const auto is_spelled = [&](UseId use) {
-    return is_long ? std::ranges::binary_search(sorted_uses_, use)
-                   : std::ranges::count(spelled_, use) > 0;
+    if (matched_.size() + spelled_.size() <= kManyUses)
+      return std::ranges::count(matched_, use, &Matched::use) + std::ranges::count(spelled_, use) >
+             0;
+    if (sorted_uses_.empty()) {
+      sorted_uses_ = spelled_;
+      for (const Matched& match : matched_) sorted_uses_.push_back(match.use);
+      std::ranges::sort(sorted_uses_);
+    }
+    return std::ranges::binary_search(sorted_uses_, use);
   };
   for (const Matched& match : matched_) {
     if (match.is_root() || match.shared) continue;
+    const Use& own = graph_.use(match.use);
+    if (!own.previous && !own.next && graph_.node(match.node).num_outputs == 1) continue;
     for (uint32_t i = 0; i < graph_.node(match.node).num_outputs; ++i) {
       for (UseId use = graph_.value(graph_.output(match.node, i)).first_use; use;
            use = graph_.use(use).next) {
@@ -105,7 +106,6 @@ bool Binder::UsesAreSpelledOut() {
 }
 
 bool Binder::TouchesQuantized() {
-  if (!graph_.has_quantization()) return false;
   return std::ranges::any_of(matched_, [&](const Matched& match) {
     const auto quantized = [&](ValueId value) {
       if (!value || !graph_.declared_type(value).quantization) return false;

@@ -1,6 +1,7 @@
 // What each kind of pattern asks of a value.
 #include <bit>
 
+#include "engine/analysis/stored_args.h"
 #include "engine/ir/equality.h"
 #include "engine/match/binder.h"
 #include "engine/match/literals.h"
@@ -10,155 +11,229 @@ namespace graft {
 
 using Miss = Mismatch::Kind;
 
-constexpr uint32_t kLongList = 16;
-
 // The named argument that a pattern is matched against.
 struct Binder::ArgSite {
   NodeId node;
   int arg;
 };
 
-bool Binder::MeetValue(const Goal& goal, uint32_t way) {
-  const Pattern& pattern = *goal.pattern;
-  const auto push = [&](Goal::Step step, const Pattern* next, uint32_t i = 0) {
-    Push({.step = step,
-          .pattern = next,
-          .value = goal.value,
-          .use = goal.use,
-          .i = i,
-          .log_start = static_cast<uint32_t>(log_.size())});
-    return true;
-  };
-  return pattern.Visit(
-      [&](const LeafPattern&) { return MeetLeaf(goal); },
-      [&](const LiteralPattern& literal) { return MeetLiteral(goal, literal); },
-      [&](const OutputPattern& output) { return MeetOutput(goal, output); },
-      [&](const CallPattern& call) { return MeetCall(goal, call); },
-      [&](const EitherPattern& either) {
-        if (way + 1 < either.alternatives.size()) OfferWay(way + 1);
-        return push(Goal::kValue, either.alternatives[way]);
+[[gnu::noinline]] bool Binder::MeetValue(Site site, uint32_t way) {
+  if (const auto* call = site.pattern->As<CallPattern>()) return MeetCall(site, *call);
+  // The cases share these, so that setting them up costs little.
+  struct {
+    Binder& binder;
+    Site site;
+    uint32_t way;
+
+    Site At(const Pattern* part) const { return {part, site.value, site.use}; }
+  } const in = {*this, site, way};
+  return site.pattern->Visit(
+      [&in](const LeafPattern&) { return in.binder.MeetSpecialLeaf(in.site); },
+      [&in](const LiteralPattern& literal) { return in.binder.MeetLiteral(in.site, literal); },
+      [&in](const OutputPattern& output) { return in.binder.MeetOutput(in.site, output); },
+      [&in](const CallPattern& call) { return in.binder.MeetCall(in.site, call); },
+      [&in](const EitherPattern& either) { return in.binder.MeetEither(in.site, either, in.way); },
+      [&in](const ParameterPattern& use) {
+        in.binder.Push({.step = Goal::kValue, .site = in.At(use.argument)});
+        return in.binder.MeetValue(in.At(use.variable));
       },
-      [&](const ParameterPattern& use) {
-        return push(Goal::kValue, use.argument) && push(Goal::kValue, use.variable);
+      [&in](const NamedPattern& named) {
+        in.binder.Push({.step = Goal::kName, .site = in.site});
+        return in.binder.MeetValue(in.At(named.node));
       },
-      [&](const NamedPattern& named) {
-        return push(Goal::kName, &pattern) && push(Goal::kValue, named.node);
+      [&in](const GroupPattern& group) {
+        const uint32_t all = (1U << group.operands.size()) - 1;
+        return in.binder.MeetGroup({.step = Goal::kGroup, .site = in.site, .i = all}, 0);
       },
-      [&](const GroupPattern& group) {
-        return push(Goal::kGroup, &pattern, (1U << group.operands.size()) - 1);
+      [&in](const ChainPattern&) {
+        const auto log_start = static_cast<uint32_t>(in.binder.log_.size());
+        return in.binder.MeetChain({.step = Goal::kChain, .site = in.site, .k = log_start}, 0);
       },
-      [&](const ChainPattern&) { return push(Goal::kChain, &pattern); },
       // These stand for several operands or for an argument, so no one value matches them.
       [](const RepeatPattern&) { return false; }, [](const AllOutputsPattern&) { return false; },
       [](const ListPattern&) { return false; });
 }
 
-bool Binder::MeetLeaf(const Goal& goal) {
-  const auto* variable = goal.pattern->As<VariablePattern>();
-  const auto& leaf = goal.pattern->Get<LeafPattern>();
-  if (!goal.value) {
-    if (!leaf.optional) return Missed(Miss::kAbsent, goal);
-    return variable == nullptr || Bind(goal, variable->slot, Datum());
+// Most leaves only give a value its name.
+[[gnu::always_inline]] inline bool Binder::MeetLeaf(Site site) {
+  const auto* variable = site.pattern->As<VariablePattern>();
+  if (variable == nullptr || !site.value || variable->constant || variable->names_node ||
+      frame_[variable->slot])
+    return MeetSpecialLeaf(site);
+  return Unify(variable->slot, Datum::Of(site.value));
+}
+
+[[gnu::noinline]] bool Binder::MeetSpecialLeaf(Site site) {
+  const auto* variable = site.pattern->As<VariablePattern>();
+  const auto& leaf = site.pattern->Get<LeafPattern>();
+  if (!site.value) {
+    if (!leaf.optional) return Missed(Miss::kAbsent, site);
+    return variable == nullptr || Bind(site, variable->slot, Datum());
   }
-  const Tensor* constant = leaf.constant ? graph_.constant(goal.value) : nullptr;
+  const Tensor* constant = leaf.constant ? graph_.constant(site.value) : nullptr;
   if (leaf.constant && constant == nullptr) {
-    if (variable == nullptr && StorageOf(graph_, goal.value)) return true;
-    std::optional<Tensor> floats = Unpacked(facts_, goal.value);
-    return floats ? Bind(goal, variable->slot, Datum::Of(*std::move(floats), goal.value))
-                  : Missed(Miss::kNotConstant, goal);
+    if (variable == nullptr && StorageOf(graph_, site.value)) return true;
+    std::optional<Tensor> floats = Unpacked(facts_, site.value);
+    return floats ? Bind(site, variable->slot, Datum::Of(*std::move(floats), site.value))
+                  : Missed(Miss::kNotConstant, site);
   }
   if (variable == nullptr) return true;
-  if (variable->names_node) spelled_.push_back(goal.use);
-  return Bind(goal, variable->slot,
-              constant != nullptr ? Datum::Of(*constant, goal.value) : Datum::Of(goal.value));
+  if (variable->names_node) spelled_.push_back(site.use);
+  return Bind(site, variable->slot,
+              constant != nullptr ? Datum::Of(*constant, site.value) : Datum::Of(site.value));
 }
 
-bool Binder::MeetLiteral(const Goal& goal, const LiteralPattern& literal) {
-  if (!goal.value) return literal.value.is_none() || Missed(Miss::kAbsent, goal);
-  if (!IsFilledWith(literal, facts_, goal.value)) return Missed(Miss::kLiteral, goal);
-  return !goal.use || CannotWiden(facts_, goal.use) || Holds(std::nullopt) ||
-         Missed(Miss::kMayWiden, goal);
+bool Binder::MeetLiteral(Site site, const LiteralPattern& literal) {
+  if (!site.value) return literal.value.is_none() || Missed(Miss::kAbsent, site);
+  if (!IsFilledWith(literal, facts_, site.value)) return Missed(Miss::kLiteral, site);
+  return !site.use || CannotWiden(facts_, site.use) || Holds(std::nullopt) ||
+         Missed(Miss::kMayWiden, site);
 }
 
-bool Binder::MeetOutput(const Goal& goal, const OutputPattern& output) {
-  if (!goal.value) return Missed(Miss::kAbsent, goal);
-  const NodeId node = graph_.value(goal.value).producer;
-  if (!node || graph_.output_index(goal.value) != output.output)
-    return Missed(Miss::kOperator, goal);
-  spelled_.push_back(goal.use);
-  matched_.push_back({goal.value, node, goal.use, /*shared=*/true});
-  return Bind(goal, output.slot, Datum::Of(node));
+bool Binder::MeetOutput(Site site, const OutputPattern& output) {
+  if (!site.value) return Missed(Miss::kAbsent, site);
+  const NodeId node = graph_.value(site.value).producer;
+  if (!node || graph_.output_index(site.value) != output.output)
+    return Missed(Miss::kOperator, site);
+  matched_.push_back({site.value, node, site.use, /*shared=*/true});
+  return Bind(site, output.slot, Datum::Of(node));
 }
 
-bool Binder::MeetCall(const Goal& goal, const CallPattern& call) {
-  const OpPattern* form = OpPatternAt(call, goal.value);
-  if (form == nullptr) return Missed(Miss::kOperator, goal);
-  if (!MeetNode(goal, call, *form)) return false;
-  const Goal operands = {
-      .step = Goal::kOperands, .pattern = goal.pattern, .node = matched_.back().node};
-  // Operands that offer no choice need no goal to return to.
-  if (!call.has_lists && !form->op->commutative) return MeetOperands(operands, call, 0);
-  Push(operands);
-  return true;
+// Returns false only if the value does not match, as its operator alone shows.
+[[gnu::noinline]] bool Binder::MayFit(const Pattern& pattern, ValueId value) const {
+  const Pattern& bare = WithoutNames(pattern);
+  if (const auto* call = bare.As<CallPattern>()) return OpPatternAt(*call, value) != nullptr;
+  if (!value || !bare.Is<LiteralPattern>()) return true;
+  return graph_.constant(value) != nullptr || StorageOf(graph_, value);
 }
 
-// Returns what the pattern asks of the value's node, or null if it cannot match that node.
-const OpPattern* Binder::OpPatternAt(const NodePattern& pattern, ValueId value) const {
-  if (!value) return nullptr;
-  const Value& result = graph_.value(value);
-  if (!result.producer || result.region != region_ || graph_.output_index(value) != pattern.output)
-    return nullptr;
-  return pattern.Find(graph_.op(result.producer));
+bool Binder::MeetEither(Site site, const EitherPattern& either, uint32_t way) {
+  const std::vector<const Pattern*>& ways = either.alternatives;
+  const auto first_from = [&](uint32_t i) {
+    while (probe_ == nullptr && i < ways.size() && !MayFit(*ways[i], site.value)) ++i;
+    return i;
+  };
+  way = first_from(way);
+  if (way == ways.size()) return false;
+  if (const uint32_t next = first_from(way + 1); next < ways.size())
+    OfferWay({.step = Goal::kValue, .site = site}, next);
+  return MeetValue({ways[way], site.value, site.use});
 }
 
-// Matches all of a node but its operands.
-bool Binder::MeetNode(const Goal& goal, const NodePattern& pattern, const OpPattern& form) {
-  Matched match = {goal.value, graph_.value(goal.value).producer, goal.use, pattern.shared};
+bool Binder::MeetName(Site site) {
+  NodeId node = site.value ? graph_.value(site.value).producer : NodeId();
+  if (!node) return true;  // A probe has overlooked that.
+  for (size_t i = 0; !site.use && i < matched_.size(); ++i) {
+    if (matched_[i].node == node && matched_[i].bare) node = matched_[i].bare;
+  }
+  return Bind(site, site.pattern->Get<NamedPattern>().slot, Datum::Of(node));
+}
 
-  bool hides_activation = false;
+[[gnu::noinline]] bool Binder::MeetUnmentioned(Site site, const OpPattern& form,
+                                               bool& hides_activation) {
+  const NodeId node = graph_.value(site.value).producer;
   for (uint64_t rest = form.unmentioned; rest != 0; rest &= rest - 1) {
     const int arg = std::countr_zero(rest);
-    if (facts_.HasDefault(match.node, arg)) continue;
-    if (arg == form.op->fused_arg && match.is_root() && builder_ != nullptr &&
-        facts_.FusedActivation(match.node) != nullptr) {
+    if (facts_.HasDefault(node, arg)) continue;
+    if (arg == form.op->fused_arg && !site.use && builder_ != nullptr &&
+        facts_.FusedActivation(node) != nullptr) {
       hides_activation = true;
       continue;
     }
-    in_doubt_ |= facts_.Arg(match.node, arg).is_unknown();
-    if (!Missed(Miss::kUnmentioned, goal, arg)) return false;
+    in_doubt_ |= facts_.Arg(node, arg).is_unknown();
+    if (!Missed(Miss::kUnmentioned, site, arg)) return false;
   }
-  for (const auto& [arg, wanted] : form.named) {
-    if (!wanted->Is<AnyPattern>() &&
-        !MatchArg(*wanted, facts_.Arg(match.node, arg), {match.node, arg}) &&
-        !Missed(Miss::kArgument, goal, arg))
-      return false;
-  }
-  const bool as_written = rule_ != nullptr && rule_->as_written && match.is_root();
-  if (!as_written && !facts_.MeansAsDeclared(match.node)) {
-    in_doubt_ = true;
-    if (!Missed(Miss::kRequirement, goal)) return false;
-  }
-  if (hides_activation) {
-    const Datum bare = builder_->Build(
-        {.base = match.node, .named = {{form.op->args[form.op->fused_arg].name, Datum()}}});
-    if (bare.is_unknown()) return false;
-    match.bare = bare.node();
-  }
-  matched_.push_back(match);
-  if (goal.use) spelled_.push_back(goal.use);
   return true;
 }
 
-bool Binder::MeetName(const Goal& goal) {
-  NodeId node = goal.value ? graph_.value(goal.value).producer : NodeId();
-  if (!node) return true;  // A probe has overlooked that.
-  for (size_t i = 0; !goal.use && i < matched_.size(); ++i) {
-    if (matched_[i].node == node && matched_[i].bare) node = matched_[i].bare;
+// Matches all of a node but its operands.
+bool Binder::MeetNode(Site site, const NodePattern& pattern, const OpPattern& form) {
+  const NodeId node = graph_.value(site.value).producer;
+  bool hides_activation = false;
+  if (form.unmentioned != 0 && !MeetUnmentioned(site, form, hides_activation)) return false;
+  for (const auto& [arg, wanted] : form.named) {
+    if (wanted->Is<AnyPattern>()) continue;
+    const Datum* stored = ArgAsStored(graph_, node, arg);
+    const auto* variable = wanted->As<VariablePattern>();
+    const auto* literal = wanted->As<LiteralPattern>();
+    const auto is_natural = [](const Datum& d) {
+      return d.Is(Datum::Kind::kInt) && d.as_int() >= 0;
+    };
+    bool matches = false;
+    if (stored == nullptr) {
+      matches = MatchArg(*wanted, facts_.Arg(node, arg), {node, arg});
+    } else if (variable != nullptr) {
+      matches = Unify(variable->slot, *stored);
+    } else if (literal != nullptr && !literal->approximate && is_natural(literal->value) &&
+               is_natural(*stored)) {
+      matches = literal->value.as_int() == stored->as_int();
+    } else {
+      matches = MatchArg(*wanted, *stored, {node, arg});
+    }
+    if (!matches && !Missed(Miss::kArgument, site, arg)) return false;
   }
-  return Bind(goal, goal.pattern->Get<NamedPattern>().slot, Datum::Of(node));
+  if (!form.op->requirements.empty() && !(rule_ != nullptr && rule_->as_written && !site.use) &&
+      !facts_.MeansAsDeclared(node)) {
+    in_doubt_ = true;
+    if (!Missed(Miss::kRequirement, site)) return false;
+  }
+  NodeId bare;
+  if (hides_activation && !(bare = builder_->BuildWithoutActivation(node))) return false;
+  if (rule_ == nullptr) return true;
+  const Matched match = {site.value, node, site.use, pattern.shared, bare, site.pattern};
+  matched_.push_back(match);
+  return true;
 }
 
-bool Binder::MatchArg(const Pattern& pattern, const Datum& datum, const ArgSite& site) {
+// Every node of every attempt comes here, so all but what is rare is in one frame.
+[[gnu::flatten, gnu::noinline]] bool Binder::MeetCall(Site site, const CallPattern& call) {
+  const OpPattern* form = OpPatternAt(call, site.value);
+  if (form == nullptr) return Missed(Miss::kOperator, site);
+  if (!MeetNode(site, call, *form)) return false;
+  const NodeId node = graph_.value(site.value).producer;
+  if (!call.has_lists) return MeetOperands(*site.pattern, node, 0);
+  return MeetOperandList({.step = Goal::kOperands, .site = {site.pattern}, .node = node}, call, 0);
+}
+
+// Way 1 takes the two operands in the other order.
+bool Binder::MeetOperands(const Pattern& pattern, NodeId id, uint32_t way) {
+  const auto& call = pattern.Get<CallPattern>();
+  const Node& node = graph_.node(id);
+  const std::span<const Pattern* const> parts = call.operands;
+  if (node.num_operands > parts.size() && node.op->is_variadic() && !call.open &&
+      node.num_operands >= node.op->num_operands) {
+    return Missed(Miss::kOperandCount, {&pattern, graph_.output(id, 0)});
+  }
+  if (node.op->commutative && way == 0 && !call.ordered && node.num_operands == 2 &&
+      !parts.empty() && parts.size() <= 2 && graph_.operand(id, 0) != graph_.operand(id, 1)) {
+    const auto may_fit = [&](uint32_t flip) {
+      return !may_skip() || (MayFit(*parts[0], graph_.operand(id, flip)) &&
+                             (parts.size() < 2 || MayFit(*parts[1], graph_.operand(id, 1 ^ flip))));
+    };
+    if (!may_fit(0)) {
+      way = 1;
+    } else if (may_fit(1)) {
+      OfferWay({.step = Goal::kOperands, .site = {&pattern}, .node = id}, 1);
+    }
+  }
+  // Names and `_` leave no choice, and the order in which names are bound does not matter. Of the
+  // other operands the first is met now, and the rest wait.
+  Site first;
+  for (size_t i = parts.size(); i-- > 0;) {
+    const Site site = OperandSite(parts[i], id, i ^ way);
+    if (site.pattern->Is<LeafPattern>()) {
+      if (!MeetLeaf(site)) return false;
+      continue;
+    }
+    if (first.pattern != nullptr) Push({.step = Goal::kValue, .site = first});
+    first = site;
+  }
+  if (first.pattern == nullptr) return true;
+  const auto* inner = first.pattern->As<CallPattern>();
+  return inner != nullptr ? MeetCall(first, *inner) : MeetValue(first);
+}
+
+[[gnu::noinline]] bool Binder::MatchArg(const Pattern& pattern, const Datum& datum, ArgSite site) {
   if (pattern.Is<AnyPattern>()) return true;
   if (datum.is_unknown()) return Holds(std::nullopt);
   const auto match = [&](const Pattern* part, const Datum& item) {
@@ -176,8 +251,7 @@ bool Binder::MatchArg(const Pattern& pattern, const Datum& datum, const ArgSite&
   return MatchLiteralArg(pattern.Get<LiteralPattern>(), datum, site);
 }
 
-bool Binder::MatchLiteralArg(const LiteralPattern& literal, const Datum& datum,
-                             const ArgSite& site) {
+bool Binder::MatchLiteralArg(const LiteralPattern& literal, const Datum& datum, ArgSite site) {
   const OpDef& op = graph_.op(site.node);
   if (literal.value.is_none()) return datum.is_none();
   if (datum.Is(Datum::Kind::kFloat) || literal.approximate) {
@@ -197,196 +271,6 @@ bool Binder::MatchLiteralArg(const LiteralPattern& literal, const Datum& datum,
         rank ? Datum::Int(literal.value.as_int() + *rank) : literal.value.AsUnresolved(), datum));
   }
   return Holds(EqualByValue(literal.value, datum));
-}
-
-bool Binder::MeetOperands(const Goal& goal, const CallPattern& call, uint32_t way) {
-  const Node& node = graph_.node(goal.node);
-  const size_t count = call.operands.size();
-  if (node.op->is_variadic() && !call.open &&
-      node.num_operands > std::max<size_t>(count, node.op->num_operands - 1)) {
-    return Missed(Miss::kOperandCount, goal);
-  }
-  const bool swaps = node.op->commutative && !call.ordered && node.num_operands == 2 && count > 0 &&
-                     count <= 2 && graph_.operand(goal.node, 0) != graph_.operand(goal.node, 1);
-  if (swaps && way == 0) OfferWay(1);
-  // Names and `_` leave no choice, and the order in which names are bound does not matter.
-  for (size_t i = count; i-- > 0;) {
-    const Pattern& child = *call.operands[i];
-    const ValueId value = graph_.operand(goal.node, i ^ way);
-    if (!child.Is<LeafPattern>()) {
-      PushOperand(child, goal.node, i ^ way);
-    } else if (!MeetLeaf({.pattern = &child,
-                          .value = value,
-                          .use = value ? graph_.operand_use(goal.node, i ^ way) : UseId()})) {
-      return false;
-    }
-  }
-  return true;
-}
-
-bool Binder::MeetOperandList(const Goal& goal, const CallPattern& call, uint32_t way) {
-  const std::span<const Pattern* const> rest = std::span(call.operands).subspan(goal.i);
-  const uint32_t total = graph_.node(goal.node).num_operands;
-  // Absent operands at the end are as good as none.
-  uint32_t present = total;
-  while (present > 0 && !graph_.operand(goal.node, present - 1)) --present;
-  if (rest.empty()) return goal.j >= present || call.open || Missed(Miss::kOperandCount, goal);
-  const uint32_t left = total - std::min(total, goal.j);
-  const auto then_from = [&](uint32_t position) {
-    Push({.step = Goal::kOperands,
-          .pattern = goal.pattern,
-          .node = goal.node,
-          .i = goal.i + 1,
-          .j = position});
-  };
-  const Pattern& first = *rest[0];
-
-  if (const auto* repeat = first.As<RepeatPattern>()) {
-    // An open call has no other list than `_...`, which adds nothing at its end.
-    if (rest.size() == 1 && call.open) return true;
-    // Longest first, skipping the lengths after which the next operand plainly cannot match.
-    const auto next_fits = [&](uint32_t length) {
-      if (rest.size() == 1) return goal.j + length >= present;
-      const auto* next = rest[1]->As<CallPattern>();
-      return next == nullptr ||
-             OpPatternAt(*next, graph_.operand(goal.node, goal.j + length)) != nullptr;
-    };
-    while (way <= left && !next_fits(left - way)) ++way;
-    if (way > left) return Missed(Miss::kNoOperandFits, goal, static_cast<int>(goal.i) + 1);
-    const uint32_t end = goal.j + left - way;
-    if (way < left && (rest.size() > 1 || end > present)) OfferWay(way + 1);
-    in_long_list_ |= total > kLongList;
-    // A long run of operands that only get a name waits until what follows it has matched.
-    const bool waits = left - way > kLongList && repeat->item->Is<VariablePattern>();
-    if (!waits) then_from(end);
-    Push({.step = Goal::kRepeat,
-          .pattern = &first,
-          .node = goal.node,
-          .i = end,
-          .j = goal.j,
-          .log_start = static_cast<uint32_t>(log_.size())});
-    if (waits) then_from(end);
-    return true;
-  }
-  const auto* all_outputs = first.As<AllOutputsPattern>();
-  if (all_outputs == nullptr) {
-    then_from(goal.j + 1);
-    PushOperand(first, goal.node, goal.j);
-    return true;
-  }
-  const ValueId start = graph_.operand(goal.node, goal.j);
-  const NodeId producer = start ? graph_.value(start).producer : NodeId();
-  const auto missed = [&] {
-    return Missed(Miss::kAllOutputs, {.pattern = &first, .value = start});
-  };
-  if (!producer) return missed();
-  const uint32_t count = graph_.node(producer).num_outputs;
-  for (uint32_t i = 0; i < count; ++i) {
-    if (graph_.operand(goal.node, goal.j + i) != graph_.output(producer, i)) return missed();
-    spelled_.push_back(graph_.operand_use(goal.node, goal.j + i));
-    matched_.push_back({graph_.output(producer, i), producer, spelled_.back(), /*shared=*/true});
-  }
-  then_from(goal.j + count);
-  PushOperand(*all_outputs->node, goal.node, goal.j);
-  return true;
-}
-
-bool Binder::MeetRepeat(const Goal& goal) {
-  // All that `_` asks of an operand is that it is there.
-  const Pattern& item = *goal.pattern->Get<RepeatPattern>().item;
-  const bool is_blank = item.Is<AnyPattern>() && !item.Get<AnyPattern>().constant;
-  Goal rest = goal;
-  while (is_blank && rest.j < goal.i && graph_.operand(goal.node, rest.j)) ++rest.j;
-  if (!facts_.budget().Spend(0, rest.j - goal.j)) return false;
-  if (rest.j == goal.i) return BindLists(goal, /*reversed=*/false);
-  const uint32_t position = rest.j++;
-  Push(rest);
-  Push({.step = Goal::kGather, .pattern = goal.pattern});
-  PushOperand(item, goal.node, position);
-  return true;
-}
-
-bool Binder::MeetChain(const Goal& goal, uint32_t way) {
-  const auto& chain = goal.pattern->Get<ChainPattern>();
-  const Pattern& call = WithoutNames(*chain.link);
-  const bool may_end = goal.i >= chain.min_links;
-  if (way == 0 && goal.i < chain.max_links &&
-      OpPatternAt(call.Get<CallPattern>(), goal.value) != nullptr) {
-    if (may_end) OfferWay(1);
-    const NodeId node = graph_.value(goal.value).producer;
-    Goal rest = goal;
-    ++rest.i;
-    rest.value = graph_.operand(node, 0);
-    rest.use = graph_.operand_use(node, 0);
-    Push(rest);
-    Push({.step = Goal::kGather, .pattern = goal.pattern});
-    Push({.step = Goal::kValue, .pattern = chain.link, .value = goal.value, .use = goal.use});
-    return true;
-  }
-  if (!may_end)
-    return Missed(Miss::kOperator, {.pattern = &call, .value = goal.value, .use = goal.use});
-  Push({.step = Goal::kValue, .pattern = chain.bottom, .value = goal.value, .use = goal.use});
-  return BindLists(goal, /*reversed=*/true);
-}
-
-// Way number w gives child k to operand (w / m^k) % m, where the node has m operands.
-bool Binder::MeetGroup(const Goal& goal, uint32_t way) {
-  const auto& group = goal.pattern->Get<GroupPattern>();
-  const int count = std::popcount(goal.i);
-  if (count == 1) {
-    Push({.step = Goal::kValue,
-          .pattern = group.operands[std::countr_zero(goal.i)],
-          .value = goal.value,
-          .use = goal.use});
-    return true;
-  }
-  const OpPattern* form = OpPatternAt(group, goal.value);
-  if (form == nullptr) return Missed(Miss::kOperator, goal);
-  const NodeId node = graph_.value(goal.value).producer;
-  const uint32_t operands = graph_.node(node).num_operands;
-  if (operands < 2 || operands > count) return Missed(Miss::kOperandCount, goal);
-  uint32_t ways = 1;
-  for (int k = 0; k < count; ++k) ways *= operands;
-  if (way + 1 < ways) OfferWay(way + 1);
-
-  uint32_t shares[kMaxGroupOperands] = {};
-  for (uint32_t rest = goal.i; rest != 0; rest &= rest - 1, way /= operands) {
-    shares[way % operands] |= 1U << std::countr_zero(rest);
-  }
-  if (std::count(shares, shares + operands, 0U) > 0 || !MeetNode(goal, group, *form)) return false;
-  for (uint32_t i = operands; i-- > 0;) {
-    Push({.step = Goal::kGroup,
-          .pattern = goal.pattern,
-          .value = graph_.operand(node, i),
-          .use = graph_.operand_use(node, i),
-          .i = shares[i]});
-  }
-  return true;
-}
-
-void Binder::Gather(const Pattern& pattern) {
-  for (const auto& name : pattern.Get<RepetitionPattern>().gathered) {
-    log_.emplace_back(&pattern, frame_[name.inner].value_or(Datum()));
-    Assign(name.inner, std::nullopt);
-  }
-}
-
-bool Binder::BindLists(const Goal& goal, bool reversed) {
-  const auto& names = goal.pattern->Get<RepetitionPattern>().gathered;
-  if (names.empty()) return true;
-  if (!facts_.budget().Spend(0, static_cast<int64_t>(log_.size() - goal.log_start) * 8))
-    return false;
-  std::vector<Datum::List> lists(names.size());
-  size_t next = 0;
-  for (size_t i = goal.log_start; i < log_.size(); ++i) {
-    if (log_[i].first == goal.pattern) lists[next++ % names.size()].push_back(log_[i].second);
-  }
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (reversed) std::ranges::reverse(lists[i]);
-    if (!Unify(names[i].outer, Datum::Of(std::move(lists[i]))))
-      return Missed(Miss::kDiffers, goal, names[i].outer);
-  }
-  return true;
 }
 
 }  // namespace graft

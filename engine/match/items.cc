@@ -131,6 +131,7 @@ class Eraser {
       const absl::StatusOr<Datum> stored = CoerceArg(arg, *literal);
       if (!stored.ok()) continue;
       tests.push_back({false, index - form.op->num_operands, stored->Hash()});
+      if (stored->Is(Datum::Kind::kInt)) tests.back().number = stored->as_int();
     }
     return tests;
   }
@@ -138,9 +139,9 @@ class Eraser {
   uint32_t Intern(const OpDef& op, Tests tests) {
     std::ranges::sort(tests);
     std::vector<uint64_t> key = {static_cast<uint64_t>(op.id)};
-    for (const auto& [is_operand, index, tested] : tests) {
-      key.insert(key.end(), {index * 2U + is_operand, tested});
-    }
+    key.reserve(1 + 2 * tests.size());
+    for (const ItemSets::Test& test : tests)
+      key.insert(key.end(), {test.index * 2U + test.is_operand, test.tested});
     const auto [entry, added] = item_ids_.try_emplace(std::move(key), items_.size());
     if (added) items_.push_back({&op, std::move(tests)});
     return entry->second;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct ItemSets {
     bool is_operand;
     int index;        // The position of the operand or the parameter.
     uint64_t tested;  // An index into `sets` for an operand, and a literal's hash for a parameter.
+    std::optional<int64_t> number = {};  // The literal, if it is an integer.
     auto operator<=>(const Test&) const = default;
   };
   struct Item {

@@ -12,19 +12,52 @@ void SortUnique(std::vector<uint32_t>& numbers) {
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
 }
 
-// A rewrite waits mostly for memory: for values, which labeling does not read, and for the users of
-// its root, which lie ahead. Reading the tables in order is much cheaper than missing at random.
-constexpr uint32_t kLookAhead = 64;
-[[gnu::always_inline]] inline void Prefetch(const Graph& graph, uint32_t index) {
-  __builtin_prefetch(&graph.node(NodeId(index + kLookAhead)));
-  const Node& node = graph.node(NodeId(index));
-  if (node.num_outputs == 0 || node.num_operands == 0) return;
-  __builtin_prefetch(&graph.value(ValueId(node.first_output)));
-  __builtin_prefetch(&graph.use(UseId(node.first_use)));
-  __builtin_prefetch(graph.params(NodeId(index)).data());
-}
-
 }  // namespace
+
+// Labels the nodes that plainly meet no item, as most do. Which operator comes next in a graph
+// cannot be predicted, so it does not branch on the number of operands or parameters. It lasts
+// only until the graph or the labels grow.
+class Labeler::Glancer {
+ public:
+  explicit Glancer(Labeler& labeler)
+      : graph_(labeler.graph_),
+        labels_(labeler.labels_.data()),
+        glances_(labeler.automaton_.glances()),
+        numbers_(labeler.automaton_.anchored_numbers()),
+        no_param_(&labeler.no_param_) {}
+
+  // Returns whether it has labeled the node.
+  [[gnu::always_inline]] bool Labels(NodeId id) const {
+    const Node& node = graph_.node(id);
+    const OpDef& op = *node.op;
+    const Automaton::Glance& glance = glances_[std::min<size_t>(op.id, glances_.size() - 1)];
+    const uint32_t last = node.num_operands - 1;
+    if (!glance.is_enough || op.stays_unfolded || node.num_outputs != 1 ||
+        last >= Automaton::Glance::kMaxOperands)
+      return false;
+    const Use* uses = &graph_.use(UseId(node.first_use));
+    const Label a = labels_[PlaceOf(uses[0].value)];
+    const Label b = labels_[PlaceOf(uses[last / 2].value)];
+    const Label c = labels_[PlaceOf(uses[last].value)];
+    const Datum* const choices[] = {no_param_, graph_.params(id).data() + glance.param};
+    const Datum& param = *choices[glance.has_param];
+    const uint64_t by_param = numbers_.Has(op.id, param.as_int()) | !param.Is(Datum::Kind::kInt);
+    const uint64_t by_operator =
+        glance.operators >> a % 64 | glance.operators >> b % 64 | glance.operators >> c % 64;
+    // One less than a label has the highest bit if there are items, or if there is no label yet.
+    const Label by_items = ((a - 1) | (b - 1) | (c - 1)) / kHasItems;
+    if (((by_param & glance.has_param) | by_operator | by_items) % 2 != 0) return false;
+    labels_[PlaceOf(ValueId(node.first_output))] = Automaton::SymbolOf(op);
+    return true;
+  }
+
+ private:
+  const Graph& graph_;
+  Label* labels_;
+  std::span<const Automaton::Glance> glances_;
+  Automaton::NumberSet numbers_;
+  const Datum* no_param_;
+};
 
 Labeler::Labeler(const Automaton& automaton, const Graph& graph)
     : automaton_(automaton), graph_(graph) {
@@ -73,7 +106,7 @@ void Labeler::LookUpItems(NodeId node, const Automaton::Index& index, Label labe
 
 Labeler::Label Labeler::LabelWithItems(const Node& node) {
   if (items_.size() > 1) SortUnique(items_);
-  Label label = labels_[node.first_output];
+  Label label = labels_[PlaceOf(ValueId(node.first_output))];
   const Symbol* old = label >= kHasItems ? &states_[label - kHasItems] : nullptr;
   if (old == nullptr || !std::ranges::equal(std::span(old + 2, old[1]), items_)) {
     label = kHasItems + states_.size();
@@ -95,10 +128,10 @@ Labeler::Label Labeler::LabelWithItems(const Node& node) {
       if (index.index >= node.num_operands) break;
       const ValueId value = graph_.use(UseId(node.first_use + index.index)).value;
       if (!value) continue;
-      Label label = labels[value.index];
+      Label label = labels[PlaceOf(value)];
       if (label == kUnlabeled) {
         if (const NodeId producer = graph_.value(value).producer) return producer;
-        label = labels[value.index] = OperatorAt(id, index.index);
+        label = labels[PlaceOf(value)] = OperatorAt(id, index.index);
       }
       if (label >= kHasItems) {
         LookUpItems(id, index, label);
@@ -114,12 +147,13 @@ Labeler::Label Labeler::LabelWithItems(const Node& node) {
   if (node.op->stays_unfolded && StorageOf(graph_, ValueId(node.first_output)))
     items_.push_back(Automaton::kConstant);
   const Label label = items_.empty() ? Automaton::SymbolOf(*node.op) : LabelWithItems(node);
-  labels[node.first_output] = label;
-  for (uint32_t i = 1; i < node.num_outputs; ++i) labels[node.first_output + i] = label;
+  Label* const own = labels + PlaceOf(ValueId(node.first_output));
+  own[0] = label;
+  for (uint32_t i = 1; i < node.num_outputs; ++i) own[i] = label;
   return {};
 }
 
-void Labeler::LabelWithOperands(NodeId node) {
+[[gnu::noinline]] void Labeler::LabelWithOperands(NodeId node) {
   while (true) {
     if (const NodeId needed = Step(node)) {
       stack_.push_back(std::exchange(node, needed));
@@ -132,18 +166,36 @@ void Labeler::LabelWithOperands(NodeId node) {
   }
 }
 
+inline void Labeler::MakeRoom() {
+  if (room_ >= graph_.value_limit()) return;
+  room_ = graph_.value_limit() + 1024;
+  labels_.resize(PlaceOf(ValueId(room_)));
+}
+
 std::span<const uint32_t> Labeler::Candidates(NodeId node) {
-  if (labels_.size() < graph_.value_limit()) labels_.resize(graph_.value_limit() + 1024);
+  MakeRoom();
+  if (Glancer(*this).Labels(node)) return {};
   LabelWithOperands(node);
   return candidates();
 }
 
 NodeId Labeler::NextWithCandidates(NodeId first, uint32_t limit) {
-  if (labels_.size() < graph_.value_limit()) labels_.resize(graph_.value_limit() + 1024);
+  MakeRoom();
+  // A rewrite waits mostly for values, which labeling does not read, and for the users of its root,
+  // which lie ahead. Reading the tables in order is much cheaper than missing at random.
+  constexpr uint32_t kLookAhead = 96;
+  const bool looks_ahead = limit > 2 * kLookAhead && graph_.use_limit() > 0;
+  const uint32_t last_with_look_ahead = looks_ahead ? limit - 2 * kLookAhead : 0;
+  const Glancer glancer(*this);
   for (NodeId node = first; node.index < limit; ++node.index) {
-    if (node.index + 2 * kLookAhead < limit) Prefetch(graph_, node.index + kLookAhead);
-    if (graph_.node(node).erased) continue;
-    if (Step(node)) LabelWithOperands(node);
+    if (node.index < last_with_look_ahead) {
+      __builtin_prefetch(&graph_.node(node) + 2 * kLookAhead);
+      const Node& ahead = (&graph_.node(node))[kLookAhead];
+      __builtin_prefetch(&graph_.value(ValueId(0)) + ahead.first_output);
+      __builtin_prefetch(&graph_.use(UseId(0)) + ahead.first_use);
+    }
+    if (graph_.node(node).erased || glancer.Labels(node)) continue;
+    LabelWithOperands(node);
     if (!candidates_.empty()) return node;
   }
   return {};
@@ -155,10 +207,10 @@ std::span<const uint32_t> Labeler::candidates() {
 }
 
 bool Labeler::Relabel(NodeId node) {
-  const uint32_t value = graph_.node(node).first_output;
-  const Label before = labels_[value];
+  const uint32_t place = PlaceOf(graph_.output(node, 0));
+  const Label before = labels_[place];
   Candidates(node);
-  return labels_[value] != before;
+  return labels_[place] != before;
 }
 
 }  // namespace graft

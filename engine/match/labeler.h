@@ -26,8 +26,8 @@ class Labeler {
 
   bool IsLabeled(NodeId node) const {
     const Node& content = graph_.node(node);
-    return content.num_outputs > 0 && content.first_output < labels_.size() &&
-           labels_[content.first_output] != kUnlabeled;
+    return content.num_outputs > 0 && content.first_output < room_ &&
+           labels_[PlaceOf(ValueId(content.first_output))] != kUnlabeled;
   }
   // Labels a node again after its operands have changed, and returns whether its state changed.
   bool Relabel(NodeId node);
@@ -39,6 +39,12 @@ class Labeler {
   static constexpr Label kUnlabeled = 0;
   static constexpr Label kHasItems = 1U << 31;
 
+  class Glancer;
+
+  // Returns where a value's label is. An absent operand has the first place, which stays unlabeled.
+  static uint32_t PlaceOf(ValueId value) { return value.index + 1; }
+
+  void MakeRoom();
   void LabelWithOperands(NodeId node);
   NodeId Step(NodeId node);
   void LookUp(NodeId node, const Automaton::Index& index, uint64_t key);
@@ -50,8 +56,11 @@ class Labeler {
 
   const Automaton& automaton_;
   const Graph& graph_;
-  std::vector<Label> labels_;   // By value.
-  std::vector<Symbol> states_;  // Each is an operator, a number of items, and those items.
+  std::vector<Label> labels_;
+  uint32_t room_ = 0;  // The values below this have a place.
+  // Each is an operator, a number of items, and those items. None begins at 0.
+  std::vector<Symbol> states_ = {0};
+  const Datum no_param_;
 
   std::vector<NodeId> stack_;
   // What matches at the node of the last Step.

@@ -15,21 +15,26 @@ class Fixpoint final : private GraphListener {
         guard_(guard),
         labeler_(*phase.automaton, graph_) {
     graph_.AddListener(this);
+    SetSifting(Binder::Sifting::kThrifty);
   }
-  ~Fixpoint() override { graph_.RemoveListener(this); }
+  ~Fixpoint() override {
+    graph_.RemoveListener(this);
+    SetSifting(Binder::Sifting::kExact);
+  }
 
   absl::Status Run() {
     GRAFT_TRY(session_.options().shuffle ? VisitShuffled() : VisitInOrder());
     // A condition can come true with no change of state nearby: a use goes, or a range tightens.
     for (bool again = true; again && !session_.at_limit();) {
       again = false;
+      const bool are_in_doubt = session_.binder().Refresh();
       std::vector<Miss> misses = std::exchange(misses_, {});
       std::ranges::sort(misses, [](Miss a, Miss b) {
         return a.node != b.node ? a.node < b.node : a.rewrites > b.rewrites;
       });
       for (size_t i = 0; i < misses.size(); ++i) {
         if (i > 0 && misses[i].node == misses[i - 1].node) continue;
-        if (misses[i].rewrites == session_.history().size()) {
+        if (misses[i].rewrites == session_.history().size() && !are_in_doubt) {
           misses_.push_back(misses[i]);
         } else if (Visit(misses[i].node)) {
           again = true;
@@ -46,6 +51,11 @@ class Fixpoint final : private GraphListener {
     NodeId node;
     size_t rewrites;  // How many there had been by then.
   };
+
+  void SetSifting(Binder::Sifting sifting) {
+    session_.binder().Refresh();
+    if (!session_.options().unfiltered) session_.binder().set_sifting(sifting);
+  }
 
   void OperandChanged(NodeId user, ValueId /*before*/, ValueId /*after*/) override {
     changed_.push_back(user);
@@ -87,8 +97,8 @@ class Fixpoint final : private GraphListener {
     const uint32_t first_new = graph_.node_limit();
     for (size_t i = 0; i < count; ++i) {
       const uint32_t rule = unfiltered ? i : candidates[i];
-      const Shortcut* shortcut = unfiltered ? nullptr : phase_.shortcuts->Of(rule);
-      if (!session_.Try(*phase_.rules[rule], node, shortcut)) continue;
+      phase_.automaton->footprints().Prefetch(rule);
+      if (!session_.Try(*phase_.rules[rule], node)) continue;
       Revisit(node, first_new);
       return true;
     }
@@ -157,7 +167,10 @@ class Fixpoint final : private GraphListener {
 }  // namespace
 
 absl::Status RunToFixpoint(Session& session, const Plan::Phase& phase, RunawayGuard& guard) {
-  return Fixpoint(session, phase, guard).Run();
+  if (session.IsSettled(*phase.automaton)) return absl::OkStatus();
+  GRAFT_TRY(Fixpoint(session, phase, guard).Run());
+  session.NoteSettled(*phase.automaton);
+  return absl::OkStatus();
 }
 
 }  // namespace graft

@@ -44,7 +44,7 @@ class Observer {
   virtual ~Observer() = default;
 
   // Returns whether the observer reads an event's `bindings`, `built` or `erased`. Those are filled
-  // in only if some observer does, since they cost time, and bindings rule out shortcuts.
+  // in only if some observer does, since they cost time.
   virtual bool ReadsDetails() const { return true; }
 
   // This is the first call. The session lasts until Rewrite returns.

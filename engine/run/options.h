@@ -27,7 +27,7 @@ struct Conversion {
 
 struct RewriteOptions {
   int64_t max_rewrites = INT64_MAX;  // Stop, successfully, after so many.
-  // Try every rule at every node, without the automaton or shortcuts: the reference that tests
+  // Try every rule at every node, without the automaton or the sieves: the reference that tests
   // compare them with.
   bool unfiltered = false;
   RewriteGate* gate = nullptr;  // It is asked throughout the run.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 #include "engine/match/automaton.h"
-#include "engine/run/shortcut.h"
 
 namespace graft {
 namespace {
@@ -45,8 +45,9 @@ class Planner {
       });
       const std::vector<const Rule*>& rules = phase.rules;
       if (!rules.empty()) {
-        phase.automaton = std::make_shared<const Automaton>(rules);
-        phase.shortcuts = std::make_shared<const Shortcuts>(rules);
+        std::shared_ptr<const Automaton>& automaton = automata_[rules];
+        if (automaton == nullptr) automaton = std::make_shared<const Automaton>(rules);
+        phase.automaton = automaton;
       }
       if (!rules.empty() || !phase.passes.empty() || !phase.units.empty())
         plan.phases.push_back(std::move(phase));
@@ -79,6 +80,7 @@ class Planner {
   TransformSet enabled_;
   TransformSet disabled_;
   TransformSet placed_;
+  absl::flat_hash_map<std::vector<const Rule*>, std::shared_ptr<const Automaton>> automata_;
 };
 
 }  // namespace

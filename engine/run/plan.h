@@ -11,7 +11,6 @@
 namespace graft {
 
 class Automaton;
-class Shortcuts;
 
 struct Plan {
   // How a phase bears on the run's Conversion.
@@ -26,8 +25,7 @@ struct Plan {
   struct Phase {
     Role role = Role::kFree;
     std::vector<const Rule*> rules;  // In the order in which they are tried at one node.
-    std::shared_ptr<const Automaton> automaton;
-    std::shared_ptr<const Shortcuts> shortcuts;
+    std::shared_ptr<const Automaton> automaton;  // Phases with the same rules share it.
     // These take turns with the rules.
     std::vector<const Pass*> passes;
     std::vector<Plan> units;  // The pipelines that are members of the phase.

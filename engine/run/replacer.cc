@@ -36,26 +36,11 @@ absl::Status Replacer::Declined(const Mismatch& why) const {
   return absl::CancelledError();
 }
 
-void Replacer::Start() {
-  if (!protected_) FindProtectedNodes();
-  refusal_ = absl::OkStatus();
-  found_itself_ = false;
-  pass_root_ = {};
-  swaps_.clear();
-  erased_.clear();
-  start_ = graph_.Here();
-}
-
 bool Replacer::Replace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame,
                        int version) {
   const absl::Status status = TryReplace(rule, matched, frame, version);
-  if (!absl::IsCancelled(status)) refusal_.Update(status);
+  if (!status.ok() && !absl::IsCancelled(status)) refusal_.Update(status);
   return status.ok();
-}
-
-bool Replacer::ReplaceRoot(const std::vector<Matched>& matched, ValueId after) {
-  swaps_.push_back({matched[0].value, after});
-  return CheckTypes().ok() && !ChangesNothing() && Edit(matched).ok();
 }
 
 absl::Status Replacer::TryReplace(const Rule& rule, const std::vector<Matched>& matched,
@@ -63,7 +48,8 @@ absl::Status Replacer::TryReplace(const Rule& rule, const std::vector<Matched>& 
   swaps_.clear();
   activated_.clear();
   mended_ = absl::OkStatus();
-  if (!rule.replacements.empty() && IsWrap(*rule.replacements[0].expr))
+  if (!rule.replacements.empty() && rule.replacements[0].expr->Is<CallExpr>() &&
+      IsWrap(*rule.replacements[0].expr))
     return Wrap(Interpreter(facts_, frame, version, &builder_).Evaluate(*rule.replacements[0].expr),
                 matched);
   for (const Replacement& replacement : rule.replacements) {
@@ -85,10 +71,13 @@ absl::Status Replacer::TryReplace(const Rule& rule, const std::vector<Matched>& 
     if (absl::Status status = Plan(replacement, target, frame, version); !status.ok())
       return absl::IsCancelled(status) ? no_result() : status;
   }
-  if (const UseId use = UseOfOtherOutput(matched))
+  const bool has_one_output =
+      rule.clauses_before_use_check == 0 && graph_.node(matched[0].node).num_outputs == 1;
+  if (const UseId use = has_one_output ? UseId() : UseOfOtherOutput(matched))
     return Declined({Mismatch::Kind::kOtherOutput, nullptr, graph_.use(use).value, use});
-  GRAFT_TRY(FollowSwaps());
-  GRAFT_TRY(SettleQuantization(matched));
+  if (swaps_.size() != 1 || swaps_[0].before == swaps_[0].after) GRAFT_TRY(FollowSwaps());
+  if (graph_.has_quantization() || graph_.dialect().quantizer != nullptr)
+    GRAFT_TRY(SettleQuantization(matched));
   GRAFT_TRY(CheckTypes());
   if (ChangesNothing()) {
     if (mended_.ok()) return Declined({Mismatch::Kind::kNoChange});
@@ -101,10 +90,23 @@ absl::Status Replacer::TryReplace(const Rule& rule, const std::vector<Matched>& 
 
 absl::Status Replacer::Plan(const Replacement& replacement, const Matched& target, Frame& frame,
                             int version) {
-  const DType expected = facts_.TypeOf(target.value).dtype;
+  // The type is only a hint for new nodes and constants.
+  const DType expected =
+      replacement.expr->Is<VariableExpr>() ? DType::kUnknown : facts_.TypeOf(target.value).dtype;
   Datum result =
       Interpreter(facts_, frame, version, &builder_).Evaluate(*replacement.expr, expected);
   if (result.is_unknown()) return absl::CancelledError();
+  const ValueId after = builder_.PlainValue(result);
+  if (!after || target.bare || !swaps_.empty() ||
+      graph_.value(target.value).kind == ValueKind::kAbsent)
+    return PlanResults(replacement, target, std::move(result));
+  swaps_.push_back({target.value, after});
+  return absl::OkStatus();
+}
+
+// Plans a replacement that is more than one value: constants are made, and a list is dealt out.
+absl::Status Replacer::PlanResults(const Replacement& replacement, const Matched& target,
+                                   Datum result) {
   if (target.bare) {
     GRAFT_ASSIGN(result, PutActivationBack(target.node, result));
   }
@@ -252,6 +254,11 @@ Replacer::Likeness Replacer::Compare(ValueId after, ValueId before) {
       graph_.output_index(after) != graph_.output_index(before)) {
     return Likeness::kDifferent;
   }
+  return CompareNodes(a, b);
+}
+
+// The two have one operator, and `a` is new.
+Replacer::Likeness Replacer::CompareNodes(NodeId a, NodeId b) {
   const OpDef& op = graph_.op(a);
   if (op.results.back().variadic && graph_.node(a).num_outputs != graph_.node(b).num_outputs)
     return Likeness::kDifferent;

@@ -24,15 +24,19 @@ class Replacer {
   ~Replacer();
 
   // Begins a rule's attempt at one root, which may find several matches.
-  void Start();
+  void Start() {
+    if (!protected_) FindProtectedNodes();
+    if (!refusal_.ok()) refusal_ = absl::OkStatus();
+    found_itself_ = false;
+    pass_root_ = {};
+    swaps_.clear();
+    erased_.clear();
+    start_ = graph_.Here();
+  }
 
   // Carries out the rule's replacements, and returns whether the graph was rewritten. If not, it is
   // the caller who rolls it back.
   bool Replace(const Rule& rule, const std::vector<Matched>& matched, Frame& frame, int version);
-
-  // Is like Replace, for a replacement that is already built, of a root with one output, in a graph
-  // without quantization. It notes no refusal.
-  bool ReplaceRoot(const std::vector<Matched>& matched, ValueId after);
 
   // Replaces, for a pass, each output of `node`, or erases it if there are no `values` and nothing
   // uses it.
@@ -62,12 +66,14 @@ class Replacer {
                           int version);
   absl::Status Plan(const Replacement& replacement, const Matched& target, Frame& frame,
                     int version);
+  absl::Status PlanResults(const Replacement& replacement, const Matched& target, Datum result);
   absl::StatusOr<Datum> PutActivationBack(NodeId root, const Datum& result);
   UseId UseOfOtherOutput(const std::vector<Matched>& matched) const;
   absl::Status FollowSwaps();
   absl::Status SettleQuantization(const std::vector<Matched>& matched);
   absl::Status CheckTypes();
   Likeness Compare(ValueId after, ValueId before);
+  Likeness CompareNodes(NodeId a, NodeId b);
   bool ChangesNothing();
 
   // Making a match a function: replacer_wrap.cc.
@@ -84,6 +90,7 @@ class Replacer {
   absl::StatusOr<ValueId> CarrierOfPort(const Swap& swap);
   void TakeOver(ValueId before, ValueId after);
   absl::Status RestoreLevels(ValueId value, UseId first_old_use);
+  absl::Status RaiseLevels(ValueId value, UseId first_old_use);
   bool MayLoseEffects(NodeId node, const std::vector<Matched>& matched) const;
   void LoosenOperands(NodeId node);
   void LoosenCaptures(NodeId node);

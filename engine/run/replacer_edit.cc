@@ -103,7 +103,13 @@ absl::Status Replacer::RestoreLevels(ValueId value, UseId first_old_use) {
          graph_.node(graph_.use(low).user).level > level) {
     low = graph_.use(low).next;
   }
-  if (low == first_old_use) return absl::OkStatus();
+  return low == first_old_use ? absl::OkStatus() : RaiseLevels(value, first_old_use);
+}
+
+[[gnu::noinline]] absl::Status Replacer::RaiseLevels(ValueId value, UseId first_old_use) {
+  const NodeId start = graph_.value(value).producer;
+  const RegionId region = graph_.node(start).region;
+  const uint32_t level = graph_.node(start).level;
   absl::flat_hash_set<NodeId> seen;
   stack_.clear();
   const auto push_users = [&](ValueId used, UseId end) {
@@ -155,14 +161,14 @@ inline void Replacer::LoosenOperands(NodeId node) {
   if (graph_.node(node).has_subgraphs) LoosenCaptures(node);
 }
 
-void Replacer::LoosenCaptures(NodeId node) {
+[[gnu::noinline]] void Replacer::LoosenCaptures(NodeId node) {
   for (const RegionId subgraph : graph_.Subgraphs(node)) {
     LoosenOperands(graph_.region(subgraph).exit);
     for (const NodeId inner : graph_.Nodes(subgraph)) LoosenOperands(inner);
   }
 }
 
-void Replacer::EraseUnused(const std::vector<Matched>& matched) {
+[[gnu::flatten]] void Replacer::EraseUnused(const std::vector<Matched>& matched) {
   erased_.clear();
   loose_.clear();
   loosened_.clear();

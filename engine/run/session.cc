@@ -16,17 +16,17 @@ Session::Session(Graph& graph, const RewriteOptions& options)
       options_(options),
       facts_(graph, options.assumed),
       builder_(facts_),
-      binder_(facts_, frame_, &builder_),
-      shortcuts_(facts_, builder_),
-      replacer_(facts_, builder_),
       work_(graph, facts_.budget()),
       limit_(options.max_rewrites),
       watched_(!options.observers.empty()),
-      needs_details_(std::ranges::any_of(options.observers, &Observer::ReadsDetails)) {
+      needs_details_(std::ranges::any_of(options.observers, &Observer::ReadsDetails)),
+      replacer_(facts_, builder_),
+      binder_(facts_, frame_, &builder_) {
+  if (options.unfiltered) binder_.set_sifting(Binder::Sifting::kNone);
   if (options.gate != nullptr) AddGate(options.gate);
 }
 
-inline Transaction Session::Open(RegionId region, uint32_t level) {
+[[gnu::always_inline]] inline Transaction Session::Open(RegionId region, uint32_t level) {
   start_ = graph_.Here();
   work_.Begin();
   builder_.Start(region, level);
@@ -51,6 +51,7 @@ bool Session::Close(Transaction& rewrite, const Transform& transform, bool fired
   rewrite.Commit();
   history_.push_back(&transform);
   if (facts_.budget().bytes_spent() > 0) CountComputed();
+  if (gates_.empty() && !IsOnce(transform)) return true;
   for (const NodeId node : graph_.AllNodeIds(start_.nodes)) {
     if (IsOnce(transform)) built_once_.insert({node, &transform});
     if (!gates_.empty()) involved_.push_back(node);
@@ -116,24 +117,7 @@ bool Session::MayInvolve(const Rule& rule, const std::vector<Matched>& matched) 
   return true;
 }
 
-bool Session::Attempt(const Rule& rule, NodeId root, const Shortcut* shortcut) {
-  if (shortcut == nullptr || graph_.has_quantization()) return Search(rule, root);
-  const ShortcutRunner::Outcome outcome = shortcuts_.Match(*shortcut, root);
-  if (outcome == ShortcutRunner::kNoMatch) return false;
-  if (outcome == ShortcutRunner::kMatch) {
-    Transaction rewrite = Open(graph_.node(root).region, graph_.node(root).level);
-    const std::vector<Matched>& matched = shortcuts_.matched();
-    const bool fired = UnlessHookFails(rule, [&] {
-      const ValueId after = MayInvolve(rule, matched) ? shortcuts_.Build(*shortcut) : ValueId();
-      return after && replacer_.ReplaceRoot(matched, after);
-    });
-    if (Close(rewrite, rule, fired)) return true;
-    if (stop_) return false;
-  }
-  return Search(rule, root);
-}
-
-bool Session::Search(const Rule& rule, NodeId root) {
+bool Session::Attempt(const Rule& rule, NodeId root) {
   last_refusal_ = absl::OkStatus();
   const RegionId region = graph_.node(root).region;
   const int version =
@@ -147,20 +131,31 @@ bool Session::Search(const Rule& rule, NodeId root) {
       if (!MayInvolve(rule, binder_.matched()) ||
           !replacer_.Replace(rule, binder_.matched(), frame_, version))
         return false;
-      packing = PackNewConstants(facts_, frame_, ValueId(start_.values));
+      const auto is_constant = [this](ValueId value) { return graph_.constant(value) != nullptr; };
+      if (std::ranges::any_of(graph_.AllValueIds(start_.values), is_constant)) {
+        packing = PackNewConstants(facts_, std::span(frame_).first(rule.frame_size),
+                                   ValueId(start_.values));
+      }
       return true;
     });
   });
   if (Close(rewrite, rule, fired && packing.ok())) return true;
-  if (stop_) return false;
+  if (!stop_) NoteRefusal(rule, root, packing);
+  return false;
+}
 
+inline void Session::NoteRefusal(const Rule& rule, NodeId root, const absl::Status& packing) {
   last_refusal_ = veto_;
   last_refusal_.Update(packing);
   if (facts_.budget().exhausted()) last_refusal_.Update(work_.Refusal());
   last_refusal_.Update(replacer_.refusal());
   last_refusal_.Update(builder_.refusal());
-  if (!is_rehearsing_) TellMiss(rule, root, last_refusal_);
-  return false;
+  if (!is_rehearsing_ && (watched_ || !last_refusal_.ok())) TellMiss(rule, root, last_refusal_);
+}
+
+void Session::NoteSettled(const Automaton& rules) {
+  // A gate may have kept rules away, and may be gone by their next turn.
+  if (gates_.empty() && !at_limit()) settled_.emplace_back(&rules, history_.size());
 }
 
 void Session::Rehearse(absl::FunctionRef<void()> work) {
@@ -216,6 +211,7 @@ void Session::TakeBack(Checkpoint& checkpoint, TakenBack why) {
   refusals_.erase(refusals_.lower_bound({first_gone, 0}), refusals_.end());
   if (history_.size() == checkpoint.rewrites) return;
   history_.resize(checkpoint.rewrites);
+  std::erase_if(settled_, [this](const auto& entry) { return entry.second > history_.size(); });
   for (Observer* observer : options_.observers) observer->TookBack(*this, history_.size(), why);
 }
 

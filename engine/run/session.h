@@ -13,7 +13,6 @@
 #include "engine/run/observer.h"
 #include "engine/run/options.h"
 #include "engine/run/replacer.h"
-#include "engine/run/shortcut.h"
 #include "engine/run/work_budget.h"
 
 namespace graft {
@@ -39,9 +38,8 @@ class Session {
 
   // Each of the next five is a transaction, and returns whether it rewrote the graph. If not, the
   // graph is as it was.
-  bool Try(const Rule& rule, NodeId root, const Shortcut* shortcut = nullptr) {
-    return watched_ && !is_rehearsing_ ? TryWatched(rule, root, shortcut)
-                                       : Attempt(rule, root, shortcut);
+  bool Try(const Rule& rule, NodeId root) {
+    return watched_ && !is_rehearsing_ ? TryWatched(rule, root) : Attempt(rule, root);
   }
   // Gives the uses of `node` to `twin`, which has the same results.
   bool Merge(const Pass& pass, NodeId node, NodeId twin);
@@ -71,6 +69,15 @@ class Session {
   void AllowGrowth(int64_t bytes) {
     if (growth_) growth_->Allow(bytes);
   }
+
+  // Notes that none of the automaton's rules can fire anywhere.
+  void NoteSettled(const Automaton& rules);
+  // Returns whether that was noted for the graph as it is now.
+  bool IsSettled(const Automaton& rules) const {
+    return std::ranges::count(settled_, std::pair(&rules, history_.size())) > 0;
+  }
+  // The fixed point decides how exact the binder's sieves are.
+  Binder& binder() { return binder_; }
 
   // Gives a pass its turn.
   void RunPass(const Pass& pass);
@@ -122,8 +129,8 @@ class Session {
   RewriteReport Report() const;
 
  private:
-  bool Attempt(const Rule& rule, NodeId root, const Shortcut* shortcut);
-  bool Search(const Rule& rule, NodeId root);
+  bool Attempt(const Rule& rule, NodeId root);
+  void NoteRefusal(const Rule& rule, NodeId root, const absl::Status& packing);
   bool MayInvolve(const Rule& rule, const std::vector<Matched>& matched);
   Transaction Open(RegionId region, uint32_t level);
   bool Close(Transaction& rewrite, const Transform& transform, bool fired);
@@ -147,7 +154,7 @@ class Session {
   }
 
   // These tell the observers, in session_watch.cc.
-  bool TryWatched(const Rule& rule, NodeId root, const Shortcut* shortcut);
+  bool TryWatched(const Rule& rule, NodeId root);
   void Announce(const Transform& transform);
 
   Graph& graph_;
@@ -155,9 +162,6 @@ class Session {
   Facts facts_;
   Frame frame_;
   Builder builder_;
-  Binder binder_;
-  ShortcutRunner shortcuts_;
-  Replacer replacer_;
   WorkBudget work_;
   std::optional<GrowthAccount> growth_;
   absl::Status veto_;  // Why the account or a gate refused the last transaction, if one did.
@@ -175,7 +179,6 @@ class Session {
   std::vector<RewriteGate*> gates_;
   struct {
     std::vector<NodeId> matched, built, erased;
-    std::vector<Swap> swaps;
     std::vector<bool> is_listed;  // By node. It is all false between uses.
   } event_;                       // What a RewriteEvent points into, kept to save allocations.
 
@@ -187,6 +190,11 @@ class Session {
     std::string reason;
   };
   std::map<std::pair<NodeId, int>, Refusal> refusals_;  // By node and Transform::order.
+  // The rules that are at their fixed point, each with how many rewrites there were by then.
+  std::vector<std::pair<const Automaton*, size_t>> settled_;
+
+  Replacer replacer_;
+  Binder binder_;
 };
 
 }  // namespace graft

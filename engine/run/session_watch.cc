@@ -9,11 +9,11 @@ void Session::Stop(absl::Status status) {
   watched_ = true;
 }
 
-bool Session::TryWatched(const Rule& rule, NodeId root, const Shortcut* shortcut) {
+bool Session::TryWatched(const Rule& rule, NodeId root) {
   if (stop_) return false;
   matches_ = 0;
   for (Observer* observer : options_.observers) observer->TryBegins(rule);
-  const bool fired = Attempt(rule, root, needs_details_ ? nullptr : shortcut);
+  const bool fired = Attempt(rule, root);
   for (Observer* observer : options_.observers) observer->TryEnds(*this, rule, matches_);
   return fired;
 }
@@ -27,12 +27,13 @@ void Session::RunPass(const Pass& pass) {
 }
 
 void Session::Announce(const Transform& transform) {
-  auto& [matched, built, gone, swaps, is_listed] = event_;
-  if (is_listed.size() < start_.nodes) is_listed.resize(2 * start_.nodes);
+  std::vector<NodeId>& built = event_.built;
+  std::vector<NodeId>& gone = event_.erased;
   // Fills `list` with the old nodes among `first` and `second` that are `wanted`, each once.
   const auto fill = [this](std::vector<NodeId>& list, std::span<const NodeId> first,
                            std::span<const NodeId> second, auto wanted) {
     list.clear();
+    if (event_.is_listed.size() < start_.nodes) event_.is_listed.resize(2 * start_.nodes);
     for (const std::span<const NodeId> nodes : {first, second}) {
       for (const NodeId node : nodes) {
         if (node.index >= start_.nodes || graph_.IsExit(node) || !wanted(node)) continue;
@@ -42,15 +43,24 @@ void Session::Announce(const Transform& transform) {
     }
     for (const NodeId node : list) event_.is_listed[node.index] = false;
   };
-  fill(matched, involved_, {}, [](NodeId) { return true; });
+  // Most rules match a few old nodes, each once, and their list will do as it is.
+  constexpr size_t kFew = 8;
+  bool is_tidy = transform.Is<Rule>() && involved_.size() <= kFew;
+  for (size_t i = 0; is_tidy && i < involved_.size(); ++i) {
+    is_tidy = involved_[i].index < start_.nodes;
+    for (size_t j = 0; j < i; ++j) is_tidy &= involved_[i] != involved_[j];
+  }
+  if (!is_tidy) fill(event_.matched, involved_, {}, [](NodeId) { return true; });
+  const std::span<const NodeId> matched = is_tidy ? involved_ : event_.matched;
   if (needs_details_) {
     // A pass may erase the nodes that it names without the replacer.
     fill(gone, erased(), matched, [this](NodeId node) -> bool { return graph_.node(node).erased; });
     built.clear();
     for (const NodeId node : graph_.Nodes(NodeId(start_.nodes))) built.push_back(node);
   }
-  swaps = replacer_.swaps();
-  std::erase_if(swaps, [](const Swap& swap) { return !swap.after; });
+  // A node that is merely erased has all its results replaced by none.
+  std::span<const Swap> swaps = replacer_.swaps();
+  if (!swaps.empty() && !swaps[0].after) swaps = {};
   const RewriteEvent event = {
       .transform = transform,
       .index = history_.size(),

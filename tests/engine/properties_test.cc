@@ -66,6 +66,42 @@ TEST(Automaton, FindsExactlyWhatTheBinderAloneFinds) {
   EXPECT_LT(let_through, pairs / 5);  // A filter that let all through would pass the above.
 }
 
+// With a probe, the binder passes over no alternative, operand order or split of a group.
+TEST(Binder, SkipsOnlyWaysThatFail) {
+  struct Listener final : Probe {
+    bool Missed(const Mismatch& /*mismatch*/) override { return false; }
+    void Backtracked(size_t /*open_choices*/) override {}
+  } listener;
+  size_t matches = 0;
+  for (int seed = 0; seed < kSeeds; ++seed) {
+    RandomPrograms random(seed);
+    const auto program = ProgramFrom(random.Rules(40, "=> x"));
+    Graph graph = GraphFrom(random.Graph(100), program);
+    Facts facts(graph);
+    Frame frame;
+    Binder binder(facts, frame);
+    const auto all_matches = [&](const Rule& rule, Probe* probe) {
+      std::vector<std::vector<UseId>> found;
+      binder.set_probe(probe);
+      for (const NodeId node : graph.Nodes()) {
+        facts.budget().Renew();
+        binder.Search(rule, node, 1, [&] {
+          found.emplace_back();
+          for (const Matched& match : binder.matched()) found.back().push_back(match.use);
+          return false;
+        });
+      }
+      return found;
+    };
+    for (const Rule* rule : OwnRules(*program)) {
+      const auto found = all_matches(*rule, &listener);
+      ASSERT_EQ(all_matches(*rule, nullptr), found) << rule->pattern->span.text();
+      matches += found.size();
+    }
+  }
+  EXPECT_GT(matches, 3000);
+}
+
 TEST(Rewriter, LeavesNothingThatTheBinderAloneWouldFind) {
   int64_t rewrites = 0;
   for (int seed = 0; seed < kSeeds; ++seed) {
