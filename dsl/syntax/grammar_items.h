@@ -77,8 +77,13 @@ struct Dialect
 // ---- Rules.
 
 struct Where : Make<Tag::kWhere, Word<"where">, NeedExpression> {};
+// What a condition or a function is there for. It is the last child of a kWhere or a kFunction.
+struct Purpose
+    : opt<Word<"for">, Need<Symbol<sor<RawWord<"cost">, RawWord<"precision">, RawWord<"runtime">>>,
+                            "expected `cost`, `precision` or `runtime`">> {};
+struct MarkedWhere : Make<Tag::kWhere, Word<"where">, NeedExpression, Purpose> {};
 struct Let : Make<Tag::kLet, Word<"let">, NeedBinding, NeedEquals, NeedExpression> {};
-struct RuleClause : sor<Where, Let, Make<Tag::kAlso, Word<"also">, NeedPattern>> {};
+struct RuleClause : sor<MarkedWhere, Let, Make<Tag::kAlso, Word<"also">, NeedPattern>> {};
 struct Replace : Make<Tag::kReplace, opt<Name, opt<Mark<"[">, NeedNumber, CloseBracket>>,
                       Mark<"=>">, NeedExpression> {};
 struct Rule : Make<Tag::kRule, Word<"rule">, NeedName, opt<Options>, OpenBrace, NeedPattern,
@@ -100,7 +105,7 @@ struct Parameters : Make<Tag::kParameters, OpenParen, Commas<Name>, CloseParen> 
 struct PatternItem
     : Make<Tag::kPattern, Word<"pattern">, NeedName, Parameters, NeedEquals, NeedPattern> {};
 struct FunctionItem
-    : Make<Tag::kFunction, Word<"fn">, NeedName, Parameters, NeedEquals, NeedExpression> {};
+    : Make<Tag::kFunction, Word<"fn">, NeedName, Parameters, NeedEquals, NeedExpression, Purpose> {};
 struct Extern
     : Make<Tag::kExtern, Word<"extern">, Need<Word<"fn">, "expected `fn`">, NeedName,
            Make<Tag::kParameters, OpenParen,
