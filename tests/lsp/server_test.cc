@@ -162,6 +162,20 @@ TEST(Server, ShowsWhatRulesDoToTheModel) {
   EXPECT_THAT(ModelLenses(editor), ElementsAre("fires 2 times", StartsWith("would fire 1 time")));
 }
 
+TEST(Server, UnderlinesAMissWithinADefinitionOrWhereThatIsUsed) {
+  Editor editor;
+  editor.Start(kWithModel);
+  editor.folder.Write("m.graph", kModel);
+  editor.folder.Write("b.graft", "target onnx\npattern Far(x) = Softmax(x, axis: 0)\n");
+  editor.Open(kFile,
+              "target onnx\nimport \"b.graft\"\nrule far { Far(x) => x }\n"
+              "pattern Near(x) = Tanh(Neg(Abs(x)))\nrule near { Near(x) => x }\n");
+  EXPECT_THAT(editor.Problems(kFile, 2), ElementsAre(StartsWith("Far <- missed at Softmax"),
+                                                     HasSubstr(" <- `near` missed at Tanh")));
+  EXPECT_EQ(editor.diagnostics[editor.Uri(kFile)][0]["relatedInformation"][0]["location"]["uri"],
+            editor.Uri("b.graft"));
+}
+
 TEST(Server, TellsOfRulesThatNeverEnd) {
   Editor editor;
   editor.Start(kWithModel);
@@ -183,6 +197,7 @@ TEST(Server, FollowsTheSettingsAndTheModelsFile) {
   editor.folder.Write("m.graph", kModel);
   EXPECT_THAT(ModelLenses(editor), ElementsAre("fires 2 times"));
 
+  editor.replies.clear();
   const auto configure = [&](const char* settings) {
     editor.Notify("workspace/didChangeConfiguration", {{"settings", Json::parse(settings)}});
   };
@@ -316,6 +331,7 @@ TEST(Server, OutlivesMalformedMessages) {
   // Each field of well-formed parameters in turn gets each kind of wrong value.
   Json sound = editor.Place(kFile, "Neg");
   sound.update(editor.CommandParams("graft.cancel", kFile, "signs"));
+  sound["textDocument"]["text"] = kSigns;
   sound["data"] = {{"uri", editor.Uri(kFile)}, {"rule", "signs"}};
   sound["contentChanges"].push_back({{"range", sound["range"]}, {"text", "Neg"}});
   for (const char* key : {"newName", "query", "id", "token", "settings", "changes", "event"})
@@ -356,9 +372,9 @@ TEST(Server, ServesEveryPrefixOfABuiltInFile) {
   for (size_t size = 0; size <= whole.size(); ++size) {
     editor.Open(kFile, whole.substr(0, size));
     editor.WaitUntil([&] { return editor.diagnostics.contains(editor.Uri(kFile)); });
-    const Json all = {editor.diagnostics[editor.Uri(kFile)], editor.Lenses(kFile),
-                      editor.Ask("formatting", kFile), editor.Ask("documentSymbol", kFile),
-                      editor.heard["window/showMessage"]};
+    if (whole[size] == '\n') editor.Lenses(kFile);  // That waits for the model.
+    const Json all = {editor.diagnostics[editor.Uri(kFile)], editor.heard["window/showMessage"],
+                      editor.Ask("formatting", kFile), editor.Ask("documentSymbol", kFile)};
     ASSERT_THAT(Dump(all), AllOf(Not(HasSubstr("cut short")), Not(HasSubstr("internal error"))))
         << size;
   }

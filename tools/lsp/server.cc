@@ -212,8 +212,8 @@ class Server {
     if (method == "textDocument/didClose") return Close(StringAt(params, "/textDocument/uri"));
     if (method == "textDocument/didSave") return monitor_.LookAtModel();
     if (method == "workspace/didChangeConfiguration") {
-      if (At(params, "/settings").empty()) return AskForSettings();
-      return Configure(params["settings"]);
+      if (!At(params, "/settings").empty()) Configure(params["settings"]);
+      return AskForSettings();
     }
     if (method == "workspace/didChangeWatchedFiles") {
       for (const Json& change : params.at("changes"))

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "driver/needs.h"
+#include "dsl/sema/library.h"
 #include "dsl/syntax/excerpt.h"
 #include "engine/run/session.h"
 #include "tools/describe/describe.h"
@@ -21,6 +22,34 @@ void AddRules(const Plan& plan, absl::flat_hash_set<const Rule*>& rules) {
 
 bool Holds(Span outer, Span inner) {
   return inner.file == outer.file && outer.begin <= inner.begin && inner.end <= outer.end;
+}
+
+const Syntax* ItemWith(const Program& program, Span span) {
+  for (const Unit& unit : program.parsed->units) {
+    for (const Syntax& item : unit.items()) {
+      if (Holds(item.span, span)) return &item;
+    }
+  }
+  return nullptr;
+}
+
+const Syntax* FindName(const Syntax& syntax, std::string_view name) {
+  if (syntax.tag == Tag::kName && syntax.text() == name) return &syntax;
+  for (const Syntax& child : syntax.children) {
+    if (const Syntax* found = FindName(child, name)) return found;
+  }
+  return nullptr;
+}
+
+// Returns the part that failed if it is in the rule's file. Otherwise it returns where the rule
+// names the definition that has that part, or else the rule's name.
+Span PartToUnderline(const Program& program, const Rule& rule, Span failed) {
+  if (failed.file == rule.span.file) return failed;
+  const Syntax* definition = ItemWith(program, failed);
+  const Syntax* use = definition != nullptr
+                          ? FindName(*ItemWith(program, rule.span), (*definition)[0].text())
+                          : nullptr;
+  return use != nullptr ? use->span : rule.span;
 }
 
 std::string TypeText(Facts& facts, const Datum& datum) {
@@ -151,15 +180,15 @@ absl::StatusOr<std::optional<Problem>> ModelRun::NearestMiss(const Rule& rule) {
   const auto& [miss, roots] = report.misses[0];
   if (fires && miss.reason == Reason::kOperator && miss.matched.size() <= 1) return std::nullopt;
 
-  // The part that failed may be in a pattern or a function that the rule uses.
-  const Span span = Holds(rule.source, miss.span) ? miss.span : rule.span;
+  const Span span = PartToUnderline(*document_.program, rule, miss.span);
   problem.range = lines_.RangeOf(span.begin, span.end);
   problem.code = ReasonName(miss.reason);
-  problem.message = Printable(
-      Cat("missed at ", miss.root.op.empty() ? "the graph as a whole" : miss.root.ToString(),
-          roots.size() > 1 ? Cat(" and ", Plural(roots.size() - 1, "more node")) : "", ": ",
-          miss.message));
-  if (miss.span.file != nullptr && !Holds(rule.source, miss.span))
+  problem.message =
+      Printable(Cat(Holds(rule.source, span) ? "" : Cat('`', rule.name, "` "), "missed at ",
+                    miss.root.op.empty() ? "the graph as a whole" : miss.root.ToString(),
+                    roots.size() > 1 ? Cat(" and ", Plural(roots.size() - 1, "more node")) : "",
+                    ": ", miss.message));
+  if (miss.span.file != nullptr && miss.span.file != &file_)
     problem.notes.push_back(NoteAt(miss.span, Printable(miss.message)));
   for (const Miss::Note& note : miss.notes) {
     Append(problem.message, note.is_detail ? "\n    " : "\nnote: ", Printable(note.text));

@@ -39,10 +39,10 @@ struct LoadedDocument : Loaded {
   std::set<std::string> identities;  // Those of the files that it read, or tried to.
 };
 
-// Loads the file with its tests, despite any errors. `dialects` are needed beside those that it
-// names, and nothing stands for all.
+// Loads the file with its tests, despite any errors. `dialects` is as in LoadRequest, where it
+// saves time only if there is no error.
 absl::StatusOr<LoadedDocument> LoadDocument(const Workspace& workspace, const std::string& path,
-                                            std::vector<std::string> dialects = {"any"});
+                                            std::vector<std::string> dialects = {});
 
 // Returns the file's rules that have no error, each once for each of its targets.
 std::vector<const Rule*> RulesOf(const Loaded& loaded, const std::string& path);

@@ -22,7 +22,7 @@ absl::StatusOr<const Syntax*> FindItem(const File& file, Tag tag, std::string_vi
 absl::StatusOr<Json> RunTrial(const Workspace& workspace, const Trial& trial,
                               const std::string& path, const std::string& name) {
   Project project(workspace);
-  GRAFT_ASSIGN(const LoadedDocument loaded, LoadDocument(workspace, path, {}));
+  GRAFT_ASSIGN(const LoadedDocument loaded, LoadDocument(workspace, path));
   const File& file = *project.Open(path);
   GRAFT_ASSIGN(const Syntax* item, FindItem(file, trial.item, name));
   GRAFT_ASSIGN(const TrialResult result, trial.run(loaded, path, name));

@@ -9,16 +9,13 @@ namespace {
 
 absl::Status SendProblems(const Workspace& workspace, const Document& document, const Emit& emit) {
   Project project(workspace);
-  Json found = {{"reads", Json::array()}};
-  if (document.is_graph()) {
-    found["problems"] = DiagnosticsOf(workspace, GraphProblems(*project.Open(document.path)));
-  } else {
-    GRAFT_ASSIGN(const LoadedDocument loaded, LoadDocument(workspace, document.path));
-    found["reads"] = loaded.identities;
-    found["problems"] = DiagnosticsOf(workspace, ProblemsOf(project, document.path, loaded));
-  }
-  emit(Dump(found));
-  return absl::OkStatus();
+  const auto send = [&](const std::vector<Problem>& problems, const std::set<std::string>& reads) {
+    emit(Dump({{"problems", DiagnosticsOf(workspace, problems)}, {"reads", reads}}));
+    return absl::OkStatus();
+  };
+  if (document.is_graph()) return send(GraphProblems(*project.Open(document.path)), {});
+  GRAFT_ASSIGN(const LoadedDocument loaded, LoadDocument(workspace, document.path));
+  return send(ProblemsOf(project, document.path, loaded), loaded.identities);
 }
 
 absl::Status SendTitles(const Workspace& workspace, const std::string& path, const Emit& emit) {
