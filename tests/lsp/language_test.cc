@@ -121,6 +121,9 @@ TEST(Completion, FitsThePlace) {
   EXPECT_THAT(Offered(rule + "Relu(x) where x is $"), Not(Contains("rank")));
   EXPECT_THAT(Offered(rule + "Relu(x) where x is Abs(_) and $"), Contains("rank"));
   EXPECT_THAT(Offered(rule + "Relu(x)\n  wh$"), Contains("where"));
+  EXPECT_THAT(Offered(rule + "Relu(x) where true for $"),
+              ElementsAre("cost", "precision", "runtime"));
+  EXPECT_THAT(Offered(rule + "Relu(x) where true for cost => $"), Contains("Relu"));
   EXPECT_THAT(Offered("target onnx\nrule r ($"), Contains("approximate"));
   EXPECT_THAT(Offered("target onnx\nrule r { Neg(x) => x }\nru$"), Contains("rule"));
   EXPECT_THAT(Offered("target onnx\nrule r { Neg(x) => x }\ngroup g { $"),
@@ -194,8 +197,8 @@ TEST(Mentions, ResolveEveryNameOfTheBuiltInFiles) {
     for (int i = 0; i <= static_cast<int>(ArgKind::kOpaque); ++i) {
       if (name == ArgKindName(static_cast<ArgKind>(i))) return true;
     }
-    const std::vector<std::string_view> words = {"_",    "any",          "axis",
-                                                 "axes", "output_count", "undeclared", "result"};
+    const std::vector<std::string_view> words = {
+        "_", "any", "axis", "axes", "output_count", "undeclared", "result"};
     return FindBuiltInFunction(name) != nullptr || DTypeNamed(name) ||
            std::ranges::count(words, name) > 0;
   };
@@ -247,8 +250,8 @@ class Prefixes : public ::testing::TestWithParam<const char*> {};
 
 // Each prefix is what the file was while it was typed.
 TEST_P(Prefixes, AreAllServed) {
-  const auto whole =
-      std::ranges::find(Project::BuiltIns(), Cat(kBuiltInFolder, "rules/", GetParam()), &File::path);
+  const auto whole = std::ranges::find(Project::BuiltIns(),
+                                       Cat(kBuiltInFolder, "rules/", GetParam()), &File::path);
   ASSERT_NE(whole, Project::BuiltIns().end());
   for (size_t size = 0; size <= whole->text.size(); ++size) {
     Cursor cursor(whole->text.substr(0, size) + '$');

@@ -65,7 +65,7 @@ absl::StatusOr<std::string> ReadRegularFile(const std::string& path) {
 absl::StatusOr<std::string> CopyToCache(const SourceFile& file) {
   if (CopiesFolder().empty())
     return Invalid("to show a built-in file, set HOME or XDG_CACHE_HOME for `graft lsp`");
-  const std::string path = CopiesFolder() + file.path.substr(std::size(kBuiltInFolder) - 1);
+  std::string path = CopiesFolder() + file.path.substr(std::size(kBuiltInFolder) - 1);
   if (ReadRegularFile(path).value_or("") == file.text) return path;
   std::error_code error;
   fs::create_directories(fs::path(path).parent_path(), error);

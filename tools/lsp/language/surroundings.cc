@@ -75,7 +75,12 @@ class Scanner {
     const Frame& frame = frames_.back();
     around_.place = binds_ ? kKeywords : frame.place;
     around_.keywords = binds_ ? "" : Keywords(frame);
-    for (size_t i = frames_.size(); i-- > 0 && !around_.call && frames_[i].opener != '{';) {
+    if (Before(1) == "for" && !binds_) {
+      around_.place = kKeywords;
+      around_.keywords = "cost precision runtime";
+    }
+    for (size_t i = frames_.size(); i-- > 0;) {
+      if (around_.call || frames_[i].opener == '{') break;
       if (frames_[i].call.callees.empty()) continue;
       around_.call = frames_[i].call;
       around_.call->at_start = i + 1 == frames_.size() && Among(Before(1), "( ,");
@@ -120,6 +125,7 @@ class Scanner {
     } else if (token == "=") {
       ReadEquals(frame);
     } else if (token == "=>") {
+      binds_ = false;
       frame.place = In("rule") ? kExpression : kOperator;
     }
   }
@@ -184,7 +190,7 @@ class Scanner {
       }
     }
     if (frame.place == kGraph || !Among(token, kReserved)) return false;
-    binds_ = Among(token, "let for from");
+    binds_ = token == "let" || (frame.opener == '[' && Among(token, "for from"));
     if (Among(token, "also is")) {
       go(kPattern);
       frame.in_is = token == "is";
@@ -307,7 +313,7 @@ class Scanner {
       return frame.place == kPattern ? "const shared none" : "if not none true false inf";
     if (frame.place == kPattern && !frame.in_is) return frame.keywords;
     return !frame.keywords.empty() && !In("rule") ? frame.keywords
-           : frame.opener == '{'                  ? "and or not in is then else where let also"
+           : frame.opener == '{'                  ? "and or not in is then else for where let also"
                                                   : "and or not in is then else for from if";
   }
 
