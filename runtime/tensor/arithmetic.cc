@@ -121,9 +121,8 @@ class Combination final : public Recipe {
       // What is left when two terms cancel is at least the last digit of one.
       bounds = {std::min(a.least, b.least) * DBL_EPSILON / 2, a.largest + b.largest, true};
     }
-    if (dtype_ == DType::kF64) return bounds;
-    const float least = static_cast<float>(bounds.least);
-    return {least, static_cast<float>(bounds.largest), bounds.has_zero || least == 0};
+    const double least = RoundTo(dtype_, bounds.least);
+    return {least, RoundTo(dtype_, bounds.largest), bounds.has_zero || least == 0};
   }
 
   std::shared_ptr<const Recipe> RoundedToF32() const override {
