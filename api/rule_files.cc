@@ -4,6 +4,7 @@
 
 #include "api/bridge.h"
 #include "api/sources.h"
+#include "engine/base/line_index.h"
 #include "formats/file.h"
 #include "tools/lint/lint.h"
 #include "tools/test/run_test.h"
@@ -18,6 +19,8 @@ absl::Status ForEachFile(const RuleSources& sources,
   GRAFT_ASSIGN(graft::LoadRequest request, RequestFor(sources));
   AskForTests(request);
   const std::vector<std::string> paths = request.paths;
+  // A user's file needs only the built-in items that it uses. Without one, all are checked.
+  request.names = paths.empty() ? std::nullopt : std::optional(std::vector<std::string>());
   return CatchingHookFailure([&] {
     for (size_t i = 0; i < std::max<size_t>(paths.size(), 1); ++i) {
       RuleFile file;
@@ -48,11 +51,16 @@ absl::StatusOr<TestReport> RunTests(const RuleSources& sources) {
     report.files.push_back({std::move(file)});
     report.passed &= loaded != nullptr;
     if (loaded == nullptr) return;
+    graft::TestRunner runner;
+    graft::LineIndex lines;
     for (const graft::TestCase& test : loaded->tests) {
-      const graft::TestResult result = graft::RunTest(test);
+      const graft::TestResult result = runner.Run(test);
+      const graft::Span at = test.span;
+      const SourceText source = {at.file->path, lines.LineOf(at), at.column(),
+                                 std::string(at.text())};
       report.passed &= result.passed();
-      report.files.back().tests.push_back({test.name, test.target->name, SourceOf(test.span),
-                                           result.passed(), result.failure, result.not_evaluated});
+      report.files.back().tests.push_back({test.name, test.target->name, source, result.passed(),
+                                           result.failure, result.not_evaluated});
     }
   }));
   return report;

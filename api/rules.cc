@@ -5,7 +5,6 @@
 
 #include "api/bridge.h"
 #include "api/sources.h"
-#include "driver/needs.h"
 #include "driver/rules.h"
 #include "driver/selection.h"
 
@@ -32,10 +31,7 @@ absl::StatusOr<graft::LoadRequest> RequestFor(const RuleSources& sources) {
   graft::LoadRequest request = graft::StandardRequest(std::move(paths));
   request.registry = Bridge::Extend(request.registry, sources.hooks);
   request.dialects = sources.dialects;
-  if (!sources.for_conversions && request.paths.empty())
-    std::erase_if(request.built_in, [](const graft::SourceFile& file) {
-      return graft::IsOnlyForConversions(file.path);
-    });
+  if (!sources.dialects.empty()) request.names = sources.names;
   request.read = [texts = std::move(texts), from_disk = request.read](const std::string& path) {
     const auto found = texts.find(Normal(path));
     return found != texts.end() ? std::string(found->second) : from_disk(path);
@@ -54,8 +50,9 @@ absl::StatusOr<graft::Loaded> LoadSources(const RuleSources& sources,
   graft::Diagnostics diagnostics;
   auto loaded = CatchingHookFailure([&]() -> absl::StatusOr<graft::Loaded> {
     GRAFT_ASSIGN(graft::Loaded all, graft::Load(request, diagnostics));
-    for (const std::string& dialect : sources.dialects)
-      GRAFT_TRY(NeedDialect(all.program->catalog, dialect).status());
+    for (const std::string& dialect : sources.dialects) {
+      if (!sources.names) GRAFT_TRY(NeedDialect(all.program->catalog, dialect).status());
+    }
     GRAFT_TRY(Bridge::CheckOperators(sources.hooks, all.program->catalog));
     return all;
   });

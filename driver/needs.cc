@@ -3,9 +3,33 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <absl/strings/ascii.h>
+
+#include "dsl/syntax/syntax.h"
 #include "formats/table/table.h"
 
 namespace graft {
+namespace {
+
+// Whether the text has something like `tfl.Add`.
+bool HasQualifiedName(std::string_view text) {
+  for (size_t dot = text.find('.'); dot < text.size() - 1; dot = text.find('.', dot + 1)) {
+    if (absl::ascii_isupper(text[dot + 1])) return true;
+  }
+  return false;
+}
+
+std::vector<std::string> DialectsOfText(std::string_view text) {
+  const std::string_view target = TargetOfGraphText(text);
+  if (target.empty() || HasQualifiedName(text)) return {};
+  // A domain is named in quotes. Only a format's own dialect is sure to come with those of domains.
+  const auto is_of_format = [target](FormatId id) { return DescriptorOf(id).dialect == target; };
+  if (std::ranges::none_of(AllFormats(), is_of_format) && text.find('"') != std::string_view::npos)
+    return {};
+  return {std::string(target)};
+}
+
+}  // namespace
 
 std::vector<std::string> DialectsNeeded(const std::string& model_path, const Selection& selection) {
   // A name that is for another dialect is to be told from one that is misspelt.
@@ -17,15 +41,9 @@ std::vector<std::string> DialectsNeeded(const std::string& model_path, const Sel
   const auto file = MappedFile::Open(model_path);
   if (!file.ok()) return {};
   const std::optional<FormatId> format = FormatOfContent((*file)->bytes());
+  if (format == FormatId::kText) return DialectsOfText((*file)->bytes());
   if (!format || DescriptorOf(*format).is_text()) return {};
   return {std::string(DescriptorOf(*format).dialect)};
-}
-
-bool IsOnlyForConversions(std::string_view path) {
-  constexpr std::string_view kParts[] = {"/onnx/lowerings/", "/onnx/opsets.", "/onnx/float16.",
-                                         "/onnxruntime/"};
-  return std::ranges::any_of(
-      kParts, [path](std::string_view part) { return path.find(part) != std::string_view::npos; });
 }
 
 }  // namespace graft

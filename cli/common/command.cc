@@ -15,6 +15,18 @@ void AddPlugins(Flags& flags, std::vector<std::string>& paths) {
   flags.Add("--plugin", paths, "LIB.so", "Load this library's C++ hooks, for rules to use");
 }
 
+// Returns the value for RuleSources::names.
+std::optional<std::vector<std::string>> BuiltInNamesOf(const ApplyOptions& run,
+                                                       bool has_own_rules) {
+  if (!run.backend.empty() || run.opset || run.float16) return std::nullopt;
+  std::vector<std::string> names = run.only;
+  if (run.only.empty() && run.pipeline.empty() && !has_own_rules) names.emplace_back("default");
+  if (!run.pipeline.empty() && run.pipeline != "none") names.push_back(run.pipeline);
+  names.insert(names.end(), run.enable.begin(), run.enable.end());
+  names.insert(names.end(), run.disable.begin(), run.disable.end());
+  return names;
+}
+
 }  // namespace
 
 Flags::Flag Flags::Flag::Required() { return Flag(option_->required()); }
@@ -51,16 +63,22 @@ absl::Status Command::AddPlugin(const std::string& path) {
   return files().Reads("a plugin", path);
 }
 
+RuleSources Command::SourcesFor(const std::string& model,
+                                const std::vector<std::string>& rule_files, const ApplyOptions* run,
+                                bool adds_rules) const {
+  RuleSources sources = Sources(rule_files);
+  if (run == nullptr || model == kStandardStream) return sources;
+  sources.names = BuiltInNamesOf(*run, adds_rules || !rule_files.empty());
+  // A name that is not for the model's dialect brings in all others by itself.
+  sources.dialects = DialectsToCompile(model, sources.names ? ApplyOptions() : *run);
+  return sources;
+}
+
 absl::StatusOr<RuleSet> Command::CompileFor(const std::string& model,
                                             const std::vector<std::string>& rule_files,
                                             const ApplyOptions* run) {
   GRAFT_TRY(files().ReadsModelAndRules(model, rule_files));
-  RuleSources sources = Sources(rule_files);
-  if (run != nullptr && model != kStandardStream) sources.dialects = DialectsToCompile(model, *run);
-  // A run that names rules gets all dialects.
-  if (!sources.dialects.empty())
-    sources.for_conversions = !run->backend.empty() || run->opset || run->float16;
-  GRAFT_ASSIGN(RuleSet rules, RuleSet::Compile(sources));
+  GRAFT_ASSIGN(RuleSet rules, RuleSet::Compile(SourcesFor(model, rule_files, run, false)));
   files().HasRead(rules);
   return rules;
 }

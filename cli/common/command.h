@@ -63,8 +63,12 @@ class Command {
   api::RuleSources Sources(const std::vector<std::string>& rule_files) const {
     return {.files = rule_files, .hooks = hooks_};
   }
-  // Compiles them for the model that a command line names. With `run`, it leaves out the built-in
-  // rules that have no bearing on that run. Both this and Load tell files() of what they read.
+  // With `run`, also leaves out the built-in rules that have no bearing on that run on `model`.
+  // `adds_rules` tells whether the caller will add texts of rules.
+  api::RuleSources SourcesFor(const std::string& model, const std::vector<std::string>& rule_files,
+                              const api::ApplyOptions* run, bool adds_rules) const;
+  // Compiles those for the model that a command line names. Both this and Load tell files() of what
+  // they read.
   absl::StatusOr<api::RuleSet> CompileFor(const std::string& model,
                                           const std::vector<std::string>& rule_files,
                                           const api::ApplyOptions* run = nullptr);

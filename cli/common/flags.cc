@@ -68,7 +68,7 @@ absl::StatusOr<api::RuleSet> RuleFlags::Compile(Command& command, const std::str
     Append(preamble, " import ",
            Json(std::filesystem::absolute(file).string())
                .dump(-1, ' ', false, Json::error_handler_t::replace));
-  api::RuleSources sources = command.Sources(files);
+  api::RuleSources sources = command.SourcesFor(model, files, run, /*adds_rules=*/true);
   for (size_t i = 0; i < inline_rules.size(); ++i) {
     sources.texts.push_back(
         {i == 0 ? "-e" : Cat("-e #", i + 1),

@@ -72,7 +72,8 @@ class MatchCommand final : public Command {
   }
 
   absl::StatusOr<Exit> Run() override {
-    const ApplyOptions no_choice;
+    ApplyOptions no_choice;
+    no_choice.pipeline = "none";
     // A pattern that has a qualified name, such as `tfl.Add`, may need any dialect.
     const auto qualifies = [](char a, char b) { return a == '.' && b >= 'A' && b <= 'Z'; };
     const bool needs_all = std::ranges::adjacent_find(pattern_, qualifies) != pattern_.end();

@@ -49,7 +49,8 @@ bool Mentions(std::string_view text, std::string_view word) {
 
 std::vector<NeededFile> NeededFiles(std::span<const SourceFile> built_in,
                                     std::span<const std::string> dialects,
-                                    std::span<const std::string_view> own_texts) {
+                                    std::span<const std::string_view> own_texts,
+                                    bool may_stand_alone) {
   std::vector<std::string_view> declared(built_in.size());  // Each file's dialect, if it has one.
   Names targets(dialects.begin(), dialects.end());
   Names with_domain;
@@ -60,10 +61,17 @@ std::vector<NeededFile> NeededFiles(std::span<const SourceFile> built_in,
     declared[i] = words[0];
     if (std::ranges::count(words, "domain") > 0) with_domain.insert(words[0]);
   }
+  const auto is_mentioned = [&](std::string_view word) {
+    return std::ranges::any_of(own_texts,
+                               [word](std::string_view text) { return Mentions(text, word); });
+  };
+  bool stands_alone = may_stand_alone && !is_mentioned("domain");
   for (const std::string_view name : Names(declared.begin(), declared.end())) {
-    const auto mentions_it = [name](std::string_view text) { return Mentions(text, name); };
-    if (!name.empty() && std::ranges::any_of(own_texts, mentions_it)) targets.insert(name);
+    if (name.empty() || (!targets.contains(name) && !is_mentioned(name))) continue;
+    targets.insert(name);
+    stands_alone = false;
   }
+  if (stands_alone) with_domain.clear();
 
   std::vector<NeededFile> files;
   for (size_t i = 0; i < built_in.size(); ++i) {

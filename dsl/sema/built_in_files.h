@@ -20,11 +20,13 @@ struct NeededFile {
 };
 
 // Returns, in their order, the files that serve `dialects` or a dialect that one of `own_texts`
-// mentions. Dialects with a domain are always declared, since any model may hold their operators.
-// They are therefore the only ones that a built-in file should name beside its own targets.
+// mentions. Dialects with a domain are declared beside any other built-in one, since any model may
+// hold their operators. They are therefore the only ones that a built-in file should name beside
+// its own targets. With `may_stand_alone`, users' dialects without a domain get no company.
 std::vector<NeededFile> NeededFiles(std::span<const SourceFile> built_in,
                                     std::span<const std::string> dialects,
-                                    std::span<const std::string_view> own_texts);
+                                    std::span<const std::string_view> own_texts,
+                                    bool may_stand_alone);
 
 // Returns whether a built-in file is in rules/lib, whose helpers users can name.
 bool IsLibraryFile(const SourceFile& built_in);

@@ -117,7 +117,6 @@ Typed ExprChecker::CheckName(const Syntax& syntax) {
   const std::string_view name = syntax.text();
   if (const Variable* variable = scope_.Find(name))
     return Make(VariableExpr{variable->slot}, syntax, {}, variable->type);
-  std::vector<std::string_view> candidates = scope_.Names();
   if (declared_ != nullptr) {
     if (name == "output_count") return Make(OutputCountExpr{}, syntax, {}, types::kInt);
     if (const int index = declared_->FindArg(name); index >= 0) {
@@ -128,7 +127,6 @@ Typed ExprChecker::CheckName(const Syntax& syntax) {
                                              : types::kValue;
       return Make(ArgExpr{index}, syntax, {}, type | types::kNone);
     }
-    for (const ArgDef& arg : declared_->args) candidates.push_back(arg.name);
   }
   if (name == "_") return Error(syntax, "`_` binds nothing, so it has no value");
   if (Datum constant = library_.FindConstant(name); !constant.is_none())
@@ -136,6 +134,10 @@ Typed ExprChecker::CheckName(const Syntax& syntax) {
   if (IsOperatorName(name)) {
     library_.Unknown(syntax, "name", library_.ConstantNames());
   } else {
+    std::vector<std::string_view> candidates = scope_.Names();
+    if (declared_ != nullptr) {
+      for (const ArgDef& arg : declared_->args) candidates.push_back(arg.name);
+    }
     library_.Misspelt(syntax, "name", candidates);
   }
   return Failed(syntax);

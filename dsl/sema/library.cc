@@ -65,6 +65,7 @@ void Library::Finish() {
   // Swapping keeps the units where they are, which matters since they point to each other.
   const auto parsed = std::make_shared<ParsedFiles>();
   parsed->units.swap(units);
+  parsed->applied_lists.swap(applied_lists);
   parsed->dialects = std::move(dialects_);
   parsed->op_sets = std::move(op_sets_);
   program.parsed = parsed;

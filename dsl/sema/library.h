@@ -22,6 +22,7 @@ struct Unit {
   std::shared_ptr<const SyntaxTree> tree;
   bool built_in = false;
   bool hides_helpers = false;  // Only built-in files can name its functions, patterns and sets.
+  bool is_abridged = false;    // Opt-in members that it names may have been left out.
   bool imported = true;        // It was not asked for by name.
   absl::flat_hash_set<const Unit*>
       visible;  // The file itself, and all that it imports in any number of steps.
@@ -71,6 +72,7 @@ struct ParsedFiles {
   absl::flat_hash_map<std::pair<std::string_view, bool>, const Dialect*> dialects;
   absl::flat_hash_map<std::pair<const Dialect*, std::string_view>, std::vector<const OpDef*>>
       op_sets;
+  std::deque<std::vector<Group::Member>> applied_lists;  // What tests apply.
 };
 
 class Library {
@@ -174,6 +176,7 @@ class Library {
   const Catalog& catalog;
   Diagnostics& diagnostics;
   std::deque<Unit> units;  // The built-in ones come first, and each follows its imports.
+  std::deque<std::vector<Group::Member>> applied_lists;
 
  private:
   // Returns the private helper that `name` would stand for in a built-in file, or null.

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,6 +29,9 @@ struct LoadRequest {
   // If this is not empty, built-in files may be left out that serve neither models of these
   // dialects nor the user's files.
   std::vector<std::string> dialects;
+  // If set, these are all the built-in transforms that will be named, and items may be left out
+  // that neither they nor the user's files use. Empty `dialects` then mean that no model comes.
+  std::optional<std::vector<std::string>> names;
 };
 
 // A `test` block, for one target.
@@ -35,7 +39,7 @@ struct TestCase {
   std::string name;
   Span span;  // Covers the name.
   const Dialect* target;
-  std::vector<Group::Member> apply;
+  std::span<const Group::Member> apply;  // Tests that apply the same have the same span.
   // Each call reads the graph anew, so that one copy can be rewritten and another not.
   std::function<Graph()> graph;
   std::function<Graph()> expected;  // Null for `expect unchanged`.

@@ -242,6 +242,7 @@ std::vector<Group::Member> TransformChecker::CheckMembers(const Syntax& phase, C
   for (const Syntax& member : phase.children) {
     if (member.tag != Tag::kVariable) continue;
     const Definition* definition = library_.Find(member[0].text(), context);
+    if (definition == nullptr && member.size() > 1 && context.unit->is_abridged) continue;
     if (definition == nullptr || !definition->is_transform() ||
         definition->tag() == Tag::kBackend) {
       library_.Unknown(

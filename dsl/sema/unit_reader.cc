@@ -4,6 +4,7 @@
 #include <map>
 
 #include "dsl/sema/built_in_files.h"
+#include "dsl/sema/built_in_items.h"
 
 namespace graft {
 namespace {
@@ -38,11 +39,14 @@ class UnitReader {
     return unit;
   }
 
-  void AddBuiltInFirst(NeededFile needed) {
+  // An `abridged` text takes the place of the file's own.
+  void AddBuiltInFirst(NeededFile needed, std::optional<std::string> abridged) {
     SourceFile file = *needed.file;
-    if (request_.tests != LoadRequest::Tests::kBuiltIn)
-      file.text = library_.program.texts.emplace_back(WithoutTests(file.text));
+    if (abridged || request_.tests != LoadRequest::Tests::kBuiltIn)
+      file.text = library_.program.texts.emplace_back(abridged ? std::move(*abridged)
+                                                               : WithoutTests(file.text));
     Unit& unit = library_.units.emplace_front(Parse(std::move(file)));
+    unit.is_abridged = abridged.has_value();
     unit.built_in = true;
     unit.hides_helpers = !IsLibraryFile(*needed.file);
     unit.idle_targets = std::move(needed.idle_targets);
@@ -92,22 +96,31 @@ class UnitReader {
 
 }  // namespace
 
-absl::Status ReadUnits(const LoadRequest& request, std::span<const std::string> dialects,
-                       Library& library) {
+absl::Status ReadUnits(const LoadRequest& request, bool only_needed, Library& library) {
   UnitReader reader(request, library);
   for (const std::string& path : request.paths) {
     GRAFT_ASSIGN(Unit * unit, reader.Read(path, 0));
     unit->imported = false;
   }
   std::vector<NeededFile> needed;
-  if (dialects.empty()) {
+  std::vector<std::string> abridged;
+  if (!only_needed) {
     for (const SourceFile& file : request.built_in) needed.push_back({&file});
   } else {
     std::vector<std::string_view> own_texts;
     for (const Unit& unit : library.units) own_texts.push_back(unit.file->text);
-    needed = NeededFiles(request.built_in, dialects, own_texts);
+    // A test's graph may name a domain.
+    const bool may_stand_alone = request.names && request.tests == LoadRequest::Tests::kNone;
+    needed = NeededFiles(request.built_in, request.dialects, own_texts, may_stand_alone);
+    if (request.names) abridged = AbridgedTexts(needed, *request.names, own_texts);
   }
-  for (size_t i = needed.size(); i-- > 0;) reader.AddBuiltInFirst(std::move(needed[i]));
+  for (size_t i = needed.size(); i-- > 0;) {
+    if (abridged.empty()) {
+      reader.AddBuiltInFirst(std::move(needed[i]), std::nullopt);
+    } else if (!abridged[i].empty()) {
+      reader.AddBuiltInFirst(std::move(needed[i]), std::move(abridged[i]));
+    }
+  }
   return absl::OkStatus();
 }
 

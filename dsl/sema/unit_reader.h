@@ -7,8 +7,8 @@
 namespace graft {
 
 // Fills `library.units`. Fails if a file that was asked for by name cannot be read; all other
-// faults become diagnostics. `dialects` is as in LoadRequest.
-absl::Status ReadUnits(const LoadRequest& request, std::span<const std::string> dialects,
-                       Library& library);
+// faults become diagnostics. With `only_needed`, the request's `dialects` and `names` narrow the
+// built-in files.
+absl::Status ReadUnits(const LoadRequest& request, bool only_needed, Library& library);
 
 }  // namespace graft

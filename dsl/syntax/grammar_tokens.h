@@ -7,8 +7,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <utility>
 
+#include <absl/strings/ascii.h>
 #include <tao/pegtl.hpp>
 
 #include "dsl/syntax/item_bounds.h"
@@ -29,8 +31,18 @@ struct Text {
 
 template <Text S, size_t... I>
 auto MakeChars(std::index_sequence<I...>) -> string<S.chars[I]...>;
+// PEGTL's own rule calls memcmp, although most attempts end at the first character.
 template <Text S>
-using Chars = decltype(MakeChars<S>(std::make_index_sequence<S.kSize>()));
+struct Chars : decltype(MakeChars<S>(std::make_index_sequence<S.kSize>())) {
+  template <typename Input>
+  static bool match(Input& in) {
+    if (in.size() < S.kSize || in.peek_char() != S.chars[0] ||
+        std::memcmp(in.current(), S.chars, S.kSize) != 0)
+      return false;
+    in.bump_in_this_line(S.kSize);
+    return true;
+  }
+};
 
 template <Tag T, typename... Rules>
 struct Make : seq<Rules...> {
@@ -83,11 +95,23 @@ struct OpenBrace : Need<Mark<"{">, "expected `{`"> {};
 struct Equals : seq<one<'='>, not_at<one<'=', '>'>>, Skip> {};
 struct NeedEquals : Need<Equals, "expected `=`"> {};
 
-struct Reserved
-    : sor<RawWord<"also">, RawWord<"and">, RawWord<"const">, RawWord<"else">, RawWord<"false">,
-          RawWord<"for">, RawWord<"if">, RawWord<"in">, RawWord<"inf">, RawWord<"is">,
-          RawWord<"let">, RawWord<"none">, RawWord<"not">, RawWord<"or">, RawWord<"shared">,
-          RawWord<"then">, RawWord<"true">, RawWord<"where">> {};
+// Like a choice of RawWords, but it reads the word only once.
+template <Text... Words>
+struct AnyRawWord : sor<RawWord<Words>...> {
+  template <typename Input>
+  static bool match(Input& in) {
+    const auto in_word = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+    const char* word = in.current();
+    const size_t size = std::find_if_not(word, in.end(), in_word) - word;
+    if (!((size == Words.kSize && std::memcmp(word, Words.chars, Words.kSize) == 0) || ...))
+      return false;
+    in.bump_in_this_line(size);
+    return true;
+  }
+};
+struct Reserved : AnyRawWord<"also", "and", "const", "else", "false", "for", "if", "in", "inf",
+                             "is", "let", "none", "not", "or", "shared", "then", "true", "where"> {
+};
 struct RawName : seq<not_at<Reserved>, identifier> {};
 struct RawQualified : seq<RawName, opt<one<'.'>, identifier>> {};
 struct Name : Leaf<Tag::kName, RawName> {};

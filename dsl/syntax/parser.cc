@@ -26,7 +26,9 @@ class TreeBuilder {
       : file_(file), noun_(noun), diagnostics_(diagnostics) {}
 
   size_t height() const { return stack_.size(); }
-  void Drop(size_t height) { stack_.resize(height); }
+  void Drop(size_t height) {
+    stack_.erase(stack_.begin() + static_cast<ptrdiff_t>(height), stack_.end());
+  }
 
   void Skipped(const char* from, const char* to) {
     if (to == from) return;

@@ -3,6 +3,7 @@
 
 #include <charconv>
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 
 namespace graft {
@@ -10,6 +11,12 @@ namespace {
 
 std::string_view TrimStart(std::string_view text) {
   return text.substr(std::min(text.size(), text.find_first_not_of(" \t\r\n")));
+}
+
+std::string_view AfterComments(std::string_view text) {
+  for (text = TrimStart(text); text.starts_with("//");)
+    text = TrimStart(text.substr(std::min(text.size(), text.find_first_of("\r\n"))));
+  return text;
 }
 
 Datum NumberValue(const Syntax& leaf, Diagnostics& diagnostics) {
@@ -34,10 +41,17 @@ std::string_view WithoutBom(std::string_view text) {
 }
 
 bool LooksLikeGraphText(std::string_view text) {
-  for (text = TrimStart(WithoutBom(text)); text.starts_with("//");) {
-    text = TrimStart(text.substr(std::min(text.size(), text.find_first_of("\r\n"))));
-  }
+  text = AfterComments(WithoutBom(text));
   return text.starts_with("target") || text.starts_with("graph");
+}
+
+std::string_view TargetOfGraphText(std::string_view text) {
+  constexpr std::string_view kKeyword = "target ";
+  text = AfterComments(WithoutBom(text));
+  if (!text.starts_with(kKeyword)) return {};
+  text = AfterComments(text.substr(kKeyword.size()));
+  const auto in_name = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  return {text.begin(), std::ranges::find_if_not(text, in_name)};
 }
 
 Datum LiteralValue(const Syntax& leaf, Diagnostics& diagnostics) {

@@ -148,6 +148,8 @@ SyntaxTree ParseGraph(const SourceFile& file, Diagnostics& diagnostics);
 
 // Returns whether the text starts, after comments, as graph text does.
 bool LooksLikeGraphText(std::string_view text);
+// Returns the dialect that graph text names at its start, or "". It parses nothing more.
+std::string_view TargetOfGraphText(std::string_view text);
 // Returns `text` without its byte order mark.
 std::string_view WithoutBom(std::string_view text);
 

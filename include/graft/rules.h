@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,9 +27,11 @@ struct RuleSources {
   // The dialects of the models to come, such as "onnx". If there are any, compiling saves time by
   // leaving out the built-in dialects and rules that neither these nor the sources need.
   std::vector<std::string> dialects = {};
-  // Whether a run may have a back end, an opset or `float16`, or name one of their rules. If not,
-  // and there are no files or texts, compiling saves time by leaving those rules out.
-  bool for_conversions = true;
+  // With `dialects`, this saves more time: all the built-in rules, groups and pipelines that runs
+  // will name, such as "default". Only what these or the sources use is then compiled, so no run
+  // can have a back end, an opset or `float16`, and an opt-in member must be named to be there. If
+  // a name or a dialect is unknown, all is compiled, and it is for the run to say what is wrong.
+  std::optional<std::vector<std::string>> names = {};
 };
 
 // An error in a rule file.

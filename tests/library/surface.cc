@@ -130,7 +130,8 @@ void Rules(Hooks& hooks, const Operation& op, vector<Diagnostic>* errors) {
   const RuleSources sources = {.files = {"a"},
                                .texts = {RuleSources::Text{.name = "b", .text = ""}},
                                .hooks = hooks,
-                               .dialects = {"onnx"}};
+                               .dialects = {"onnx"},
+                               .names = {{"default"}}};
   PIN(RuleSet::Compile(), StatusOr<RuleSet>);
   PIN(RuleSet::Compile(sources, errors), StatusOr<RuleSet>);
   PIN((Diagnostic{.file = "", .line = 1, .column = 1, .message = "", .excerpt = ""}), Diagnostic);

@@ -3,9 +3,11 @@
 #include <map>
 
 #include "dsl/sema/library.h"
+#include "dsl/syntax/excerpt.h"
 #include "engine/program/backend.h"
 #include "engine/run/plan.h"
 #include "tools/lint/lints.h"
+#include "tools/lint/rival_index.h"
 
 namespace graft {
 namespace {
@@ -13,10 +15,12 @@ namespace {
 using lint::Finding;
 using RuleList = std::vector<const Rule*>;
 
-Warning WarningOf(const char* lint, const Finding& finding) {
-  Diagnostics one;
-  one.Error(finding.span, finding.message);
-  return {lint, one.Sorted()[0]};
+Warning WarningOf(const char* lint, const Finding& finding, LineIndex& lines) {
+  const Span span = finding.span;
+  const int line = lines.LineOf(span);
+  return {lint,
+          {span.file->path, line, span.column(), Printable(finding.message), Excerpt(span, line),
+           span.begin, span.end}};
 }
 
 bool IsDefinition(const Syntax& item) {
@@ -24,8 +28,8 @@ bool IsDefinition(const Syntax& item) {
          item.tag == Tag::kOps;
 }
 
-void AddMentions(const Syntax& syntax, std::set<std::string>& names) {
-  if (syntax.tag == Tag::kName) names.emplace(syntax.text());
+void AddMentions(const Syntax& syntax, absl::flat_hash_set<std::string_view>& names) {
+  if (syntax.tag == Tag::kName) names.insert(syntax.text());
   if (syntax.tag == Tag::kTest) return;
   for (const Syntax& child : syntax.children.subspan(IsDefinition(syntax) ? 1 : 0))
     AddMentions(child, names);
@@ -51,34 +55,42 @@ std::vector<RuleList> RulesByPhase(const std::vector<const Transform*>& transfor
     has_default |= transform->name == "default";
     AddPhases(MakePlan(PhasesOf(*transform), {.exact_only = transform->built_in}), phases);
   }
+  if (has_default) return phases;
+  // Of a back end's lowerings, the cheapest fires rather than the first.
+  absl::flat_hash_set<const Transform*> lowerings;
+  for (const Transform* transform : transforms) {
+    if (!transform->Is<Backend>()) continue;
+    for (const Transform* one : LoweringsOf(*transform->As<Backend>())) lowerings.insert(one);
+  }
   for (auto& [target, phase] : loose) {
-    // Of a back end's lowerings, the cheapest fires rather than the first.
-    for (const Transform* transform : transforms) {
-      if (!transform->Is<Backend>()) continue;
-      for (const Transform* lowering : LoweringsOf(*transform->As<Backend>()))
-        std::erase_if(phase.members,
-                      [&](const Group::Member& member) { return member.transform == lowering; });
-    }
-    if (!has_default) AddPhases(MakePlan({phase}, {}), phases);
+    std::erase_if(phase.members, [&](const Group::Member& member) {
+      return lowerings.contains(member.transform);
+    });
+    AddPhases(MakePlan({phase}, {}), phases);
   }
   return phases;
 }
 
-// It must lose in every phase that it is in.
-std::optional<Finding> WhyPreEmpted(const Rule& rule, const std::vector<RuleList>& phases) {
-  const Rule* winner = nullptr;
+// Returns a rule that pre-empts it, for each rule that loses in every phase that it is in.
+absl::flat_hash_map<const Rule*, const Rule*> Winners(const std::vector<RuleList>& phases) {
+  absl::flat_hash_map<const Rule*, const Rule*> winners;
   for (const RuleList& phase : phases) {
-    const auto own = std::ranges::find(phase, &rule);
-    if (own == phase.end()) continue;
-    const auto first = std::find_if(
-        phase.begin(), own, [&](const Rule* earlier) { return lint::PreEmpts(*earlier, rule); });
-    if (first == own) return std::nullopt;
-    winner = *first;
+    lint::RivalIndex earlier;
+    for (const Rule* rule : phase) {
+      const auto [entry, is_new] = winners.try_emplace(rule);
+      if (is_new || entry->second != nullptr) entry->second = earlier.FirstToPreEmpt(*rule);
+      earlier.Add(*rule);
+    }
   }
-  if (winner == nullptr) return std::nullopt;
-  return Finding{rule.span, Cat('`', winner->name, "` (", winner->span.Location(),
-                                ") is tried first and matches wherever `", rule.name,
-                                "` does; give this rule a higher `priority`, or remove it")};
+  absl::erase_if(winners, [](const auto& entry) { return entry.second == nullptr; });
+  return winners;
+}
+
+Finding PreEmpted(const Rule& rule, const Rule& winner, LineIndex& lines) {
+  const Span at = winner.span;
+  return {rule.span, Cat('`', winner.name, "` (", at.file->path, ':', lines.LineOf(at), ':',
+                         at.column(), ") is tried first and matches wherever `", rule.name,
+                         "` does; give this rule a higher `priority`, or remove it")};
 }
 
 // A rule with several targets is of some use if it can fire for one.
@@ -97,11 +109,14 @@ std::optional<Finding> ForEveryTarget(const RuleList& versions, Lint lint) {
 
 void Linter::Check(const std::shared_ptr<const Program>& program, const std::string& path) {
   const auto is_checked = [&](const SourceFile& file) { return path.empty() || file.path == path; };
+  LineIndex lines;
+  absl::flat_hash_set<std::string_view> mentioned;
   for (const Unit& unit : program->parsed->units) {
     if (!read_.insert(unit.file->path).second && !is_checked(*unit.file)) continue;
-    AddMentions(unit.tree->root, mentioned_);
-    if (is_checked(*unit.file)) CheckNames(unit.tree->root);
+    AddMentions(unit.tree->root, mentioned);
+    if (is_checked(*unit.file)) CheckNames(unit.tree->root, lines);
   }
+  for (const std::string_view name : mentioned) mentioned_.emplace(name);
 
   std::vector<const Transform*> transforms;
   std::map<int, RuleList> rules;  // By Transform::order, which a rule's targets share.
@@ -110,29 +125,34 @@ void Linter::Check(const std::shared_ptr<const Program>& program, const std::str
     transforms.push_back(&transform);
     if (const auto* rule = transform.As<Rule>()) rules[rule->order].push_back(rule);
   }
-  const std::vector<RuleList> phases = RulesByPhase(transforms);
+  const auto winners = Winners(RulesByPhase(transforms));
+  const auto why_pre_empted = [&](const Rule& rule) -> std::optional<Finding> {
+    const auto winner = winners.find(&rule);
+    if (winner == winners.end()) return std::nullopt;
+    return PreEmpted(rule, *winner->second, lines);
+  };
   for (const auto& [order, versions] : rules) {
     if (const auto never = ForEveryTarget(
             versions, [&](const Rule& rule) { return lint::WhyNeverMatches(program, rule); })) {
-      warnings_.push_back(WarningOf("never-matches", *never));
-    } else if (const auto late = ForEveryTarget(
-                   versions, [&](const Rule& rule) { return WhyPreEmpted(rule, phases); })) {
-      warnings_.push_back(WarningOf("pre-empted", *late));
+      warnings_.push_back(WarningOf("never-matches", *never, lines));
+    } else if (const auto late = ForEveryTarget(versions, why_pre_empted)) {
+      warnings_.push_back(WarningOf("pre-empted", *late, lines));
     }
   }
 }
 
-void Linter::CheckNames(const Syntax& file) {
+void Linter::CheckNames(const Syntax& file, LineIndex& lines) {
   // A file without rules is there to be imported.
   const bool has_rules = file.Find(Tag::kRule) != nullptr;
   for (const Syntax& item : file.children) {
     for (const Finding& finding : lint::UnusedNames(item))
-      warnings_.push_back(WarningOf("unused-name", finding));
+      warnings_.push_back(WarningOf("unused-name", finding, lines));
     if (!has_rules || !IsDefinition(item)) continue;
     const Span name = item[0].span;
     definitions_.emplace_back(
-        name.text(), WarningOf("unused-name",
-                               {name, Cat("none of the files checked uses `", name.text(), '`')}));
+        name.text(),
+        WarningOf("unused-name", {name, Cat("none of the files checked uses `", name.text(), '`')},
+                  lines));
   }
 }
 

@@ -5,7 +5,10 @@
 #include <string>
 #include <vector>
 
+#include <absl/container/flat_hash_set.h>
+
 #include "dsl/syntax/syntax.h"
+#include "engine/base/line_index.h"
 #include "engine/program/program.h"
 
 namespace graft {
@@ -25,12 +28,12 @@ class Linter {
   std::vector<Warning> Finish();
 
  private:
-  void CheckNames(const Syntax& file);
+  void CheckNames(const Syntax& file, LineIndex& lines);
 
   std::vector<Warning> warnings_;
   std::vector<std::pair<std::string, Warning>>
       definitions_;  // Each name has the warning for when it is unused.
-  std::set<std::string> mentioned_;
+  absl::flat_hash_set<std::string> mentioned_;
   std::set<std::string> read_;  // The files whose names are in `mentioned_`.
 };
 

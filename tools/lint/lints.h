@@ -26,6 +26,10 @@ std::optional<Finding> WhyNeverMatches(const std::shared_ptr<const Program>& pro
 // Returns whether `first` rewrites every node at which `second` matches, unless the rewrite is
 // refused.
 bool PreEmpts(const Rule& first, const Rule& second);
+// Returns false if the rule pre-empts none.
+bool MayPreEmpt(const Rule& rule);
+// Returns expressions that a rule must have as well, to be pre-empted by this one.
+std::vector<const Expr*> InsistedExpressions(const Rule& rule);
 
 // ---- What the lints share.
 

@@ -17,6 +17,36 @@ bool HasPart(const Pattern& pattern, absl::FunctionRef<bool(const Pattern&)> tes
   return found;
 }
 
+// Authors rely on these to fail: a fact of the graph may be unknown, and an index out of range. A
+// later rule is then the fallback.
+bool MayFail(const Expr& part) {
+  const auto takes_graph = [](StaticType type) {
+    return type.Overlaps(types::kValue | types::kNode);
+  };
+  if (part.Is<IndexExpr, IfExpr>()) return true;
+  const auto* call = part.As<CallExpr>();
+  return call != nullptr &&
+         (call->function->is_extern || std::ranges::any_of(call->function->params, takes_graph));
+}
+
+// A rule that puts one node into a normal form is refused once the node has it.
+bool MayChangeNothing(const Rule& rule) {
+  const Expr& result = *rule.replacements[0].expr;
+  if (const auto* rebuild = result.As<RebuildExpr>();
+      rebuild != nullptr && rebuild->operands.empty())
+    return true;
+  int calls = 0;
+  bool builds_same = result.Is<RebuildExpr, ApplyExpr>();
+  const auto* build = result.As<BuildExpr>();
+  ForEachPart(*rule.pattern, [&](const Pattern& part) {
+    const auto* node = part.As<NodePattern>();
+    if (node == nullptr) return;
+    ++calls;
+    builds_same |= build != nullptr && node->Find(*build->op) != nullptr;
+  });
+  return calls == 1 && builds_same;
+}
+
 // In each pair of arguments, `a` is of the general rule and `b` of the special one.
 class Comparer {
  public:
@@ -25,7 +55,6 @@ class Comparer {
   bool Covers() {
     if (!Operand(*general_.pattern, *special_.pattern, /*inner=*/false)) return false;
     for (const Clause& clause : general_.clauses) {
-      if (clause.Is<AlsoClause>()) return false;
       const auto* let = clause.As<LetClause>();
       if (let != nullptr && !HasTwin(*let) && (let->target.unpacks || MayDecline(*let->value)))
         return false;
@@ -35,10 +64,9 @@ class Comparer {
       if (std::ranges::none_of(granted, [&](const Expr* b) { return Same(*condition, *b); }))
         return false;
     }
-    if (general_.replacements.size() > 1 || general_.replacements[0].slot >= 0) return false;
     const Expr& result = *general_.replacements[0].expr;
     return Same(result, *special_.replacements[0].expr) ||
-           (!MayDecline(result) && !MayChangeNothing(result));
+           (!MayDecline(result) && !MayChangeNothing(general_));
   }
 
  private:
@@ -286,18 +314,11 @@ class Comparer {
         [](const HasArgExpr&) { return false; }, [](const OutputCountExpr&) { return false; });
   }
 
-  // Authors rely on these to fail: a fact of the graph may be unknown, an index out of range, and
-  // an operator too new for the model. A later rule is then the fallback.
+  // An operator may also be too new for the model.
   bool MayDecline(const Expr& expr) const {
-    const auto takes_graph = [](StaticType type) {
-      return type.Overlaps(types::kValue | types::kNode);
-    };
     return AnyPart(expr, [&](const Expr& part) {
-      if (part.Is<IndexExpr, IfExpr>()) return true;
-      if (const auto* build = part.As<BuildExpr>()) return IsNewerThanMatch(*build->op);
-      const auto* call = part.As<CallExpr>();
-      return call != nullptr && (call->function->is_extern ||
-                                 std::ranges::any_of(call->function->params, takes_graph));
+      const auto* build = part.As<BuildExpr>();
+      return build != nullptr ? IsNewerThanMatch(*build->op) : MayFail(part);
     });
   }
 
@@ -312,23 +333,6 @@ class Comparer {
            });
   }
 
-  // A rule that puts one node into a normal form is refused once the node has it.
-  bool MayChangeNothing(const Expr& result) const {
-    if (const auto* rebuild = result.As<RebuildExpr>();
-        rebuild != nullptr && rebuild->operands.empty())
-      return true;
-    int calls = 0;
-    bool builds_same = result.Is<RebuildExpr, ApplyExpr>();
-    const auto* build = result.As<BuildExpr>();
-    ForEachPart(*general_.pattern, [&](const Pattern& part) {
-      const auto* node = part.As<NodePattern>();
-      if (node == nullptr) return;
-      ++calls;
-      builds_same |= build != nullptr && node->Find(*build->op) != nullptr;
-    });
-    return calls == 1 && builds_same;
-  }
-
   const Rule& general_;
   const Rule& special_;
   std::map<int, int> slots_;  // The general rule's, to the special one's or kNameless.
@@ -337,8 +341,26 @@ class Comparer {
 
 }  // namespace
 
+bool MayPreEmpt(const Rule& rule) {
+  return !rule.once && rule.clauses_before_use_check == 0 && rule.replacements.size() == 1 &&
+         rule.replacements[0].slot < 0;
+}
+
+std::vector<const Expr*> InsistedExpressions(const Rule& rule) {
+  std::vector<const Expr*> insisted = ConditionsOf(rule);
+  for (const Clause& clause : rule.clauses) {
+    const auto* let = clause.As<LetClause>();
+    if (let != nullptr && (let->target.unpacks || AnyPart(*let->value, MayFail)))
+      insisted.push_back(let->value);
+  }
+  const Expr& result = *rule.replacements[0].expr;
+  if (AnyPart(result, MayFail) || MayChangeNothing(rule)) insisted.push_back(&result);
+  return insisted;
+}
+
 bool PreEmpts(const Rule& first, const Rule& second) {
-  return !first.once && (first.quantized || !second.quantized) && Comparer(first, second).Covers();
+  return MayPreEmpt(first) && (first.quantized || !second.quantized) &&
+         Comparer(first, second).Covers();
 }
 
 }  // namespace graft::lint

@@ -32,13 +32,10 @@ Graph WithoutFunctions(const Graph& whole) {
   return graph;
 }
 
-}  // namespace
-
-TestResult RunTest(const TestCase& test) {
+TestResult RunWith(const Plan& plan, const TestCase& test) {
   Graph original = test.graph();
   Graph graph = test.graph();
-  absl::StatusOr<RewriteReport> report =
-      Rewrite(graph, MakePlan({{test.apply}}, {}), {.verify = true});
+  absl::StatusOr<RewriteReport> report = Rewrite(graph, plan, {.verify = true});
   if (!report.ok()) return {Cat(report.status().message(), '\n')};
   TestResult result = {.report = *std::move(report)};
 
@@ -62,6 +59,22 @@ TestResult RunTest(const TestCase& test) {
   }
   if (!result.passed()) result.failure += Outcome(graph, result.report);
   return result;
+}
+
+}  // namespace
+
+Plan PlanOf(const TestCase& test) {
+  return MakePlan({{.members = {test.apply.begin(), test.apply.end()}}}, {});
+}
+
+TestResult RunTest(const TestCase& test) { return RunWith(PlanOf(test), test); }
+
+TestResult TestRunner::Run(const TestCase& test) {
+  const auto [entry, is_first] = plans_.try_emplace(test.apply.data());
+  if (is_first) return RunTest(test);
+  std::optional<Plan>& plan = entry->second;
+  if (!plan) plan = PlanOf(test);
+  return RunWith(*plan, test);
 }
 
 }  // namespace graft

@@ -1,7 +1,10 @@
 // Runs a rule file's `test` blocks.
 #pragma once
 
+#include <optional>
 #include <string>
+
+#include <absl/container/flat_hash_map.h>
 
 #include "dsl/sema/loader.h"
 #include "engine/run/rewriter.h"
@@ -20,5 +23,18 @@ struct TestResult {
 // A test passes if the rules give the expected structure and, as far as the graph can be
 // evaluated, keep its results.
 TestResult RunTest(const TestCase& test);
+
+// Returns the plan that applies the test's rules.
+Plan PlanOf(const TestCase& test);
+
+// Runs tests of one program. Those that apply the same rules share a plan.
+class TestRunner {
+ public:
+  TestResult Run(const TestCase& test);
+
+ private:
+  // By where the list of rules lies. A plan is kept only once a second test has asked for it.
+  absl::flat_hash_map<const Group::Member*, std::optional<Plan>> plans_;
+};
 
 }  // namespace graft

@@ -30,21 +30,22 @@ absl::StatusOr<Loaded> LoadAs(const std::string& path, const std::string& text,
 // The tests of the block whose name starts at `offset`: one for each target.
 std::vector<const TestCase*> TestsAt(const Loaded& loaded, uint32_t offset) {
   std::vector<const TestCase*> tests;
-  for (const TestCase& test : loaded.tests) {
-    if (test.span.begin == offset) tests.push_back(&test);
-  }
+  const auto start = [](const TestCase& test) { return test.span.begin; };
+  for (const TestCase& test : std::ranges::equal_range(loaded.tests, offset, {}, start))
+    tests.push_back(&test);
   return tests;
 }
 
-bool AllPass(const std::vector<const TestCase*>& tests) {
-  return std::ranges::all_of(tests, [](const TestCase* test) { return RunTest(*test).passed(); });
+bool AllPass(const std::vector<const TestCase*>& tests, TestRunner& runner) {
+  return std::ranges::all_of(tests,
+                             [&](const TestCase* test) { return runner.Run(*test).passed(); });
 }
 
 // What follows `expect`, or nothing if the rules never stop.
 std::optional<std::string> Expectation(const TestCase& test, const std::string& indent) {
   Graph original = test.graph();
   Graph graph = test.graph();
-  if (!Rewrite(graph, MakePlan({{test.apply}}, {})).ok()) return std::nullopt;
+  if (!Rewrite(graph, PlanOf(test)).ok()) return std::nullopt;
   if (!StructuralDifference(graph, original)) return "unchanged";
 
   // An expectation sees the named constants of its test's graph, whose ids both copies share.
@@ -108,10 +109,11 @@ absl::StatusOr<UpdatedTests> UpdateTests(const std::string& path,
 
   // From the last, so that the places of the others hold.
   UpdatedTests updated = {original};
+  TestRunner runner;
   for (const Syntax& item : std::views::reverse(unit.items())) {
     if (item.tag != Tag::kTest) continue;
     const std::vector<const TestCase*> tests = TestsAt(loaded, item[0].span.begin);
-    if (AllPass(tests)) continue;
+    if (AllPass(tests, runner)) continue;
     const ExpectationPlace place = FindExpectation(item, tokens);
     // One target's result may be spelt in a way that another cannot read.
     for (const TestCase* test : tests) {
@@ -121,7 +123,8 @@ absl::StatusOr<UpdatedTests> UpdateTests(const std::string& path,
       text.replace(bom + place.begin, place.end - place.begin,
                    WithLineEndsOf(file.text, Cat(place.comments, "expect ", *expectation)));
       const absl::StatusOr<Loaded> again = LoadAs(path, text, registry);
-      if (!again.ok() || !AllPass(TestsAt(*again, item[0].span.begin))) continue;
+      TestRunner anew;
+      if (!again.ok() || !AllPass(TestsAt(*again, item[0].span.begin), anew)) continue;
       updated.text = std::move(text);
       updated.names.insert(updated.names.begin(), test->name);
       break;
