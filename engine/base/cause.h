@@ -13,6 +13,7 @@ namespace graft {
 enum class Cause : uint8_t {
   kOverflow,          // A number does not fit its type, or its computation is undefined.
   kUnmetRequirement,  // A node does not provably meet its operator's `requires` clauses.
+  kMeaning,           // A node that an operator's `means` clause builds is invalid.
 };
 
 inline std::string PayloadName(Cause cause) { return Cat("graft/cause/", static_cast<int>(cause)); }

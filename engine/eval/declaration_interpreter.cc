@@ -1,5 +1,6 @@
 #include "engine/eval/declaration_interpreter.h"
 
+#include "engine/base/cause.h"
 #include "engine/eval/builder.h"
 #include "engine/eval/interpreter.h"
 
@@ -29,7 +30,11 @@ class ByInterpreter final : public DeclarationEvaluator {
     if (result.is_none()) return Unsupported("graft cannot evaluate this ", node.op->name);
     if (activation != nullptr && !result.is_unknown())
       result = builder.Build({.op = activation, .operands = {result}});
-    if (absl::IsInvalidArgument(builder.refusal())) return builder.refusal();
+    if (absl::IsInvalidArgument(builder.refusal())) {
+      if (node.op->meaning == nullptr) return builder.refusal();
+      return WithCause(Cause::kMeaning, Invalid("in the `means` clause of ", node.op->name, ", ",
+                                                builder.refusal().message()));
+    }
     if (result.is_unknown())
       return Unsupported("the meaning of ", node.op->name, " is unknown: ", result.text());
     std::vector<ValueId> results;

@@ -1,7 +1,8 @@
 // A rule is first searched exactly as a run would. If that ends in a pattern, the first mismatch
 // of each operand order says little: with Add(Relu(x), Conv(..)) on Add(Conv, Tanh), it is the Tanh
 // that is wrong, not the Conv. So the pattern is searched again, overlooking a few mismatches, and
-// the way that fits best is the one reported.
+// the way that fits best is the one reported. A wrong operator hides all of the pattern beneath it,
+// so where the aligner finds more there, the pattern as the aligner changed it is searched too.
 #include "tools/explain/examiner.h"
 
 #include "engine/run/session.h"
@@ -12,8 +13,10 @@
 namespace graft::explain {
 namespace {
 
-constexpr size_t kMaxOverlooked = 2;
-constexpr int kNodeFit = 4;
+// Each mismatch that is overlooked widens the search.
+constexpr size_t kMaxOverlooked = 12;
+constexpr int kMaxWrongOperators = 2;
+constexpr size_t kMaxFaultsShown = 3;
 
 int StageOfClause(size_t clause) { return 2 * static_cast<int>(clause) + 2; }
 
@@ -22,6 +25,7 @@ int Distance(const Graph& graph, const Mismatch& mismatch) {
   GRAFT_ASSERT(mismatch.is_in_pattern());
   switch (mismatch.kind) {
     case Mismatch::Kind::kOperator:
+      return CostOfCut(*mismatch.pattern);
     case Mismatch::Kind::kNoOperandFits:
     case Mismatch::Kind::kAllOutputs:
       return kNodeFit;
@@ -65,6 +69,7 @@ Examiner::Examiner(Graph& graph, const RewriteOptions& options)
       binder_(facts_, frame_, &builder_),
       replacer_(facts_, builder_),
       tracer_(facts_),
+      aligner_(graph),
       work_(graph, facts_.budget()) {
   binder_.set_probe(this);
   replacer_.set_probe(this);
@@ -72,12 +77,28 @@ Examiner::Examiner(Graph& graph, const RewriteOptions& options)
 
 Examiner::~Examiner() = default;
 
-Attempt Examiner::Examine(std::span<const Rule* const> rules, NodeId root, bool any_root) {
+Attempt Examiner::Examine(std::span<const Rule* const> rules, NodeId root, ExamineOptions options) {
   best_.reset();
-  any_root_ = any_root;
+  asked_ = options;
   for (const Rule* rule : rules) {
     if (!best_ || !best_->fires()) Try(*rule, root);
   }
+  return TakeBest(root);
+}
+
+Attempt Examiner::ExamineAsOtherRoot(const Rule& rule, NodeId root) {
+  std::optional<Alignment> alignment = aligner_.Align(*rule.pattern, root, /*other_root=*/true);
+  if (!alignment || alignment->is_cut) return {};
+  best_.reset();
+  asked_ = {};
+  rule_ = &rule;
+  version_ = VersionFor(rule, root);
+  pattern_stage_ = AttemptProgress::kPattern;
+  Fit(rule, root, std::move(alignment));
+  return TakeBest(root);
+}
+
+Attempt Examiner::TakeBest(NodeId root) {
   if (!best_) return {};
   best_->root = PlaceOf(graph_, root);
   if (best_->matched.empty()) best_->matched = {root};
@@ -129,10 +150,21 @@ void Examiner::Try(const Rule& rule, NodeId root) {
     });
   }
   if (!pattern_stage_ || (best_ && best_->progress.stage > *pattern_stage_)) return;
+  if (pattern_stage_ == AttemptProgress::kPattern && asked_.with_edits) {
+    if (auto alignment = aligner_.Align(*rule.pattern, root, /*other_root=*/false))
+      Fit(rule, root, std::move(alignment));
+  }
+  Fit(rule, root, std::nullopt);
+}
 
+void Examiner::Fit(const Rule& rule, NodeId root, std::optional<Alignment> alignment) {
   // Nothing may follow a pattern whose names may be unbound.
-  Rule cut = rule;
-  cut.clauses.erase(cut.clauses.begin() + *pattern_stage_ / 2, cut.clauses.end());
+  Rule cut;
+  cut.as_written = rule.as_written;
+  cut.frame_size = rule.frame_size;
+  cut.pattern = alignment ? alignment->pattern : rule.pattern;
+  cut.clauses.assign(rule.clauses.begin(), rule.clauses.begin() + *pattern_stage_ / 2);
+  alignment_ = std::move(alignment);
   cut.clauses_before_use_check = SIZE_MAX;
   fitting_ = true;
   Search(cut, root, [this] { return OfferFaults(), false; });
@@ -198,6 +230,9 @@ int Examiner::StageOf(const Mismatch& mismatch) const {
 }
 
 bool Examiner::Missed(const Mismatch& mismatch) {
+  // Its node need not mean anything, but within a group the binder also tries it on other nodes.
+  if (mismatch.is_in_pattern() && IsStandIn(*mismatch.pattern))
+    return mismatch.kind == Mismatch::Kind::kRequirement;
   const int stage = StageOf(mismatch);
   if (!mismatch.is_in_pattern()) {
     declined_ = true;
@@ -220,7 +255,7 @@ bool Examiner::Missed(const Mismatch& mismatch) {
     // A further root of another operator is only on the way to the right one.
     const Mismatch none = {.kind = Mismatch::Kind::kNoFurtherRoot, .index = stage / 2 - 1};
     if (stage > AttemptProgress::kPattern) return Missed(none);
-    if (any_root_) Offer({}, explain);
+    if (asked_.any_root) Offer({}, explain);
     return false;
   }
   if (!fitting_) pattern_stage_ = std::max(stage, pattern_stage_.value_or(stage));
@@ -229,7 +264,12 @@ bool Examiner::Missed(const Mismatch& mismatch) {
   const int slot = SlotAtFault(graph_, mismatch);
   overlooked_.push_back(
       {{mismatch, slot >= 0 ? frame_[slot] : std::nullopt}, binder_.open_choices()});
-  if (overlooked_.size() <= kMaxOverlooked) return true;
+  const auto is_far = [this](const Overlooked& one) {
+    return Distance(graph_, one.fault.mismatch) == kNodeFit;
+  };
+  if (overlooked_.size() <= kMaxOverlooked &&
+      std::ranges::count_if(overlooked_, is_far) <= kMaxWrongOperators)
+    return true;
   OfferFaults();
   overlooked_.pop_back();
   return false;
@@ -241,15 +281,43 @@ void Examiner::Backtracked(size_t open_choices) {
 }
 
 void Examiner::OfferFaults() {
-  if (overlooked_.empty()) return;
-  int fit = kNodeFit * static_cast<int>(binder_.matched().size());
+  const auto edits =
+      alignment_ ? std::span<const Edit* const>(alignment_->edits) : std::span<const Edit* const>();
+  if (overlooked_.empty() && edits.empty()) return;
+  // Beneath another root, a part of the pattern is no news unless it is whole.
+  if (!edits.empty() && !edits[0]->use && !overlooked_.empty()) return;
+  int fit = 0;
+  for (const Matched& match : binder_.matched())
+    fit += match.is_root() ? kNodeFit : aligner_.FitOf(match.node);
+  for (const Edit* edit : edits) {
+    // The binder may have stopped short of the edit, or gone another way within a group.
+    if (std::ranges::count(binder_.matched(), edit->value, &Matched::value) == 0) return;
+    fit -= edit->Cost(graph_);
+    // Another root is a longer shot than any one edit beneath the right root.
+    for (const NodeId node : edit->StandIns(graph_))
+      fit -= edit->use ? aligner_.FitOf(node) : 2 * kNodeFit;
+  }
   for (const Overlooked& one : overlooked_) fit -= Distance(graph_, one.fault.mismatch);
   // An `also` that has found a node to look at is nearer than one that has not.
   if (pattern_stage_ > AttemptProgress::kPattern) fit = std::max(fit, 1);
   Offer({*pattern_stage_, fit}, [&](const AttemptState& state) {
-    Diagnosis first = ExplainPattern(state, overlooked_[0].fault);
-    for (const Overlooked& other : std::span(overlooked_).subspan(1))
-      first.notes.push_back({Cat("besides, ", ExplainPattern(state, other.fault).message)});
+    const auto explain = [&](size_t i) {
+      return i < edits.size() ? ExplainEdit(state, *edits[i])
+                              : ExplainPattern(state, overlooked_[i - edits.size()].fault);
+    };
+    Diagnosis first = explain(0);
+    const size_t faults = edits.size() + overlooked_.size();
+    for (size_t i = 1; i < std::min(faults, kMaxFaultsShown); ++i)
+      first.notes.push_back({Cat("besides, ", explain(i).message)});
+    if (faults > kMaxFaultsShown)
+      first.notes.push_back(
+          {Cat("and the pattern differs in ", Plural(faults - kMaxFaultsShown, "more place"))});
+    if (faults == 1 && !edits.empty() && !alignment_->is_cut) {
+      first.notes.push_back({"all the rest of the pattern is there"});
+      first.gist += ", all else there";
+    }
+    for (const Edit* edit : edits)
+      std::ranges::copy(edit->StandIns(graph_), std::back_inserter(first.stand_ins));
     return first;
   });
 }

@@ -34,6 +34,12 @@ struct Attempt : Diagnosis {
   AttemptProgress progress;
 
   bool fires() const { return progress.stage == AttemptProgress::kFires; }
+  bool has_other_root() const { return !stand_ins.empty() && stand_ins[0] == root.node; }
+};
+
+struct ExamineOptions {
+  bool any_root = false;   // A node of another operator gets words too.
+  bool with_edits = true;  // The graph may have extra, missing and different nodes.
 };
 
 class MissingAssumptions;
@@ -43,9 +49,11 @@ class Examiner final : private Probe {
   Examiner(Graph& graph, const RewriteOptions& options);
   ~Examiner() override;
 
-  // Returns the attempt that gets furthest, of the first rule that gets so far. A node of another
-  // operator gets words only if `any_root`.
-  Attempt Examine(std::span<const Rule* const> rules, NodeId root, bool any_root = false);
+  // Returns the attempt that gets furthest, of the first rule that gets so far.
+  Attempt Examine(std::span<const Rule* const> rules, NodeId root, ExamineOptions options = {});
+  // Returns the miss at a node of another operator, if all the rest of the pattern lies beneath it,
+  // and otherwise an attempt without a rule.
+  Attempt ExamineAsOtherRoot(const Rule& rule, NodeId root);
   // Returns whether the rule would fire at `root`.
   bool Fires(const Rule& rule, NodeId root);
 
@@ -56,6 +64,8 @@ class Examiner final : private Probe {
   };
 
   void Try(const Rule& rule, NodeId root);
+  void Fit(const Rule& rule, NodeId root, std::optional<Alignment> alignment);
+  Attempt TakeBest(NodeId root);
   void SuggestAssumptions(Attempt& attempt, NodeId root);
   int VersionFor(const Rule& rule, NodeId root) const;
   void Search(const Rule& rule, NodeId root, absl::FunctionRef<bool()> accept);
@@ -74,18 +84,20 @@ class Examiner final : private Probe {
   Binder binder_;
   Replacer replacer_;
   FactTracer tracer_;
+  Aligner aligner_;
   std::unique_ptr<MissingAssumptions> missing_;  // It is made when first needed.
   WorkBudget work_;
 
   const Rule* rule_ = nullptr;
   int version_ = 0;
   Graph::Mark start_ = {};
-  bool any_root_ = false;
+  ExamineOptions asked_;
   bool declined_ = false;  // The replacer has told why it did not replace this match.
   // The stage of the furthest mismatch in a pattern, and whether that pattern is now being fitted.
   std::optional<int> pattern_stage_;
   bool fitting_ = false;
   std::vector<Overlooked> overlooked_;
+  std::optional<Alignment> alignment_;  // Set if the pattern that is being fitted is a changed one.
   std::optional<Attempt> best_;
 };
 

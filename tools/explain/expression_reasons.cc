@@ -205,7 +205,7 @@ class ExpressionExplainer {
                               : Cat(Quote(out_.span), " is unknown: ", why);
     if (term.scope->caller != nullptr)
       NoteStep(Cat("it comes down to ", Quote(term.expr->span)), term.expr->span);
-    if (is_refusal) return NoteRequirements(term);
+    if (is_refusal) return NoteDeclaration(term);
     NoteParts(term, 0);
     NoteMissingFact(term);
     NoteComparison(term);
@@ -234,17 +234,23 @@ class ExpressionExplainer {
       AddComparisons(a.list()[i], sign, in_step ? b.list()[i] : b);
   }
 
-  // For a node that could not be built: what an old opset asks of its operator.
-  void NoteRequirements(Term term) {
-    if (!HasCause(state_.builder.refusal(), Cause::kUnmetRequirement)) return;
-    const OpDef* op = nullptr;
-    if (const auto* build = term.expr->As<BuildExpr>()) {
-      op = build->op;
-    } else {
-      const Datum base = Evaluate({term.expr->Get<RebuildExpr>().base, term.scope});
-      op = base.Is(Datum::Kind::kNode) ? &graph_.op(base.node()) : nullptr;
-    }
+  // The operator of a new node, or null.
+  const OpDef* OperatorBuiltBy(Term term) {
+    if (const auto* build = term.expr->As<BuildExpr>()) return build->op;
+    const Datum base = Evaluate({term.expr->Get<RebuildExpr>().base, term.scope});
+    return base.Is(Datum::Kind::kNode) ? &graph_.op(base.node()) : nullptr;
+  }
+
+  // For a node that could not be built: what its declaration has to do with that.
+  void NoteDeclaration(Term term) {
+    const absl::Status refusal = state_.builder.refusal();
+    const OpDef* op = OperatorBuiltBy(term);
     if (op == nullptr) return;
+    if (HasCause(refusal, Cause::kMeaning) && HasOwnMeaning(*op)) {
+      Note(Cat("the rule builds that ", op->name, " in ", Quote(out_.span)), out_.span);
+      out_.span = op->meaning->span;
+    }
+    if (!HasCause(refusal, Cause::kUnmetRequirement)) return;
     const int version = graph_.VersionOf(*op->dialect, graph_.node(state_.matched[0].node).region);
     for (const Requirement& requirement : op->requirements) {
       if (!requirement.versions.Has(version)) continue;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "driver/rules.h"
+#include "engine/analysis/meaning.h"
 #include "tools/describe/describe.h"
 
 namespace graft::explain {
@@ -25,6 +27,10 @@ std::string NamePath(const Graph& graph, std::span<const ValueId> path) {
 }
 
 }  // namespace
+
+bool HasOwnMeaning(const OpDef& op) {
+  return op.meaning != nullptr && !op.meaning->span.file->path.starts_with(kBuiltInFolder);
+}
 
 bool FactTracer::IsModelInput(ValueId value) const {
   return graph_.value(value).kind == ValueKind::kInput &&
@@ -147,6 +153,11 @@ void FactTracer::TraceShape(ValueId value, Miss& miss) {
   }
   miss.notes.push_back({std::move(text)});
   miss.at_fault.push_back(value);
+  if (node && HasOwnMeaning(graph_.op(node))) {
+    if (const Meaning meaning(facts_, node); !meaning.status().ok())
+      miss.notes.push_back(
+          {std::string(meaning.status().message()), graph_.op(node).meaning->span});
+  }
   if (!IsModelInput(value)) return;
   const auto example = [](const Dim& dim) { return dim.is_number() ? dim.ToString() : "1"; };
   const std::string sizes = type.has_rank() ? Join(*type.shape, ",", example) : "1,3,224,224";

@@ -8,6 +8,9 @@
 
 namespace graft::explain {
 
+// Returns whether the operator has a `means` clause in one of the user's files.
+bool HasOwnMeaning(const OpDef& op);
+
 // Each call adds notes to the miss, marks the origin as at fault, and gives a hint if a flag helps.
 class FactTracer {
  public:

@@ -22,6 +22,8 @@ void MissCollector::AddMiss(TracedAttempt traced) {
 void MissCollector::Finish(WhyReport& explanation) {
   std::vector<const TracedAttempt*> ranked;
   for (const auto& [lineage, miss] : misses_) {
+    // Where the rule does fire, its inner nodes beneath another operator are no news.
+    if (miss.has_other_root() && !fired_at_.empty() && lineage != at_) continue;
     if (!fired_at_.contains(lineage) || miss.reason == Reason::kOnce) ranked.push_back(&miss);
   }
   // That the node asked about is no root matters only if nothing else reaches it.

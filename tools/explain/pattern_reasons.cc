@@ -1,4 +1,5 @@
 // Why a part of a pattern does not match a value.
+#include "engine/ir/equality.h"
 #include "engine/match/literals.h"
 #include "engine/match/packed_constants.h"
 #include "tools/describe/describe.h"
@@ -116,14 +117,6 @@ class PatternExplainer {
     }
     if (is_root) return Say(Reason::kOperator, "the node is ", op.name, ", not ", wanted);
     Say(Reason::kOperator, subject_, " comes from ", found, ", not from ", wanted);
-    std::vector<const OpDef*> ops;
-    AddTopOperators(whole, ops);
-    const ValueId above = graph_.operand(node_, 0);
-    const NodeId next = above ? graph_.value(above).producer : NodeId();
-    if (next && op.declared() && std::ranges::count(ops, &graph_.op(next)) > 0) {
-      out_.hint = Cat(graph_.Describe(next), " is just behind it; `", op.name,
-                      "?(…, ..)` matches with and without such a node");
-    }
   }
 
   void Absent() {
@@ -196,6 +189,25 @@ class PatternExplainer {
     }
   }
 
+  // The uses through which a few nodes with one computed operand make `from` out of `to`, if they
+  // do.
+  std::vector<UseId> WayDown(ValueId from, ValueId to) const {
+    constexpr size_t kMaxNodes = 3;
+    std::vector<UseId> way;
+    while (from && to && way.size() < kMaxNodes) {
+      const NodeId node = graph_.value(from).producer;
+      if (!node || !graph_.operand(node, 0)) break;
+      for (uint32_t i = 1; i < graph_.node(node).num_operands; ++i) {
+        const ValueId other = graph_.operand(node, i);
+        if (other && graph_.constant(other) == nullptr) return {};
+      }
+      way.push_back(graph_.operand_use(node, 0));
+      from = graph_.operand(node, 0);
+      if (from == to) return way;
+    }
+    return {};
+  }
+
   void Differs() {
     const std::string held = Describe(graph_, fault_.held.value_or(Datum()));
     if (pattern_.Is<RepetitionPattern>())
@@ -203,6 +215,9 @@ class PatternExplainer {
     Say(Reason::kDiffers, subject_, " is ", Describe(graph_, value_), ", but ",
         Quote(pattern_.span), " is also ", held);
     out_.notes.push_back({"a name that is used twice is the same value"});
+    const std::vector<UseId> way = WayDown(value_, ValueIn(graph_, fault_.held.value_or(Datum())));
+    if (!way.empty() && fault_.mismatch.use)
+      out_.notes.push_back({ExtraNodesBetween(graph_, way, fault_.mismatch.use)});
   }
 
   // The node's operand that the argument is, if that is no constant.

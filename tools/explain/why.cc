@@ -74,27 +74,44 @@ class RuleExplainer {
   }
 
  private:
-  TracedAttempt Examine(const Rules& rules, NodeId root, size_t rewrites) {
-    return WithLineages(graph_, examiner_.Examine(rules, root, LineageOf(graph_, root) == at_),
+  TracedAttempt Examine(const Rules& rules, NodeId root, size_t rewrites, bool with_edits = true) {
+    const ExamineOptions options = {LineageOf(graph_, root) == at_, with_edits};
+    return WithLineages(graph_, examiner_.Examine(rules, root, options),
                         static_cast<int64_t>(rewrites));
   }
 
   // Every node's attempt, but for a pattern's failures at the inner nodes of a better one.
   std::vector<TracedAttempt> Survey(const Rules& rules, size_t rewrites) {
     std::vector<TracedAttempt> all;
-    absl::flat_hash_map<NodeId, AttemptProgress> covered;
+    absl::flat_hash_map<NodeId, AttemptProgress> at_root;
     for (const NodeId node : graph_.Nodes()) {
       TracedAttempt traced = Examine(rules, node, rewrites);
+      // Of a group's many rules, some would have their inner nodes beneath almost any node.
+      if (traced.progress.stage == AttemptProgress::kOtherRoot && rules_.size() == 1) {
+        if (Attempt other = examiner_.ExamineAsOtherRoot(*rules_[0], node); other.rule != nullptr)
+          traced = WithLineages(graph_, std::move(other), static_cast<int64_t>(rewrites));
+      }
       if (traced.rule == nullptr) continue;
+      at_root[node] = traced.progress;
+      all.push_back(std::move(traced));
+    }
+    absl::flat_hash_map<NodeId, AttemptProgress> covered;
+    for (TracedAttempt& traced : all) {
+      // If a better attempt's root is called extra, this is only that attempt, seen from further
+      // on.
+      const auto is_better = [&](NodeId node) { return at_root[node] > traced.progress; };
+      if (std::ranges::any_of(traced.stand_ins, is_better))
+        traced = Examine(rules, traced.root.node, rewrites, /*with_edits=*/false);
       for (const NodeId inner : traced.matched) {
         AttemptProgress& best = covered.try_emplace(inner, traced.progress).first->second;
         best = std::max(best, traced.progress);
       }
-      all.push_back(std::move(traced));
     }
     std::erase_if(all, [&](const TracedAttempt& s) {
+      if (s.rule == nullptr) return true;
+      const NodeId own = s.has_other_root() ? s.matched[1] : s.root.node;
       return s.progress.stage == AttemptProgress::kPattern && s.lineage != at_ &&
-             s.progress < covered[s.root.node];
+             s.progress < covered[own];
     });
     return all;
   }
