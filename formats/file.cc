@@ -16,6 +16,8 @@ namespace fs = std::filesystem;
 
 constexpr size_t kBufferBytes = 1 << 18;
 constexpr size_t kMaxWriteBytes = 1 << 24;
+// Computed weights come in pieces up to this size, and their pages are there already.
+constexpr size_t kMaxBytesWithoutPrefault = 1 << 20;
 
 absl::Status Failed(std::string_view verb, std::string_view path, int error = errno) {
   return Invalid("cannot ", verb, ' ', path, ": ", std::generic_category().message(error));
@@ -172,7 +174,7 @@ absl::Status OutputFile::Write(std::string_view bytes) {
 absl::Status OutputFile::WriteThrough(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::string_view part = bytes.substr(0, kMaxWriteBytes);
-    if (part.size() > kBufferBytes) Prefault(part);
+    if (part.size() > kMaxBytesWithoutPrefault) Prefault(part);
     const ssize_t count = write(descriptor_, part.data(), part.size());
     if (count < 0 && errno != EINTR) return Failed("write", path_);
     if (count > 0) bytes.remove_prefix(count);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <condition_variable>
 #include <future>
+#include <mutex>
 #include <thread>
 
 #include <absl/hash/hash.h>
@@ -18,6 +20,69 @@ std::string_view BytesFrom(const Tensor& tensor, int64_t offset, int64_t most,
   return tensor.BytesAt(offset, std::min(most, tensor.byte_size() - offset), scratch);
 }
 
+// Computes the pieces of a deferred tensor on a thread of its own, a few ahead of their reader. On
+// a busy machine that thread may fall behind, so the reader never waits for a piece.
+class ReadAhead {
+ public:
+  static constexpr int64_t kBytes = 1 << 20;
+
+  explicit ReadAhead(const Tensor& tensor)
+      : tensor_(tensor), count_((tensor.byte_size() + kBytes - 1) / kBytes) {
+    if (count_ > kSlots) thread_ = std::async([this] { Work(); });
+  }
+  ReadAhead(const ReadAhead&) = delete;
+  ReadAhead& operator=(const ReadAhead&) = delete;
+  ~ReadAhead() { MoveTo(count_); }
+
+  int64_t count() const { return count_; }
+  // Pieces are read in order, and each is valid until the next is.
+  std::string_view Read(int64_t piece) {
+    const std::string_view ready = MoveTo(piece);
+    return !ready.empty() ? ready : BytesFrom(tensor_, piece * kBytes, kBytes, own_scratch_);
+  }
+
+ private:
+  static constexpr int64_t kSlots = 4;
+  struct Slot {
+    std::string scratch;
+    int64_t piece = -1;
+    std::string_view bytes;
+  };
+
+  // Returns the piece's bytes, if they are ready.
+  std::string_view MoveTo(int64_t piece) {
+    const std::scoped_lock lock(mutex_);
+    reading_ = piece;
+    moved_.notify_one();
+    const Slot& slot = slots_[piece % kSlots];
+    return slot.piece == piece ? slot.bytes : std::string_view();
+  }
+
+  void Work() {
+    std::unique_lock lock(mutex_);
+    for (int64_t piece = 0;; ++piece) {
+      moved_.wait(lock, [&] { return piece < reading_ + kSlots; });
+      piece = std::max(piece, reading_ + 1);
+      if (piece >= count_) return;
+      Slot& slot = slots_[piece % kSlots];
+      lock.unlock();
+      const std::string_view bytes = BytesFrom(tensor_, piece * kBytes, kBytes, slot.scratch);
+      lock.lock();
+      slot.piece = piece;
+      slot.bytes = bytes;
+    }
+  }
+
+  const Tensor& tensor_;
+  int64_t count_;
+  std::string own_scratch_;
+  std::mutex mutex_;  // Guards `reading_`, and each slot's `piece` and `bytes`.
+  std::condition_variable moved_;
+  int64_t reading_ = 0;
+  std::array<Slot, kSlots> slots_;
+  std::future<void> thread_;  // It comes last, so that it is joined before the rest is destroyed.
+};
+
 }  // namespace
 
 Tensor Piece(const Tensor& tensor, int64_t first, int64_t count, std::string& scratch) {
@@ -29,18 +94,9 @@ Tensor Piece(const Tensor& tensor, int64_t first, int64_t count, std::string& sc
 
 absl::Status Stream(const Tensor& tensor, absl::FunctionRef<absl::Status(std::string_view)> take) {
   if (tensor.recipe() == nullptr) return take(tensor.bytes());
-  constexpr int64_t kBytes = 2 << 20;  // Starting a thread takes little beside writing so many.
-  std::array<std::string, 2> scratch;
-  const auto compute = [&](int64_t offset) {
-    return BytesFrom(tensor, offset, kBytes, scratch[offset / kBytes % 2]);
-  };
-  std::string_view piece = compute(0);
-  for (int64_t offset = kBytes; offset < tensor.byte_size(); offset += kBytes) {
-    std::future<std::string_view> next = std::async(compute, offset);
-    GRAFT_TRY(take(piece));
-    piece = next.get();
-  }
-  return take(piece);
+  ReadAhead pieces(tensor);
+  for (int64_t piece = 0; piece < pieces.count(); ++piece) GRAFT_TRY(take(pieces.Read(piece)));
+  return absl::OkStatus();
 }
 
 bool SameBytes(const Tensor& a, const Tensor& b) {

@@ -82,8 +82,8 @@ TEST(DeferredTensors, HaveTheBitsOfPlainArithmeticInEveryPart) {
 }
 
 TEST(DeferredTensors, AreStreamedComparedAndMeasuredWithoutBeingKept) {
-  const Tensor w = Random({1100, 1000}, "w");
-  const Tensor k = Random({1100, 1}, "k");
+  const Tensor w = Random({2500, 1000}, "w");
+  const Tensor k = Random({2500, 1}, "k");
   const Tensor product = Narrowed(Deferred(kMultiply, w, k));
   const Tensor wanted = OneByOne(kMultiply, w, k, kF32);
   EXPECT_TRUE(Streamed(product) == wanted.bytes());
