@@ -103,6 +103,17 @@ void AddOptIns(const Transform& transform, const std::string& within,
   }
 }
 
+// Enables the `approximate` rules that `transform` runs, so that `exact_only` leaves it whole.
+void EnableApproximateRules(const Transform& transform, Switches& switches) {
+  if (std::ranges::count(switches.disabled, &transform) > 0) return;
+  if (IsApproximate(transform)) switches.enabled.push_back(&transform);
+  for (const Pipeline::Phase& phase : PhasesOf(transform)) {
+    for (const Group::Member& member : phase.members) {
+      if (!member.opt_in) EnableApproximateRules(*member.transform, switches);
+    }
+  }
+}
+
 }  // namespace
 
 Phases PhasesToRun(const Transform& transform) {
@@ -141,12 +152,18 @@ absl::StatusOr<ChosenPhases> ChoosePhases(const Program& program, const Dialect&
     switches.exact_only = pipeline->built_in && pipeline->name == "default";
     switches.limit_growth = switches.exact_only;
   }
+  std::vector<const Transform*> asked_for = switches.enabled;
   if (!selection.backend.empty() && selection.only.empty() && selection.pipeline.empty()) {
     GRAFT_ASSIGN(const Backend* backend, FindBackend(program, dialect, selection.backend));
     for (const Transform* more : backend->simplifiers) {
       const bool is_disabled = std::ranges::count(switches.disabled, more) > 0;
       if (!is_disabled) std::ranges::copy(PhasesToRun(*more), std::back_inserter(phases));
+      asked_for.push_back(more);
     }
+  }
+  for (const Transform* transform : asked_for) {
+    if (switches.exact_only && transform->built_in && transform->Is<Pipeline>())
+      EnableApproximateRules(*transform, switches);
   }
   if (!own.empty() && !own[0].members.empty()) {
     // They see the model as it was read, and again once it is simplified.

@@ -144,6 +144,25 @@ TEST(Verify, SearchesAnApproximateRuleThatIsNamed) {
   EXPECT_EQ(VerdictsOn(rule, 1, {"--only", "rough"}).at(0)["verdict"], "refuted");
 }
 
+TEST(Approximate, RulesRunInABuiltInPipelineThatIsAskedFor) {
+  const Folder folder;
+  folder.Write("m.graph", R"(target onnx
+    graph (q: f32[2, 2, 3, 4], kt: f32[2, 2, 4, 5], v: f32[2, 2, 5, 4], shown: bool[3, 5]) opset 23 {
+      y = MatMul(Softmax(Where(shown, MatMul(q, kt), f32[](-inf))), v)
+      return y
+    })");
+  const auto fires = [&](std::vector<std::string> args) {
+    args.insert(args.begin(), {"apply", "m.graph", "-o", "out.graph"});
+    const RunResult run = folder.Run(args);
+    EXPECT_EQ(run.exit, 0) << run.err;
+    return run.out.find("fill_scores_by_adding") != std::string::npos;
+  };
+  EXPECT_FALSE(fires({}));
+  EXPECT_TRUE(fires({"--enable", "attention"}));
+  EXPECT_TRUE(fires({"--backend", "onnxruntime"}));
+  EXPECT_FALSE(fires({"--enable", "attention", "--disable", "prepare_attention"}));
+}
+
 TEST(Verify, WorksOnAUsersDialectByItsMeanings) {
   const std::vector<Json> verdicts = VerdictsOn(R"(target npu
     dialect npu {
