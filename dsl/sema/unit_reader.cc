@@ -102,6 +102,8 @@ absl::Status ReadUnits(const LoadRequest& request, bool only_needed, Library& li
     GRAFT_ASSIGN(Unit * unit, reader.Read(path, 0));
     unit->imported = false;
   }
+  // After an error all is loaded anew, so checking this much would be wasted.
+  if (only_needed) GRAFT_TRY(library.diagnostics.ToStatus());
   std::vector<NeededFile> needed;
   std::vector<std::string> abridged;
   if (!only_needed) {

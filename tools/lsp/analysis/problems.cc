@@ -58,21 +58,32 @@ std::vector<Problem::Fix> Wildcard(const Sight& sight, size_t offset) {
   return {fix};
 }
 
-}  // namespace
-
-absl::StatusOr<LoadedDocument> LoadDocument(const Workspace& workspace, const std::string& path,
-                                            std::vector<std::string> dialects) {
+absl::StatusOr<LoadedDocument> LoadFrom(const Workspace& workspace, LoadRequest request) {
   LoadedDocument document;
-  LoadRequest request = StandardRequest({path});
   request.registry = workspace.registry;
   request.tests = LoadRequest::Tests::kOwn;
-  request.dialects = std::move(dialects);
   request.read = [&](const std::string& wanted) {
     document.identities.insert(IdentityOf(wanted));
     return workspace.Read(wanted);
   };
   GRAFT_ASSIGN(static_cast<Loaded&>(document), LoadDespiteErrors(request, document.diagnostics));
   return document;
+}
+
+}  // namespace
+
+absl::StatusOr<LoadedDocument> LoadDocument(const Workspace& workspace, const std::string& path,
+                                            std::vector<std::string> dialects) {
+  LoadRequest request = StandardRequest({path});
+  request.dialects = std::move(dialects);
+  return LoadFrom(workspace, std::move(request));
+}
+
+absl::StatusOr<LoadedDocument> LoadForProblems(const Workspace& workspace,
+                                               const std::string& path) {
+  LoadRequest request = StandardRequest({path});
+  request.names.emplace();
+  return LoadFrom(workspace, std::move(request));
 }
 
 std::vector<const Rule*> RulesOf(const Loaded& loaded, const std::string& path) {

@@ -43,6 +43,8 @@ struct LoadedDocument : Loaded {
 // saves time only if there is no error.
 absl::StatusOr<LoadedDocument> LoadDocument(const Workspace& workspace, const std::string& path,
                                             std::vector<std::string> dialects = {});
+// Loads only the built-in items that the file uses, as `graft check` does.
+absl::StatusOr<LoadedDocument> LoadForProblems(const Workspace& workspace, const std::string& path);
 
 // Returns the file's rules that have no error, each once for each of its targets.
 std::vector<const Rule*> RulesOf(const Loaded& loaded, const std::string& path);

@@ -37,7 +37,7 @@ absl::StatusOr<Json> CurrentProblems(const Request& request, Subject& subject) {
   if (!request.findings.problems.is_null()) return request.findings.problems;
   const std::string& path = subject.file->path();
   if (path.ends_with(".graph")) return Json::array();
-  GRAFT_ASSIGN(const LoadedDocument loaded, LoadDocument(request.workspace, path));
+  GRAFT_ASSIGN(const LoadedDocument loaded, LoadForProblems(request.workspace, path));
   return DiagnosticsOf(request.workspace, ProblemsOf(subject.project, path, loaded));
 }
 

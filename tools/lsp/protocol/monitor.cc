@@ -14,7 +14,7 @@ absl::Status SendProblems(const Workspace& workspace, const Document& document, 
     return absl::OkStatus();
   };
   if (document.is_graph()) return send(GraphProblems(*project.Open(document.path)), {});
-  GRAFT_ASSIGN(const LoadedDocument loaded, LoadDocument(workspace, document.path));
+  GRAFT_ASSIGN(const LoadedDocument loaded, LoadForProblems(workspace, document.path));
   return send(ProblemsOf(project, document.path, loaded), loaded.identities);
 }
 
