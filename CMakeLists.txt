@@ -61,9 +61,10 @@ graft_folder(tools/query USES tools/explain)
 graft_folder(tools/step USES tools/compare tools/explain)
 graft_folder(tools/test USES tools/compare)
 graft_folder(tools/verify USES tools/compare)
+graft_folder(tools/prove USES tools/verify PRIVATE ${CMAKE_DL_LIBS})
 add_library(graft_tools INTERFACE)
 target_link_libraries(graft_tools INTERFACE graft_tools_diff graft_tools_extract graft_tools_lint
-                      graft_tools_query graft_tools_step graft_tools_test graft_tools_verify)
+                      graft_tools_prove graft_tools_query graft_tools_step graft_tools_test graft_tools_verify)
 
 graft_folder(api USES tools PRIVATE absl::cord nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(graft_api PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -1,7 +1,7 @@
 # The program, in three folders:
 #
 #   common/   Flags, files and printing.
-#   run/      apply, match, why, test, check, verify and circle2circle.
+#   run/      apply, match, why, test, check, verify, prove and circle2circle.
 #   inspect/  The commands that look inside models and rules, through tools/.
 #
 # The first two are a host like any other. Beside include/ they are compiled against a tree of

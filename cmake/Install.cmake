@@ -38,6 +38,7 @@ GraphDef models, or a compiler's own graphs, by rules in a small pattern languag
   # dpkg-shlibdeps adds what the program needs to what the headers and the archive do.
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "libabsl-dev, libflatbuffers-dev")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libz3-4)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS graphviz)
   include(CPack)
 endif()

@@ -4,13 +4,11 @@
 #include <cstdio>
 #include <map>
 
-#include <absl/strings/str_split.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/common/flags.h"
 #include "cli/common/input.h"
-#include "cli/common/output.h"
 #include "cli/common/progress.h"
+#include "cli/run/searches.h"
 
 namespace graft::cli {
 namespace {
@@ -19,12 +17,6 @@ const char* NameOf(Verdict::Kind kind) {
   return kind == Verdict::Kind::kPassed    ? "passed"
          : kind == Verdict::Kind::kRefuted ? "refuted"
                                            : "untested";
-}
-
-std::string OneLine(std::string_view text) {
-  const std::vector<std::string> words =
-      absl::StrSplit(std::string(text), absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty());
-  return Join(words, " ");
 }
 
 std::string Unreached(const Verdict& verdict) {
@@ -51,15 +43,7 @@ std::string AsText(const Verdict& verdict) {
   const std::string head =
       Cat(Location(verdict.source), ": ", NameOf(verdict.kind), ": ", title, ": ");
   if (!verdict.counterexample) return Cat(head, OneLine(verdict.reason), '\n');
-
-  const Counterexample& evidence = *verdict.counterexample;
-  std::string details = Cat(evidence.test, "\nThe rule makes it ", evidence.rewritten, "\n\n");
-  for (const auto& [name, tensor] : evidence.before)
-    Append(details, "before: ", name, " = ", tensor, '\n');
-  for (const auto& [name, tensor] : evidence.after)
-    Append(details, "after:  ", name, " = ", tensor, '\n');
-  if (!evidence.saved.empty()) Append(details, "saved in ", evidence.saved, '\n');
-  return Cat(head, evidence.difference, "\n\n", Indented(details, 2), '\n');
+  return head + CounterexampleAsText(*verdict.counterexample);
 }
 
 std::string AsJson(const Verdict& verdict) {
@@ -77,37 +61,14 @@ std::string AsJson(const Verdict& verdict) {
   } else if (!verdict.counterexample) {
     json["reason"] = OneLine(verdict.reason);
   } else {
-    const Counterexample& evidence = *verdict.counterexample;
-    const auto object = [](const Counterexample::Tensors& named) {
-      Json tensors = Json::object();
-      for (const auto& [name, tensor] : named) tensors[name] = tensor;
-      return tensors;
-    };
-    json["counterexample"] = {{"difference", evidence.difference},
-                              {"test", evidence.test},
-                              {"inputs", object(evidence.inputs)},
-                              {"before", object(evidence.before)},
-                              {"after", object(evidence.after)}};
-    if (!evidence.saved.empty()) json["counterexample"]["saved"] = evidence.saved;
+    json["counterexample"] = CounterexampleAsJson(*verdict.counterexample);
   }
   return DumpLine(json);
 }
 
 class VerifyCommand final : public Command {
   void Declare(Flags& flags) override {
-    flags.Add("FILE", files_, "", "Rule files or folders; without any, the built-in rules");
-    flags.Add("--only", options_.only, "NAME,...", "Verify just these rules, groups and pipelines")
-        .CommaSeparated();
-    flags
-        .Add("--target", options_.targets, "DIALECT,...", "Verify the rules for just these targets")
-        .CommaSeparated();
-    flags.Add("--instances", options_.instances, "N", "Try so many graphs for each rule (2000)");
-    flags.Add("--seed", options_.seed, "N", "Search other graphs (0)");
-    flags.Add("--jobs", options_.threads, "N", "Use so many threads (one for each core)");
-    flags.Add("--save", options_.save, "DIR",
-              "Write each counterexample as a model with its inputs");
-    flags.Add("--samples", options_.samples, "N",
-              "With --save, also write so many of each rule's instances that passed");
+    AddSearchFlags(flags, files_, options_);
     flags.Add("--allow-unchecked", options_.allow_unchecked,
               "Exit with 0 even if a rule is untested");
     AddJson(flags, json_);

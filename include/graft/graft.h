@@ -27,6 +27,7 @@
 #include "graft/pass.h"
 #include "graft/picture.h"
 #include "graft/plugin.h"
+#include "graft/prove.h"
 #include "graft/query.h"
 #include "graft/result_check.h"
 #include "graft/rule_files.h"

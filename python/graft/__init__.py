@@ -26,7 +26,7 @@ from graft.pieces import Piece, extract
 from graft.queries import Difference, Explanation, Match, Matches, diff, match, why
 from graft.reports import Report, Rewrite
 from graft.rewriting import Result, apply
-from graft.rules import Rules, format_rules, lint, test, update_tests, verify
+from graft.rules import Rules, format_rules, lint, prove, test, update_tests, verify
 from graft.tensors import Quantization, Type
 
 __version__: str = version
@@ -73,6 +73,7 @@ __all__ = [
     "load",
     "match",
     "options",
+    "prove",
     "reports",
     "test",
     "update_tests",

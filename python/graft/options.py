@@ -12,7 +12,7 @@ from typing import Any, TypedDict
 from numpy.typing import ArrayLike
 
 from graft._core import Cancel
-from graft.reports import Rewrite, Verdict
+from graft.reports import Proof, Rewrite, Verdict
 
 type Names = str | Iterable[str]
 type StrPath = str | os.PathLike[str]
@@ -74,8 +74,8 @@ class ApplyOptions(RunOptions, total=False):
     on_progress: Callable[[str], object] | None
 
 
-class VerifyOptions(TypedDict, total=False):
-    """The keywords of `verify`."""
+class SearchOptions(TypedDict, total=False):
+    """The keywords that `verify` and `prove` share."""
 
     only: Names
     targets: Names
@@ -85,8 +85,20 @@ class VerifyOptions(TypedDict, total=False):
     save: StrPath | None
     samples: int
     cancel: Cancel | None
-    on_verdict: Callable[[Verdict], object] | None
     on_progress: Callable[[str], object] | None
+
+
+class VerifyOptions(SearchOptions, total=False):
+    """The keywords of `verify`."""
+
+    on_verdict: Callable[[Verdict], object] | None
+
+
+class ProveOptions(SearchOptions, total=False):
+    """The keywords of `prove`."""
+
+    effort: int
+    on_verdict: Callable[[Proof], object] | None
 
 
 def _names(given: Names) -> list[str]:

@@ -233,3 +233,24 @@ class Verdict:
     unreached: list[str]
     reason: str
     counterexample: Counterexample | None
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What `prove` found for one rule and target.
+
+    `bound` describes the graphs for which the rule is proved, and `bases` lists those that it
+    speaks of. `reason` tells why a rule is open, and `place` on which graph.
+    """
+
+    rule: str
+    target: str
+    verdict: Literal["proved", "refuted", "open"]
+    source: Source
+    cases: int
+    bound: list[str]
+    bases: list[str]
+    every_size: bool
+    reason: str
+    place: str
+    counterexample: Counterexample | None

@@ -12,8 +12,8 @@ from graft import _core
 from graft._core import Operation
 from graft.building import PassContext
 from graft.errors import Error
-from graft.options import StrPath, VerifyOptions, prepared
-from graft.reports import Lint, Outcome, Verdict
+from graft.options import ProveOptions, StrPath, VerifyOptions, prepared
+from graft.reports import Lint, Outcome, Proof, Verdict
 from graft.tensors import Array, Type
 
 type RuleSources = StrPath | Iterable[StrPath]
@@ -126,6 +126,11 @@ def verify(
 ) -> list[Verdict]:
     """Search for graphs on which rules change results. Each rule and target gets a verdict."""
     return _core.verify(as_rules(rules), prepared(options, VerifyOptions))
+
+
+def prove(rules: Rules | RuleSources | None = None, **options: Unpack[ProveOptions]) -> list[Proof]:
+    """Prove that rules keep results, for all values. Each rule and target gets a verdict."""
+    return _core.prove(as_rules(rules), prepared(options, ProveOptions))
 
 
 def format_rules(text: str) -> str:

@@ -96,6 +96,16 @@ nb::object RecordOf(const Verdict& verdict) {
                 IfAny(verdict.counterexample, CounterexampleRecord));
 }
 
+nb::object RecordOf(const Proof& proof) {
+  using enum Proof::Kind;
+  const std::string kind = proof.kind == kProved    ? "proved"
+                           : proof.kind == kRefuted ? "refuted"
+                                                    : "open";
+  return Record("Proof", proof.rule, proof.target, kind, SourceRecord(proof.source), proof.cases,
+                proof.bound, proof.bases, proof.every_size, proof.reason, proof.place,
+                IfAny(proof.counterexample, CounterexampleRecord));
+}
+
 nb::object RecordOf(const TestOutcome& test) {
   return Record("Outcome", test.name, test.target, SourceRecord(test.source), test.passed,
                 test.failure, test.not_evaluated);

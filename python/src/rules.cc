@@ -1,4 +1,4 @@
-// Compiling, testing, linting, formatting and verifying rules.
+// Compiling, testing, linting, formatting, verifying and proving rules.
 #include "hooks.h"
 #include "module.h"
 #include "records.h"
@@ -50,10 +50,9 @@ nb::list Lint(nb::handle rules) {
   return RecordsOf(report.warnings);
 }
 
-nb::list VerifyRules(nb::handle rules, const nb::dict& given) {
-  Call call;
-  const RuleSources sources = SourcesOf(rules, &call);
-  VerifyOptions options;
+// Reads what `verify` and `prove` share. `Found` is what the listener hears of for each rule.
+template <typename Found, typename Options>
+void ReadSearchOptions(const nb::dict& given, Watch& watch, Options& options) {
   ReadOption(given, "only", options.only);
   ReadOption(given, "targets", options.targets);
   ReadOption(given, "instances", options.instances);
@@ -61,13 +60,30 @@ nb::list VerifyRules(nb::handle rules, const nb::dict& given) {
   ReadOption(given, "threads", options.threads);
   ReadOption(given, "save", options.save);
   ReadOption(given, "samples", options.samples);
-  Watch watch(given);
   options.cancel = watch.flag();
   options.on_progress = watch.ProgressListener();
-  options.on_verdict = watch.Listener<const Verdict&>(
+  options.on_verdict = watch.Listener<const Found&>(
       "on_verdict",
-      [](nb::handle function, const Verdict& each) { Invoke(function, RecordOf(each)); });
+      [](nb::handle function, const Found& each) { Invoke(function, RecordOf(each)); });
+}
+
+nb::list VerifyRules(nb::handle rules, const nb::dict& given) {
+  Call call;
+  const RuleSources sources = SourcesOf(rules, &call);
+  VerifyOptions options;
+  Watch watch(given);
+  ReadSearchOptions<Verdict>(given, watch, options);
   return RecordsOf(Need(Released([&] { return Verify(sources, options); })).verdicts);
+}
+
+nb::list ProveRules(nb::handle rules, const nb::dict& given) {
+  Call call;
+  const RuleSources sources = SourcesOf(rules, &call);
+  ProveOptions options;
+  Watch watch(given);
+  ReadSearchOptions<Proof>(given, watch, options);
+  ReadOption(given, "effort", options.effort);
+  return RecordsOf(Need(Released([&] { return Prove(sources, options); })).proofs);
 }
 
 std::string Format(const std::string& name, const std::string& text) {
@@ -91,6 +107,7 @@ void BindRules(nb::module_& module) {
   module.def("update_tests", UpdateTests);
   module.def("lint", Lint);
   module.def("verify", VerifyRules);
+  module.def("prove", ProveRules);
   module.def("format", Format);
 }
 

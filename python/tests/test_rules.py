@@ -64,6 +64,14 @@ def test_verify_gives_verdicts_and_a_test_that_fails():
     assert not graft.test(rules(f"{wrong}\n{verdicts[1].counterexample.test}"))[0].passed
 
 
+def test_prove_gives_bounds_and_counterexamples():
+    both, heard = rules(f"{RIGHT}\nrule wrong {{ Relu(x) => Abs(x) }}"), []
+    right, wrong = graft.prove(both, instances=50, effort=2, on_verdict=heard.append)
+    assert (right.verdict, right.every_size, wrong.verdict) == ("proved", True, "refuted")
+    assert right.bound[0].startswith("every size") and "apply wrong" in wrong.counterexample.test
+    assert heard == [right, wrong]
+
+
 def test_pytest_runs_the_tests_of_rule_files(tmp_path):
     (tmp_path / "my.graft").write_text(TESTED)
     (tmp_path / "broken.graft").write_text("target onnx\nrule r { Rellu(x) => x }\n")

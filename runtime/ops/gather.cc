@@ -22,6 +22,8 @@ absl::Status InferGather(const OpView& op, Type& out) {
   if (data == nullptr) return absl::OkStatus();
   GRAFT_ASSIGN(const int64_t axis, ResolveAxis(IntArg(op, "axis"), data->size()));
   if (indices == nullptr) return absl::OkStatus();
+  if ((*data)[axis].Is(0) && Positive(Product(*indices)))
+    return Invalid("there is nothing to gather along axis ", axis);
   out.shape = Joined(Joined(Part(*data, 0, axis), *indices), Part(*data, axis + 1));
   if (!Tracked(out)) return absl::OkStatus();
   if (const std::optional<Shape> known = IntsOf(op, 1)) {

@@ -55,6 +55,8 @@ absl::Status InferSliceIndices(const OpView& op, int64_t batch_dims, std::option
   if (depth < 0 || depth > data->size() - batch_dims) {
     return Invalid("an index of ", depth, " numbers is too long for the data");
   }
+  if (Product(Part(*data, batch_dims, batch_dims + depth)).Is(0) && Positive(Product(*indices)))
+    return Invalid("the indices point into an empty axis");
   shape = Joined(Part(*indices, 0, indices->size() - 1), Part(*data, batch_dims + depth));
   for (int64_t i = 0; i < batch_dims; ++i) GRAFT_TRY(Merge((*data)[i], (*indices)[i]).status());
   return absl::OkStatus();

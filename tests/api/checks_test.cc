@@ -133,6 +133,18 @@ TEST(Verify, RefutesAWrongRuleAndPassesARightOne) {
               Fails(absl::StatusCode::kInternal, "on_verdict threw: oops"));
 }
 
+TEST(Prove, ProvesARightRuleRefutesAWrongOneAndCanBeCancelled) {
+  const RuleSources sources = Sources(std::string(kRight) + kWrong);
+  const ProveReport report = Prove(sources, {.instances = 20}).value();
+  EXPECT_FALSE(report.passed);
+  EXPECT_EQ(report.proofs.at(0).kind, Proof::Kind::kProved);
+  EXPECT_THAT(report.proofs.at(0).bound.at(0), HasSubstr("every size"));
+  EXPECT_THAT(report.proofs.at(1).counterexample->test, HasSubstr("apply wrong"));
+  EXPECT_THAT(Prove(sources, {.effort = 0}).status(), IsInvalid("--effort"));
+  const std::atomic<bool> cancel = true;
+  EXPECT_TRUE(absl::IsCancelled(Prove(sources, {.instances = 20, .cancel = &cancel}).status()));
+}
+
 TEST(Verify, AnUntestedRuleMustBeAllowed) {
   const RuleSources sources = Sources("rule rough (approximate) { Abs(x) => x }");
   EXPECT_FALSE(Verify(sources)->passed);

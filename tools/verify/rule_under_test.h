@@ -21,6 +21,7 @@ struct RuleUnderTest {
   const RuleSummary& summary;
   std::span<const Case> tests;
   OpKnowledge knowledge;
+  std::function<void(const Case&)> on_instance;  // Hears of each that a search finds. May be null.
 
   Generated Generate(int test, Choices& choices, int goal = kNoGoal) {
     return test < 0 ? FromPattern(catalog, summary, goal, knowledge, choices)

@@ -162,6 +162,7 @@ class Searcher {
 
   void Count(const Generated& generated, const Recipe& recipe, Judgement::Kind kind) {
     ++findings_.instances;
+    if (under_test_.on_instance) under_test_.on_instance({*generated.sample, generated.root});
     findings_.reached_quantized |=
         std::ranges::any_of(generated.sample->values,
                             [](const Sample::Value& v) { return v.type.quantization.has_value(); });

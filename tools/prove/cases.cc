@@ -1,0 +1,69 @@
+#include "tools/prove/cases.h"
+
+#include "tools/prove/cases/variations.h"
+
+namespace graft::prove {
+
+// Returns null if the form fails.
+const Finding* Cases::Find(const Form& form, const Stance& stance) {
+  constexpr int64_t kEffortPerPulse = 1000;
+  if (effort() >= next_pulse_) {
+    next_pulse_ = effort() + kEffortPerPulse;
+    pulse_();
+  }
+  const auto [entry, is_new] = findings_.try_emplace(
+      Cat(int{stance.any_size}, int{stance.keeps_rank}, stance.blurred.size(), form.Identity()));
+  Finding& finding = entry->second;
+  if (is_new) finding = checker_.Check(form, stance);
+  if (finding.kind == Finding::kFailed) {
+    failure = {form, finding};
+    return nullptr;
+  }
+  skips_empty_tensors |= finding.skips_empty_tensors;
+  proved_ += is_new && finding.kind == Finding::kProved;
+  tally.graphs += finding.kind != Finding::kNoGraph;
+  tally.fired += finding.kind == Finding::kProved;
+  tally.curiosity.about_sizes |= finding.curiosity.about_sizes;
+  tally.curiosity.compared.insert(finding.curiosity.compared.begin(),
+                                  finding.curiosity.compared.end());
+  tally.curiosity.placed.insert(finding.curiosity.placed.begin(), finding.curiosity.placed.end());
+  return &finding;
+}
+
+bool Cases::Check(const Form& form, const Stance& stance) { return Find(form, stance) != nullptr; }
+
+bool Cases::CheckWithKin(const Form& form, const Stance& stance) {
+  const Finding* finding = Find(form, stance);
+  if (finding == nullptr) return false;
+  std::set<int> wanted(finding->wanted_constants.begin(), finding->wanted_constants.end());
+  for (const Declared how :
+       {Declared::kByEqualNames, Declared::kByOwnNames, Declared::kWithoutRank}) {
+    if (!finding->curiosity.about_sizes || stance.any_size) break;
+    const Finding* vaguer = Find(WithInputsDeclared(form, how), stance);
+    if (vaguer == nullptr) return false;
+    wanted.insert(vaguer->wanted_constants.begin(), vaguer->wanted_constants.end());
+  }
+  // The subsets of more would be too many. A box is not named if that has left any out.
+  constexpr size_t kMostConstants = 4;
+  tally.is_partial |= wanted.size() > kMostConstants;
+  if (wanted.size() > kMostConstants)
+    wanted.erase(std::next(wanted.begin(), kMostConstants), wanted.end());
+  for (const int input : wanted) {
+    Form other = form;
+    verify::Sample::Value& leaf = other.sample.values[input];
+    const std::optional<double> tag = other.TakeTag(literals_.tags);
+    if (!tag) break;
+    leaf.kind = ValueKind::kConstant;
+    leaf.type = {};
+    if (other.is_free[input]) leaf.tensor = Filled(leaf.tensor.dtype(), leaf.tensor.shape(), *tag);
+    if (!CheckWithKin(other, stance)) return false;
+    for (size_t i = 0; form.is_free[input] && i < literals_.tested.size(); ++i) {
+      leaf.tensor = Filled(leaf.tensor.dtype(), leaf.tensor.shape(), literals_.tested[i]);
+      other.is_free[input] = false;
+      if (!Check(other, stance)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace graft::prove

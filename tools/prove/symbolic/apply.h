@@ -1,0 +1,12 @@
+// Evaluates one node on arrays: by its `means` clause, by probing its kernel, or by a formula.
+#pragma once
+
+#include "tools/prove/symbolic/step.h"
+
+namespace graft::prove {
+
+// Fails where the kernel would, and where no term can describe the results. The error is
+// kOutOfRange if an operand is empty and runtimes disagree on the result.
+absl::StatusOr<std::vector<ArrayRef>> Apply(Context& context, const Application& node);
+
+}  // namespace graft::prove
