@@ -2,6 +2,7 @@
 #include "engine/analysis/facts.h"
 
 #include "engine/analysis/input_sizes.h"
+#include "engine/analysis/use_index.h"
 #include "engine/ir/calls.h"
 
 namespace graft {
@@ -60,6 +61,11 @@ Facts::Facts(Graph& graph, Facts& outer, NodeId node) : Facts(graph) {
 
 Facts::~Facts() { graph_.RemoveListener(this); }
 
+UseIndex& Facts::use_index() {
+  if (use_index_ == nullptr) use_index_ = std::make_unique<UseIndex>(graph_);
+  return *use_index_;
+}
+
 RegionId Facts::CalleeOf(const OpDef& op) {
   if (op.declared() || model().region_limit() == 1) return {};
   std::unique_ptr<Callees>& callees = outermost_->callees_;
@@ -107,6 +113,7 @@ void Facts::Forget(NodeId node) {
     stack.pop_back();
     if (graph_.IsExit(node)) node = graph_.region(graph_.node(node).region).owner;
     if (!node) continue;
+    if (use_index_ != nullptr) use_index_->Doubt(node);
     for (const ValueId output : graph_.outputs(node)) {
       // A fact is only ever worked out from facts that are cached, so the walk can stop here.
       if (!CachedType(output) || IsBound(output)) continue;
@@ -121,6 +128,7 @@ void Facts::Forget(ValueId value) {
   if (!CachedType(value)) return;
   types_[value.index] = {};
   if (value.index < ranges_.size()) ranges_[value.index].reset();
+  if (use_index_ != nullptr) use_index_->Doubt(graph_.value(value).producer);
   for (const NodeId user : graph_.users(value)) Forget(user);
 }
 

@@ -21,6 +21,7 @@ namespace graft {
 
 class Callees;
 class InputSizes;
+class UseIndex;
 struct SizeNeeds;
 
 // A node's content, whether or not the node is in the graph yet.
@@ -85,6 +86,9 @@ class Facts final : private GraphListener {
   // Evaluates an expression of the operator's declaration.
   Datum Declared(const Instance& node, const Expr& expr);
 
+  // Returns what is kept about the values with many users, and the nodes with many operands.
+  UseIndex& use_index();
+
   // Returns the function of the model that a node of `op` calls, or none. It is a region of
   // model().
   RegionId CalleeOf(const OpDef& op);
@@ -114,6 +118,8 @@ class Facts final : private GraphListener {
   // Forgets what was worked out for a node's outputs, and all that follows from it.
   void Forget(NodeId node);
   void Forget(ValueId value);
+  // Hears that a value which declared no shape now declares one, and forgets it if that tells more.
+  void ShapeDeclared(ValueId value);
 
  private:
   void OperandChanged(NodeId user, ValueId before, ValueId after) override;
@@ -142,8 +148,9 @@ class Facts final : private GraphListener {
   bool names_hold_;
   bool declarations_hold_;
   bool only_compared_ = false;
-  std::unique_ptr<InputSizes> input_sizes_;  // Each of these two is made when first needed.
+  std::unique_ptr<InputSizes> input_sizes_;  // Each of these three is made when first needed.
   std::unique_ptr<Callees> callees_;
+  std::unique_ptr<UseIndex> use_index_;
   // While LearnSizes runs: what the nodes that always run need of their sizes.
   SizeNeeds* needs_ = nullptr;
   std::vector<NodeId> count_keepers_;  // The nodes that call RequireSameCount meanwhile.

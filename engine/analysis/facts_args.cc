@@ -1,6 +1,7 @@
 // Operands and parameters as named arguments see them, and the expressions of declarations.
 #include "engine/analysis/declaration_evaluator.h"
 #include "engine/analysis/facts.h"
+#include "engine/analysis/use_index.h"
 #include "engine/ir/equality.h"
 #include "engine/program/expr.h"
 
@@ -65,6 +66,18 @@ Datum WithAxesResolved(Facts& facts, const Instance& node, int index, const Datu
   return Datum::Of(std::move(axes));
 }
 
+// Returns `ask` of the node as an Instance. A wide node may be asked about once for each operand,
+// so those are not copied each time.
+template <typename Ask>
+auto AskInstance(Facts& facts, NodeId node, Ask ask) {
+  const Graph& graph = facts.graph();
+  const OpDef& op = graph.op(node);
+  if (!IsWide(graph, node) || !op.declared()) return ask(NodeInstance(graph, node));
+  return ask(Instance{&op, graph.VersionOf(*op.dialect, graph.node(node).region),
+                      facts.use_index().OperandsOf(node), graph.params(node),
+                      static_cast<int>(graph.node(node).num_outputs)});
+}
+
 }  // namespace
 
 Datum Facts::Declared(const Instance& node, const Expr& expr) {
@@ -94,7 +107,7 @@ Datum Facts::Arg(NodeId node, int index) {
     const Datum& stored = graph_.params(node)[index - op.num_operands];
     if (stored.is_number()) return stored;  // The common case, which needs no Instance.
   }
-  return Arg(NodeInstance(graph_, node), index);
+  return AskInstance(*this, node, [&](const Instance& instance) { return Arg(instance, index); });
 }
 
 bool Facts::HasDefault(const Instance& node, int index) {
@@ -118,7 +131,8 @@ bool Facts::HasDefault(NodeId node, int index) {
                           ? !graph_.operand(node, index)
                           : graph_.params(node)[index - op.num_operands].is_none();
   if (absent && op.args[index].old_default_before == 0) return true;
-  return HasDefault(NodeInstance(graph_, node), index);
+  return AskInstance(*this, node,
+                     [&](const Instance& instance) { return HasDefault(instance, index); });
 }
 
 const OpDef* Facts::FusedActivation(NodeId node) {
@@ -133,10 +147,11 @@ const OpDef* Facts::FusedActivation(NodeId node) {
 
 bool Facts::MeansAsDeclared(NodeId node) {
   if (graph_.op(node).requirements.empty()) return true;
-  const NodeInstance instance(graph_, node);
-  return std::ranges::all_of(instance.op->requirements, [&](const Requirement& requirement) {
-    return !requirement.versions.Has(instance.version) ||
-           Declared(instance, *requirement.condition).is_true();
+  return AskInstance(*this, node, [this](const Instance& instance) {
+    return std::ranges::all_of(instance.op->requirements, [&](const Requirement& requirement) {
+      return !requirement.versions.Has(instance.version) ||
+             Declared(instance, *requirement.condition).is_true();
+    });
   });
 }
 

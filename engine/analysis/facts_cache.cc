@@ -5,6 +5,13 @@
 namespace graft {
 namespace {
 
+constexpr uint64_t kAxes = 1 << 16;
+
+// The symbol for a size of which nothing is known.
+Dim OpenSize(uint64_t salt, ValueId value, int axis) {
+  return Dim::Anonymous(salt + value.index * kAxes + axis);
+}
+
 // Fills in from `claimed` what inference has left open.
 void Complete(Type& type, const Type& claimed) {
   if (type.dtype == DType::kUnknown) type.dtype = claimed.dtype;
@@ -63,10 +70,9 @@ TypeId Facts::TypeIdOf(ValueId value) {
 }
 
 void Facts::CacheType(ValueId value, Type type) {
-  constexpr uint64_t kAxes = 1 << 16;
   for (int axis = 0; type.has_rank() && axis < std::min<int>(type.rank(), kAxes); ++axis) {
     Dim& dim = (*type.shape)[axis];
-    if (dim.is_unknown()) dim = Dim::Anonymous(salt_ + value.index * kAxes + axis);
+    if (dim.is_unknown()) dim = OpenSize(salt_, value, axis);
   }
   CacheTypeId(value, graph_.Intern(type));
 }
@@ -93,6 +99,19 @@ void Facts::SettleTypes(ValueId value) {
     Complete(types[i], Claimed(output));
     if (!IsBound(output)) CacheType(output, std::move(types[i]));
   }
+}
+
+void Facts::ShapeDeclared(ValueId value) {
+  if (!CachedType(value)) return;
+  const Type& known = graph_.type(CachedType(value));
+  Type completed = known;
+  // A size that inference left open has the symbol that CacheType gave it.
+  for (int axis = 0; known.has_rank() && axis < known.rank(); ++axis) {
+    if ((*known.shape)[axis] == OpenSize(salt_, value, axis)) (*completed.shape)[axis] = {};
+  }
+  const TypeId inferred = graph_.Intern(completed);
+  Complete(completed, Claimed(value));
+  if (graph_.Intern(completed) != inferred) Forget(value);
 }
 
 void Facts::AssumeRange(ValueId value, Range range) {

@@ -1,6 +1,7 @@
 #include "engine/eval/interpreter.h"
 
 #include "engine/eval/pattern_tester.h"
+#include "engine/eval/user_questions.h"
 #include "engine/ir/equality.h"
 #include "engine/program/registry.h"
 
@@ -186,6 +187,13 @@ Datum Interpreter::Comprehend(const ComprehensionExpr& list, Datum::List& out) {
   return ComprehendFrom(list, 0, out);
 }
 
+Datum Interpreter::ItemsFor(const ComprehensionExpr& list, const Datum& item) {
+  if (!Bind(list.steps[0].Get<ComprehensionExpr::For>().target, item)) return NotUnpacked();
+  Datum::List items;
+  Datum failure = ComprehendFrom(list, 1, items);
+  return failure.is_unknown() ? failure : Datum::Of(std::move(items));
+}
+
 Datum Interpreter::ComprehendFrom(const ComprehensionExpr& list, size_t step, Datum::List& out) {
   if (step == list.steps.size()) {
     if (!facts_.budget().SpendItems(1)) return OverBudget();
@@ -269,6 +277,7 @@ Datum Interpreter::Matches(const MatchesExpr& test) {
   if (datum.is_unknown()) return Propagated(datum);
   Datum value = datum.is_none() ? datum : Convert(datum, types::kValue);
   if (value.is_unknown()) return value;
+  NoteTest(facts_, *test.pattern, value);
   const std::optional<bool> matches = facts_.graph().catalog().pattern_tester().Test(
       facts_, frame_, *test.pattern, ValueIn(facts_.graph(), value));
   return matches ? Datum::Bool(*matches)
@@ -404,6 +413,12 @@ Datum Interpreter::CallFunction(const HookExpr& call) {
     return Invoke(*call.function, args);
   }
   if (call.args.size() == 1) {
+    if (call.function->role >= Function::Role::kLength && !call.args[0]->Is<VariableExpr>()) {
+      const uint32_t first_new =
+          builder_ != nullptr ? builder_->first_new_node() : facts_.graph().node_limit();
+      const Call context = {{}, facts_, version_, first_new, builder_};
+      if (std::optional<Datum> answer = AskUsers(call, context, *this, frame_)) return *answer;
+    }
     Datum args[] = {Part(*call.args[0])};
     return Invoke(*call.function, args);
   }

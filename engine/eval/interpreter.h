@@ -27,6 +27,9 @@ class Interpreter {
   // Binds the target's slots, or returns false if `datum` cannot be unpacked into it.
   bool Bind(const BindTarget& target, const Datum& datum);
 
+  // Returns the list that a comprehension gives for one item of its first `for`.
+  Datum ItemsFor(const ComprehensionExpr& list, const Datum& item);
+
   // Returns the frame in which the body of the called function is evaluated.
   Frame FrameFor(const ApplyExpr& call);
 

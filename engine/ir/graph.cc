@@ -59,14 +59,9 @@ bool Graph::is_used(NodeId id) const {
 }
 
 bool Graph::IsOutput(ValueId id) const {
+  if (value(id).ports < UINT8_MAX) return value(id).ports > 0;
   const NodeId exit = region(value(id).region).exit;
-  if (!exit) return false;
-  // Either list may be long, so both are walked together until the shorter ends.
-  UseId at = value(id).first_use;
-  for (uint32_t i = 0; at && i < node(exit).num_operands; ++i, at = use(at).next) {
-    if (use(at).user == exit || operand(exit, i) == id) return true;
-  }
-  return false;
+  return std::ranges::any_of(users(id), [exit](NodeId user) { return user == exit; });
 }
 
 NodeId Graph::AncestorIn(RegionId outer, NodeId id) const {

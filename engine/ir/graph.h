@@ -41,6 +41,9 @@ enum class ValueKind : uint8_t {
 struct Value {
   ValueKind kind;
   bool erased = false;
+  bool watched = false;  // See Graph::Watch.
+  // How many ports of its region it feeds. A count that has reached UINT8_MAX stays there.
+  uint8_t ports = 0;
   RegionId region;
   NodeId producer;  // It is set for a kResult or a kAbsent.
   UseId first_use;
@@ -119,6 +122,8 @@ class GraphListener {
   virtual void OperandChanged(NodeId user, ValueId before, ValueId after) = 0;
   // A rollback removed the newest nodes and values, whose ids will be given out again.
   virtual void Truncated() = 0;
+  // A watched value has gained or lost a use. The graph is in the middle of the change.
+  virtual void UseChanged(ValueId /*value*/, UseId /*use*/, bool /*gained*/) {}
 };
 
 class Graph {
@@ -328,6 +333,8 @@ class Graph {
 
   void AddListener(GraphListener* listener) { listeners_.push_back(listener); }
   void RemoveListener(GraphListener* listener) { std::erase(listeners_, listener); }
+  // From now on, tells the listeners of each use that the value gains or loses.
+  void Watch(ValueId id) { values_[id.index].watched = true; }
 
  private:
   struct Entry {
@@ -368,6 +375,7 @@ class Graph {
   void Rename(NodeId id, uint32_t name);
   void Link(UseId id, UseId after);
   void Unlink(UseId id);
+  void CountUse(UseId id, bool gained);
   void Redirect(UseId id, ValueId value, UseId after);
   void SetErased(NodeId id, bool erased);
 

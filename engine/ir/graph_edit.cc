@@ -14,6 +14,16 @@ namespace {
 
 }  // namespace
 
+// Few uses are an exit's or a watched value's, and the others should not pay for this frame.
+[[gnu::noinline]] void Graph::CountUse(UseId id, bool gained) {
+  const Use& counted = use(id);
+  Value& used = values_[counted.value.index];
+  if (IsExit(counted.user) && node(counted.user).region == used.region && used.ports < UINT8_MAX)
+    used.ports += gained ? 1 : -1;
+  if (!used.watched) return;
+  for (GraphListener* listener : listeners_) listener->UseChanged(counted.value, id, gained);
+}
+
 inline void Graph::Link(UseId id, UseId after) {
   Use& use = uses_[id.index];
   if (!use.value) return;
@@ -22,6 +32,7 @@ inline void Graph::Link(UseId id, UseId after) {
   use.next = slot;
   if (use.next) uses_[use.next.index].previous = id;
   slot = id;
+  if (value(use.value).watched || IsExit(use.user)) CountUse(id, /*gained=*/true);
 }
 
 inline void Graph::Unlink(UseId id) {
@@ -29,6 +40,7 @@ inline void Graph::Unlink(UseId id) {
   if (!use.value) return;
   (use.previous ? uses_[use.previous.index].next : values_[use.value.index].first_use) = use.next;
   if (use.next) uses_[use.next.index].previous = use.previous;
+  if (value(use.value).watched || IsExit(use.user)) CountUse(id, /*gained=*/false);
 }
 
 [[gnu::flatten]] NodeId Graph::AddNode(RegionId region, const OpDef& op,

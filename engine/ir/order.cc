@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <absl/container/inlined_vector.h>
+
 namespace graft {
 namespace {
 
@@ -68,6 +70,37 @@ NodeId NodeOnCycle(const Graph& graph, RegionId region) {
   NodeId on_cycle;
   Order(graph, region, on_cycle);
   return on_cycle;
+}
+
+// What lies above `old`, or at a lower level, cannot have depended on it. So the search goes up
+// from `value` until it meets such nodes. If it came to a former user of `old`, it would go round
+// in a circle, which the limit ends.
+bool IsPlainlyIndependent(const Graph& graph, ValueId value, ValueId old) {
+  constexpr size_t kMaxSteps = 64;
+  const NodeId replaced = graph.value(old).producer;
+  if (!replaced || graph.value(value).region != graph.value(old).region) return false;
+  const RegionId region = graph.node(replaced).region;
+  const uint32_t level = graph.node(replaced).level;
+  using Nodes = absl::InlinedVector<NodeId, kMaxSteps>;
+  // Tells whether there was room for all of them.
+  const auto add_producers = [&](NodeId node, Nodes& nodes) {
+    if (graph.node(node).has_subgraphs || graph.node(node).num_operands > kMaxSteps) return false;
+    for (const ValueId operand : graph.operands(node)) {
+      const NodeId producer = operand ? graph.value(operand).producer : NodeId();
+      if (!producer || graph.node(producer).region != region || graph.node(producer).level < level)
+        continue;
+      if (nodes.size() == kMaxSteps) return false;
+      nodes.push_back(producer);
+    }
+    return true;
+  };
+  Nodes above = {replaced};
+  for (size_t i = 0; i < above.size(); ++i) add_producers(above[i], above);
+  Nodes open = {graph.value(value).producer};
+  for (size_t i = 0; i < open.size(); ++i) {
+    if (std::ranges::count(above, open[i]) == 0 && !add_producers(open[i], open)) return false;
+  }
+  return true;
 }
 
 absl::Status AssignLevels(Graph& graph) {

@@ -19,4 +19,9 @@ NodeId NodeOnCycle(const Graph& graph, RegionId region);
 // a value before defining it. Fails, naming a node, if there is a cycle.
 absl::Status AssignLevels(Graph& graph);
 
+// Returns true if a short search shows that `value` does not depend on `old`, whose uses it has
+// just been given, nor on any of the nodes that had those uses. Their levels need not be restored
+// yet.
+bool IsPlainlyIndependent(const Graph& graph, ValueId value, ValueId old);
+
 }  // namespace graft

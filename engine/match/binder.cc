@@ -43,6 +43,20 @@ bool Binder::Search(const Rule& rule, NodeId root, int version, absl::FunctionRe
   return false;
 }
 
+bool Binder::SearchWindow(const Rule& rule, NodeId root, uint32_t position, int version,
+                          absl::FunctionRef<bool()> accept) {
+  rule_ = &rule;
+  version_ = version;
+  region_ = graph_.node(root).region;
+  Begin();
+  const Graph::Mark start = graph_.Here();
+  Push({.step = Goal::kClause});
+  Push({.step = Goal::kOperands, .site = {rule.pattern}, .node = root, .j = position});
+  if (Solve(/*met=*/true, accept)) return true;
+  graph_.RollBack(start);
+  return false;
+}
+
 std::optional<bool> Binder::Test(const Pattern& pattern, ValueId value,
                                  absl::FunctionRef<bool()> accept) {
   rule_ = nullptr;

@@ -45,6 +45,10 @@ class Binder {
   // did. `version` is what opset() gives. Runs inside a transaction of the caller's: what was built
   // for a match that is not accepted is rolled back.
   bool Search(const Rule& rule, NodeId root, int version, absl::FunctionRef<bool()> accept);
+  // Is like Search, but matches only the operands of the rule's pattern, against those of `root`
+  // from `position` on. It keeps what the frame holds, and matched() lacks the root.
+  bool SearchWindow(const Rule& rule, NodeId root, uint32_t position, int version,
+                    absl::FunctionRef<bool()> accept);
   // Returns the matched nodes, the first root first. Valid during `accept`.
   const std::vector<Matched>& matched() const { return matched_; }
 

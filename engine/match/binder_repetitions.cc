@@ -1,6 +1,7 @@
 // The patterns that match any number of nodes: lists of operands, chains and groups.
 #include <bit>
 
+#include "engine/analysis/use_index.h"
 #include "engine/match/binder.h"
 #include "engine/match/sieves.h"
 
@@ -76,8 +77,16 @@ bool Binder::MeetOperandList(const Goal& goal, const CallPattern& call, uint32_t
 }
 
 bool Binder::MeetRepeat(const Goal& goal) {
+  const auto& repeat = goal.site.pattern->Get<RepeatPattern>();
+  const Pattern& item = *repeat.item;
+  // The list of all of a wide node's operands is made once, for all the node's users.
+  if (const auto* name = item.As<VariablePattern>();
+      goal.j == 0 && goal.i > kFewUses && goal.i == graph_.node(goal.node).num_operands &&
+      name != nullptr && !name->constant && !name->names_node && repeat.gathered.size() == 1) {
+    const Datum& all = facts_.use_index().ListOfOperands(goal.node);
+    if (!all.is_none()) return Bind(goal.site, repeat.gathered[0].outer, all);
+  }
   // All that `_` asks of an operand is that it is there.
-  const Pattern& item = *goal.site.pattern->Get<RepeatPattern>().item;
   const bool is_blank = item.Is<AnyPattern>() && !item.Get<AnyPattern>().constant;
   Goal rest = goal;
   while (is_blank && rest.j < goal.i && graph_.operand(goal.node, rest.j)) ++rest.j;

@@ -41,6 +41,16 @@ struct Function {
   // one.
   bool elementwise = false;
   bool is_extern = false;  // Rule files see it only if they declare it.
+
+  // What lets a question about a value's many users be answered without a list of them all.
+  enum class Role : uint8_t {
+    kPlain,       // It reads only its arguments, their types, and the parameters of their nodes.
+    kReadsGraph,  // It may read more of the graph, as an extern function may.
+    kUsers,       // It lists a value's users.
+    kLength,      // These three reduce a list, and are otherwise plain.
+    kAll,
+    kAny,
+  } role = Role::kPlain;
 };
 
 // Work on a whole graph that no pattern can describe. A rule file names it with `pass`, and it
@@ -51,6 +61,9 @@ struct PassHook {
   // If it is set, the pass can serve as a lowering. It tries one rewrite, and fails with kCancelled
   // if the node is not for it, or else with the reason for which it was refused.
   std::function<absl::Status(Session&, const Pass&, NodeId)> at_node = {};
+  // If it is set, it tries one of the pass's rewrites at a node near which a rule has fired, and
+  // returns whether it made one. That spares a turn over the whole graph for each such rewrite.
+  std::function<bool(Session&, const Pass&, NodeId)> follow_up = {};
 };
 
 class Registry {

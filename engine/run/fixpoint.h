@@ -9,6 +9,8 @@ namespace graft {
 
 // Visits the nodes in the order in which they were read, or shuffled, and after each rewrite those
 // that it may have changed. Stops early, successfully, at the session's limit.
-absl::Status RunToFixpoint(Session& session, const Plan::Phase& phase, RunawayGuard& guard);
+// With `follows_up`, the phase's passes also act near each rewrite; see PassHook::follow_up.
+absl::Status RunToFixpoint(Session& session, const Plan::Phase& phase, RunawayGuard& guard,
+                           bool follows_up);
 
 }  // namespace graft

@@ -15,7 +15,12 @@ namespace {
 class Lineage {
  public:
   Lineage(const Graph& graph, uint32_t first_new)
-      : graph_(graph), first_new_(first_new), set_of_(graph.node_limit()), parts_(first_new) {
+      : graph_(graph),
+        first_new_(first_new),
+        set_of_(graph.node_limit()),
+        parts_(first_new),
+        leaders_(first_new) {
+    std::iota(leaders_.begin(), leaders_.end(), 0);
     std::iota(set_of_.begin(), set_of_.begin() + first_new, 0);
   }
 
@@ -56,17 +61,32 @@ class Lineage {
     set_of_[heir.index] = Union(std::move(parts));
   }
 
+  // A long list that many nodes share would make the result quadratic. So a node takes all the sets
+  // that no node has taken before, and only a few of the others.
   std::vector<NodeId> OriginsOf(NodeId node) {
+    constexpr int kMaxSharedSets = 128;
     seen_by_.resize(parts_.size());
     std::vector<NodeId> origins;
+    const auto add = [&](uint32_t set) {
+      if (set < first_new_ && !graph_.IsExit(NodeId(set))) origins.emplace_back(set);
+    };
+    int shared = 0;
     for (stack_.push_back(set_of_[node.index]); !stack_.empty();) {
       const uint32_t set = stack_.back();
       stack_.pop_back();
-      if (std::exchange(seen_by_[set], node) == node) continue;
-      if (set < first_new_ && !graph_.IsExit(NodeId(set))) origins.emplace_back(set);
+      const NodeId last_taker = std::exchange(seen_by_[set], node);
+      if (last_taker == node) continue;
+      add(set);
+      const int count = static_cast<int>(parts_[set].size());
+      if (last_taker && shared + count > kMaxSharedSets) {
+        add(leaders_[set]);
+        continue;
+      }
+      if (last_taker) shared += count;
       stack_.insert(stack_.end(), parts_[set].begin(), parts_[set].end());
     }
     std::ranges::sort(origins);
+    origins.erase(std::ranges::unique(origins).begin(), origins.end());
     return origins;
   }
 
@@ -75,15 +95,17 @@ class Lineage {
 
   uint32_t Union(Parts parts) {
     if (parts.size() == 1) return parts[0];
+    leaders_.push_back(parts.empty() ? UINT32_MAX : leaders_[parts[0]]);
     parts_.push_back(std::move(parts));
     return parts_.size() - 1;
   }
 
   const Graph& graph_;
-  uint32_t first_new_;            // Each set below this holds just the node of that id.
-  std::vector<uint32_t> set_of_;  // By node.
-  std::vector<Parts> parts_;      // By set.
-  std::vector<NodeId> seen_by_;   // By set.
+  uint32_t first_new_;             // Each set below this holds just the node of that id.
+  std::vector<uint32_t> set_of_;   // By node.
+  std::vector<Parts> parts_;       // By set.
+  std::vector<uint32_t> leaders_;  // By set: one node that it holds.
+  std::vector<NodeId> seen_by_;    // By set.
   Parts stack_;
 };
 
@@ -114,7 +136,11 @@ std::vector<std::vector<NodeId>> OriginLog::Resolve(const Graph& graph) const {
   for (const Logged& rewrite : rewrites_) {
     matched.assign(matched_.begin() + begin, matched_.begin() + rewrite.matched_end);
     begin = rewrite.matched_end;
-    if (std::ranges::count(matched, rewrite.heir) > 0) lineage.Absorb(rewrite.heir, matched);
+    if (std::ranges::count(matched, rewrite.heir) > 0) {
+      lineage.Absorb(rewrite.heir, matched);
+      // What is built beside the heir, such as an output's identity, stands only for the others.
+      std::erase(matched, rewrite.heir);
+    }
     if (rewrite.built_end > rewrite.first_built)
       lineage.HandOn(matched, rewrite.first_built, rewrite.built_end);
   }

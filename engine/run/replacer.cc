@@ -1,6 +1,9 @@
 // Deciding what replaces what, and whether that is allowed.
 #include "engine/run/replacer.h"
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
 #include "engine/eval/function_pool.h"
 #include "engine/eval/interpreter.h"
 #include "engine/eval/quantization_planner.h"
@@ -115,6 +118,7 @@ absl::Status Replacer::PlanResults(const Replacement& replacement, const Matched
       result.Is(Datum::Kind::kList) && !results[0].Is(Datum::Kind::kList) && replacement.output < 0;
   if (!all_outputs && results.size() > 1)
     return Invalid("a list of values cannot replace one output");
+  const size_t earlier = swaps_.size();
   for (uint32_t i = 0; i < std::min<size_t>(results.size(), graph_.node(target.node).num_outputs);
        ++i) {
     const ValueId before = all_outputs ? graph_.output(target.node, i) : target.value;
@@ -126,7 +130,7 @@ absl::Status Replacer::PlanResults(const Replacement& replacement, const Matched
     if (dtype == DType::kUnknown && !has_own_type && graph_.op(target.node).infers_shape()) {
       return Unsupported("the element type of the new constant is not known");
     }
-    if (std::ranges::count(swaps_, before, &Swap::before) > 0)
+    if (std::ranges::count(std::span(swaps_).first(earlier), before, &Swap::before) > 0)
       return Invalid("one value would be replaced twice");
     GRAFT_ASSIGN(const Datum stored, StoredLike(facts_.TypeOf(before), results[i]));
     GRAFT_ASSIGN(const ValueId after, builder_.Materialize(stored, dtype));
@@ -163,12 +167,15 @@ absl::StatusOr<Datum> Replacer::PutActivationBack(NodeId root, const Datum& resu
 
 // Inner nodes have been checked by the binder.
 UseId Replacer::UseOfOtherOutput(const std::vector<Matched>& matched) const {
+  absl::flat_hash_set<ValueId> mentioned;
   for (const Matched& root : matched) {
     if (!root.is_root() || graph_.node(root.node).num_outputs < 2) continue;
+    if (mentioned.empty()) {
+      for (const Matched& match : matched) mentioned.insert(match.value);
+      for (const Swap& swap : swaps_) mentioned.insert(swap.before);
+    }
     for (const ValueId output : graph_.outputs(root.node)) {
-      if (std::ranges::count(matched, output, &Matched::value) > 0 ||
-          std::ranges::count(swaps_, output, &Swap::before) > 0)
-        continue;
+      if (mentioned.contains(output)) continue;
       for (const UseId use : graph_.uses(output)) {
         if (!builder_.IsNew(graph_.use(use).user)) return use;
       }
@@ -180,13 +187,15 @@ UseId Replacer::UseOfOtherOutput(const std::vector<Matched>& matched) const {
 // A value that replaces another may be replaced itself.
 absl::Status Replacer::FollowSwaps() {
   std::erase_if(swaps_, [](const Swap& swap) { return swap.before == swap.after; });
+  absl::flat_hash_map<ValueId, const Swap*> by_before;
+  for (const Swap& swap : swaps_) by_before.try_emplace(swap.before, &swap);
   for (Swap& swap : swaps_) {
     if (builder_.IsNew(swap.after)) continue;
     for (size_t steps = 0;; ++steps) {
-      const auto next = std::ranges::find(swaps_, swap.after, &Swap::before);
-      if (next == swaps_.end()) break;
+      const auto next = by_before.find(swap.after);
+      if (next == by_before.end()) break;
       if (steps > swaps_.size()) return Invalid("the replacements would make a cycle");
-      swap.after = next->after;
+      swap.after = next->second->after;
     }
   }
   return absl::OkStatus();

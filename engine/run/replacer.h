@@ -89,8 +89,8 @@ class Replacer {
   absl::Status Edit(const std::vector<Matched>& matched);
   absl::StatusOr<ValueId> CarrierOfPort(const Swap& swap);
   void TakeOver(ValueId before, ValueId after);
-  absl::Status RestoreLevels(ValueId value, UseId first_old_use);
-  absl::Status RaiseLevels(ValueId value, UseId first_old_use);
+  absl::Status RestoreLevels(const Swap& swap, UseId first_old_use);
+  absl::Status RaiseLevels(const Swap& swap, UseId first_old_use);
   bool MayLoseEffects(NodeId node, const std::vector<Matched>& matched) const;
   void LoosenOperands(NodeId node);
   void LoosenCaptures(NodeId node);

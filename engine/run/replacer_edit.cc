@@ -2,6 +2,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "engine/ir/file_hooks.h"
+#include "engine/ir/order.h"
 #include "engine/ir/regions.h"
 #include "engine/run/replacer.h"
 
@@ -39,7 +40,7 @@ absl::Status Replacer::Edit(const std::vector<Matched>& matched) {
       if (after != swap.before) graph_.SetOperand(use, after);
       changed |= after != swap.before;
     }
-    GRAFT_TRY(RestoreLevels(swap.after, first_old_use));
+    GRAFT_TRY(RestoreLevels(swap, first_old_use));
   }
   if (!changed) return Declined({Mismatch::Kind::kNoChange});
   EraseUnused(matched);
@@ -80,7 +81,7 @@ void Replacer::TakeOver(ValueId before, ValueId after) {
   if (is_new ? declared != TypeId(0)
              : AddsRank(graph_.type(declared), graph_.declared_type(after))) {
     graph_.SetDeclaredType(after, declared);
-    facts_.Forget(after);
+    is_new ? facts_.Forget(after) : facts_.ShapeDeclared(after);
   }
   if (!is_new) return;
   const NodeId old = graph_.value(before).producer;
@@ -93,7 +94,8 @@ void Replacer::TakeOver(ValueId before, ValueId after) {
 // The value's new users may have a level below that of its node. Raising them finds any cycle that
 // they close. They head its list of uses, and the old ones, which may be very many, are in order
 // already.
-absl::Status Replacer::RestoreLevels(ValueId value, UseId first_old_use) {
+absl::Status Replacer::RestoreLevels(const Swap& swap, UseId first_old_use) {
+  const ValueId value = swap.after;
   const NodeId start = graph_.value(value).producer;
   if (!start) return absl::OkStatus();
   const RegionId region = graph_.node(start).region;
@@ -103,18 +105,22 @@ absl::Status Replacer::RestoreLevels(ValueId value, UseId first_old_use) {
          graph_.node(graph_.use(low).user).level > level) {
     low = graph_.use(low).next;
   }
-  return low == first_old_use ? absl::OkStatus() : RaiseLevels(value, first_old_use);
+  return low == first_old_use ? absl::OkStatus() : RaiseLevels(swap, first_old_use);
 }
 
-[[gnu::noinline]] absl::Status Replacer::RaiseLevels(ValueId value, UseId first_old_use) {
+[[gnu::noinline]] absl::Status Replacer::RaiseLevels(const Swap& swap, UseId first_old_use) {
+  const ValueId value = swap.after;
   const NodeId start = graph_.value(value).producer;
   const RegionId region = graph_.node(start).region;
   const uint32_t level = graph_.node(start).level;
+  // Very many nodes can have one level, and only the search for a cycle has to go through them.
+  const bool is_acyclic = swaps_.size() == 1 && IsPlainlyIndependent(graph_, value, swap.before);
   absl::flat_hash_set<NodeId> seen;
   stack_.clear();
   const auto push_users = [&](ValueId used, UseId end) {
     for (UseId use = graph_.value(used).first_use; use != end; use = graph_.use(use).next) {
       const NodeId user = graph_.AncestorIn(region, graph_.use(use).user);
+      if (is_acyclic && graph_.node(user).level == level) continue;
       if (graph_.node(user).level <= level && seen.insert(user).second) stack_.push_back(user);
     }
   };

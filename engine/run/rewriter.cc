@@ -60,7 +60,9 @@ absl::Status RunMembers(Session& session, const Plan::Phase& phase) {
     } else if (member > 0) {
       session.RunPass(*phase.passes[member - 1]);
     } else if (!phase.rules.empty()) {
-      GRAFT_TRY(RunToFixpoint(session, phase, guard));
+      // After so many rounds, the rules and the passes may be feeding each other node by node.
+      constexpr size_t kPlainRounds = 6;
+      GRAFT_TRY(RunToFixpoint(session, phase, guard, turn >= kPlainRounds * members));
     }
     GRAFT_TRY(guard.Check());
     // Rules and passes reach their own fixed point; a pipeline may do more on a second run.

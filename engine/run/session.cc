@@ -1,6 +1,8 @@
 #include "engine/run/session.h"
 
+#include "engine/analysis/use_index.h"
 #include "engine/run/packing.h"
+#include "engine/run/wide_rewrites.h"
 
 namespace graft {
 namespace {
@@ -126,17 +128,29 @@ bool Session::Attempt(const Rule& rule, NodeId root) {
   // Every match involves the root, and a wide node can have very many.
   const bool is_barred = (rule.once || !gates_.empty()) && !MayInvolve(rule, root);
   absl::Status packing;
+  const auto replace = [&](const std::vector<Matched>& matched) {
+    if (!MayInvolve(rule, matched) || !replacer_.Replace(rule, matched, frame_, version))
+      return false;
+    const auto is_constant = [this](ValueId value) { return graph_.constant(value) != nullptr; };
+    if (std::ranges::any_of(graph_.AllValueIds(start_.values), is_constant)) {
+      packing = PackNewConstants(facts_, std::span(frame_).first(rule.frame_size),
+                                 ValueId(start_.values));
+    }
+    return true;
+  };
+  const auto allows = [this](NodeId node) { return Allows(node); };
+  const auto is_wide = [this](const Matched& match) { return IsWide(graph_, match.node); };
+  const auto wide = [&] {
+    return WideAttempt{rule, version, facts_, builder_, binder_, frame_, allows, replace};
+  };
   const bool fired = !is_barred && UnlessHookFails(rule, [&] {
+    if (IsWide(graph_, root)) {
+      if (const std::optional<bool> spliced = SpliceEverywhere(wide(), root)) return *spliced;
+    }
     return binder_.Search(rule, root, version, [&] {
-      if (!MayInvolve(rule, binder_.matched()) ||
-          !replacer_.Replace(rule, binder_.matched(), frame_, version))
-        return false;
-      const auto is_constant = [this](ValueId value) { return graph_.constant(value) != nullptr; };
-      if (std::ranges::any_of(graph_.AllValueIds(start_.values), is_constant)) {
-        packing = PackNewConstants(facts_, std::span(frame_).first(rule.frame_size),
-                                   ValueId(start_.values));
-      }
-      return true;
+      const std::vector<Matched>& matched = binder_.matched();
+      return (std::ranges::any_of(matched, is_wide) && AppendAll(wide(), matched)) ||
+             replace(matched);
     });
   });
   if (Close(rewrite, rule, fired && packing.ok())) return true;

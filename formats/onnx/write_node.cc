@@ -115,12 +115,30 @@ absl::StatusOr<Message> RegionWriter::UpdateAttribute(std::string_view proto, co
   return Message().BorrowRaw(value.Is(Kind::kOpaque) ? value.text() : proto);
 }
 
+// Returns the NodeProto whose metadata a new node carries. Each output of a wide node may have
+// become a node of its own, so a long one is stripped of its leading inputs and outputs, once for
+// them all.
+std::string_view RegionWriter::ForebearOf(NodeId id) {
+  constexpr size_t kLongProto = 1024;
+  const NodeId source = graph_.node(id).source;
+  const std::string_view proto = model_.ProtoOf(source);
+  if (proto.size() < kLongProto) return proto;
+  const auto [entry, is_new] = long_forebears_.try_emplace(source, proto);
+  // A device configuration refers to them.
+  if (!is_new || FindField(proto, NodeProto::kDeviceConfiguration)) return entry->second;
+  for (const Field& field : Fields(proto)) {
+    if (field.key != NodeProto::kInput && field.key != NodeProto::kOutput) break;
+    entry->second.remove_prefix(field.whole.size());
+  }
+  return entry->second;
+}
+
 absl::Status RegionWriter::EncodeNode(NodeId id, Message& out) {
   const OpDef& op = graph_.op(id);
   if (op.declared()) GRAFT_TRY(CheckIsOnnx(op));
   const std::string& domain = op.declared() ? *op.dialect->domain : op.domain;
   model_.Import(domain);
-  const std::string_view forebear = model_.ProtoOf(graph_.node(id).source);
+  const std::string_view forebear = ForebearOf(id);
 
   if (!NameOf(id).empty()) out.String(NodeProto::kName, NameOf(id));
   out.String(NodeProto::kOpType, op.name);

@@ -104,6 +104,7 @@ class RegionWriter {
   absl::Status EncodeNode(NodeId id, Message& out);
   absl::Status EncodeAttributes(NodeId id, Message& out);
   std::string_view NameOf(NodeId id) const;
+  std::string_view ForebearOf(NodeId id);
 
   ModelWriter& model_;
   const Graph& graph_;
@@ -115,8 +116,9 @@ class RegionWriter {
 
   Message nodes_;
   Key node_key_;
-  Message node_;                                         // The one being written.
-  absl::flat_hash_map<NodeId, std::string> node_names_;  // The names that had to change.
+  Message node_;                                                  // The one being written.
+  absl::flat_hash_map<NodeId, std::string> node_names_;           // The names that had to change.
+  absl::flat_hash_map<NodeId, std::string_view> long_forebears_;  // See ForebearOf.
 
   std::vector<std::string_view> port_names_;
   std::multimap<NodeId, Renaming> renamings_;  // By the node that they follow; none for the start.

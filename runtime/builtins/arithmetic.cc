@@ -108,10 +108,13 @@ void RegisterArithmetic(Registry& registry) {
                        {{types::kBool | StaticType::Of(Kind::kUnknown)},
                         types::kBool,
                         [](const Call& call) { return Datum::Bool(call[0].is_true()); }});
-  registry.AddFunction(
-      "all", {{kArray}, types::kBool, [](const Call& call) { return Quantify(false, call); }});
-  registry.AddFunction(
-      "any", {{kArray}, types::kBool, [](const Call& call) { return Quantify(true, call); }});
+  for (const bool is_any : {false, true}) {
+    registry.AddFunction(is_any ? "any" : "all",
+                         {.params = {kArray},
+                          .result = types::kBool,
+                          .body = [is_any](const Call& call) { return Quantify(is_any, call); },
+                          .role = is_any ? Function::Role::kAny : Function::Role::kAll});
+  }
 }
 
 }  // namespace graft

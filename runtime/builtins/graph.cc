@@ -1,5 +1,6 @@
 // Questions about the graph's values and nodes.
 #include "engine/analysis/facts.h"
+#include "engine/analysis/use_index.h"
 #include "engine/eval/evaluator.h"
 #include "engine/ir/file_hooks.h"
 #include "engine/ir/labels.h"
@@ -55,24 +56,34 @@ Datum Quantized(const Type& type, std::vector<T> Quantization::* field, Datum (*
   return items.size() == 1 ? items[0] : Datum::Of(std::move(items));
 }
 
-Datum Users(const Call& call) {
+Datum ListUsers(const Call& call) {
   const Graph& graph = call.facts.graph();
   const Value& value = graph.value(call[0].value());
   if (value.producer && value.producer.index >= call.first_new_node)
     return Datum::Unknown("a new node has no users yet");
+  call.facts.use_index().NoteUses(call[0].value(), call.first_new_node);
+  constexpr const char* kOutput = "a graph output has users that are not known";
+  UseIndex& index = call.facts.use_index();
+  if (const ManyUsers* many = index.UsersOf(call[0].value(), call.first_new_node))
+    return many->exit_uses > 0 ? Datum::Unknown(kOutput) : index.ListOfUsers(call[0].value());
   std::vector<NodeId> users;
   for (const NodeId user : graph.users(call[0].value())) {
     if (!call.facts.budget().SpendItems(1)) return Datum::Unknown(kOverBudget);
     if (user.index >= call.first_new_node) continue;
     users.push_back(graph.AncestorIn(value.region, user));
-    if (graph.IsExit(users.back()))
-      return Datum::Unknown("a graph output has users that are not known");
+    if (graph.IsExit(users.back())) return Datum::Unknown(kOutput);
   }
   std::ranges::sort(users);
   users.erase(std::unique(users.begin(), users.end()), users.end());
   Datum::List items;
   for (const NodeId user : users) items.push_back(Datum::Of(user));
   return Datum::Of(std::move(items));
+}
+
+Datum Users(const Call& call) {
+  Datum users = ListUsers(call);
+  call.facts.use_index().NoteNodes(users);
+  return users;
 }
 
 Datum IsConstant(const Facts& facts, const Datum& datum) {
@@ -118,6 +129,11 @@ Datum RangeOf(const Call& call) {
 }
 
 Datum Operands(const Call& call) {
+  call.facts.use_index().NoteNodes(call[0], 1);
+  if (IsWide(call.facts.graph(), call[0].node())) {
+    const Datum& all = call.facts.use_index().ListOfOperands(call[0].node());
+    if (!all.is_none()) return all;
+  }
   Datum::List items;
   for (const ValueId operand : call.facts.graph().Operands(call[0].node()))
     items.push_back(Datum::Of(operand));
@@ -136,6 +152,7 @@ Datum OwnedBytes(const Call& call) {
   for (const UseId use : graph.operand_uses(node)) {
     const ValueId operand = graph.use(use).value;
     if (!operand || graph.constant(operand) == nullptr) continue;
+    call.facts.use_index().NoteUses(operand, call.first_new_node);
     if (use != graph.value(operand).first_use) continue;  // It counts once.
     if (std::ranges::all_of(graph.users(operand), [node](NodeId user) { return user == node; }))
       bytes += graph.constant(operand)->StoredBytes();
@@ -149,6 +166,11 @@ void RegisterGraphFunctions(Registry& registry) {
   using namespace types;
   const StaticType typed = kValue | kTensor;
   const StaticType numbers = kNumber | StaticType::ListOf(kNumber) | kNone;
+  // What these read beyond their arguments is noted; see UseIndex::Reader.
+  const auto add_graph_reader = [&registry](std::string name, Function function) {
+    function.role = Function::Role::kReadsGraph;
+    registry.AddFunction(std::move(name), std::move(function));
+  };
   registry.AddFunction(
       "shape", {{typed}, kInts, OfType(true, [](const Type& t) { return Datum::Of(*t.shape); })});
   registry.AddFunction(
@@ -167,24 +189,29 @@ void RegisterGraphFunctions(Registry& registry) {
   registry.AddFunction("is_const", {{kValue | kArray}, kBool, [](const Call& call) {
                                       return IsConstant(call.facts, call[0]);
                                     }});
-  registry.AddFunction("users", {{kValue}, StaticType::ListOf(kNode), Users});
-  registry.AddFunction("operands", {{kNode}, StaticType::ListOf(kValue | kNone), Operands});
+  registry.AddFunction("users", {.params = {kValue},
+                                 .result = StaticType::ListOf(kNode),
+                                 .body = Users,
+                                 .role = Function::Role::kUsers});
+  add_graph_reader("operands", {{kNode}, StaticType::ListOf(kValue | kNone), Operands});
   registry.AddFunction("elements", {{kValue}, StaticType::ListOf(kNumber), ElementsOf});
-  registry.AddFunction("producer", {{kValue}, kNode | kNone, Producer});
-  registry.AddFunction(
+  add_graph_reader("producer", {{kValue}, kNode | kNone, Producer});
+  add_graph_reader(
       "name", {{kNode}, kString, [](const Call& call) {
+                 call.facts.use_index().LoseTrack();
                  return Datum::String(std::string(NodeName(call.facts.graph(), call[0].node())));
                }});
-  registry.AddFunction("is_named", {{kNode, kString}, kBool, [](const Call& call) {
-                                      return Datum::Bool(IsNamed(call.facts.graph(), call[0].node(),
-                                                                 std::string(call[1].text())));
-                                    }});
+  add_graph_reader("is_named", {{kNode, kString}, kBool, [](const Call& call) {
+                                  call.facts.use_index().LoseTrack();
+                                  return Datum::Bool(IsNamed(call.facts.graph(), call[0].node(),
+                                                             std::string(call[1].text())));
+                                }});
   registry.AddFunction("opset",
                        {{}, kInt, [](const Call& call) { return Datum::Int(call.version); }});
-  registry.AddFunction("range", {{kValue}, kRange, RangeOf});
-  registry.AddFunction("fold", {{kNode, kInt}, kTensor | StaticType::ListOf(kTensor), Fold, 1});
-  registry.AddFunction("decoded", {{kValue}, kTensor, Decoded});
-  registry.AddFunction("owned_bytes", {{kNode}, kInt, OwnedBytes});
+  add_graph_reader("range", {{kValue}, kRange, RangeOf});
+  add_graph_reader("fold", {{kNode, kInt}, kTensor | StaticType::ListOf(kTensor), Fold, 1});
+  add_graph_reader("decoded", {{kValue}, kTensor, Decoded});
+  add_graph_reader("owned_bytes", {{kNode}, kInt, OwnedBytes});
   registry.AddFunction("stays_unfolded",
                        {{kNode}, kBool, [](const Call& call) {
                           return Datum::Bool(call.facts.graph().op(call[0].node()).stays_unfolded);

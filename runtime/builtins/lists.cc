@@ -192,7 +192,9 @@ void RegisterListFunctions(Registry& registry) {
   registry.AddFunction("++", {{kList, kList}, kList, Joined});
   registry.AddFunction("flatten", {{kList}, kList, Flattened});
   registry.AddFunction("in", {{kAny, kList}, kBool, Contains});
-  registry.AddFunction("len", {{sequence}, kInt, Length});
+  registry.AddFunction(
+      "len",
+      {.params = {sequence}, .result = kInt, .body = Length, .role = Function::Role::kLength});
   registry.AddFunction("characters", {{kString}, StaticType::ListOf(kString), Characters});
   registry.AddFunction("iota", {{kInt}, kInts, Iota});
   registry.AddFunction("sorted", {{kList}, StaticType::ListOf(kNumber), Sorted});

@@ -1,6 +1,7 @@
 // Removing what is not needed, and what is computed twice.
 #include <ranges>
 
+#include "engine/analysis/use_index.h"
 #include "engine/ir/equality.h"
 #include "engine/ir/order.h"
 #include "engine/ir/pieces.h"
@@ -86,6 +87,26 @@ void MergeInRegion(Session& session, const Pass& pass, RegionId region) {
 
 void MergeCommonSubexpressions(Session& session, const Pass& pass) {
   for (const RegionId region : LiveRegions(session.graph())) MergeInRegion(session, pass, region);
+}
+
+bool MergeWithTwin(Session& session, const Pass& pass, NodeId node) {
+  const Graph& graph = session.graph();
+  if (IsWide(graph, node) || !CanMerge(session.facts(), node)) return false;
+  for (const ValueId operand : graph.operands(node)) {
+    if (!operand || graph.constant(operand) != nullptr) continue;
+    uint32_t seen = 0;
+    for (const NodeId other : graph.users(operand)) {
+      if (++seen > kFewUses) break;
+      if (other == node || graph.node(other).region != graph.node(node).region ||
+          !AreTwins(graph, node, other) || !CanMerge(session.facts(), other))
+        continue;
+      // The earlier one stays, as in a turn over the whole graph.
+      const auto place = [&](NodeId id) { return std::pair(graph.node(id).level, id); };
+      return place(other) < place(node) ? session.Merge(pass, node, other)
+                                        : session.Merge(pass, other, node);
+    }
+  }
+  return false;
 }
 
 void RemoveDeadNodes(Session& session, const Pass& pass) {

@@ -1,5 +1,6 @@
 // Replacing calls of a model's own functions by their bodies, and dropping the functions.
 #include <map>
+#include <set>
 
 #include "engine/ir/calls.h"
 #include "engine/ir/regions.h"
@@ -20,12 +21,14 @@ struct Function {
 using Functions = std::map<std::pair<std::string_view, std::string_view>, Function>;
 
 struct Survey {
-  Functions functions;                  // By domain and name.
-  std::vector<std::string> unreadable;  // What only the format understands may hide more calls.
+  Functions functions;               // By domain and name.
+  std::set<std::string> unreadable;  // What only the format understands may hide more calls.
+  std::vector<Function*> callers_first;
 };
 
-// Leaves open calls only to the functions that lead into a recursion.
-void CountOpenCalls(const Graph& graph, Functions& functions) {
+// Leaves open calls only to the functions that lead into a recursion. Returns the others, each
+// after those that it calls.
+std::vector<Function*> CountOpenCalls(const Graph& graph, Functions& functions) {
   const auto caller_of = [&](NodeId call) -> Function* {
     const RegionId top = TopOf(graph, graph.node(call).region);
     if (top == Graph::kMain) return nullptr;
@@ -36,8 +39,8 @@ void CountOpenCalls(const Graph& graph, Functions& functions) {
       if (Function* caller = caller_of(call)) ++caller->open_calls;
     }
   }
-  std::vector<const Function*> ending;
-  for (const auto& [name, function] : functions) {
+  std::vector<Function*> ending;
+  for (auto& [name, function] : functions) {
     if (function.open_calls == 0) ending.push_back(&function);
   }
   for (size_t i = 0; i < ending.size(); ++i) {
@@ -46,6 +49,14 @@ void CountOpenCalls(const Graph& graph, Functions& functions) {
       if (caller != nullptr && --caller->open_calls == 0) ending.push_back(caller);
     }
   }
+  return ending;
+}
+
+void NoteIfCall(const Graph& graph, NodeId node, Functions& functions) {
+  const OpDef& op = graph.op(node);
+  if (op.declared()) return;
+  if (const auto callee = functions.find({op.domain, op.name}); callee != functions.end())
+    callee->second.calls.push_back(node);
 }
 
 Survey TakeSurvey(const Graph& graph) {
@@ -53,18 +64,19 @@ Survey TakeSurvey(const Graph& graph) {
   for (const RegionId id : TopRegions(graph)) {
     const Region& region = graph.region(id);
     if (id != Graph::kMain) survey.functions[{region.domain, region.name}].bodies.push_back(id);
-    for (const auto& [key, bytes] : region.properties) survey.unreadable.push_back(bytes);
+    for (const auto& [key, bytes] : region.properties) survey.unreadable.insert(bytes);
   }
   for (const NodeId node : graph.Nodes()) {
     for (const Datum& param : graph.params(node)) {
-      if (param.Is(Datum::Kind::kOpaque)) survey.unreadable.emplace_back(param.text());
+      if (param.Is(Datum::Kind::kOpaque)) survey.unreadable.emplace(param.text());
     }
-    const OpDef& op = graph.op(node);
-    const auto callee = survey.functions.find({op.domain, op.name});
-    if (op.declared() || callee == survey.functions.end()) continue;
-    callee->second.calls.push_back(node);
+    NoteIfCall(graph, node, survey.functions);
   }
-  CountOpenCalls(graph, survey.functions);
+  survey.callers_first = CountOpenCalls(graph, survey.functions);
+  for (auto& [name, function] : survey.functions) {
+    if (function.open_calls > 0) survey.callers_first.push_back(&function);
+  }
+  std::ranges::reverse(survey.callers_first);
   return survey;
 }
 
@@ -104,8 +116,8 @@ std::vector<ValueId> ConstantsOf(const Graph& graph, const std::vector<NodeId>& 
   return constants;
 }
 
-// One survey, and what it lets be inlined and dropped. The calls that a copy brings along wait for
-// the next round.
+// One survey, and what it lets be inlined and dropped. Callers come first, so that no body grows
+// before it is copied.
 class Round {
  public:
   Round(Session& session, const Pass& pass, SharedWeights& shared)
@@ -118,13 +130,23 @@ class Round {
   // Tells whether anything changed.
   bool Run() {
     bool changed = false;
-    for (const auto& [name, function] : survey_.functions) changed |= DropIfUnused(function);
-    for (const auto& [name, function] : survey_.functions) changed |= InlineCalls(function);
+    for (const Function* function : survey_.callers_first) {
+      const NodeId first_copy(graph_.node_limit());
+      changed |= InlineCalls(*function);
+      for (const NodeId copy : graph_.Nodes(first_copy))
+        NoteIfCall(graph_, copy, survey_.functions);
+      changed |= DropIfUnused(*function);
+    }
     session_.AllowGrowth(-advance_);
     return changed;
   }
 
  private:
+  bool IsCalled(const Function& function) const {
+    return std::ranges::any_of(function.calls,
+                               [&](NodeId call) { return !graph_.node(call).erased; });
+  }
+
   bool IsMentioned(RegionId body) const {
     return std::ranges::any_of(survey_.unreadable, [&](const std::string& bytes) {
       return bytes.find(graph_.region(body).name) != std::string::npos;
@@ -133,7 +155,7 @@ class Round {
 
   bool InlineCalls(const Function& function) {
     const RegionId body = function.bodies[0];
-    if (function.calls.empty() || function.open_calls > 0 ||
+    if (!IsCalled(function) || function.open_calls > 0 ||
         session_.facts().CalleeOf(graph_.op(function.calls[0])) != body)
       return false;
     const std::vector<NodeId> nodes = NodesWithin(graph_, body);
@@ -164,7 +186,7 @@ class Round {
     return inlined;
   }
 
-  // The constants of a function that the next round will drop may be copied once.
+  // The constants of a function that is about to be dropped may be copied once.
   void Advance(const std::vector<NodeId>& nodes) {
     for (const ValueId constant : ConstantsOf(graph_, nodes)) {
       const int64_t bytes = graph_.constant(constant)->StoredBytes();
@@ -175,7 +197,7 @@ class Round {
 
   bool DropIfUnused(const Function& function) {
     const RegionId body = function.bodies[0];
-    if (!function.calls.empty() || IsMentioned(body)) return false;
+    if (IsCalled(function) || IsMentioned(body)) return false;
     const std::vector<NodeId> nodes = NodesWithin(graph_, body);
     const auto erase = [&](Builder&) {
       for (const NodeId node : nodes) {

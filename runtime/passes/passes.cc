@@ -7,7 +7,8 @@ namespace graft {
 
 void RegisterPasses(Registry& registry) {
   registry.AddPass("remove_dead_nodes", {RemoveDeadNodes});
-  registry.AddPass("merge_common_subexpressions", {MergeCommonSubexpressions});
+  registry.AddPass("merge_common_subexpressions",
+                   {.run = MergeCommonSubexpressions, .follow_up = MergeWithTwin});
   registry.AddPass("fold_constant_subgraphs", {FoldConstantSubgraphs});
   registry.AddPass("merge_equal_constants", {MergeEqualConstants});
   registry.AddPass("merge_equal_shape_values", {MergeEqualShapeValues});

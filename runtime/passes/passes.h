@@ -9,6 +9,8 @@ void RegisterPasses(Registry& registry);
 
 void RemoveDeadNodes(Session& session, const Pass& pass);
 void MergeCommonSubexpressions(Session& session, const Pass& pass);
+// Merges the node with a twin among the nearest users of its operands, and returns whether it did.
+bool MergeWithTwin(Session& session, const Pass& pass, NodeId node);
 void FoldConstantSubgraphs(Session& session, const Pass& pass);
 void MergeEqualConstants(Session& session, const Pass& pass);
 void MergeEqualShapeValues(Session& session, const Pass& pass);

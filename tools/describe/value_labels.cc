@@ -10,6 +10,8 @@ using Kind = Datum::Kind;
 
 constexpr int64_t kMaxShownItems = 8;
 constexpr int64_t kMaxShownFloats = 3;
+// A wide node may stand in the record of a rewrite for each of its operands or outputs.
+constexpr uint32_t kMaxShownValues = 64;
 
 bool IsSmall(const Tensor& tensor) {
   return tensor.size() <= (IsFloat(tensor.dtype()) ? kMaxShownFloats : kMaxShownItems);
@@ -40,11 +42,17 @@ std::string ValueLabels::Operand(ValueId value) const {
 }
 
 std::string ValueLabels::NodeLine(NodeId node) const {
-  std::string line;
-  for (uint32_t i = 0, outputs = graph_.node(node).num_outputs; i < outputs; ++i)
-    Append(line, Label(graph_.output(node, i)), i + 1 < outputs ? ", " : " = ");
-  std::vector<std::string> arguments;
-  for (const ValueId operand : graph_.Operands(node)) arguments.push_back(Operand(operand));
+  const auto shown = [](uint32_t count, auto text_of) {
+    std::vector<std::string> texts;
+    for (uint32_t i = 0; i < std::min(count, kMaxShownValues); ++i) texts.push_back(text_of(i));
+    if (count > kMaxShownValues) texts.push_back(Cat("… ", count - kMaxShownValues, " more"));
+    return texts;
+  };
+  const std::vector<std::string> outputs = shown(
+      graph_.node(node).num_outputs, [&](uint32_t i) { return Label(graph_.output(node, i)); });
+  const std::string line = outputs.empty() ? "" : Cat(Join(outputs), " = ");
+  std::vector<std::string> arguments = shown(
+      graph_.node(node).num_operands, [&](uint32_t i) { return Operand(graph_.operand(node, i)); });
   const OpDef& op = graph_.op(node);
   for (int i = 0; i < op.num_params(); ++i) {
     const Datum& param = graph_.params(node)[i];
