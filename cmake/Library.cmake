@@ -35,6 +35,6 @@ set_target_properties(graft_plugin PROPERTIES EXPORT_NAME plugin)
 add_library(graft::plugin ALIAS graft_plugin)
 
 # The language server is for the program, so it comes after the archive and stays out of it.
-graft_folder(tools/lsp USES tools/explain tools/lint tools/test tools/verify
+graft_folder(tools/lsp USES tools/explain tools/lint tools/prove tools/test
              PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(graft_tools INTERFACE graft_tools_lsp)

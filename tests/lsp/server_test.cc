@@ -235,6 +235,18 @@ TEST(Server, InsertsACounterexampleAsATestThatFailsUntilTheRuleIsMended) {
               AllOf(Contains("test: passed"), Contains(StartsWith("verify: passed on"))));
 }
 
+TEST(Server, ProvesAndRefutes) {
+  Editor editor;
+  editor.Start();
+  editor.Open(kFile, Cat(kSigns, "rule wrong { Abs(x) => x }\n"));
+  EXPECT_THAT(Dump(editor.Request(kExecute, editor.CommandParams("graft.prove", kFile, "signs"))),
+              HasSubstr("for all values"));
+  editor.Request(kExecute, editor.CommandParams("graft.prove", kFile, "wrong"));
+  EXPECT_THAT(editor.Lenses(kFile),
+              ElementsAre("verify", "prove: proved within a bound", "verify",
+                          "prove: refuted for onnx", "insert the counterexample as a test"));
+}
+
 class Plugin : public ::testing::Test {
  protected:
   // Opens a rule whose condition calls the plugin's hook of that name, with a test of it.

@@ -1,5 +1,6 @@
 #include "tools/lsp/analysis/trials.h"
 
+#include "tools/prove/prove.h"
 #include "tools/test/run_test.h"
 #include "tools/verify/evidence.h"
 #include "tools/verify/verify.h"
@@ -62,9 +63,30 @@ absl::StatusOr<TrialResult> Verify(const Loaded& loaded, const std::string& path
                      unreached.empty() ? "" : Cat("never reached: ", Join(unreached))};
 }
 
+absl::StatusOr<TrialResult> Prove(const Loaded& loaded, const std::string& path,
+                                  const std::string& name) {
+  GRAFT_ASSIGN(const std::vector<const Rule*> rules, VersionsOf(loaded, path, name));
+  TrialResult result;
+  std::vector<std::string> bounds;
+  const auto hear = [&](const prove::Outcome& outcome) {
+    const std::string target = outcome.rule->target != nullptr ? outcome.rule->target->name : "any";
+    if (result.failed) return;
+    if (outcome.counterexample)
+      result = Refuted(*outcome.rule, *outcome.counterexample);
+    else if (outcome.kind == prove::Outcome::kProved)
+      bounds.push_back(Cat(target, ": for all values, and ", Join(outcome.bound.parts, "; ")));
+    else
+      result = {Cat("open for ", target), outcome.reason};
+  };
+  prove::Prove(loaded, rules, {.even_if_approximate = {name}}, {hear});
+  if (!result.summary.empty()) return result;
+  return TrialResult{"proved within a bound", Join(bounds, "\n")};
+}
+
 constexpr Trial kTrials[] = {
     {"graft.test", "test", Tag::kTest, Test},
     {"graft.verify", "verify", Tag::kRule, Verify},
+    {"graft.prove", "prove", Tag::kRule, Prove},
 };
 
 }  // namespace
