@@ -1,15 +1,40 @@
 // Working out types and ranges on demand, operands first, and keeping them.
 #include "engine/analysis/facts.h"
 #include "engine/analysis/inference.h"
+#include "engine/base/source.h"
 
 namespace graft {
 namespace {
 
 constexpr uint64_t kAxes = 1 << 16;
 
-// The symbol for a size of which nothing is known.
-Dim OpenSize(uint64_t salt, ValueId value, int axis) {
-  return Dim::Anonymous(salt + value.index * kAxes + axis);
+// What messages call a value in the names of its sizes. A long name keeps its end, since the
+// symbols for functions of sizes spell it out, and are given up beyond a certain length.
+std::string LabelOf(const Graph& graph, ValueId value) {
+  constexpr size_t kMaxLength = 48;
+  std::string_view name = graph.name(value);
+  if (name.empty()) {
+    const NodeId node = graph.value(value).producer;
+    return Cat(node ? graph.op(node).name : "input", '#', value.index);
+  }
+  if (name.size() <= kMaxLength) return std::string(name);
+  name.remove_prefix(name.size() - kMaxLength);
+  while (!name.empty() && CountCharacters(name.substr(0, 1)) == 0) name.remove_prefix(1);
+  return Cat("…", name);
+}
+
+// The symbol for a size of which nothing is known, such as `picked[1]`.
+Dim OpenSize(const Graph& graph, uint64_t salt, ValueId value, int axis) {
+  // The first ids are left to the symbols of InputSizes.
+  return Dim::Unnamed(Cat(LabelOf(graph, value), '[', axis, ']'),
+                      salt + (value.index + 1) * kAxes + axis);
+}
+
+// Whether OpenSize may have given this, under a name that the value had then.
+bool MayBeOpenSize(const Dim& dim) {
+  if (dim.is_number() || dim.symbol() != nullptr) return false;
+  const std::vector<Dim> symbols = dim.Symbols();
+  return symbols.size() == 1 && symbols[0] == dim;
 }
 
 // Fills in from `claimed` what inference has left open.
@@ -72,7 +97,7 @@ TypeId Facts::TypeIdOf(ValueId value) {
 void Facts::CacheType(ValueId value, Type type) {
   for (int axis = 0; type.has_rank() && axis < std::min<int>(type.rank(), kAxes); ++axis) {
     Dim& dim = (*type.shape)[axis];
-    if (dim.is_unknown()) dim = OpenSize(salt_, value, axis);
+    if (dim.is_unknown()) dim = OpenSize(graph_, salt_, value, axis);
   }
   CacheTypeId(value, graph_.Intern(type));
 }
@@ -107,7 +132,7 @@ void Facts::ShapeDeclared(ValueId value) {
   Type completed = known;
   // A size that inference left open has the symbol that CacheType gave it.
   for (int axis = 0; known.has_rank() && axis < known.rank(); ++axis) {
-    if ((*known.shape)[axis] == OpenSize(salt_, value, axis)) (*completed.shape)[axis] = {};
+    if (MayBeOpenSize((*known.shape)[axis])) (*completed.shape)[axis] = {};
   }
   const TypeId inferred = graph_.Intern(completed);
   Complete(completed, Claimed(value));

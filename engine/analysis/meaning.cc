@@ -41,6 +41,10 @@ absl::Status Meaning::Expand(Facts& outer, NodeId node, bool with_ranges) {
   }
   if (results_.size() < instance.num_outputs) return Unsupported("the meaning has too few results");
   results_.resize(instance.num_outputs);
+  // A size that arises at a result is named after it.
+  for (uint32_t i = 0; i < results_.size(); ++i) {
+    if (results_[i]) graph_.SetName(results_[i], outer.graph().name(outer.graph().output(node, i)));
+  }
   graph_.SetOutputs(Graph::kMain, std::vector<Port>(results_.size()), results_);
   return absl::OkStatus();
 }

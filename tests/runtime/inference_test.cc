@@ -11,7 +11,7 @@ namespace {
 struct TypeCase {
   const char* inputs;
   const char* body;
-  const char* type;  // With "?" for each dimension that depends on an anonymous symbol.
+  const char* type;  // With "?" for each dimension that depends on a symbol such as `y[1]`.
 };
 
 void ExpectTypes(std::initializer_list<TypeCase> cases) {
@@ -19,7 +19,7 @@ void ExpectTypes(std::initializer_list<TypeCase> cases) {
     Graph graph = GraphOf(row.inputs, row.body);
     Type type = Facts(graph).TypeOf(graph.Outputs(Graph::kMain)[0]);
     for (int i = 0; type.has_rank() && i < type.rank(); ++i) {
-      if ((*type.shape)[i].ToString().find('?') != std::string::npos) (*type.shape)[i] = Dim();
+      if ((*type.shape)[i].ToString().find('[') != std::string::npos) (*type.shape)[i] = Dim();
     }
     EXPECT_EQ(type.ToString(), row.type) << row.body;
   }
