@@ -60,7 +60,7 @@ graft_folder(tools/explain USES driver tools/draw)
 graft_folder(tools/query USES tools/explain)
 graft_folder(tools/step USES tools/compare tools/explain)
 graft_folder(tools/test USES tools/compare)
-graft_folder(tools/verify USES tools/compare)
+graft_folder(tools/verify USES tools/test)
 graft_folder(tools/prove USES tools/verify PRIVATE ${CMAKE_DL_LIBS})
 add_library(graft_tools INTERFACE)
 target_link_libraries(graft_tools INTERFACE graft_tools_diff graft_tools_extract graft_tools_lint

@@ -4,6 +4,7 @@
 #include "api/host_observer.h"
 #include "api/run.h"
 #include "api/sources.h"
+#include "dsl/sema/marks.h"
 #include "tools/draw/picture.h"
 #include "tools/explain/picture.h"
 #include "tools/explain/text.h"
@@ -120,7 +121,13 @@ absl::StatusOr<Explanation> Why(Model& model, std::string_view rule, const WhyOp
   if (cancelling.cancel != nullptr) run.options.observers.push_back(&canceller);
   const graft::WhySettings asked = {&run.plan, run.options, Bridge::Private(options.at)};
   return Inquire(rep.context, Cat('`', rule, '`'), [&]() -> absl::StatusOr<Explanation> {
-    GRAFT_ASSIGN(const graft::WhyReport found, graft::Why(graph, *transform, asked));
+    GRAFT_ASSIGN(graft::WhyReport found, graft::Why(graph, *transform, asked));
+    for (graft::MissGroup& group : found.misses) {
+      const std::string_view mark =
+          graft::MarkAround(*Bridge::Private(rep.rules).program, group.first.span);
+      if (!mark.empty())
+        group.first.notes.push_back({Cat("this condition is there for ", mark, " alone")});
+    }
     Explanation explanation = Public(found);
     explanation.text = ExplanationText(found, options.limit);
     if (options.picture_radius) {

@@ -8,6 +8,7 @@
 
 #include "cli/common/input.h"
 #include "cli/common/progress.h"
+#include "cli/run/conditions.h"
 #include "cli/run/searches.h"
 
 namespace graft::cli {
@@ -70,7 +71,11 @@ class VerifyCommand final : public Command {
   void Declare(Flags& flags) override {
     AddSearchFlags(flags, files_, options_);
     flags.Add("--allow-unchecked", options_.allow_unchecked,
-              "Exit with 0 even if a rule is untested");
+              "Exit with 0 even if a rule is untested, or a condition unexplained");
+    flags.Add("--conditions", conditions_,
+              "Drop each condition in turn, and tell what it guards against");
+    flags.Add("--quick", quick_,
+              "With --conditions, search only where no mark or test explains one");
     AddJson(flags, json_);
   }
 
@@ -78,6 +83,8 @@ class VerifyCommand final : public Command {
     if (options_.save == kStandardStream)
       return Invalid("--save writes a folder, so it cannot take `-`");
     for (const std::string& path : files_) GRAFT_TRY(files().Reads("a rule file", path));
+    if (conditions_) return RunConditions(Sources(files_), options_, quick_, json_);
+    if (quick_) return Invalid("--quick needs --conditions");
     Progress progress;
     std::map<Verdict::Kind, int> counts;
     options_.on_progress = [&](std::string_view text) { progress.Show(text); };
@@ -100,13 +107,16 @@ class VerifyCommand final : public Command {
 
   std::vector<std::string> files_;
   VerifyOptions options_;
+  bool conditions_ = false;
+  bool quick_ = false;
   bool json_ = false;
 };
 
 const Registration<VerifyCommand> kVerify(
     70, "verify", "Search for a graph on which a rule changes results",
-    "  graft verify my.graft\n  graft verify --only merge_transposes --instances 100000\n\n"
-    "The exit status is 1 if a rule is refuted or untested.");
+    "  graft verify my.graft\n  graft verify --only merge_transposes --instances 100000\n"
+    "  graft verify my.graft --conditions\n\n"
+    "The exit status is 1 if a rule is refuted or untested, or a condition is unexplained.");
 
 }  // namespace
 }  // namespace graft::cli

@@ -16,6 +16,7 @@
 
 #include "graft/apply.h"
 #include "graft/builder.h"
+#include "graft/conditions.h"
 #include "graft/datum.h"
 #include "graft/diff.h"
 #include "graft/dynamic_function.h"

@@ -1,5 +1,6 @@
 #include "tools/verify/choose_rules.h"
 
+#include <map>
 #include <set>
 
 #include "dsl/syntax/diagnostics.h"
@@ -54,18 +55,30 @@ absl::Status KeepTargets(const Program& program, std::span<const std::string> ta
   return absl::OkStatus();
 }
 
-std::vector<std::vector<Sample>> TestsOf(std::span<const Rule* const> rules,
-                                         std::span<const TestCase> tests) {
-  std::vector<std::vector<Sample>> samples(rules.size());
+std::vector<std::vector<const TestCase*>> TestCasesOf(std::span<const Rule* const> rules,
+                                                      std::span<const TestCase> tests) {
+  std::vector<std::vector<const TestCase*>> cases(rules.size());
   for (const TestCase& test : tests) {
     std::set<const Transform*> applied;
     for (const Group::Member& member : test.apply)
       std::ranges::copy(WithMembers(*member.transform), std::inserter(applied, applied.end()));
-    std::optional<Sample> sample;
     for (size_t i = 0; i < rules.size(); ++i) {
-      if (!applied.contains(rules[i])) continue;
-      if (!sample) sample = FromGraph(test.graph());
-      if (sample) samples[i].push_back(*sample);
+      if (applied.contains(rules[i])) cases[i].push_back(&test);
+    }
+  }
+  return cases;
+}
+
+std::vector<std::vector<Sample>> TestsOf(std::span<const Rule* const> rules,
+                                         std::span<const TestCase> tests) {
+  std::map<const TestCase*, std::optional<Sample>> read;
+  std::vector<std::vector<Sample>> samples;
+  for (const std::vector<const TestCase*>& cases : TestCasesOf(rules, tests)) {
+    samples.emplace_back();
+    for (const TestCase* test : cases) {
+      const auto [entry, is_new] = read.try_emplace(test);
+      if (is_new) entry->second = FromGraph(test->graph());
+      if (entry->second) samples.back().push_back(*entry->second);
     }
   }
   return samples;

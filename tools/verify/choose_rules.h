@@ -19,7 +19,11 @@ absl::StatusOr<std::vector<const Rule*>> ChooseRules(const Program& program, boo
 absl::Status KeepTargets(const Program& program, std::span<const std::string> targets,
                          std::vector<const Rule*>& rules);
 
-// Returns, for each rule, the graphs of the tests that apply it.
+// Returns, for each rule, the tests that apply it.
+std::vector<std::vector<const TestCase*>> TestCasesOf(std::span<const Rule* const> rules,
+                                                      std::span<const TestCase> tests);
+
+// Returns the graphs of those tests.
 std::vector<std::vector<Sample>> TestsOf(std::span<const Rule* const> rules,
                                          std::span<const TestCase> tests);
 

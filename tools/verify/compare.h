@@ -17,6 +17,7 @@ struct Judgement {
   enum Kind : uint8_t { kSame, kDifferent, kUndecided } kind;
   std::string detail;         // The first difference, or why nothing can be said.
   std::vector<Tensor> after;  // The outputs of the rewritten graph, if it could be evaluated.
+  int64_t nodes = 0;          // Counts those of the rewritten graph.
 };
 
 Judgement Judge(const Sample& before, Graph& after);

@@ -79,13 +79,12 @@ struct Grader {
   }
 };
 
-std::string WhyRefused(const Rule& rule, const Sample& sample, int root) {
+std::string RefusalOf(const Rule& rule, const Sample& sample, int root) {
   Graph graph = ToGraph(sample);
   Session session(graph, {});
   session.Try(rule, NodeId(root));
   const RewriteReport report = session.Report();
-  return report.rules.empty() ? "the replacement was unknown, or changed nothing"
-                              : Cat("the rewrite was refused at ", report.rules[0].first_refusal);
+  return report.rules.empty() ? "" : report.rules[0].first_refusal;
 }
 
 }  // namespace
@@ -117,9 +116,11 @@ NearMiss WhyNot(const RuleSummary& summary, const Sample& sample, int root) {
     const double progress = grader.Grade(rest, frame);
     if (progress > best.progress) {
       const Expr* failure = grader.first_failure;
-      best = {progress, failure == nullptr ? WhyRefused(summary.rule, sample, root)
-                                           : Cat("no graph was found that satisfies `",
-                                                 failure->span.text(), '`')};
+      best = {progress, "", failure == nullptr ? RefusalOf(summary.rule, sample, root) : ""};
+      best.reason = failure != nullptr
+                        ? Cat("no graph was found that satisfies `", failure->span.text(), '`')
+                    : best.refusal.empty() ? "the replacement was unknown, or changed nothing"
+                                           : Cat("the rewrite was refused at ", best.refusal);
     }
     return ++matches == 4;
   });

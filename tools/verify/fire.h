@@ -17,6 +17,7 @@ struct NearMiss {
   // 0 unless the pattern matches; then 1, and up to 1 more for each condition, as far as it holds.
   double progress = 0;
   std::string reason;
+  std::string refusal;  // Why the engine refused the rewrite, if all conditions held.
 };
 
 // Returns how near the rule comes to firing at node `root`.

@@ -7,6 +7,8 @@
 namespace graft::verify {
 namespace {
 
+constexpr int64_t kMaxNodes = 4096;
+
 bool MayBeFlag(const ArgDef& arg, const Datum& value) {
   const auto is_bit = [](const Datum& d) { return d == Datum::Int(0) || d == Datum::Int(1); };
   return value.Is(Datum::Kind::kInt) && !is_bit(value) && arg.axis_rank == nullptr &&
@@ -67,7 +69,11 @@ std::optional<Judgement> RuleUnderTest::Try(Sample& sample, int root) const {
   if (!after) return std::nullopt;
   // New nodes are computed at once where their operands are constant, and leave no other trace.
   const bool overflowed = std::fetestexcept(FE_OVERFLOW) != 0;
-  Judgement judgement = Judge(sample, *after);
+  if (unless != nullptr && Rewritten(*unless, sample, root)) return std::nullopt;
+  Judgement judgement = after->node_count() > kMaxNodes
+                            ? Judgement{Judgement::kUndecided, "the rewritten graph is too large"}
+                            : Judge(sample, *after);
+  judgement.nodes = after->node_count();
   if (judgement.kind == Judgement::kDifferent && overflowed && !judgement.after.empty())
     return Judgement{Judgement::kUndecided, "the results overflow"};
   if (judgement.kind == Judgement::kDifferent && MakeFlagsPlain(sample)) return Try(sample, root);

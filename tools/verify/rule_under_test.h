@@ -22,6 +22,15 @@ struct RuleUnderTest {
   std::span<const Case> tests;
   OpKnowledge knowledge;
   std::function<void(const Case&)> on_instance;  // Hears of each that a search finds. May be null.
+  const Rule* unless = nullptr;  // Where this rule fires, the one under test counts as not firing.
+  // What ends a search. With kFiring, any instance is handed back as if it were a counterexample.
+  enum Aim : uint8_t { kDifference, kDifferenceOrRefusal, kRefusal, kFiring } aim = kDifference;
+  bool shrinks = true;  // A counterexample is made smaller.
+
+  bool EndsAtRefusal() const { return aim == kDifferenceOrRefusal || aim == kRefusal; }
+  bool IsAimedAt(Judgement::Kind kind) const {
+    return aim != kRefusal && kind == (aim == kFiring ? Judgement::kSame : Judgement::kDifferent);
+  }
 
   Generated Generate(int test, Choices& choices, int goal = kNoGoal) {
     return test < 0 ? FromPattern(catalog, summary, goal, knowledge, choices)

@@ -34,7 +34,7 @@ class Searcher {
   SearchResult Run() {
     for (const Case& test : under_test_.tests) under_test_.knowledge.LearnStrings(test.sample);
     const int64_t allowed = std::max(kLeastEffort, kEffortPerInstance * wanted_);
-    while (effort_ < allowed && findings_.instances < wanted_ && !findings_.counterexample) {
+    while (effort_ < allowed && findings_.instances < wanted_ && !HasFound()) {
       // Both get an equal share of the effort, and at first each test is tried as it is.
       const bool walks = !walkers_.empty() && tests_tried_ == under_test_.tests.size() &&
                          climbing_effort_ * 2 > effort_ && !HasNeglectedAlternative();
@@ -58,6 +58,11 @@ class Searcher {
     int climbs = 0;
     int instances = 0;
   };
+
+  bool HasFound() const {
+    return findings_.counterexample ||
+           (under_test_.EndsAtRefusal() && !findings_.refusal.empty());
+  }
 
   bool HasNeglectedAlternative() const {
     return std::ranges::any_of(tallies_, [](const Tally& tally) {
@@ -144,6 +149,7 @@ class Searcher {
       if (findings_.instances == 0)
         miss.reason = Cat(lacks ? "" : "no valid graph was found: ", generated.failure.message());
     } else if (const auto judgement = under_test_.Try(*generated.sample, generated.root)) {
+      effort_ += std::max<int64_t>(judgement->nodes - kEffortPerInstance, 0);
       outcome.fired = judgement->kind != Judgement::kUndecided;
       outcome.is_extreme = std::ranges::count(judgement->after, 0, &Tensor::size) > 0 ||
                            (generated.at_edge && HasLongAxis(*generated.sample));
@@ -151,6 +157,7 @@ class Searcher {
       if (outcome.fired) Count(generated, outcome.recipe, judgement->kind);
     } else if (climbs) {
       miss = WhyNot(under_test_.summary, *generated.sample, generated.root);
+      if (findings_.refusal.empty()) findings_.refusal = miss.refusal;
     }
     // An instance that cannot be judged is no place to climb from.
     outcome.progress = miss.progress < 1000 ? miss.progress : 0;
@@ -174,8 +181,10 @@ class Searcher {
       for (const int alternative : AlternativesIn(under_test_.summary, *generated.sample))
         ++tallies_[alternative].instances;
     }
-    if (kind == Judgement::kDifferent) {
-      findings_.counterexample = Shrink(under_test_, recipe, {*generated.sample, generated.root});
+    if (under_test_.IsAimedAt(kind)) {
+      Case found = {*generated.sample, generated.root};
+      findings_.counterexample =
+          under_test_.shrinks ? Shrink(under_test_, recipe, std::move(found)) : std::move(found);
     } else if (keep_ > 0 && !generated.at_edge) {  // At the edges each runtime has its own ways.
       Keep(generated);
     }

@@ -15,6 +15,9 @@
 
 namespace graft::verify {
 
+// A longer search is made of several of this size, each with a seed of its own.
+inline constexpr int64_t kInstancesPerRound = 2000;
+
 struct SearchResult {
   int64_t instances = 0;  // Counts the samples on which both sides were compared.
   int64_t attempts = 0;
@@ -22,6 +25,7 @@ struct SearchResult {
   std::vector<bool> reached;           // By RuleSummary::alternatives.
   std::optional<Case> counterexample;  // It has been shrunk.
   NearMiss nearest = {-1};             // The best attempt before the first instance.
+  std::string refusal;                 // The first reason for which the engine refused a rewrite.
   std::vector<Case> kept;
 };
 

@@ -40,7 +40,8 @@ class Shrinker {
     if (effort_ > kMaxEffort) return false;
     effort_ += sample.Size();
     const std::optional<Judgement> judgement = under_test_.Try(sample, root);
-    return judgement && judgement->kind == Judgement::kDifferent;
+    if (judgement) effort_ += 100 * judgement->nodes;
+    return judgement && under_test_.IsAimedAt(judgement->kind);
   }
 
   bool Accept(Choices& choices) {

@@ -13,8 +13,6 @@
 namespace graft::verify {
 namespace {
 
-constexpr int64_t kInstancesPerRound = 2000;
-
 struct Job {
   RuleSummary summary;
   std::vector<Sample> tests;
@@ -142,16 +140,18 @@ std::string_view RuleOutcome::target_name() const {
   return rule->target != nullptr ? std::string_view(rule->target->name) : "any";
 }
 
+void OnThreads(int64_t threads, const std::function<void()>& work) {
+  constexpr int64_t kMaxThreads = 256;
+  const int64_t count = threads > 0 ? threads : std::thread::hardware_concurrency();
+  std::vector<std::jthread> helpers;
+  for (int64_t i = 1; i < std::min(count, kMaxThreads); ++i) helpers.emplace_back(work);
+  work();
+}
+
 void Verify(const Loaded& loaded, std::span<const Rule* const> rules, const Options& options,
             const Listener& listener) {
-  constexpr int64_t kMaxThreads = 256;
   JobQueue scheduler(loaded, rules, options, listener);
-  const int64_t count = options.threads > 0 ? options.threads : std::thread::hardware_concurrency();
-  std::vector<std::jthread> helpers;
-  for (int64_t i = 1; i < std::min(count, kMaxThreads); ++i)
-    helpers.emplace_back([&scheduler] { scheduler.Work(); });
-  scheduler.Work();
-  helpers.clear();
+  OnThreads(options.threads, [&scheduler] { scheduler.Work(); });
   scheduler.RethrowFailure();
 }
 

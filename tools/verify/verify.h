@@ -46,6 +46,9 @@ struct Listener {
   std::function<void(const Rule&, int64_t instances)> progress;
 };
 
+// Calls `work` on so many threads, or with 0 on one for each core, and waits for them all.
+void OnThreads(int64_t threads, const std::function<void()>& work);
+
 // Verifies each rule. The tests of `loaded` are further starting points. The listener hears from
 // one thread at a time.
 void Verify(const Loaded& loaded, std::span<const Rule* const> rules, const Options& options,
