@@ -26,7 +26,16 @@ from graft.pieces import Piece, extract
 from graft.queries import Difference, Explanation, Match, Matches, diff, match, why
 from graft.reports import Report, Rewrite
 from graft.rewriting import Result, apply
-from graft.rules import Rules, format_rules, lint, prove, test, update_tests, verify
+from graft.rules import (
+    Rules,
+    format_rules,
+    lint,
+    prove,
+    test,
+    update_tests,
+    verify,
+    verify_conditions,
+)
 from graft.tensors import Quantization, Type
 
 __version__: str = version
@@ -78,5 +87,6 @@ __all__ = [
     "test",
     "update_tests",
     "verify",
+    "verify_conditions",
     "why",
 ]

@@ -12,7 +12,7 @@ from typing import Any, TypedDict
 from numpy.typing import ArrayLike
 
 from graft._core import Cancel
-from graft.reports import Proof, Rewrite, Verdict
+from graft.reports import ConditionVerdict, Proof, Rewrite, Verdict
 
 type Names = str | Iterable[str]
 type StrPath = str | os.PathLike[str]
@@ -75,7 +75,7 @@ class ApplyOptions(RunOptions, total=False):
 
 
 class SearchOptions(TypedDict, total=False):
-    """The keywords that `verify` and `prove` share."""
+    """The keywords that `verify`, `verify_conditions` and `prove` share."""
 
     only: Names
     targets: Names
@@ -92,6 +92,13 @@ class VerifyOptions(SearchOptions, total=False):
     """The keywords of `verify`."""
 
     on_verdict: Callable[[Verdict], object] | None
+
+
+class ConditionOptions(SearchOptions, total=False):
+    """The keywords of `verify_conditions`."""
+
+    quick: bool
+    on_verdict: Callable[[ConditionVerdict], object] | None
 
 
 class ProveOptions(SearchOptions, total=False):

@@ -236,6 +236,26 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class ConditionVerdict:
+    """What `verify_conditions` found for one condition. Texts that do not apply are empty.
+
+    Without the condition the test named `test` fails, or the engine gives the `refusal`. For one
+    that is unexplained, `example` is a test block that would hold it.
+    """
+
+    rule: str
+    target: str
+    condition: Source
+    verdict: Literal["needed", "marked", "held", "spares", "unexplained"]
+    mark: str
+    test: str
+    refusal: str
+    example: str
+    instances: int
+    counterexample: Counterexample | None
+
+
+@dataclass(frozen=True)
 class Proof:
     """What `prove` found for one rule and target.
 

@@ -12,8 +12,8 @@ from graft import _core
 from graft._core import Operation
 from graft.building import PassContext
 from graft.errors import Error
-from graft.options import ProveOptions, StrPath, VerifyOptions, prepared
-from graft.reports import Lint, Outcome, Proof, Verdict
+from graft.options import ConditionOptions, ProveOptions, StrPath, VerifyOptions, prepared
+from graft.reports import ConditionVerdict, Lint, Outcome, Proof, Verdict
 from graft.tensors import Array, Type
 
 type RuleSources = StrPath | Iterable[StrPath]
@@ -126,6 +126,13 @@ def verify(
 ) -> list[Verdict]:
     """Search for graphs on which rules change results. Each rule and target gets a verdict."""
     return _core.verify(as_rules(rules), prepared(options, VerifyOptions))
+
+
+def verify_conditions(
+    rules: Rules | RuleSources | None = None, **options: Unpack[ConditionOptions]
+) -> list[ConditionVerdict]:
+    """Drop each condition of the rules in turn, and tell what it is there for."""
+    return _core.verify_conditions(as_rules(rules), prepared(options, ConditionOptions))
 
 
 def prove(rules: Rules | RuleSources | None = None, **options: Unpack[ProveOptions]) -> list[Proof]:

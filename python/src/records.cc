@@ -96,6 +96,18 @@ nb::object RecordOf(const Verdict& verdict) {
                 IfAny(verdict.counterexample, CounterexampleRecord));
 }
 
+nb::object RecordOf(const ConditionVerdict& verdict) {
+  using enum ConditionVerdict::Kind;
+  const std::string kind = verdict.kind == kNeeded   ? "needed"
+                           : verdict.kind == kMarked ? "marked"
+                           : verdict.kind == kHeld   ? "held"
+                           : verdict.kind == kSpares ? "spares"
+                                                     : "unexplained";
+  return Record("ConditionVerdict", verdict.rule, verdict.target, SourceRecord(verdict.condition),
+                kind, verdict.mark, verdict.test, verdict.refusal, verdict.example,
+                verdict.instances, IfAny(verdict.counterexample, CounterexampleRecord));
+}
+
 nb::object RecordOf(const Proof& proof) {
   using enum Proof::Kind;
   const std::string kind = proof.kind == kProved    ? "proved"

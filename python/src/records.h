@@ -11,6 +11,7 @@ nb::object RecordOf(const Explanation::Miss& miss);
 nb::object RecordOf(const Explanation::Firing& firing);
 nb::object RecordOf(const Difference::Change& change);
 nb::object RecordOf(const Verdict& verdict);
+nb::object RecordOf(const ConditionVerdict& verdict);
 nb::object RecordOf(const Proof& proof);
 nb::object RecordOf(const TestOutcome& test);
 nb::object RecordOf(const LintReport::Warning& warning);

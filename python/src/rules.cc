@@ -50,7 +50,7 @@ nb::list Lint(nb::handle rules) {
   return RecordsOf(report.warnings);
 }
 
-// Reads what `verify` and `prove` share. `Found` is what the listener hears of for each rule.
+// Reads what the searches share. `Found` is what the listener hears of.
 template <typename Found, typename Options>
 void ReadSearchOptions(const nb::dict& given, Watch& watch, Options& options) {
   ReadOption(given, "only", options.only);
@@ -86,6 +86,16 @@ nb::list ProveRules(nb::handle rules, const nb::dict& given) {
   return RecordsOf(Need(Released([&] { return Prove(sources, options); })).proofs);
 }
 
+nb::list VerifyTheirConditions(nb::handle rules, const nb::dict& given) {
+  Call call;
+  const RuleSources sources = SourcesOf(rules, &call);
+  ConditionOptions options;
+  Watch watch(given);
+  ReadSearchOptions<ConditionVerdict>(given, watch, options);
+  ReadOption(given, "quick", options.quick);
+  return RecordsOf(Need(Released([&] { return VerifyConditions(sources, options); })).verdicts);
+}
+
 std::string Format(const std::string& name, const std::string& text) {
   const Call call;
   std::vector<Diagnostic> errors;
@@ -107,6 +117,7 @@ void BindRules(nb::module_& module) {
   module.def("update_tests", UpdateTests);
   module.def("lint", Lint);
   module.def("verify", VerifyRules);
+  module.def("verify_conditions", VerifyTheirConditions);
   module.def("prove", ProveRules);
   module.def("format", Format);
 }

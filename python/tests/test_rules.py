@@ -72,6 +72,25 @@ def test_prove_gives_bounds_and_counterexamples():
     assert heard == [right, wrong]
 
 
+def test_verify_conditions_tells_what_each_is_for():
+    text = """rule r {
+      Mul(Relu(x), const s) where all(s > 0) and rank(x) < 3 where size(s) == 1 for cost
+      => Relu(Mul(x, s))
+    }"""
+    heard = []
+    verdicts = graft.verify_conditions(
+        rules(text), instances=100, quick=True, on_verdict=heard.append
+    )
+    assert [(v.condition.text, v.verdict, v.mark) for v in verdicts] == [
+        ("all(s > 0)", "needed", ""),
+        ("rank(x) < 3", "unexplained", ""),
+        ("size(s) == 1", "marked", "cost"),
+    ]
+    assert heard == verdicts
+    assert "expect unchanged" in verdicts[0].counterexample.test
+    assert "expect unchanged" in verdicts[1].example
+
+
 def test_pytest_runs_the_tests_of_rule_files(tmp_path):
     (tmp_path / "my.graft").write_text(TESTED)
     (tmp_path / "broken.graft").write_text("target onnx\nrule r { Rellu(x) => x }\n")

@@ -16,6 +16,29 @@ absl::StatusOr<Tensor> Gathered(const Tensor& data, int64_t axis, Shape indices)
   return Take(data, axis, indices);
 }
 
+// No kernel runs for an empty result, but runtimes check its indices all the same. They count along
+// the axes that have `sizes`, in turn.
+absl::Status CheckIndicesIfEmpty(const OpView& op, const Dims& result, const Dims& sizes) {
+  if (sizes.empty() || std::ranges::none_of(result, [](const Dim& dim) { return dim.Is(0); }))
+    return absl::OkStatus();
+  const Shape indices = IntsOf(op, 1).value_or(Shape());
+  for (size_t i = 0; i < indices.size(); ++i) {
+    const Dim& size = sizes[i % sizes.size()];
+    if (size.is_number()) GRAFT_TRY(ResolveIndex(indices[i], size.number()).status());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status InferGatherND(const OpView& op, Type& out) {
+  const int64_t batch = IntArg(op, "batch_dims");
+  GRAFT_TRY(InferSliceIndices(op, batch, out.shape));
+  const Dims* data = DimsOf(op, 0);
+  const Dims* indices = DimsOf(op, 1);
+  if (!out.shape || data == nullptr || indices == nullptr || !indices->back().is_number())
+    return absl::OkStatus();
+  return CheckIndicesIfEmpty(op, *out.shape, Part(*data, batch, batch + indices->back().number()));
+}
+
 absl::Status InferGather(const OpView& op, Type& out) {
   const Dims* data = DimsOf(op, 0);
   const Dims* indices = DimsOf(op, 1);
@@ -25,6 +48,7 @@ absl::Status InferGather(const OpView& op, Type& out) {
   if ((*data)[axis].Is(0) && Positive(Product(*indices)))
     return Invalid("there is nothing to gather along axis ", axis);
   out.shape = Joined(Joined(Part(*data, 0, axis), *indices), Part(*data, axis + 1));
+  GRAFT_TRY(CheckIndicesIfEmpty(op, *out.shape, {(*data)[axis]}));
   if (!Tracked(out)) return absl::OkStatus();
   if (const std::optional<Shape> known = IntsOf(op, 1)) {
     MoveElements(op, 1, out,
@@ -81,14 +105,9 @@ void DefineGather(Registry& registry) {
       [](const OpView& op, const Result& result) {
         return Read(In(op, 0), ElementPlaces(op), result);
       });
-  Define(
-      registry, "GatherND",
-      [](const OpView& op, Type& out) {
-        return InferSliceIndices(op, IntArg(op, "batch_dims"), out.shape);
-      },
-      [](const OpView& op, const Result& result) {
-        return Read(In(op, 0), SlicePlaces(op, IntArg(op, "batch_dims")), result);
-      });
+  Define(registry, "GatherND", InferGatherND, [](const OpView& op, const Result& result) {
+    return Read(In(op, 0), SlicePlaces(op, IntArg(op, "batch_dims")), result);
+  });
   DefineGeneral(registry, "Compress", InferCompress, Compress);
 }
 

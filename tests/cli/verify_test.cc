@@ -65,7 +65,7 @@ TEST(Verify, RefutesRulesThatAreWrongOnlyAtAnEdge) {
 
 TEST(Verify, TakesNeitherRoundingNorOverflowForAFault) {
   const std::vector<Json> verdicts = VerdictsOn(SourceText("tests/verify/sound.graft"), 0);
-  ASSERT_THAT(verdicts, SizeIs(12));
+  ASSERT_THAT(verdicts, SizeIs(13));
   for (const Json& verdict : verdicts) EXPECT_EQ(verdict["verdict"], "passed") << verdict;
 }
 
