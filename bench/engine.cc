@@ -89,6 +89,8 @@ BENCHMARK_CAPTURE(Matcher, structure, RuleKind::kStructure)->Apply(Sizes);
 BENCHMARK_CAPTURE(Rewriter, literals, RuleKind::kLiterals)->Apply(Sizes)->Args({1'000, 1'000'000});
 BENCHMARK_CAPTURE(Rewriter, structure, RuleKind::kStructure)->Apply(Sizes);
 BENCHMARK_CAPTURE(Rewriter, conditions, RuleKind::kConditions)->Apply(Sizes);
+BENCHMARK_CAPTURE(Rewriter, arithmetic, RuleKind::kArithmetic)->Apply(Sizes);
+BENCHMARK_CAPTURE(Rewriter, facts, RuleKind::kFacts)->Apply(Sizes);
 BENCHMARK(Memory)->ArgsProduct({{10}, {70'000, 100'000, 1'000'000}})->Iterations(1);
 // NOLINTEND(bugprone-throwing-static-initialization)
 

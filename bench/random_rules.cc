@@ -21,14 +21,15 @@ class Generator {
     std::string text = "target toy\ndialect toy {\n";
     for (int op = 0; op < kOperators; ++op)
       Append(text, "  op Op", op, ArityOf(op) == 1 ? "(a; k: int)\n" : "(a, b; k: int)\n");
-    text += "}\n";
+    text += "}\nfn is_computed(v) = not is_const(v)\n";
     for (int i = 0; i < count; ++i) {
       const Tree& tree = patterns_.emplace_back(DrawTree(3 + Below(3)));
       int leaves = 0;
-      const bool has_condition = kind_ == RuleKind::kConditions;
-      Append(text, "rule r", i, " { ", PatternOf(tree, leaves, has_condition),
-             has_condition ? Cat(" where k == ", tree.param) : "",
-             i % 2 == 0 ? " => x0 }\n" : " => Op0(x0, k: 0) }\n");
+      const bool names_param = kind_ == RuleKind::kConditions || kind_ == RuleKind::kArithmetic;
+      Append(text, "rule r", i, " { ", PatternOf(tree, leaves, names_param), ClausesOf(tree),
+             i % 2 == 0                       ? " => x0 }\n"
+             : kind_ == RuleKind::kArithmetic ? " => Op0(x0, k: n) }\n"
+                                              : " => Op0(x0, k: 0) }\n");
     }
     return text;
   }
@@ -69,6 +70,22 @@ class Generator {
     for (const Tree& operand : tree.operands) Append(text, PatternOf(operand, leaves, false), ", ");
     const bool is_tested = kind_ != RuleKind::kStructure && tree.param % 2 == 0;
     return Cat(text, "k: ", names_param ? "k" : is_tested ? Cat(tree.param) : "_", ')');
+  }
+
+  // They hold wherever the tree is planted.
+  std::string ClausesOf(const Tree& tree) const {
+    switch (kind_) {
+      case RuleKind::kLiterals:
+      case RuleKind::kStructure:
+        break;
+      case RuleKind::kConditions:
+        return Cat(" where k == ", tree.param);
+      case RuleKind::kArithmetic:
+        return Cat(" where (3 * k + 1) % 7 == ", (3 * tree.param + 1) % 7, " let n = (k + 5) % 4");
+      case RuleKind::kFacts:
+        return " where is_computed(x0) and all([is_computed(v) for v in [x0, x0]])";
+    }
+    return "";
   }
 
   // The first leaf `continues` the chain.

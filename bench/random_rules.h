@@ -10,6 +10,8 @@ enum class RuleKind : uint8_t {
   kLiterals,    // Rules differ in their operators and in literal parameters.
   kStructure,   // In their operators alone.
   kConditions,  // Like the first, but one literal is tested by a `where`.
+  kArithmetic,  // Like the first, with a `where` and a `let` that compute with a parameter.
+  kFacts,  // Like the first, with a `where` that asks about the graph through a `fn` and a list.
 };
 
 struct Workload {

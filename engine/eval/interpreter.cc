@@ -2,6 +2,7 @@
 
 #include "engine/eval/pattern_tester.h"
 #include "engine/eval/user_questions.h"
+#include "engine/eval/whole_numbers.h"
 #include "engine/ir/equality.h"
 #include "engine/program/registry.h"
 
@@ -37,17 +38,7 @@ bool IsShallow(const Datum& datum, int levels, Budget& budget) {
              datum.list(), [&](const Datum& item) { return IsShallow(item, levels - 1, budget); });
 }
 
-// An operator's name is its symbol.
-bool IsBinaryOperator(const CallExpr& call) { return call.name[0] < 'A' && call.args.size() == 2; }
-
 }  // namespace
-
-// A whole number, unless the result is something else, which is then in a Datum of the caller's.
-// Most arithmetic is on sizes and parameters, and this keeps it in registers.
-struct Interpreter::Whole {
-  int64_t number = 0;
-  bool is_there = false;
-};
 
 // Evaluates an argument or an operand. Most are names or literals, which are not worth counting.
 [[gnu::always_inline]] inline Datum Interpreter::Part(const Expr& expr) {
@@ -344,72 +335,20 @@ Datum Interpreter::Convert(const Datum& datum, StaticType wanted) {
   return function.body({args, facts_, version_, first_new, builder_});
 }
 
-[[gnu::always_inline]] inline Interpreter::Whole Interpreter::Operand(const Expr& expr,
-                                                                      Datum& other) {
-  const Datum* datum = expr.literal();
-  if (const auto* variable = expr.As<VariableExpr>()) {
-    datum = &*frame_[variable->slot];
-  } else if (datum == nullptr) {
-    const auto* call = expr.As<CallExpr>();
-    if (call != nullptr && IsBinaryOperator(*call) &&
-        facts_.budget().Spend(0, Budget::kStepsPerItem))
-      return Operate(*call, other);
-    datum = &(other = Evaluate(expr));
-  }
-  if (datum->Is(Kind::kInt) && !datum->unresolved()) return {datum->as_int(), true};
-  if (datum != &other) other = *datum;
-  return {};
-}
-
-// Whatever is not plain, such as an overflow, is left to the operator's function.
-Interpreter::Whole Interpreter::Operate(const CallExpr& call, Datum& other) {
-  Datum args[2];
-  const auto [a, has_a] = Operand(*call.args[0], args[0]);
-  const auto [b, has_b] = Operand(*call.args[1], args[1]);
-  if (has_a && has_b) {
-    const bool or_equal = call.name.size() > 1;
-    int64_t result = 0;
-    switch (call.name[0]) {
-      case '+':
-        if (__builtin_add_overflow(a, b, &result)) break;
-        return {result, true};
-      case '-':
-        if (__builtin_sub_overflow(a, b, &result)) break;
-        return {result, true};
-      case '*':
-        if (__builtin_mul_overflow(a, b, &result)) break;
-        return {result, true};
-      case '%':
-        if (a < 0 || b <= 0) break;
-        return {a % b, true};
-      case '=':
-        return other = Datum::Bool(a == b), Whole();
-      case '!':
-        return other = Datum::Bool(a != b), Whole();
-      case '<':
-        return other = Datum::Bool(or_equal ? a <= b : a < b), Whole();
-      case '>':
-        return other = Datum::Bool(or_equal ? a >= b : a > b), Whole();
-      default:
-        break;
-    }
-  }
-  if (has_a) args[0] = Datum::Int(a);
-  if (has_b) args[1] = Datum::Int(b);
-  other = Invoke(*call.function, args);
-  return {};
-}
-
 Datum Interpreter::CallHook(const CallExpr& call) {
-  if (!IsBinaryOperator(call)) return CallFunction(call);
-  Datum result;
-  if (const Whole whole = Operate(call, result); whole.is_there) result = Datum::Int(whole.number);
-  return result;
-}
-
-Datum Interpreter::CallFunction(const HookExpr& call) {
+  const bool is_operator = IsBinaryOperator(call);
+  if (int64_t count = 0; is_operator) {
+    const Whole result = OperateOnNames(call, frame_.data(), count);
+    if (!facts_.budget().Spend(0, count * Budget::kStepsPerItem)) return OverBudget();
+    if (result.kind != Whole::kNotPlain) return result.ToDatum();
+  }
   if (call.args.size() == 2) {
     Datum args[] = {Part(*call.args[0]), Part(*call.args[1])};
+    if (is_operator && Whole::Of(args[0]).kind == Whole::kNumber &&
+        Whole::Of(args[1]).kind == Whole::kNumber) {
+      const Whole result = Operate(call, args[0].as_int(), args[1].as_int());
+      if (result.kind != Whole::kNotPlain) return result.ToDatum();
+    }
     return Invoke(*call.function, args);
   }
   if (call.args.size() == 1) {

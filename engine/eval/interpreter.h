@@ -51,11 +51,7 @@ class Interpreter {
   Datum Same(const SameValueExpr& test);
   Datum Matches(const MatchesExpr& test);
   Datum Convert(const Datum& datum, StaticType wanted);
-  struct Whole;
-  Whole Operand(const Expr& expr, Datum& other);
-  Whole Operate(const CallExpr& call, Datum& other);
   Datum CallHook(const CallExpr& call);
-  Datum CallFunction(const HookExpr& call);
   Datum Index(const IndexExpr& index);
   Datum Invoke(const Function& function, std::span<Datum> args);
   Datum Apply(const ApplyExpr& call);

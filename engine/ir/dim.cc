@@ -25,6 +25,14 @@ int64_t Saturated(__int128 value) {
   return static_cast<int64_t>(std::clamp<__int128>(value, INT64_MIN, INT64_MAX));
 }
 
+// Most names have a few letters, for which a call costs more than the hashing.
+uint64_t HashOfName(std::string_view name) {
+  if (name.size() > sizeof(uint64_t)) return std::hash<std::string_view>()(name);
+  uint64_t letters = 0;
+  for (const char letter : name) letters = letters << 8 | static_cast<uint8_t>(letter);
+  return letters * 0x9e3779b97f4a7c15;
+}
+
 // Returns the bounds of `constant` plus the terms, or minus them, by bounding each term alone. No
 // coefficient that is `negated` may be INT64_MIN.
 Dim::Bounds SumOfBounds(int64_t constant, const auto& terms, bool negated) {
@@ -383,7 +391,7 @@ uint64_t Dim::Hash() const {
   for (const auto& [product, coefficient] : *terms_) {
     hash = hash * 31 + coefficient;
     for (const Factor& factor : product)
-      hash = hash * 31 + std::hash<std::string>()(factor.name) + factor.ordinal;
+      hash = hash * 31 + HashOfName(factor.name) + factor.ordinal;
   }
   return hash;
 }

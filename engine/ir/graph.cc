@@ -70,9 +70,11 @@ NodeId Graph::AncestorIn(RegionId outer, NodeId id) const {
 }
 
 int Graph::VersionOf(const Dialect& dialect, RegionId id) const {
-  while (region(id).parent) id = region(id).parent;
+  // Every attempt at a rule asks, mostly of the main graph, which is the quickest to find.
+  const Region* top = id == kMain ? &regions_.front() : &region(id);
+  for (; top->parent; top = &region(id)) id = top->parent;
   const std::string& key = dialect.version_key();
-  for (const auto& [domain, version] : region(id).versions) {
+  for (const auto& [domain, version] : top->versions) {
     if (domain == key) return version;
   }
   return id == kMain ? dialect.DefaultVersion() : VersionOf(dialect, kMain);

@@ -1,4 +1,5 @@
 // Changes to a graph, each beside the journal entry that takes it back.
+#include "engine/base/huge_pages.h"
 #include "engine/ir/graph.h"
 
 namespace graft {
@@ -10,6 +11,21 @@ namespace {
     graph.EraseNode(graph.region(subgraph).exit);
     for (const NodeId inner : graph.Nodes(subgraph)) graph.EraseNode(inner);
   }
+}
+
+// Grows an arena as it would by itself, but asks for huge pages before they are touched.
+template <typename T>
+[[gnu::noinline]] void Grow(std::vector<T>& arena, size_t more) {
+  std::vector<T> larger;
+  larger.reserve(std::max(arena.size() + more, 2 * arena.capacity()));
+  PreferHugePages(reinterpret_cast<char*>(larger.data()), larger.capacity() * sizeof(T));
+  larger.assign(std::move_iterator(arena.begin()), std::move_iterator(arena.end()));
+  arena = std::move(larger);
+}
+
+template <typename T>
+void MakeRoom(std::vector<T>& arena, size_t more) {
+  if (arena.capacity() - arena.size() < more) Grow(arena, more);
 }
 
 }  // namespace
@@ -49,6 +65,10 @@ inline void Graph::Unlink(UseId id) {
   GRAFT_ASSERT(std::ssize(params) == op.num_params());
   const NodeId id(nodes_.size());
   is_torn_ = true;
+  MakeRoom(nodes_, 1);
+  MakeRoom(uses_, operands.size());
+  MakeRoom(params_, params.size());
+  MakeRoom(values_, num_outputs);
   nodes_.push_back({.op = &op,
                     .region = region,
                     .source = id,

@@ -25,7 +25,11 @@ void AddProducers(const Graph& graph, RegionId region, NodeId node, std::vector<
 std::vector<NodeId> Order(const Graph& graph, RegionId region, NodeId& on_cycle) {
   const std::vector<NodeId>& all = graph.region(region).nodes;
   std::vector<NodeId> by_level = graph.Nodes(region).ToVector();
-  std::ranges::stable_sort(by_level, {}, [&](NodeId id) { return graph.node(id).level; });
+  const auto level_of = [&](NodeId id) { return graph.node(id).level; };
+  // The nodes of a file come in order, and those that rewrites add are few.
+  const auto added = std::ranges::is_sorted_until(by_level, {}, level_of);
+  std::ranges::stable_sort(added, by_level.end(), {}, level_of);
+  std::ranges::inplace_merge(by_level, added, {}, level_of);
 
   // The main region is most of the graph; for a small subgraph a table of all nodes costs too much.
   enum State : uint8_t { kNew, kOpen, kDone };
@@ -38,7 +42,18 @@ std::vector<NodeId> Order(const Graph& graph, RegionId region, NodeId& on_cycle)
   std::vector<NodeId> ordered;
   std::vector<NodeId> stack;
   std::vector<NodeId> producers;
+  ordered.reserve(by_level.size());
+  const auto is_there = [&](ValueId operand) {
+    const NodeId producer = operand ? graph.value(operand).producer : NodeId();
+    return !producer || graph.value(operand).region != region || state(producer) == kDone;
+  };
   for (const NodeId start : by_level) {
+    if (state(start) == kNew && !graph.node(start).has_subgraphs &&
+        std::ranges::all_of(graph.operands(start), is_there)) {
+      state(start) = kDone;
+      ordered.push_back(start);
+      continue;
+    }
     stack.push_back(start);
     while (!stack.empty()) {
       const NodeId id = stack.back();

@@ -1,7 +1,5 @@
 #include "engine/ir/tensor.h"
 
-#include <sys/mman.h>
-
 #include <atomic>
 #include <bit>
 #include <cfloat>
@@ -11,6 +9,7 @@
 
 #include "engine/base/assert.h"
 #include "engine/base/cause.h"
+#include "engine/base/huge_pages.h"
 #include "engine/ir/pieces.h"
 #include "engine/ir/recipe.h"
 
@@ -27,16 +26,6 @@ constexpr int64_t kLeastRememberedBytes = 64 << 10;
 absl::StatusOr<int64_t> CheckedCount(const Shape& shape) {
   if (const auto count = ElementCount(shape)) return *count;
   return Invalid("the dimensions [", Join(shape), "] are negative or too large");
-}
-
-// Faulting a large block in page by page takes longer than filling it. This is only a hint.
-void PreferHugePages([[maybe_unused]] char* block, [[maybe_unused]] size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr size_t kHugePage = 2 << 20;
-  const size_t lead = -reinterpret_cast<uintptr_t>(block) % kHugePage;
-  if (bytes >= lead + kHugePage)
-    madvise(block + lead, (bytes - lead) / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
 }
 
 absl::Status StoreAsInteger(double value, Tensor& out, int64_t i) {

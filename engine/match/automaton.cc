@@ -4,6 +4,8 @@
 #include <bit>
 #include <tuple>
 
+#include <absl/container/inlined_vector.h>
+
 #include "engine/match/items.h"
 
 namespace graft {
@@ -29,8 +31,11 @@ class Automaton::Compiler {
     for (uint32_t item = 0; item < items_.size(); ++item) {
       if (!items_[item].rules.empty() || symbols_[item] >= kFirstItem) AddEntries(item);
     }
-    std::ranges::sort(entries_, {}, [](const Entry& e) { return std::tie(e.op, e.key, e.item); });
-    for (const Entry& entry : entries_) Emit(entry);
+    std::ranges::sort(entries_, [](const Entry& a, const Entry& b) {
+      if (a.index_order() != b.index_order()) return a.index_order() < b.index_order();
+      return a.key.tested != b.key.tested ? a.key.tested < b.key.tested : a.item < b.item;
+    });
+    EmitAll();
     AddGlances();
   }
 
@@ -41,6 +46,11 @@ class Automaton::Compiler {
     int op;
     Test key;
     uint32_t item;
+
+    // Orders the indices: by operator, then none, the parameters and the operands.
+    uint64_t index_order() const {
+      return static_cast<uint64_t>(2 * op + key.is_operand) << 32 | (key.index + 1);
+    }
   };
 
   void CountLiterals() {
@@ -110,27 +120,78 @@ class Automaton::Compiler {
       entries_.push_back({op, {true, anchor->index, symbols_[member]}, item});
   }
 
-  Extent& ExtentFor(const Entry& entry) {
+  // Entries must come in their order.
+  Index& IndexFor(const Entry& entry) {
     out_.tables_.resize(entry.op + 1);
     Table& table = out_.tables_.back();
-    if (entry.key == kNoTest) return table.untested;
     std::vector<Index>& indices = entry.key.is_operand ? table.operands : table.params;
     if (indices.empty() || indices.back().index != entry.key.index)
       indices.push_back({entry.key.index});
-    if (entry.key.is_operand && entry.key.tested < kFirstItem)
-      indices.back().operators |= BitOf(entry.key.tested);
-    return indices.back().items[entry.key.tested];
+    return indices.back();
   }
 
-  // Entries come sorted, so those of one key lie together.
-  void Emit(const Entry& entry) {
-    const ItemSets::Item& item = items_[entry.item];
-    Extent& extent = ExtentFor(entry);
-    if (extent.end == 0) extent.begin = out_.items_.size();
-    Item& added = out_.items_.emplace_back();
-    extent.end = out_.items_.size();
+  Extent& ExtentFor(const Entry& entry) {
+    if (entry.key.index == kNoTest.index) {
+      out_.tables_.resize(entry.op + 1);
+      return out_.tables_.back().untested;
+    }
+    Index& index = IndexFor(entry);
+    if (entry.key.is_operand) index.operators |= BitOf(entry.key.tested);
+    return index.items[entry.key.tested];
+  }
 
+  static bool IsAboveItem(const Entry& entry) {
+    return entry.key.is_operand && entry.key.tested >= kFirstItem;
+  }
+
+  // The items on the way from a literal to a rule's root are met one after another, so they are
+  // laid out so.
+  void EmitAll() {
+    above_.resize(items_.size());
+    for (const Entry& entry : entries_) {
+      if (IsAboveItem(entry)) above_[entry.key.tested - kFirstItem].push_back(&entry);
+    }
+    final_symbols_.resize(items_.size());
+    out_.items_.reserve(entries_.size());
+    for (size_t i = 0; i < entries_.size();) {
+      const Entry& first = entries_[i];
+      if (IsAboveItem(first)) {
+        IndexFor(entries_[i++]);
+        continue;
+      }
+      Extent& extent = ExtentFor(first);
+      extent.begin = out_.items_.size();
+      const auto has_same_key = [&first](const Entry& entry) {
+        return entry.index_order() == first.index_order() && entry.key.tested == first.key.tested;
+      };
+      for (; i < entries_.size() && has_same_key(entries_[i]); ++i) Emit(entries_[i]);
+      extent.end = out_.items_.size();
+      EmitItemsAbove();
+    }
+    for (Item& item : out_.items_) {
+      if (item.symbol != 0) item.symbol = final_symbols_[item.symbol - kFirstItem];
+    }
+  }
+
+  void EmitItemsAbove() {
+    while (!anchors_emitted_.empty()) {
+      const uint32_t anchor = anchors_emitted_.back();
+      anchors_emitted_.pop_back();
+      if (final_symbols_[anchor] != 0) continue;
+      final_symbols_[anchor] = kFirstItem + out_.items_.size();
+      for (const Entry* entry : above_[anchor]) {
+        Item& item = Emit(*entry);
+        item.count = above_[anchor].size();
+        item.place = PlaceOf(entry->op, entry->key.index);
+      }
+    }
+  }
+
+  Item& Emit(const Entry& entry) {
+    const ItemSets::Item& item = items_[entry.item];
+    Item& added = out_.items_.emplace_back();
     added.symbol = symbols_[entry.item] >= kFirstItem ? symbols_[entry.item] : 0;
+    if (added.symbol != 0) anchors_emitted_.push_back(entry.item);
     added.checks.begin = out_.checks_.size();
     for (const Test& test : item.tests) {
       if (&test == anchors_[entry.item]) continue;
@@ -143,6 +204,7 @@ class Automaton::Compiler {
     added.rules.begin = out_.rules_.size();
     out_.rules_.insert(out_.rules_.end(), item.rules.begin(), item.rules.end());
     added.rules.end = out_.rules_.size();
+    return added;
   }
 
   void AddGlances() {
@@ -168,7 +230,6 @@ class Automaton::Compiler {
     }
   }
 
-  static constexpr Symbol kFirstItem = 1 << 30;  // Above every operator's symbol.
   static constexpr Test kNoTest = {false, -1, 0};
 
   std::vector<ItemSets::Item> items_;
@@ -177,11 +238,14 @@ class Automaton::Compiler {
 
   absl::flat_hash_map<std::pair<const OpDef*, int>, int> tests_of_param_;
   absl::flat_hash_map<std::tuple<const OpDef*, int, uint64_t>, int> tests_of_literal_;
-  // These three are by item.
+  // These five are by item.
   std::vector<double> chances_;
   std::vector<const Test*> anchors_;  // Null if it has no tests.
   std::vector<Symbol> symbols_;
+  std::vector<Symbol> final_symbols_;  // They tell where the items above it were emitted.
+  std::vector<absl::InlinedVector<const Entry*, 1>> above_;
   std::vector<Entry> entries_;
+  std::vector<uint32_t> anchors_emitted_;  // The items above these may be yet to emit.
 };
 
 Automaton::Automaton(std::span<const Rule* const> rules) : footprints_(rules) {

@@ -28,6 +28,7 @@ class Automaton {
   using Symbol = uint32_t;
   static constexpr Symbol kNothing = 1;  // An input, an absent operand or an undeclared operator.
   static constexpr Symbol kConstant = 2;
+  static constexpr Symbol kFirstItem = 1 << 30;  // It is above every operator's symbol.
   static Symbol SymbolOf(const OpDef& op) { return op.declared() ? kConstant + op.id : kNothing; }
   // Sets of operators are 64 bits, so each bit stands for several.
   static uint64_t BitOf(Symbol symbol) { return uint64_t{1} << symbol % 64; }
@@ -48,8 +49,13 @@ class Automaton {
     Symbol symbol;  // 0 unless it is some item's anchor.
     Extent checks;
     Extent rules;  // The rules whose root this item is.
+    // These two are set where the anchor is another item; see ItemsAbove.
+    uint32_t count = 0;  // How many have that anchor.
+    uint64_t place = 0;
   };
-  // The items that are anchored at one operand or parameter, by symbol or by the literal's hash.
+  static uint64_t PlaceOf(int op, int operand) { return static_cast<uint64_t>(op) << 32 | operand; }
+  // The items that are anchored at one operand or parameter, by an operator's symbol or by the
+  // literal's hash.
   struct Index {
     int index;
     uint64_t operators = 0;  // The set of the operators that are among those symbols.
@@ -93,6 +99,12 @@ class Automaton {
     return op.id < tables_.size() ? &tables_[op.id] : nullptr;
   }
   std::span<const Item> items(Extent extent) const { return Part(items_, extent); }
+  // Returns the items whose anchor is the item of that symbol, sorted by their `place`: their
+  // operator and the operand at which they ask for it. They mostly follow that item in memory.
+  std::span<const Item> ItemsAbove(Symbol item) const {
+    const Item& first = items_[item - kFirstItem];
+    return {&first, first.count};
+  }
   std::span<const Check> checks(Extent extent) const { return Part(checks_, extent); }
   std::span<const uint32_t> rules(Extent extent) const { return Part(rules_, extent); }
 

@@ -177,8 +177,8 @@ bool Binder::MeetNode(Site site, const NodePattern& pattern, const OpPattern& fo
     in_doubt_ = true;
     if (!Missed(Miss::kRequirement, site)) return false;
   }
-  NodeId bare;
-  if (hides_activation && !(bare = builder_->BuildWithoutActivation(node))) return false;
+  const NodeId bare = hides_activation ? builder_->BuildWithoutActivation(node) : NodeId();
+  if (hides_activation && !bare) return false;
   if (rule_ == nullptr) return true;
   const Matched match = {site.value, node, site.use, pattern.shared, bare, site.pattern};
   matched_.push_back(match);

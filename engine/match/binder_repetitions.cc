@@ -108,7 +108,16 @@ bool Binder::MeetChain(const Goal& goal, uint32_t way) {
       if (goals_[at].step == Goal::kName && !MeetName(goals_[at].site)) return false;
     }
     const SearchState search = {*rule_, frame_, version_, builder_, region_, first_new_node_};
-    if (!sieves().chains.MayEnd(search, *goal.site.pattern, goal.site.value)) return false;
+    const Pattern& pattern = *goal.site.pattern;
+    ChainSieve& sieve = sieves().chains;
+    if (!sieve.MayBeSpelledOut(search, pattern, std::span(matched_).last(kLinksBetweenSiftings)) ||
+        !sieve.MayEnd(search, pattern, goal.site.value))
+      return false;
+    // Making the lists takes as long as they are, so it is done each time that they double.
+    const auto is_bound = [this](const auto& name) { return frame_[name.outer].has_value(); };
+    if (std::has_single_bit(goal.i) && std::ranges::none_of(chain.gathered, is_bound) &&
+        !(BindLists(goal, /*reversed=*/true) && sieve.MayGrow(search, pattern, goal.i)))
+      return false;
     Unwind(trail);
   }
   const bool may_end = goal.i >= chain.min_links;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "engine/eval/interpreter.h"
+#include "engine/eval/whole_numbers.h"
 #include "engine/match/binder.h"
 
 namespace graft {
@@ -77,6 +78,63 @@ struct EndTest {
   }
 };
 
+const CallExpr* AsCall(const Expr& expr, std::string_view name) {
+  const auto* call = expr.As<CallExpr>();
+  return call != nullptr && call->name == name ? call : nullptr;
+}
+
+// Finds the conditions on a chain's lists that no further link can make true.
+class ListConditions {
+ public:
+  explicit ListConditions(const ChainPattern& chain) {
+    for (const auto& [inner, outer] : chain.gathered) lists_.insert(outer);
+  }
+
+  // Returns whether the condition asks something of each link by itself.
+  bool IsOfEachLink(const Expr& condition) const {
+    const auto* negation = condition.As<NotExpr>();
+    const CallExpr* quantifier =
+        negation != nullptr ? AsCall(*negation->operand, "any") : AsCall(condition, "all");
+    if (quantifier == nullptr) return false;
+    const Expr& items = *quantifier->args[0];
+    if (const auto* call = items.As<CallExpr>(); call != nullptr && IsBinaryOperator(*call)) {
+      const Datum* literal = call->args[1]->literal();
+      return IsList(*call->args[0]) && literal != nullptr && literal->is_number();
+    }
+    const auto* loop = items.As<ComprehensionExpr>();
+    if (loop == nullptr || loop->from) return false;
+    const Expr* source = loop->steps[0].Get<ComprehensionExpr::For>().source;
+    return IsList(*source) && std::ranges::none_of(ChildrenOf(items), [&](const Expr* part) {
+             return part != source && ReadsList(*part);
+           });
+  }
+
+  // Returns what the condition says that the number of links does not exceed, or null.
+  const Expr* LimitIn(const Expr& condition) const {
+    const auto* test = condition.As<CallExpr>();
+    if (test == nullptr || !IsBinaryOperator(*test)) return nullptr;
+    for (const int side : {0, 1}) {
+      const CallExpr* length = AsCall(*test->args[side], "len");
+      const Expr* limit = test->args[1 - side];
+      if (length != nullptr && IsList(*length->args[0]) && !ReadsList(*limit) &&
+          (test->name == "==" || test->name[0] == "<>"[side]))
+        return limit;
+    }
+    return nullptr;
+  }
+
+  bool ReadsList(const Expr& expr) const {
+    return std::ranges::any_of(SlotsOf(expr), [this](int slot) { return lists_.contains(slot); });
+  }
+
+ private:
+  bool IsList(const Expr& expr) const {
+    return expr.Is<VariableExpr>() && lists_.contains(expr.Get<VariableExpr>().slot);
+  }
+
+  Slots lists_;
+};
+
 }  // namespace
 
 // What is known of a chain's links for one choice of tests, and one value of their context.
@@ -94,8 +152,15 @@ struct ChainSieve::Chain {
                       !WithoutNames(*form.link).Get<CallPattern>().shared;
     const Slots of_bottom = SlotsOf(*form.bottom);
     const Conditions conditions(rule, FirstClauseAfter(rule, pattern));
+    const ListConditions on_lists(form);
     for (const Expr* conjunct : conditions.conjuncts()) {
       std::optional<Excerpt> excerpt = conditions.ExcerptOf(*conjunct);
+      const auto reads_list = [&](const LetClause* let) { return on_lists.ReadsList(*let->value); };
+      if (excerpt && std::ranges::none_of(excerpt->lets, reads_list)) {
+        if (on_lists.IsOfEachLink(*conjunct)) link_tests.push_back(*excerpt);
+        if (const Expr* limit = on_lists.LimitIn(*conjunct))
+          limits.push_back(*conditions.ExcerptOf(*limit));
+      }
       const auto is_list = [&](int slot) {
         return slots.contains(slot) && !of_bottom.contains(slot);
       };
@@ -112,6 +177,8 @@ struct ChainSieve::Chain {
   Slots slots;
   bool needs_lone_uses;  // The rule can spell out only one use of each link.
   std::vector<EndTest> tests;
+  std::vector<Excerpt> link_tests;
+  std::vector<Excerpt> limits;  // There are no more links than any of these says.
   std::deque<Memo> memos;
 };
 
@@ -122,11 +189,43 @@ void ChainSieve::Forget() {
   for (const auto& [pattern, chain] : chains_) chain->memos.clear();
 }
 
-bool ChainSieve::MayEnd(const SearchState& search, const Pattern& chain, ValueId value) {
+ChainSieve::Chain& ChainSieve::ChainOf(const SearchState& search, const Pattern& chain) {
   std::unique_ptr<Chain>& known = chains_[&chain];
   if (known == nullptr) known = std::make_unique<Chain>(search.rule, chain);
-  Memo* memo = MemoFor(search, *known);
-  return memo != nullptr && Walk(search, *known, *memo, value);
+  return *known;
+}
+
+bool ChainSieve::MayEnd(const SearchState& search, const Pattern& chain, ValueId value) {
+  Chain& known = ChainOf(search, chain);
+  Memo* memo = MemoFor(search, known);
+  return memo != nullptr && Walk(search, known, *memo, value);
+}
+
+bool ChainSieve::MayBeSpelledOut(const SearchState& search, const Pattern& chain,
+                                 std::span<const Matched> last) {
+  const auto has_stray_use = [&](const Matched& match) {
+    return !match.is_root() && HasSeveralUses(facts_.graph(), match.node, search.first_new_node);
+  };
+  return !ChainOf(search, chain).needs_lone_uses || std::ranges::none_of(last, has_stray_use);
+}
+
+bool ChainSieve::MayGrow(const SearchState& search, const Pattern& chain, int64_t links) {
+  const auto value_of = [&](const Excerpt& excerpt) -> std::optional<Datum> {
+    if (std::ranges::any_of(excerpt.reads, [&](int slot) { return !search.frame[slot]; }))
+      return std::nullopt;
+    return excerpt.Evaluate(facts_, search, search.frame);
+  };
+  const auto fails = [&](const Excerpt& test) {
+    const std::optional<Datum> truth = value_of(test);
+    return truth && !truth->is_true();
+  };
+  const auto is_exceeded = [&](const Excerpt& limit) {
+    const std::optional<Datum> most = value_of(limit);
+    return most && most->Is(Datum::Kind::kInt) && links > most->as_int();
+  };
+  const Chain& known = ChainOf(search, chain);
+  return std::ranges::none_of(known.link_tests, fails) &&
+         std::ranges::none_of(known.limits, is_exceeded);
 }
 
 // Returns null if a condition is false wherever the chain ends.

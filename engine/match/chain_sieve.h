@@ -2,7 +2,8 @@
 //
 // A chain can end at a value that its bottom pattern matches, if no condition on the bottom's names
 // is false there. Whether there is such a value at or below a link does not depend on the links
-// above, so it is worked out once for each link.
+// above, so it is worked out once for each link. A chain also stops where its links so far rule out
+// every longer one.
 #pragma once
 
 #include <memory>
@@ -14,13 +15,21 @@
 
 namespace graft {
 
+struct Matched;
+
 class ChainSieve {
  public:
   explicit ChainSieve(Facts& facts);
   ~ChainSieve();
 
-  // Returns false only if the search fails for each way in which `chain` may go on at `value`.
+  // Each of these three returns false only if the search fails wherever `chain` ends.
+  // This one looks at what lies below `value`, at which the chain goes on.
   bool MayEnd(const SearchState& search, const Pattern& chain, ValueId value);
+  // This one looks at the uses of the nodes that the chain has last matched.
+  bool MayBeSpelledOut(const SearchState& search, const Pattern& chain,
+                       std::span<const Matched> last);
+  // This one looks at the chain's lists, which the frame holds as they are after so many `links`.
+  bool MayGrow(const SearchState& search, const Pattern& chain, int64_t links);
 
   // Forgets what it knows of the graph.
   void Forget();
@@ -31,6 +40,7 @@ class ChainSieve {
   struct Chain;
   struct Memo;
 
+  Chain& ChainOf(const SearchState& search, const Pattern& chain);
   Memo* MemoFor(const SearchState& search, Chain& chain);
   bool Walk(const SearchState& search, const Chain& chain, Memo& memo, ValueId value);
 

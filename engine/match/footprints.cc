@@ -6,7 +6,7 @@ namespace {
 constexpr size_t kFewRules = 200;
 constexpr uintptr_t kLineBytes = 64;
 // A large rule often fails early, and most of it would be fetched in vain.
-constexpr size_t kMaxLines = 96;
+constexpr size_t kMaxLines = 160;
 
 uintptr_t LineOf(const void* address) { return reinterpret_cast<uintptr_t>(address) / kLineBytes; }
 

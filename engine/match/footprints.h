@@ -18,8 +18,8 @@ class Footprints {
   // Rules are known by their index in `rules`. A few stay in the cache, and get no footprints.
   explicit Footprints(std::span<const Rule* const> rules);
 
-  // Starts to fetch the rule. It has no other effect.
-  void Prefetch(uint32_t rule) const {
+  // Starts to fetch the rule. That is no effect to the compiler, which would drop a call.
+  [[gnu::always_inline]] void Prefetch(uint32_t rule) const {
     if (ends_.empty()) return;
     for (uint32_t i = ends_[rule]; i < ends_[rule + 1]; ++i) __builtin_prefetch(lines_[i]);
   }

@@ -79,8 +79,11 @@ inline uint64_t Labeler::LiteralAt(NodeId node, int param) const {
 }
 
 // Of items whose anchors have passed, notes those that match.
-void Labeler::Meet(NodeId node, Automaton::Extent items) {
-  for (const Automaton::Item& item : automaton_.items(items)) {
+void Labeler::Meet(NodeId node, std::span<const Automaton::Item> items) {
+  for (const Automaton::Item& item : items) {
+    // The items above this one follow it, and their rules follow its own.
+    __builtin_prefetch(&item + 1);
+    __builtin_prefetch(automaton_.rules(item.rules).data());
     const auto passes = [&](const Automaton::Check& check) {
       if (!check.is_operand) return LiteralAt(node, check.index) == check.tested;
       return (Automaton::BitOf(OperatorAt(node, check.index)) & check.tested) != 0 ||
@@ -95,12 +98,21 @@ void Labeler::Meet(NodeId node, Automaton::Extent items) {
 
 void Labeler::LookUp(NodeId node, const Automaton::Index& index, uint64_t key) {
   if (const auto found = index.items.find(key); found != index.items.end())
-    Meet(node, found->second);
+    Meet(node, automaton_.items(found->second));
 }
 
 void Labeler::LookUpItems(NodeId node, const Automaton::Index& index, Label label) {
   const Symbol* state = &states_[label - kHasItems];
-  for (const Symbol item : std::span(state + 2, state[1])) LookUp(node, index, item);
+  const uint64_t place = Automaton::PlaceOf(graph_.op(node).id, index.index);
+  for (const Symbol item : std::span(state + 2, state[1])) {
+    if (item < Automaton::kFirstItem) {
+      LookUp(node, index, item);
+    } else if (const auto above = automaton_.ItemsAbove(item); above.size() > 1) {
+      Meet(node, std::ranges::equal_range(above, place, {}, &Automaton::Item::place));
+    } else if (above[0].place == place) {
+      Meet(node, above);
+    }
+  }
   if ((index.operators & Automaton::BitOf(state[0])) != 0) LookUp(node, index, state[0]);
 }
 
@@ -141,7 +153,7 @@ Labeler::Label Labeler::LabelWithItems(const Node& node) {
     }
     for (const Automaton::Index& index : table->params)
       LookUp(id, index, LiteralAt(id, index.index));
-    if (table->untested.end != 0) Meet(id, table->untested);
+    if (table->untested.end != 0) Meet(id, automaton_.items(table->untested));
   }
   if (node.num_outputs == 0) return {};
   if (node.op->stays_unfolded && StorageOf(graph_, ValueId(node.first_output)))

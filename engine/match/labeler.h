@@ -51,7 +51,7 @@ class Labeler {
   void LookUpItems(NodeId node, const Automaton::Index& index, Label label);
   Symbol OperatorAt(NodeId node, int operand) const;
   uint64_t LiteralAt(NodeId node, int param) const;
-  void Meet(NodeId node, Automaton::Extent items);
+  void Meet(NodeId node, std::span<const Automaton::Item> items);
   Label LabelWithItems(const Node& node);
 
   const Automaton& automaton_;

@@ -110,6 +110,13 @@ TEST(Sieves, LeaveAChainAllItsMatches) {
            "Step(Step+(Step(x, k: b), k: _), k: a) let gap = a - b where gap == 1 => x",
            "top @ Step(Step+(Step(x, k: low), k: _), k: _) where top.k == low + 1 => x",
            "Step+(Step(x, k: low), k: ks) where low < 9 and len(ks) > 5 => x",
+           "Step+(x, k: ks) where all([k != 7 for k in ks]) => x",
+           "Step+(x, k: ks) where all([k != ks[0] + 1 for k in ks]) => x",
+           "Step+(x, k: ks) let last = ks[0] where all([k <= last + 9 for k in ks]) => x",
+           "Step+(x, k: ks) where all(ks > 2) and not any([k == 9 for k in ks]) => x",
+           "Step+(x, k: ks) where any(ks > 28) => x",
+           "Step(Step+(x, k: ks), k: top) where len(ks) == top => x",
+           "Step+(Step(x, k: low), k: ks) where low >= len(ks) and 3 < len(ks) => x",
            "Step+(x, k: _) where x is Flip(_) => x",
            "Step(Step+(x, k: _), k: top) where x is Step(_, k: top) => x",
            "Step+(x, k: _) let twin = Flip(x) where twin is Flip(Flip(_)) => twin",
@@ -132,8 +139,7 @@ TEST(Sieves, LeaveAFurtherRootAllItsMatches) {
            "a @ Step(x, k: p) also b @ Step(x, k: q) where q == p or q == 0 a => b",
            "a @ Step(x, k: p) also b @ Step(x, k: q) let twice = 2 * q where twice == p a => b",
            "a @ Step(x, k: p) also b @ Scale(x, by: q) where q - p == 1 a => b",
-           "a @ Step(x, k: p) also b @ Scale(x, by: q) where q == (if p > 3 then 0.1 else 2) a => "
-           "b",
+           "a @ Step(x, k: p) also b @ Scale(x, by: q) where q == [0.1, 2][p % 2] a => b",
            "a @ Step(x, k: p) also b @ Tag(x, words: w) where w == [p, 1] a => b",
            "a @ Step(x, k: p) also b @ Tag(x, words: [q, r]) where q + r == p + rank(x) a => b",
            "a @ Step(x, k: p) also b @ Flip(shared n @ Step(x, k: _)) where n.k == p + 2 a => b",
@@ -152,6 +158,13 @@ std::string Line(int length) {
   return Cat(text, "return v", length, "\n}\n");
 }
 
+// Every third Step has a second use.
+std::string TappedLine(int length) {
+  std::string text = Line(length);
+  for (int i = 1; i < length; i += 3) text.insert(text.rfind("\n}"), Cat(", v", i));
+  return text;
+}
+
 // Each Step has a Scale by the next number, the last Step the first Scale.
 std::string Pairs(int count) {
   std::string text = "target toy\ngraph (x: f32[2]) {\n";
@@ -167,6 +180,9 @@ TEST(Sieves, KeepTheStepsLinear) {
   const std::pair<const char*, std::string (*)(int)> cases[] = {
       {"Step+(x, k: _) where rank(x) == 7 => x", Line},
       {"Step+(x, k: ks) let r = rank(x) where len(ks) > 0 and r == 7 => x", Line},
+      {"Step+(x, k: ks) where all([k > 1 for k in ks]) => x", Line},
+      {"Step+(x, k: ks) where len(ks) == 3 and ks[0] == 2 => x", Line},
+      {"Step(Step+(x, k: _), k: _) => x", TappedLine},
       {"Step(Step+(x, k: _), k: top) where top == 2 => x", Line},
       {"top @ Step(Step+(Step(x, k: low), k: _), k: _) where top.k != low => x", Line},
       {"a @ Step(x, k: p) also b @ Scale(x, by: q) where q == p + 1 a => b", Pairs},
