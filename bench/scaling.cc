@@ -75,6 +75,64 @@ std::string SinkingTransposes(int n) {
   });
 }
 
+std::string Elu(int i) { return Cat("Elu(v0, alpha: ", i + 2, ".0)"); }
+std::string Slices(int n) {
+  return Fan(n,
+             [](int i) { return Cat("Slice(v0, starts: [0], ends: [", i + 1, "], axes: [0])"); });
+}
+std::string SlicesOfASlice(int n) {
+  return "half = Slice(Tile(v0, repeats: [100000, 1, 1]), starts: [0], ends: [2], axes: [1])\n" +
+         Fan(n, [](int i) {
+           return Cat("Slice(half, starts: [", i, "], ends: [", i + 1, "], axes: [0])");
+         });
+}
+std::string Appends(int n) {
+  const auto append = [](int i) {
+    return Cat('s', i + 1, " = SequenceInsert(s", i, ", ", Elu(i), ')');
+  };
+  return Cat("s0 = SequenceEmpty()\n", Repeated(n, append), "\ny = ConcatFromSequence(s", n,
+             ", axis: 0) return y");
+}
+std::string SequenceReads(int n) {
+  return Cat("s = SequenceConstruct(", Repeated(n, Elu, ", "), ")\n",
+             Fan(n, [](int i) { return Cat("SequenceAt(s, i64[](", i, "))"); }));
+}
+std::string Gathers(int n) {
+  return "rows = Tile(v0, repeats: [100000, 1, 1])\n" +
+         Fan(n, [](int i) { return Cat("Gather(rows, i64[1](", 2 * i, "))"); });
+}
+std::string NestedConcats(int n) {
+  return Chain(n, [](auto& v, int i) { return Cat("Concat(", v, ", ", Elu(i), ", axis: 0)"); });
+}
+std::string TappedChain(int n) {
+  const auto link = [](int i) {
+    return Cat('t', i + 1, " = Tanh(t", i, ") v", i + 1, " = Transpose(t", i + 1,
+               ", perm: [0, 2, 1])");
+  };
+  return Cat("t0 = Sin(v0)\n", Repeated(n, link), "\nreturn ", Values(n));
+}
+std::string FedChain(int n) {
+  return Chain(n, [](auto& v, int i) {
+    return Cat("Add(", v, ", Transpose(", Elu(i), ", perm: [0, 2, 1]))");
+  });
+}
+std::string SharedWeight(int n) {
+  return "w = f32[4, 256](random)\n" +
+         Fan(n, [](int i) { return Cat("Mul(MatMul(", Elu(i), ", w), 0.5)"); });
+}
+std::string SharedFactor(int n) {
+  return "scaled = Mul(v0, 0.5)\n" +
+         Fan(n, [](int i) { return Cat("MatMul(scaled, f32[4, 1](", i + 1, "))"); });
+}
+std::string TransposedParts(int n) {
+  const std::string parts = Repeated(n, [](int i) { return Cat('p', i); }, ", ");
+  return Cat(parts, " = Split(Tile(v0, repeats: [", n, ", 1, 1]), axis: 0, split: [",
+             Repeated(
+                 n, [](int /*i*/) { return "4"; }, ", "),
+             "])\n",
+             Fan(n, [](int i) { return Cat("Tanh(Transpose(p", i, ", perm: [0, 2, 1]))"); }));
+}
+
 struct Case {
   const char* name;
   int size;  // The larger one.
@@ -113,6 +171,21 @@ constexpr Case kCases[] = {
     {"onnx_file", 100'000, Sums},
     {"tflite_file", 100'000, Sums, nullptr, "tfl", FormatId::kTflite},
     {"graphdef_file", 100'000, SumsForTf, nullptr, "tf", FormatId::kGraphDef},
+    {"slices", 30'000, Slices},
+    {"slices_of_a_slice", 30'000, SlicesOfASlice},
+    {"appends", 30'000, Appends},
+    {"sequence_reads", 30'000, SequenceReads},
+    {"gathers", 30'000, Gathers},
+    {"nested_concats", 30'000, NestedConcats},
+    {"tapped_chain", 30'000, TappedChain},
+    {"fed_chain", 30'000, FedChain},
+    {"shared_weight", 30'000, SharedWeight},
+    {"shared_factor", 30'000, SharedFactor},
+    {"transposed_parts", 30'000, TransposedParts},
+    {"question_about_users", 30'000, LeakyUsers,
+     "LeakyRelu(x, ..) where not any([u is Relu(_) for u in users(x)]) => Tanh(x)"},
+    {"splice", 30'000, LeakyUsers,
+     "Concat(a..., LeakyRelu(x, ..), b..., axis: k) => Concat(a..., x, b..., axis: k)"},
 };
 
 void Scaling(benchmark::State& state, const Case& test) {

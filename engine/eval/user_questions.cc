@@ -166,7 +166,7 @@ class Survey {
     // Nothing makes such a list unknown as a whole, so one item can settle the result.
     const bool stops_early =
         function_.role != Role::kLength && list_.steps.size() == 1 && !list_.item.spread;
-    const Datum settled = Datum::Bool(function_.role == Role::kAny);
+    Datum settled = Datum::Bool(function_.role == Role::kAny);
     for (; tally.next < users.changes.size(); ++tally.next) {
       const NodeId user = users.changes[tally.next];
       Drop(tally, user);
