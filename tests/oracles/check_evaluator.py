@@ -86,7 +86,13 @@ def tfl_runner() -> Runner:
             if array.size > 0:
                 interpreter.set_tensor(port["index"], array)
         interpreter.invoke()
-        return [interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()]
+        # The interpreter hands out no tensor that has no memory, as an empty one may not.
+        return [
+            np.zeros(port["shape"], port["dtype"])
+            if 0 in port["shape"]
+            else interpreter.get_tensor(port["index"])
+            for port in interpreter.get_output_details()
+        ]
 
     return run
 
@@ -181,10 +187,14 @@ def lacks_kernel_of_original(model: Path, refusal: str) -> bool:
     """Whether ONNX Runtime misses an operator that the graph had before it was rewritten.
 
     A rule may need a newer opset than the original does, and the runtime has no kernels there for
-    some operators, such as GlobalLpPool.
+    some operators, such as GlobalLpPool. It also runs a Mish of doubles, but not the Softplus that
+    is part of it.
     """
+    text = (model.parent / "test.graft").read_text()
+    if "implementation for Softplus(" in refusal and " Mish(" in text and "f64[" in text:
+        return True
     missing = re.search(r"Failed to find kernel for (\w+)\(", refusal)
-    return missing is not None and f" {missing[1]}(" in (model.parent / "test.graft").read_text()
+    return missing is not None and f" {missing[1]}(" in text
 
 
 def check(saved: Path, target: str, verbose: bool) -> int:

@@ -40,6 +40,13 @@ bool MakeFlagsPlain(Sample& sample) {
   return changed;
 }
 
+// graft counts a node's outputs to learn into how many parts it cuts, whereas newer versions of a
+// format may ask for a parameter that says so.
+bool LeavesItsPartsOpen(const Sample::Node& node) {
+  return !node.op->results.empty() && node.op->results.back().variadic && node.num_outputs == 1 &&
+         node.operands.size() == 1 && std::ranges::all_of(node.params, &Datum::is_none);
+}
+
 // TFLite's kernels compute on narrow integers in fixed point, each in its own way.
 bool UsesFixedPoint(const Sample& sample) {
   const auto is_narrow = [&](int value) {
@@ -58,6 +65,7 @@ std::optional<Case> RuleUnderTest::ForRuntimes(Case instance) const {
   // Files must declare what a sequence holds, which a sample does not know.
   if (std::ranges::count(instance.sample.Outputs(), DType::kOther, &Tensor::dtype) > 0)
     return std::nullopt;
+  if (std::ranges::any_of(instance.sample.nodes, LeavesItsPartsOpen)) return std::nullopt;
   if (UsesFixedPoint(instance.sample) || !IsSteady(instance.sample)) return std::nullopt;
   if (MakeFlagsPlain(instance.sample) && !Try(instance.sample, instance.root)) return std::nullopt;
   return instance;
