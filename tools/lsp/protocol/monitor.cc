@@ -7,14 +7,17 @@
 namespace graft::lsp {
 namespace {
 
-absl::Status SendProblems(const Workspace& workspace, const Document& document, const Emit& emit) {
+absl::Status SendProblems(const Workspace& workspace, const Document& document, bool had_errors,
+                          const Emit& emit) {
   Project project(workspace);
   const auto send = [&](const std::vector<Problem>& problems, const std::set<std::string>& reads) {
     emit(Dump({{"problems", DiagnosticsOf(workspace, problems)}, {"reads", reads}}));
     return absl::OkStatus();
   };
   if (document.is_graph()) return send(GraphProblems(*project.Open(document.path)), {});
-  GRAFT_ASSIGN(const LoadedDocument loaded, LoadForProblems(workspace, document.path));
+  // An error needs all built-in items, and mostly lasts for several keystrokes.
+  GRAFT_ASSIGN(const LoadedDocument loaded, had_errors ? LoadDocument(workspace, document.path)
+                                                       : LoadForProblems(workspace, document.path));
   return send(ProblemsOf(project, document.path, loaded), loaded.identities);
 }
 
@@ -130,6 +133,8 @@ void Monitor::Check(const std::string& uri) {
     Json found = Json::parse(message);
     Watched& watched = watched_.at(uri);
     watched.findings.problems = std::move(found["problems"]);
+    const Json& problems = watched.findings.problems;
+    watched.had_errors = !problems.empty() && problems[0]["severity"] == Problem::kError;
     watched.reads = found["reads"].get<std::set<std::string>>();
     watched.unpublished = true;
   };
@@ -145,8 +150,9 @@ void Monitor::Check(const std::string& uri) {
       return Counted(uri, absl::OkStatus());
     Count(uri);
   };
-  const auto work = [workspace = workspace_, uri](const Emit& emit) {
-    return SendProblems(workspace, workspace.documents.at(uri), emit);
+  const auto work = [workspace = workspace_, uri,
+                     had_errors = watched_.at(uri).had_errors](const Emit& emit) {
+    return SendProblems(workspace, workspace.documents.at(uri), had_errors, emit);
   };
   watched_.at(uri).job = jobs_.Add({"check", /*urgent=*/true, work, heard, ended});
 }

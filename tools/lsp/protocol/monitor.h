@@ -49,6 +49,7 @@ class Monitor {
     Jobs::Id job = 0;
     std::optional<std::set<std::string>> reads;  // The identities of its files, once known.
     std::vector<std::function<void()>> waiting;
+    bool had_errors = false;  // In the last text that was checked.
     bool unpublished = false;
   };
 
