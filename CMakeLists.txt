@@ -71,9 +71,12 @@ target_include_directories(graft_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
 include(cmake/Library.cmake)
 
 if(GRAFT_BUILD_PROGRAM)
+  # The language server comes after the library's archive, and so stays out of it.
+  graft_folder(tools/lsp USES tools/explain tools/lint tools/prove tools/test
+               PRIVATE nlohmann_json::nlohmann_json)
   add_subdirectory(cli)
   # Plugins take the whole public interface from the program.
-  graft_program(cli NAME graft FROM cli/inspect USES graft_cli_public
+  graft_program(cli NAME graft FROM cli/inspect USES graft_cli_public graft_tools_lsp
                 "$<LINK_LIBRARY:WHOLE_ARCHIVE,graft_api>" nlohmann_json::nlohmann_json)
   target_link_options(graft_cli PRIVATE "LINKER:--export-dynamic-symbol=_ZN8graft_v1*"
                       "LINKER:--export-dynamic-symbol=_ZNK8graft_v1*")

@@ -33,8 +33,3 @@ target_compile_features(graft_plugin INTERFACE cxx_std_20)
 target_link_libraries(graft_plugin INTERFACE absl::statusor)
 set_target_properties(graft_plugin PROPERTIES EXPORT_NAME plugin)
 add_library(graft::plugin ALIAS graft_plugin)
-
-# The language server is for the program, so it comes after the archive and stays out of it.
-graft_folder(tools/lsp USES tools/explain tools/lint tools/prove tools/test
-             PRIVATE nlohmann_json::nlohmann_json)
-target_link_libraries(graft_tools INTERFACE graft_tools_lsp)
