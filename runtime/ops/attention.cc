@@ -136,6 +136,12 @@ absl::StatusOr<Tensors> Attention(const OpView& op, std::span<const Type> types)
 
 absl::Status InferRotaryEmbedding(const OpView& op, Type& out) {
   GRAFT_TRY(InHeads(op, 0, "num_heads").status());
+  const Dims* cos = DimsOf(op, 1);
+  const Dims* sin = DimsOf(op, 2);
+  for (size_t i = 0; cos != nullptr && sin != nullptr && i < cos->size(); ++i) {
+    if (cos->size() == sin->size() && (*cos)[i].is_number() && (*sin)[i].is_number())
+      GRAFT_TRY(Merge((*cos)[i], (*sin)[i]).status());
+  }
   return InferSameShape(op, out);
 }
 
