@@ -55,10 +55,13 @@ bool Cases::CheckWithKin(const Form& form, const Stance& stance) {
     if (!tag) break;
     leaf.kind = ValueKind::kConstant;
     leaf.type = {};
+    // Every witness of a boolean is one that a pattern could ask for.
+    const bool is_listed = literals_.has_boolean && leaf.tensor.dtype() == DType::kBool;
     if (other.is_free[input]) leaf.tensor = Filled(leaf.tensor.dtype(), leaf.tensor.shape(), *tag);
-    if (!CheckWithKin(other, stance)) return false;
-    for (size_t i = 0; form.is_free[input] && i < literals_.tested.size(); ++i) {
-      leaf.tensor = Filled(leaf.tensor.dtype(), leaf.tensor.shape(), literals_.tested[i]);
+    if (!is_listed && !CheckWithKin(other, stance)) return false;
+    const std::vector<double> fills = is_listed ? std::vector{0.0, 1.0} : literals_.tested;
+    for (size_t i = 0; form.is_free[input] && i < fills.size(); ++i) {
+      leaf.tensor = Filled(leaf.tensor.dtype(), leaf.tensor.shape(), fills[i]);
       other.is_free[input] = false;
       if (!Check(other, stance)) return false;
     }

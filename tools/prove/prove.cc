@@ -29,7 +29,7 @@ void Prove(const Loaded& loaded, std::span<const Rule* const> rules, const Optio
       while (started < rules.size() && !failure) {
         const size_t index = started++;
         lock.unlock();
-        Outcome outcome = ProveRule(catalog, *rules[index], tests[index], options, tell_progress);
+        Outcome outcome = Proof(catalog, *rules[index], tests[index], options, tell_progress).Run();
         lock.lock();
         outcomes[index] = std::move(outcome);
         for (; reported < rules.size() && outcomes[reported]; ++reported)

@@ -1,5 +1,7 @@
 #include "tools/prove/cases/domains.h"
 
+#include <numeric>
+
 #include "engine/program/expr.h"
 
 namespace graft::prove {
@@ -21,6 +23,12 @@ bool IsFlag(const ArgDef& arg) {
 }
 
 }  // namespace
+
+std::vector<int64_t> Between(int64_t first, int64_t last) {
+  std::vector<int64_t> numbers(last - first + 1);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
 
 std::vector<DType> TypesIn(DTypeSet types) {
   std::vector<DType> list;

@@ -10,6 +10,9 @@ namespace graft::prove {
 
 inline constexpr DTypeSet kNumericTypes = DTypeBit(DType::kString) - DTypeBit(DType::kBool);
 
+// Returns the numbers from `first` to `last`.
+std::vector<int64_t> Between(int64_t first, int64_t last);
+
 std::vector<DType> TypesIn(DTypeSet types);
 
 // Returns the values of the argument `op.args[index]` if it is one integer, flag, element type,

@@ -1,5 +1,8 @@
 #include "tools/prove/cases/generalize.h"
 
+#include "tools/verify/cut.h"
+#include "tools/verify/fire.h"
+
 namespace graft::prove {
 namespace {
 
@@ -49,6 +52,17 @@ std::optional<std::string> Obstacle(const Sample& sample) {
     if (value.tensor.size() > kMaxElements) return "it was only found to fire on large tensors";
   }
   return std::nullopt;
+}
+
+verify::Case WithoutProducers(verify::Case instance, const Rule& rule) {
+  for (int node = instance.root; node-- > 0;) {
+    std::optional<verify::Case> cut =
+        verify::WithInputFor(instance, instance.sample.nodes[node].first_output);
+    if (cut && cut->sample.nodes.size() < instance.sample.nodes.size() &&
+        verify::Rewritten(rule, cut->sample, cut->root))
+      return WithoutProducers(*std::move(cut), rule);
+  }
+  return instance;
 }
 
 Form WithFreeInputs(verify::Case instance) {

@@ -8,6 +8,9 @@ namespace graft::prove {
 // Returns why no form can stand for the instance, or nothing if one can.
 std::optional<std::string> Obstacle(const verify::Sample& sample);
 
+// Returns the instance with inputs in place of the nodes without which the rule still fires.
+verify::Case WithoutProducers(verify::Case instance, const Rule& rule);
+
 // Returns the instance with its inputs free.
 Form WithFreeInputs(verify::Case instance);
 

@@ -37,6 +37,7 @@ void Literals::Read(const Pattern& pattern, bool is_test) {
   ForEachPart(pattern, [&](const Pattern& part) {
     if (const auto* literal = part.As<LiteralPattern>()) {
       AddIntegers(literal->value, integers);
+      has_boolean |= !is_test && literal->value.Is(Datum::Kind::kBool);
       has_approximate |= literal->approximate;
       if (literal->value.is_number()) matched.push_back(literal->value.as_double());
       if (literal->value.is_number() && is_test) tested.push_back(literal->value.as_double());

@@ -17,6 +17,7 @@ struct Literals {
   std::set<int64_t> integers;  // The magnitudes of all that are integers.
   // Those of them that patterns give for sizes, axes and the like.
   std::set<int64_t> structural;
+  bool has_boolean = false;
   bool has_approximate = false;  // One has a `~`.
   std::vector<double> tags;      // Numbers that every type holds, and that the rule is far from.
 

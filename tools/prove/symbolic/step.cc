@@ -55,7 +55,8 @@ Trial::Operands StandIns(const Application& node, int integer) {
 bool IsStructural(const OpDef& op, int operand) {
   const ArgDef& arg = *op.OperandAt(operand);
   if (op.name == "Range" || op.name == "NonZero" || op.name == "Unique" ||
-      (op.name == "OneHot" && operand < 2) || (op.name == "Compress" && operand == 1))
+      (op.name == "Where" && op.num_operands == 1) || (op.name == "OneHot" && operand < 2) ||
+      (op.name == "Compress" && operand == 1))
     return true;
   if (arg.kind != ArgKind::kAny) return arg.kind != ArgKind::kFloat && arg.kind != ArgKind::kNumber;
   const DTypeSet indices = DTypeBit(DType::kI16) | DTypeBit(DType::kI32) | DTypeBit(DType::kI64);
