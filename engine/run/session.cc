@@ -230,11 +230,11 @@ void Session::TakeBack(Checkpoint& checkpoint, TakenBack why) {
 }
 
 RewriteReport Session::Report() const {
-  std::vector<RewriteReport::RuleCount> counts;  // By Transform::order.
-  const auto count_of = [&counts](const Transform* rule) -> auto& {
-    if (counts.size() <= rule->order) counts.resize(2 * rule->order + 1);
-    counts[rule->order].rule = rule;
-    return counts[rule->order];
+  absl::flat_hash_map<int, RewriteReport::RuleCount> by_order;
+  const auto count_of = [&by_order](const Transform* rule) -> auto& {
+    RewriteReport::RuleCount& count = by_order[rule->order];
+    count.rule = rule;
+    return count;
   };
   for (const Transform* rule : history_) ++count_of(rule).rewrites;
   for (const auto& [key, refusal] : refusals_) {
@@ -243,8 +243,10 @@ RewriteReport Session::Report() const {
     if (count.refusals++ == 0)
       count.first_refusal = Cat(graph_.Describe(key.first), ": ", refusal.reason);
   }
-  std::erase_if(counts,
-                [](const RewriteReport::RuleCount& count) { return count.rule == nullptr; });
+  std::vector<RewriteReport::RuleCount> counts;
+  for (auto& [order, count] : by_order) counts.push_back(std::move(count));
+  std::ranges::sort(counts, {},
+                    [](const RewriteReport::RuleCount& count) { return count.rule->order; });
   return {std::ssize(history_), std::move(counts), at_limit()};
 }
 

@@ -12,7 +12,7 @@ constexpr int64_t kVariationEffort = 12'000;
 // What must be done for any bound at all may take so much.
 constexpr int64_t kMostEffort = 300'000;
 
-constexpr int64_t kLargestSeed = 150;  // Elements.
+constexpr int64_t kLargestSeed = 100;  // Elements.
 constexpr int64_t kLargestSmallSize = 4;
 // Up to here a literal in a parameter may well be an axis, or a size that the pattern fixes.
 constexpr int64_t kLargestRank = 8;

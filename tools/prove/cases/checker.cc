@@ -277,7 +277,7 @@ void Checker::FollowPath(Attempt& attempt, Path& path) {
       solver_.Follows(path.given(), Terms::kFalse).value_or(false))
     return;
   finding.kind = Finding::kFailed;
-  finding.is_overwhelmed = !terms_.failure().empty();
+  finding.is_overwhelmed = !terms_.failure().empty() || solver_.effort() > attempt.solver_limit;
   finding.reason = std::string(status.message());
   if (terms_.failure().empty()) finding.suspects.push_back(path.given());
 }

@@ -24,7 +24,7 @@ struct Finding {
   std::string reason;
   // With kFailed: truths under which the results may differ, the most promising first.
   std::vector<Term> suspects;
-  bool is_overwhelmed = false;  // With kFailed: no terms could be made, so nothing was compared.
+  bool is_overwhelmed = false;  // With kFailed: the terms were too much to make or to compare.
   Curiosity curiosity;
   bool skips_empty_tensors = false;   // Runtimes disagree on what a new node does to an empty one.
   std::vector<int> wanted_constants;  // Curiosity::about_constness, as values of the form.

@@ -54,7 +54,12 @@ std::optional<verify::Case> Checker::Refute(const Form& form, const Finding& fin
       if (!evaluator.ComputeAll().ok()) continue;
       const std::optional<verify::Judgement> judgement =
           under_test.Try(evaluator.sample(), form.root);
-      if (judgement && judgement->kind == verify::Judgement::kDifferent)
+      // No kernel checks a node whose result is empty, so such an original may fail in a runtime
+      // too.
+      const bool may_be_invalid =
+          judgement && judgement->after.empty() &&
+          std::ranges::count(evaluator.sample().Outputs(), 0, &Tensor::size) > 0;
+      if (judgement && judgement->kind == verify::Judgement::kDifferent && !may_be_invalid)
         return verify::Case{std::move(evaluator.sample()), form.root};
     }
   }

@@ -6,7 +6,8 @@
 namespace graft::prove {
 
 // Fails where the kernel would, and where no term can describe the results. The error is
-// kOutOfRange if an operand is empty and runtimes disagree on the result.
+// kOutOfRange if an operand is empty and runtimes disagree on the result, and
+// kResourceExhausted if the node is no fit for a case.
 absl::StatusOr<std::vector<ArrayRef>> Apply(Context& context, const Application& node);
 
 }  // namespace graft::prove

@@ -150,7 +150,9 @@ Datum Expressions::CallOnUnknowns(const HookExpr& call, std::span<const Datum> a
     return Quantify(true, Datum::Of(std::move(answers)));
   }
   const bool is_elementwise =
-      call.function->elementwise && !(args.size() == 1 && IsAmong(name, {"min", "max"}));
+      IsComparison(name) ||
+      IsAmong(name, {"+", "-", "*", "/", "%", "unary -", "abs", "floor", "ceil", "sqrt"}) ||
+      (args.size() == 2 && IsAmong(name, {"min", "max"}));
   const bool moves =
       IsAmong(name, {"reshape", "transpose", "broadcast_to", "concat", "per_channel", "[]", "[:]"});
   const auto has_unknowns = [this](const Datum& arg) { return HasUnknowns(arg); };

@@ -49,7 +49,7 @@ absl::Status Reduce(Step& step, OfLane combine) {
     kept[axis] = 1;
   for (const int64_t axis : ops::IntsArg(step.op, "axes")) kept[axis] = 1;
   if (!step.op.arg("axes").is_none() && !step.op.arg("axes").ToInts())
-    return Unsupported("the axes are no list");
+    return absl::ResourceExhaustedError("no runtime takes axes that are no list");
   if (Volume(kept) != Volume(step.results[0].shape)) return absl::CancelledError();
   std::vector<Lane> lanes(Volume(kept));
   ForEachBroadcast(x.shape, kept, {}, [&](int64_t i, int64_t k, int64_t) {

@@ -205,7 +205,10 @@ void AddActivations(Definer& add) {
     const Element limit = s.Param("lambd");
     return Where(x < -limit, x + s.Param("bias"), Where(limit < x, x - s.Param("bias"), x.Of(0)));
   });
-  add.Wrapping("PRelu", [](Row x, const Step&) { return Where(x[0] < 0, x[0] * x[1], x[0]); });
+  add.Exact("PRelu", [](Row x, const Step& step) {
+    const DType dtype = step.results[0].dtype;
+    return Where(x[0] < 0, StoredAs(Unwrapped(x[0], dtype) * Unwrapped(x[1], dtype), dtype), x[0]);
+  });
 }
 
 void AddArithmetic(Definer& add) {

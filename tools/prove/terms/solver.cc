@@ -63,14 +63,16 @@ absl::StatusOr<bool> Solver::HasNoSolution(std::span<const Term> truths, Encodin
 }
 
 // The premises about nothing but the goal's unknowns mostly suffice, and make the same question for
-// each element of a tensor. Then come those that share one with it, and then all.
+// each element of a tensor. Unknowns with negative names, which belong to no tensor, do not count.
+// Then come those that share one with it, and then all.
 absl::StatusOr<bool> Solver::FollowsFromSome(std::span<const Term> premises, Term goal) {
   const std::vector<Term>& own = terms_.UnknownsIn(goal);
   const auto is_own = [&](Term unknown) { return std::ranges::binary_search(own, unknown); };
   std::vector<std::vector<Term>> questions(3, {terms_.Not(goal)});
   for (const Term premise : premises) {
     const std::vector<Term>& unknowns = terms_.UnknownsIn(premise);
-    const bool is_within = std::ranges::all_of(unknowns, is_own);
+    const bool is_within = std::ranges::all_of(
+        unknowns, [&](Term unknown) { return terms_[unknown].detail < 0 || is_own(unknown); });
     if (is_within) questions[0].push_back(premise);
     if (is_within || std::ranges::any_of(unknowns, is_own)) questions[1].push_back(premise);
     questions[2].push_back(premise);
