@@ -31,7 +31,7 @@ absl::StatusOr<std::string> SaveInstances(const graft::Program& program, const g
     }
     return verify::Save(rule, instance, folder);
   };
-  const std::string stem = Cat(save, '/', rule.name, '.', TargetOf(rule));
+  std::string stem = Cat(save, '/', rule.name, '.', TargetOf(rule));
   if (counterexample) GRAFT_TRY(write(*counterexample, stem));
   for (size_t i = 0; i < kept.size(); ++i) GRAFT_TRY(write(kept[i], Cat(stem, '.', i)));
   return stem;

@@ -105,7 +105,8 @@ struct Parameters : Make<Tag::kParameters, OpenParen, Commas<Name>, CloseParen> 
 struct PatternItem
     : Make<Tag::kPattern, Word<"pattern">, NeedName, Parameters, NeedEquals, NeedPattern> {};
 struct FunctionItem
-    : Make<Tag::kFunction, Word<"fn">, NeedName, Parameters, NeedEquals, NeedExpression, Purpose> {};
+    : Make<Tag::kFunction, Word<"fn">, NeedName, Parameters, NeedEquals, NeedExpression, Purpose> {
+};
 struct Extern
     : Make<Tag::kExtern, Word<"extern">, Need<Word<"fn">, "expected `fn`">, NeedName,
            Make<Tag::kParameters, OpenParen,

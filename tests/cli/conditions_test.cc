@@ -77,7 +77,8 @@ TEST(Conditions, ThePrintedTestsHoldThemWhenPasted) {
 
 TEST(Conditions, AMarkDoesNotHideACounterexample) {
   const std::vector<Json> verdicts = VerdictsOn(
-      "target onnx rule r { Mul(Relu(x), const s) where all(s > 0) for cost => Relu(Mul(x, s)) }", 0);
+      "target onnx rule r { Mul(Relu(x), const s) where all(s > 0) for cost => Relu(Mul(x, s)) }",
+      0);
   EXPECT_THAT(KindsOf(verdicts), ElementsAre("needed"));
   EXPECT_EQ(verdicts.at(0)["mark"], "cost");
 }
@@ -108,20 +109,23 @@ TEST(Conditions, OneTargetSuffices) {
 TEST(Conditions, SavesACounterexample) {
   const Folder folder;
   folder.Write("my.graft", kRules);
-  folder.Run({"verify", "my.graft", "--conditions", "--quick", "--instances", "100", "--save", "out"});
+  folder.Run(
+      {"verify", "my.graft", "--conditions", "--quick", "--instances", "100", "--save", "out"});
   EXPECT_THAT(folder.Names(), Contains("out/condition_1/scale_before_relu.onnx/model.onnx"));
   EXPECT_THAT(folder.Run({"verify", "my.graft", "--quick"}).err, HasSubstr("needs --conditions"));
 }
 
 TEST(Marks, AreFormattedCheckedAndNamedByWhy) {
   const Folder folder;
-  folder.Write("my.graft", "target onnx\nrule r { Neg(Neg(x)) where size(x) > 9   for   cost => x }\n");
+  folder.Write("my.graft",
+               "target onnx\nrule r { Neg(Neg(x)) where size(x) > 9   for   cost => x }\n");
   folder.Write("m.graph", "target onnx graph (x: f32[2]) { y = Abs(Neg(Neg(x))) return y }");
   EXPECT_THAT(folder.Run({"why", "r", "m.graph", "--rules", "my.graft"}).out,
               HasSubstr("this condition is there for cost alone"));
   EXPECT_EQ(folder.Run({"fmt", "--check", "my.graft"}).exit, 1);
   EXPECT_EQ(folder.Run({"check", "--strict", "my.graft"}).exit, 0);
-  folder.Write("bad.graft", "target onnx\nrule r { Neg(Neg(x)) where size(x) > 9 for speed => x }\n");
+  folder.Write("bad.graft",
+               "target onnx\nrule r { Neg(Neg(x)) where size(x) > 9 for speed => x }\n");
   EXPECT_THAT(folder.Run({"check", "bad.graft"}).err,
               HasSubstr("expected `cost`, `precision` or `runtime`"));
 }

@@ -37,7 +37,7 @@ std::string SourceText(std::string_view path) {
 TEST(Prove, ProvesNoWrongRuleAndItsCounterexamplesFailAsTests) {
   std::string rules = SourceText("tests/verify/hidden_faults.graft");
   std::map<std::string, Json> proofs = ProofsOf(rules, 1);
-  ASSERT_THAT(proofs, SizeIs(12));
+  ASSERT_THAT(proofs, SizeIs(13));
   int refuted = 0;
   for (const auto& [name, proof] : proofs) {
     EXPECT_NE(proof["verdict"], "proved") << name;

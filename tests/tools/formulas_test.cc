@@ -69,9 +69,10 @@ bool IsPlain(const verify::Sample& sample) {
   }
   return !prove::Obstacle(sample) && std::ranges::all_of(sample.values, [](const auto& value) {
     const Tensor& tensor = value.tensor;
-    bool is_moderate = tensor.size() <= 200;
-    for (int64_t i = 0; i < tensor.size(); ++i) is_moderate &= std::abs(tensor.GetDouble(i)) < 1000;
-    return is_moderate && (!IsFloat(tensor.dtype()) || BitWidth(tensor.dtype()) > 16);
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      if (!(std::abs(tensor.GetDouble(i)) < 1000)) return false;
+    }
+    return tensor.size() <= 200 && (!IsFloat(tensor.dtype()) || BitWidth(tensor.dtype()) > 16);
   });
 }
 

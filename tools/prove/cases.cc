@@ -11,6 +11,23 @@ const Finding* Cases::Find(const Form& form, const Stance& stance) {
     next_pulse_ = effort() + kEffortPerPulse;
     pulse_();
   }
+  // A boolean has no tag, so a named argument sees its witness. Hence it is given each value.
+  for (const verify::Sample::Node& node : form.sample.nodes) {
+    for (int i = 0; i < std::ssize(node.operands); ++i) {
+      const int leaf = node.operands[i];
+      if (leaf == verify::kAbsent || !form.is_free[leaf] ||
+          node.op->OperandAt(i)->kind == ArgKind::kAny)
+        continue;
+      const verify::Sample::Value& value = form.sample.values[leaf];
+      if (value.kind != ValueKind::kConstant || value.tensor.dtype() != DType::kBool) continue;
+      Form fixed = form;
+      fixed.is_free[leaf] = false;
+      fixed.sample.values[leaf].tensor = Filled(DType::kBool, value.tensor.shape(), 0);
+      if (Find(fixed, stance) == nullptr) return nullptr;
+      fixed.sample.values[leaf].tensor = Filled(DType::kBool, value.tensor.shape(), 1);
+      return Find(fixed, stance);
+    }
+  }
   const auto [entry, is_new] = findings_.try_emplace(
       Cat(int{stance.any_size}, int{stance.keeps_rank}, stance.blurred.size(), form.Identity()));
   Finding& finding = entry->second;

@@ -60,8 +60,7 @@ class Searcher {
   };
 
   bool HasFound() const {
-    return findings_.counterexample ||
-           (under_test_.EndsAtRefusal() && !findings_.refusal.empty());
+    return findings_.counterexample || (under_test_.EndsAtRefusal() && !findings_.refusal.empty());
   }
 
   bool HasNeglectedAlternative() const {

@@ -81,7 +81,7 @@ std::optional<Datum> Expressions::CallAtAnySize(const HookExpr& call, std::span<
   const std::function<bool(const Datum&)> has_tensor = [&](const Datum& d) {
     return is_list(d) ? std::ranges::any_of(d.list(), has_tensor) : IsTensor(d);
   };
-  const Datum depends = CannotForesee(Cat('`', name, "` depends on sizes"));
+  Datum depends = CannotForesee(Cat('`', name, "` depends on sizes"));
   if (is({"dtype", "is_quantized", "operands", "producer", "stays_unfolded", "is_const", "fold",
           "decoded", "opset"}) ||
       (name == "rank" && stance_.keeps_rank) || (name == "[]" && args[0].Is(Kind::kNode)) ||

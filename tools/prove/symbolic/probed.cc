@@ -79,7 +79,7 @@ absl::StatusOr<const Probed*> Probe(Context& context, const Application& node, b
   const auto [entry, is_new] = context.probed.try_emplace(Signature(node));
   if (!is_new) return &entry->second;
   context.effort += Volume(node.operands[is_product]->shape) * (2 + node.operands[0]->size() / 64);
-  const absl::Status status =
+  absl::Status status =
       is_product ? ProbePairs(node, entry->second) : ProbeEach(node, entry->second);
   if (status.ok()) return &entry->second;
   context.probed.erase(entry);

@@ -172,7 +172,7 @@ class Writer {
     const Terms::Node& node = terms_[term];
     std::vector<std::string> arguments;
     for (const Term argument : node.arguments) arguments.push_back(NameOf(argument));
-    const std::string x = arguments.empty() ? "" : arguments[0];
+    std::string x = arguments.empty() ? "" : arguments[0];
     std::string y;
     switch (node.kind) {
       case Kind::kSum:

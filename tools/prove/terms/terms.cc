@@ -27,8 +27,10 @@ Terms::Monomial Product(const Terms::Monomial& a, const Terms::Monomial& b) {
     const auto place = std::ranges::lower_bound(product, atom, {}, [](auto p) { return p.first; });
     if (place == product.end() || place->first != atom)
       product.insert(place, {atom, exponent});
-    else if ((place->second += exponent) == 0)
+    else if (place->second == -exponent)
       product.erase(place);
+    else
+      place->second += exponent;
   }
   return product;
 }
@@ -63,7 +65,8 @@ Term Terms::Fail(std::string_view why) {
 }
 
 bool Terms::Spend(int64_t steps) {
-  if ((steps_ += steps) > step_limit_) Fail("its terms grow too large");
+  steps_ += steps;
+  if (steps_ > step_limit_) Fail("its terms grow too large");
   return failure_.empty();
 }
 
