@@ -89,7 +89,10 @@ class ApplyCommand final : public Command {
     Stopwatch clock;
     GRAFT_TRY(evaluation_.TellOfFiles(files()));
     GRAFT_ASSIGN(const ApplyOptions options, Options(progress));
-    GRAFT_ASSIGN(const RuleSet rules, rules_.Compile(*this, model_, &options));
+    // Where TFLite cannot hold a node, the error names a rule that lowers it, which may be any.
+    const bool may_need_advice = output_.ends_with(".tflite") && !model_.ends_with(".tflite");
+    GRAFT_ASSIGN(const RuleSet rules,
+                 rules_.Compile(*this, model_, may_need_advice ? nullptr : &options));
     summary.rules = clock.Lap();
     GRAFT_ASSIGN(Model loaded, Load(model_, rules));
     Model& model = NeverFreed(std::move(loaded));

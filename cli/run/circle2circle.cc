@@ -29,7 +29,7 @@ constexpr struct {
      "--sparsify_block_map",
      "graft does not sparsify"},
     {"--change_outputs,--dynamic_batch_to_single_batch",
-     "`graft apply` does that, with `--output` and `--input-shape`"},
+     "`graft apply` cuts and resizes such models"},
     {"--generate_profile_data", "graft writes no profiling tables"},
 };
 

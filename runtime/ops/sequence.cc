@@ -139,7 +139,7 @@ absl::StatusOr<std::optional<Dims>> PartSizes(const OpView& op, const Dim& size)
     GRAFT_ASSIGN(std::optional<Dims> parts, SizesOf(op, 1));
     Dim total = parts ? Dim(0) : Dim();
     for (const Dim& part : parts.value_or(Dims())) total = total + part;
-    GRAFT_TRY(Merge(total, size).status());
+    GRAFT_TRY(Require(op, total, size).status());
     return parts;
   }
   const Dim each = !op.has(1) ? Dim(1) : split != nullptr ? ScalarOf(op, 1) : Dim();

@@ -162,7 +162,7 @@ TEST(Formulas, AgreeWithTheKernelOfRotaryEmbedding) {
 }
 
 TEST(Formulas, AgreeWithTheMeaningsOfTflite) {
-  ExpectAgreement(TalliesOf("tfl", 30),
+  ExpectAgreement(TalliesOf("tfl", 120),
                   {"Add", "Conv2D", "FullyConnected", "Mean", "PadV2", "StridedSlice"});
 }
 
