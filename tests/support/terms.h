@@ -65,7 +65,7 @@ class TermValues {
         return std::log(x());
       case Kind::kFloor:
         // A factor such as 1/75 is rounded here, and exact for the solver.
-        return std::floor(x() + 1e-15L);
+        return std::floor(x() + std::abs(x()) * 1e-15L);
       case Kind::kWrapped: {
         const auto [low, high] = prove::LimitsOf(node.dtype);
         return x() - (high - low + 1) * std::floor((x() - low) / (high - low + 1));
