@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Run `graft prove` on the built-in rules: none may be refuted, and the open ones are listed.
 
-The list must name exactly the open rules. Its reasons are for the reader.
+The list must name exactly the open rules, but for those on which Z3 had to be stopped, as that
+depends on the machine.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 LIST = ROOT / "tests/verify/open.txt"
 HEADER = "# The rules that `graft prove` leaves open. By `scripts/prove_rules.py --update`."
+STOPPED = "Z3 takes too long"
 
 
 def main() -> int:
@@ -42,11 +44,13 @@ def main() -> int:
     if options.update:
         lines = [HEADER, *sorted(f"{title}: {proof['reason']}" for title, proof in left.items())]
         LIST.write_text("".join(f"{line}\n" for line in lines))
-    listed = {line.partition(":")[0] for line in LIST.read_text().splitlines()[1:]}
-    for title in sorted(left.keys() - listed):
+    listed = dict(line.split(": ", 1) for line in LIST.read_text().splitlines()[1:])
+    unlisted = [title for title in left.keys() - listed if left[title]["reason"] != STOPPED]
+    stale = [title for title in listed.keys() - left if listed[title] != STOPPED]
+    for title in sorted(unlisted):
         print(f"open, but not listed: {title}: {left[title]['reason']}")
         print(f"  {left[title].get('place', '')}")
-    for title in sorted(listed - left.keys()):
+    for title in sorted(stale):
         print(f"listed, but not open: {title}")
 
     every_size = sum(proof["every_size"] for proof in proved.values())
@@ -58,7 +62,7 @@ def main() -> int:
         f"{len(proved)} proved ({every_size} for every size, {every_shape} more for every small "
         f"shape), {len(refuted)} refuted, {len(left)} open"
     )
-    return 1 if refuted or listed != left.keys() else 0
+    return 1 if refuted or unlisted or stale else 0
 
 
 if __name__ == "__main__":

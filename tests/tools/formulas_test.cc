@@ -67,7 +67,8 @@ bool IsPlain(const verify::Sample& sample) {
       if (param.is_number() && !(std::abs(param.as_double()) < 1000)) return false;
     }
   }
-  return !prove::Obstacle(sample) && std::ranges::all_of(sample.values, [](const auto& value) {
+  if (prove::Obstacle(sample)) return false;
+  return std::ranges::all_of(sample.values, [](const auto& value) {
     const Tensor& tensor = value.tensor;
     for (int64_t i = 0; i < tensor.size(); ++i) {
       if (!(std::abs(tensor.GetDouble(i)) < 1000)) return false;

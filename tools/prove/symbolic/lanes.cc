@@ -37,7 +37,10 @@ Element Least(Terms& terms, const Lane& lane) { return -MaxOf(terms, Negated(lan
 
 Element Product(Terms& terms, const Lane& lane) {
   Element product = {&terms, terms.Constant(1)};
-  for (const Element& x : lane) product = product * x;
+  // A long product is not multiplied out, so its form depends on the order of its factors.
+  Lane sorted = lane;
+  std::ranges::sort(sorted, {}, &Element::value);
+  for (const Element& x : sorted) product = product * x;
   return product;
 }
 
