@@ -36,41 +36,28 @@ absl::StatusOr<ConditionReport> VerifyConditions(const RuleSources& sources,
   GRAFT_ASSIGN(const ChosenRules chosen, ChooseRules(sources, options));
 
   ConditionReport report = {.passed = true};
-  absl::Status saving;
-  absl::Status listening;
-  const auto is_cancelled = [&] { return options.cancel != nullptr && options.cancel->load(); };
+  Reporter reporter(options, chosen);
   const auto on_verdict = [&](const verify::ConditionOutcome& found) {
     ConditionVerdict& verdict = report.verdicts.emplace_back(VerdictOf(found));
     report.passed &=
         verdict.kind != ConditionVerdict::Kind::kUnexplained || options.allow_unchecked;
-    if (!options.save.empty() && found.variants != nullptr) {
-      const absl::StatusOr<std::string> folder =
-          SaveInstances(*chosen.loaded.program, found.variants->opposite(), found.counterexample,
-                        found.kept, Cat(options.save, "/condition_", found.number));
-      saving.Update(folder.status());
-      if (verdict.counterexample && folder.ok()) verdict.counterexample->saved = *folder;
-    }
-    CallListener("on_verdict", options.on_verdict, verdict, listening);
+    if (found.variants != nullptr)
+      reporter.Save(verdict, found.variants->opposite(), found, Cat("/condition_", found.number));
+    reporter.Tell(verdict);
   };
   const auto on_progress = [&](const graft::Rule& next, size_t total) {
-    if (is_cancelled()) throw graft::HookFailure("cancelled");  // That ends each thread's work.
-    const std::string text =
-        Cat("condition ", report.verdicts.size() + 1, " of ", total, ": ", next.name);
-    CallListener("on_progress", options.on_progress, text, listening);
+    reporter.TellProgress(
+        Cat("condition ", report.verdicts.size() + 1, " of ", total, ": ", next.name));
   };
-  const absl::Status searched = CatchingHookFailure([&] {
+  const auto work = [&] {
     verify::VerifyConditions(chosen.loaded, chosen.rules,
                              {.instances = options.instances,
                               .seed = options.seed,
                               .threads = options.threads,
                               .keep = options.samples},
                              options.quick, {on_verdict, on_progress});
-    return absl::OkStatus();
-  });
-  if (is_cancelled()) return absl::CancelledError("the search was cancelled");
-  GRAFT_TRY(searched);
-  GRAFT_TRY(listening);
-  GRAFT_TRY(saving);
+  };
+  GRAFT_TRY(reporter.Run(work, "the search was cancelled"));
   return report;
 }
 

@@ -34,28 +34,19 @@ absl::StatusOr<ProveReport> Prove(const RuleSources& sources, const ProveOptions
   GRAFT_ASSIGN(const ChosenRules chosen, ChooseRules(sources, options));
 
   ProveReport report = {.passed = true};
-  absl::Status saving;
-  absl::Status listening;
-  const auto is_cancelled = [&] { return options.cancel != nullptr && options.cancel->load(); };
+  Reporter reporter(options, chosen);
   const auto on_verdict = [&](const prove::Outcome& found) {
     Proof& proof = report.proofs.emplace_back(ProofOf(found));
     report.passed &= proof.kind == Proof::Kind::kProved ||
                      (proof.kind == Proof::Kind::kOpen && options.allow_unchecked);
-    if (!options.save.empty()) {
-      const absl::StatusOr<std::string> folder = SaveInstances(
-          *chosen.loaded.program, *found.rule, found.counterexample, found.kept, options.save);
-      saving.Update(folder.status());
-      if (proof.counterexample && folder.ok()) proof.counterexample->saved = *folder;
-    }
-    CallListener("on_verdict", options.on_verdict, proof, listening);
+    reporter.Save(proof, *found.rule, found);
+    reporter.Tell(proof);
   };
   const auto on_progress = [&](const graft::Rule& next) {
-    if (is_cancelled()) throw graft::HookFailure("cancelled");  // That ends each thread's work.
-    const std::string text =
-        Cat("proving ", report.proofs.size() + 1, " of ", chosen.rules.size(), ": ", next.name);
-    CallListener("on_progress", options.on_progress, text, listening);
+    reporter.TellProgress(
+        Cat("proving ", report.proofs.size() + 1, " of ", chosen.rules.size(), ": ", next.name));
   };
-  const absl::Status worked = CatchingHookFailure([&] {
+  const auto work = [&] {
     prove::Prove(chosen.loaded, chosen.rules,
                  {.instances = options.instances,
                   .seed = options.seed,
@@ -64,12 +55,8 @@ absl::StatusOr<ProveReport> Prove(const RuleSources& sources, const ProveOptions
                   .effort = options.effort,
                   .even_if_approximate = options.only},
                  {on_verdict, on_progress});
-    return absl::OkStatus();
-  });
-  if (is_cancelled()) return absl::CancelledError("the proofs were cancelled");
-  GRAFT_TRY(worked);
-  GRAFT_TRY(listening);
-  GRAFT_TRY(saving);
+  };
+  GRAFT_TRY(reporter.Run(work, "the proofs were cancelled"));
   return report;
 }
 

@@ -8,10 +8,6 @@ namespace graft_v1 {
 
 namespace verify = graft::verify;
 
-std::string TargetOf(const graft::Rule& rule) {
-  return rule.target != nullptr ? rule.target->name : "any";
-}
-
 Counterexample CounterexampleOf(const graft::Rule& rule, const verify::Case& instance) {
   const verify::Evidence evidence = verify::EvidenceOf(rule, instance);
   return {evidence.difference, evidence.test,   evidence.rewritten,

@@ -10,7 +10,7 @@ namespace verify = graft::verify;
 
 Verdict VerdictOf(const verify::RuleOutcome& found) {
   Verdict verdict = {.rule = found.rule->name,
-                     .target = std::string(found.target_name()),
+                     .target = TargetOf(*found.rule),
                      .source = SourceOf(found.rule->span),
                      .kind = found.kind == verify::RuleOutcome::kPassed ? Verdict::Kind::kPassed
                              : found.kind == verify::RuleOutcome::kRefuted
@@ -31,29 +31,20 @@ absl::StatusOr<VerifyReport> Verify(const RuleSources& sources, const VerifyOpti
   GRAFT_ASSIGN(const ChosenRules chosen, ChooseRules(sources, options));
 
   VerifyReport report = {.passed = true};
-  absl::Status saving;
-  absl::Status listening;
-  const auto is_cancelled = [&] { return options.cancel != nullptr && options.cancel->load(); };
+  Reporter reporter(options, chosen);
   const auto on_verdict = [&](const verify::RuleOutcome& found) {
     Verdict& verdict = report.verdicts.emplace_back(VerdictOf(found));
     report.passed &= verdict.kind == Verdict::Kind::kPassed ||
                      (verdict.kind == Verdict::Kind::kUntested && options.allow_unchecked);
-    if (!options.save.empty()) {
-      const absl::StatusOr<std::string> folder = SaveInstances(
-          *chosen.loaded.program, *found.rule, found.counterexample, found.kept, options.save);
-      saving.Update(folder.status());
-      if (verdict.counterexample && folder.ok()) verdict.counterexample->saved = *folder;
-    }
-    CallListener("on_verdict", options.on_verdict, verdict, listening);
+    reporter.Save(verdict, *found.rule, found);
+    reporter.Tell(verdict);
   };
   const auto on_progress = [&](const auto& next, int64_t instances) {
-    if (is_cancelled()) throw graft::HookFailure("cancelled");  // That ends each thread's work.
-    const std::string text =
+    reporter.TellProgress(
         Cat("verifying ", report.verdicts.size() + 1, " of ", chosen.rules.size(), ": ", next.name,
-            instances > 0 ? Cat(", ", graft::Plural(instances, "instance")) : "");
-    CallListener("on_progress", options.on_progress, text, listening);
+            instances > 0 ? Cat(", ", graft::Plural(instances, "instance")) : ""));
   };
-  const absl::Status searched = CatchingHookFailure([&] {
+  const auto work = [&] {
     verify::Verify(chosen.loaded, chosen.rules,
                    {.instances = options.instances,
                     .seed = options.seed,
@@ -61,12 +52,8 @@ absl::StatusOr<VerifyReport> Verify(const RuleSources& sources, const VerifyOpti
                     .keep = options.samples,
                     .even_if_approximate = options.only},
                    {on_verdict, on_progress});
-    return absl::OkStatus();
-  });
-  if (is_cancelled()) return absl::CancelledError("the search was cancelled");
-  GRAFT_TRY(searched);
-  GRAFT_TRY(listening);
-  GRAFT_TRY(saving);
+  };
+  GRAFT_TRY(reporter.Run(work, "the search was cancelled"));
   return report;
 }
 

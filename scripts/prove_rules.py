@@ -54,13 +54,12 @@ def main() -> int:
         print(f"listed, but not open: {title}")
 
     every_size = sum(proof["every_size"] for proof in proved.values())
-    every_shape = sum(
-        not proof["every_size"] and proof["bound"].startswith(("every shape", "every size"))
-        for proof in proved.values()
-    )
+    bounds = [proof["bound"] for proof in proved.values()]
+    lower_rank = sum(bound.startswith("every size") for bound in bounds) - every_size
+    every_shape = sum(bound.startswith("every shape") for bound in bounds)
     print(
-        f"{len(proved)} proved ({every_size} for every size, {every_shape} more for every small "
-        f"shape), {len(refuted)} refuted, {len(left)} open"
+        f"{len(proved)} proved ({every_size} for every size, {lower_rank} more up to a lower rank, "
+        f"{every_shape} for every small shape), {len(refuted)} refuted, {len(left)} open"
     )
     return 1 if refuted or unlisted or stale else 0
 

@@ -148,10 +148,6 @@ Datum OnScalars(BinaryOp op, const Datum& a, const Datum& b) {
                                                          : Datum::Unknown(kOverflow);
 }
 
-int DepthOf(const Datum& datum) {
-  return !datum.Is(Kind::kList) ? 0 : 1 + (datum.list().empty() ? 0 : DepthOf(datum.list()[0]));
-}
-
 // As in NumPy, the innermost lists pair up, and a list of one is repeated.
 Datum OnLists(BinaryOp op, const Datum& a, const Datum& b, Budget& budget) {
   const int depth = std::max(DepthOf(a), DepthOf(b));
@@ -266,6 +262,10 @@ double Compute(UnaryOp op, double a) {
 }
 
 }  // namespace
+
+int DepthOf(const Datum& datum) {
+  return !datum.Is(Kind::kList) ? 0 : 1 + (datum.list().empty() ? 0 : DepthOf(datum.list()[0]));
+}
 
 DType CommonType(DType a, DType b) {
   const bool both_halves = a != b && IsFloat(a) && IsFloat(b) && BitWidth(a) == BitWidth(b);

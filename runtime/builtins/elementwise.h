@@ -39,4 +39,7 @@ inline Datum UnknownFrom(const absl::Status& status) {
   return Datum::UnknownBecause(std::string(status.message()));
 }
 
+// Returns how deep lists are nested in the datum, going by their first items.
+int DepthOf(const Datum& datum);
+
 }  // namespace graft

@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/file.h"
 #include "tests/support/folder.h"
 #include "tests/support/support.h"
 
@@ -28,10 +27,6 @@ std::map<std::string, Json> ProofsOf(std::string_view rules, int exit,
     proofs[proof["rule"]] = proof;
   }
   return proofs;
-}
-
-std::string SourceText(std::string_view path) {
-  return std::string(Must(MappedFile::Open(SourcePath(path)))->bytes());
 }
 
 TEST(Prove, ProvesNoWrongRuleAndItsCounterexamplesFailAsTests) {
@@ -69,6 +64,24 @@ rule by_rank { Neg(x) => if rank(x) * rank(x) == 3 * rank(x) + 9700 then x else 
   EXPECT_EQ(proofs["products"]["every_size"], false);
   EXPECT_NE(proofs["by_size"]["verdict"], "proved");
   EXPECT_NE(proofs["by_rank"]["verdict"], "proved");
+}
+
+TEST(Prove, ProvesMovesForEverySizeAndInteger) {
+  const std::map<std::string, Json> proofs = ProofsOf(SourceText("tests/verify/moves.graft"), 0);
+  EXPECT_THAT(proofs, SizeIs(7));
+  for (const auto& [name, proof] : proofs) {
+    EXPECT_THAT(proof["bound"], HasSubstr("every size and integer at each rank up to 5")) << name;
+    EXPECT_EQ(proof["every_size"], true) << name;
+  }
+}
+
+TEST(Prove, ClaimsEverySizeForNoMoveThatIsWrongAtOne) {
+  std::map<std::string, Json> proofs = ProofsOf(SourceText("tests/verify/wrong_moves.graft"), 1);
+  EXPECT_THAT(proofs, SizeIs(16));
+  for (const auto& [name, proof] : proofs) EXPECT_FALSE(proof.value("every_size", false)) << name;
+  for (const char* name : {"at_one_size", "at_one_pad", "at_one_permutation", "with_three_parts",
+                           "in_one_mode", "from_the_end", "where_a_reduction_moves"})
+    EXPECT_EQ(proofs[name]["verdict"], "refuted") << name;
 }
 
 TEST(Prove, TheBoundReachesPastEachLiteral) {

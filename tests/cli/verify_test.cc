@@ -37,10 +37,6 @@ std::vector<Json> VerdictsOn(std::string_view rules, int exit, std::vector<std::
   return Verdicts(run);
 }
 
-std::string SourceText(std::string_view path) {
-  return std::string(Must(MappedFile::Open(SourcePath(path)))->bytes());
-}
-
 TEST(Verify, RefutesWeakenedRulesWithTestsThatFailWhenPasted) {
   for (const auto& [path, count] : {std::pair("tests/verify/wrong_onnx.graft", 10),
                                     std::pair("tests/verify/wrong_tfl.graft", 5)}) {

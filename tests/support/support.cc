@@ -5,6 +5,7 @@
 #include "driver/rules.h"
 #include "driver/selection.h"
 #include "dsl/graph/graph_text.h"
+#include "formats/file.h"
 
 namespace graft::testing {
 namespace {
@@ -50,5 +51,9 @@ absl::StatusOr<RewriteReport> RewriteWith(const Program& program, Graph& graph,
 }
 
 std::string SourcePath(std::string_view relative) { return Cat(GRAFT_SOURCE_DIR, '/', relative); }
+
+std::string SourceText(std::string_view relative) {
+  return std::string(Must(MappedFile::Open(SourcePath(relative)))->bytes());
+}
 
 }  // namespace graft::testing

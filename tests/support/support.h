@@ -36,5 +36,7 @@ absl::StatusOr<RewriteReport> RewriteWith(const Program& program, Graph& graph,
 
 // A path in the source tree.
 std::string SourcePath(std::string_view relative);
+// The text of the file there.
+std::string SourceText(std::string_view relative);
 
 }  // namespace graft::testing

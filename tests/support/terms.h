@@ -41,6 +41,13 @@ class TermValues {
         return unknown_(node.detail);
       case Kind::kFunction: {
         const std::string& name = terms_.function_name(term);
+        if (name == "quotient") return std::floor(x() / x(1));
+        if (name == "remainder") return std::fmod(x(), x(1));
+        if (name == "times") return x() * x(1);
+        if (name == "taken") return std::ceil(x() / x(1));
+        for (size_t i = 0; name == "offset" && i < node.arguments.size(); i += 2)
+          total = total * x(i) + x(i + 1);
+        if (name == "offset") return total;
         return name == "erf"   ? std::erf(x())
                : name == "sin" ? std::sin(x())
                : name == "cos" ? std::cos(x())

@@ -30,6 +30,21 @@ std::string Describe(std::string_view sizes, const Box& box, const Seen& seen) {
   return Cat(sizes, " (", Join(limits), ')');
 }
 
+std::string DescribeUnknownSizes(const sizes::Extent& extent, std::span<const int> versions,
+                                 bool has_lists, bool has_axes) {
+  using sizes::Extent;
+  std::vector<std::string> limits = {std::string(DTypeName(extent.dtype))};
+  if (!versions.empty()) limits.push_back(Cat("opset ", versions[0]));
+  if (has_lists) {
+    limits.push_back(
+        Cat("lists of up to ", Extent::kMostItems, " and chains of up to ", Extent::kMostLinks));
+  }
+  if (has_axes && extent.max_rank > Extent::kRankOfAllOrders)
+    limits.push_back(Cat("axes in rising order above rank ", Extent::kRankOfAllOrders));
+  return Cat("every size and integer at each rank up to ", extent.max_rank, " (", Join(limits),
+             ')');
+}
+
 std::string DescribePassing(const std::vector<int64_t>& sizes,
                             const std::vector<int64_t>& numbers) {
   return Cat("past its literals, on small graphs (",

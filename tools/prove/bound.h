@@ -5,6 +5,7 @@
 #include <string>
 
 #include "tools/prove/cases/box.h"
+#include "tools/prove/sizes/extent.h"
 
 namespace graft::prove {
 
@@ -19,6 +20,10 @@ std::string Describe(std::string_view sizes, const Box& box, const Seen& seen);
 
 // Returns "ranks up to 2 and sizes 0 to 3".
 std::string DescribeShapes(const Box& box);
+
+// `has_lists` and `has_axes` tell whether those limits of the extent mattered.
+std::string DescribeUnknownSizes(const sizes::Extent& extent, std::span<const int> versions,
+                                 bool has_lists, bool has_axes);
 
 std::string DescribeVariations(size_t bases, std::span<const int64_t> sizes,
                                std::span<const int64_t> numbers);

@@ -10,6 +10,7 @@ Proof::Proof(const std::shared_ptr<const Catalog>& catalog, const Rule& rule,
              std::span<const verify::Sample> tests, const Options& options,
              absl::FunctionRef<void()> pulse)
     : options_(options),
+      pulse_(pulse),
       summary_(rule),
       sites_(verify::SitesIn(summary_, tests)),
       under_test_{catalog, summary_, sites_},
@@ -36,7 +37,7 @@ Outcome Proof::Run() {
   }
   if (outcome_.counterexample) outcome_.kind = Outcome::kRefuted;
   if (outcome_.kind != Outcome::kProved) outcome_.bound = {};
-  outcome_.cases = cases_.proved();
+  outcome_.cases += cases_.proved();
   return std::move(outcome_);
 }
 

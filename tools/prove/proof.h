@@ -45,6 +45,8 @@ class Proof {
   bool ListBoxes();
   // Adds to the bound if small cases stand for large ones.
   void TryEverySize(const Box& usual);
+  // Adds to the bound if the rule only moves elements, and can be proved with sizes as unknowns.
+  void TryUnknownSizes(const Box& usual);
   // Returns whether every form of the box was proved by the deadline.
   bool Covers(const Box& box, const Stance& stance, int64_t deadline);
   static bool HasIntegers(const Form& form);
@@ -54,6 +56,7 @@ class Proof {
   std::vector<Box> Widened(const Box& usual) const;
 
   const Options& options_;
+  const absl::FunctionRef<void()> pulse_;
   const verify::RuleSummary summary_;
   const std::vector<verify::Case> sites_;
   verify::RuleUnderTest under_test_;
@@ -67,6 +70,7 @@ class Proof {
   std::string unreached_;  // A branch of a `|` that no instance took.
   std::vector<int64_t> sizes_, numbers_;
   std::set<int64_t> passed_sizes_, passed_numbers_;
+  std::set<int64_t> blurred_;  // The literals that a size was taken to lie on either side of.
   Seen seen_;
   bool has_several_leaves_ = false;
 };

@@ -108,11 +108,7 @@ bool Proof::PassLiterals() {
   for (size_t i = 0; !beyond.blurred.empty() && i < outcome_.bound.bases.size(); ++i) {
     if (!cases_.Check(bases_[i], beyond)) return false;
   }
-  if (!beyond.blurred.empty()) {
-    const std::vector<int64_t> blurred(beyond.blurred.begin(), beyond.blurred.end());
-    outcome_.bound.parts.push_back(
-        Cat("either outcome of comparing a size with ", Ranges(blurred)));
-  }
+  blurred_ = std::move(beyond.blurred);
   return true;
 }
 

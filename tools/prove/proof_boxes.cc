@@ -2,6 +2,7 @@
 // size.
 #include "tools/prove/cases/domains.h"
 #include "tools/prove/proof.h"
+#include "tools/prove/sizes/every_size.h"
 
 namespace graft::prove {
 namespace {
@@ -9,6 +10,9 @@ namespace {
 // See Checker::effort.
 constexpr int64_t kBoxEffort = 15'000;
 constexpr int64_t kTransposeEffort = 400'000;
+constexpr int64_t kUnknownSizesEffort = 600'000;
+
+constexpr int kHighestRank = 5;
 
 }  // namespace
 
@@ -17,8 +21,8 @@ bool Proof::ListBoxes() {
   for (const Pattern* root : summary_.roots) {
     ForEachPart(*root, [&](const Pattern& part) { seen_.repeats |= part.Is<RepetitionPattern>(); });
   }
-  std::vector<std::string> blurred = std::exchange(outcome_.bound.parts, {});
   TryEverySize(usual);
+  if (!cases_.failure && !outcome_.bound.has_every_size) TryUnknownSizes(usual);
   if (cases_.failure) return false;
   bool has_box = !outcome_.bound.parts.empty();
   const int64_t deadline = Deadline(kBoxEffort);
@@ -32,14 +36,19 @@ bool Proof::ListBoxes() {
   // Each rank's box holds the one before, so only the last is named.
   Box box = usual;
   const size_t named = outcome_.bound.parts.size();
-  for (; !outcome_.bound.has_every_size && box.max_rank <= 5 && add(box); ++box.max_rank) {
+  for (; !outcome_.bound.has_every_size && box.max_rank <= kHighestRank && add(box);
+       ++box.max_rank) {
     if (outcome_.bound.parts.size() > named + 1)
       outcome_.bound.parts.erase(outcome_.bound.parts.begin() + named);
   }
   if (cases_.failure) return false;
   if (!unreached_.empty() && !has_box)
     return Open(Cat("no graph was found on which it fires through `", unreached_, '`'));
-  std::ranges::move(blurred, std::back_inserter(outcome_.bound.parts));
+  if (!blurred_.empty()) {
+    const std::vector<int64_t> blurred(blurred_.begin(), blurred_.end());
+    outcome_.bound.parts.push_back(
+        Cat("either outcome of comparing a size with ", Ranges(blurred)));
+  }
   if (!passed_numbers_.empty()) {
     outcome_.bound.parts.push_back(
         DescribePassing({passed_sizes_.begin(), passed_sizes_.end()},
@@ -85,12 +94,40 @@ void Proof::TryEverySize(const Box& usual) {
   if (!covers(box, transposing, 2 * kBoxEffort)) return;
   const bool is_plain = !has_several_leaves_ && !cases_.tally.curiosity.about_sizes;
   if (is_plain) box.sizes = {2};
-  constexpr int kHighestRank = 5;
   for (Box higher = box; ++higher.max_rank <= kHighestRank; box = higher) {
     if (!covers(higher, transposing, is_plain ? kTransposeEffort : 2 * kBoxEffort)) break;
   }
   claim(Cat("every size at each rank up to ", box.max_rank), box);
   outcome_.bound.has_every_size = box.max_rank == kHighestRank;
+}
+
+void Proof::TryUnknownSizes(const Box& usual) {
+  sizes::EverySize prover(summary_, bases_[0].sample, pulse_);
+  const DType dtype = TypesIn(usual.types)[0];
+  sizes::EverySize::Result best;
+  int reached = 0;
+  for (int rank = 2; rank <= kHighestRank; ++rank) {
+    const int64_t before = prover.effort();
+    sizes::EverySize::Result result =
+        prover.Prove({rank, dtype}, options_.effort * kUnknownSizesEffort, literals_.tags);
+    for (const Form& suspect : result.suspects) {
+      if (cases_.CheckWithKin(suspect)) continue;
+      // The bound does not take in this graph, so only a counterexample counts.
+      if (cases_.checker().Refute(cases_.failure->form, cases_.failure->finding, under_test_))
+        return;
+      cases_.failure.reset();
+    }
+    if (!result.is_proved) break;
+    best = std::move(result);
+    reached = rank;
+    // Each rank takes several times the work of the one before.
+    if (3 * (prover.effort() - before) > options_.effort * kUnknownSizesEffort) break;
+  }
+  if (best.fired == 0) return;
+  outcome_.cases += best.fired;
+  outcome_.bound.has_every_size = reached == kHighestRank;
+  outcome_.bound.parts.push_back(
+      DescribeUnknownSizes({reached, dtype}, usual.versions, best.has_lists, best.has_axes));
 }
 
 bool Proof::Covers(const Box& box, const Stance& stance, int64_t deadline) {

@@ -40,6 +40,10 @@ absl::StatusOr<std::vector<const Rule*>> ChooseRules(const Program& program, boo
   return rules;
 }
 
+std::string TargetOf(const Rule& rule) {
+  return rule.target != nullptr ? rule.target->name : "any";
+}
+
 absl::Status KeepTargets(const Program& program, std::span<const std::string> targets,
                          std::vector<const Rule*>& rules) {
   std::vector<std::string_view> known;

@@ -15,6 +15,9 @@ namespace graft::verify {
 absl::StatusOr<std::vector<const Rule*>> ChooseRules(const Program& program, bool has_own_files,
                                                      std::span<const std::string> only);
 
+// Returns the name of the rule's dialect, or "any".
+std::string TargetOf(const Rule& rule);
+
 // Drops the rules for other dialects, unless `targets` is empty. Those for any dialect stay.
 absl::Status KeepTargets(const Program& program, std::span<const std::string> targets,
                          std::vector<const Rule*>& rules);

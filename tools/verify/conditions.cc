@@ -1,12 +1,12 @@
 #include "tools/verify/conditions.h"
 
-#include <exception>
 #include <mutex>
 
 #include "dsl/sema/marks.h"
 #include "tools/test/run_test.h"
 #include "tools/verify/choose_rules.h"
 #include "tools/verify/search.h"
+#include "tools/verify/threads.h"
 
 namespace graft::verify {
 namespace {
@@ -170,12 +170,11 @@ void VerifyConditions(const Loaded& loaded, std::span<const Rule* const> rules,
 
   const Examiner examiner(loaded, options, quick);
   std::mutex mutex;
-  std::exception_ptr failure;  // An exception, such as a plugin's, ends the work of all threads.
   size_t next = 0;
   size_t reported = 0;
-  const auto take_jobs = [&] {
+  OnThreads(options.threads, [&](const std::stop_token& stop) {
     std::unique_lock lock(mutex);
-    while (next < jobs.size() && !failure) {
+    while (next < jobs.size() && !stop.stop_requested()) {
       listener.progress(*jobs[reported].subjects[0].rule, jobs.size());
       Job& job = jobs[next++];
       lock.unlock();
@@ -185,16 +184,7 @@ void VerifyConditions(const Loaded& loaded, std::span<const Rule* const> rules,
       while (reported < jobs.size() && jobs[reported].outcome)
         listener.verdict(*std::exchange(jobs[reported++].outcome, std::nullopt));
     }
-  };
-  OnThreads(options.threads, [&] {
-    try {
-      take_jobs();
-    } catch (...) {
-      const std::scoped_lock lock(mutex);
-      if (!failure) failure = std::current_exception();
-    }
   });
-  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace graft::verify

@@ -2,13 +2,12 @@
 // order. Their findings are merged in order, up to the first counterexample.
 #include "tools/verify/verify.h"
 
-#include <exception>
 #include <map>
 #include <mutex>
-#include <thread>
 
 #include "tools/verify/choose_rules.h"
 #include "tools/verify/search.h"
+#include "tools/verify/threads.h"
 
 namespace graft::verify {
 namespace {
@@ -76,25 +75,9 @@ class JobQueue {
     Report();
   }
 
-  // An exception, such as a plugin's, ends the work of all threads.
-  void Work() {
-    try {
-      TakeRounds();
-    } catch (...) {
-      const std::scoped_lock lock(mutex_);
-      if (!failure_) failure_ = std::current_exception();
-    }
-  }
-
-  // After all threads have ended.
-  void RethrowFailure() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
- private:
-  void TakeRounds() {
+  void TakeRounds(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    while (next_ < jobs_.size() && !failure_) {
+    while (next_ < jobs_.size() && !stop.stop_requested()) {
       Job& job = jobs_[next_];
       if (job.started >= job.rounds) {
         ++next_;
@@ -116,6 +99,7 @@ class JobQueue {
     }
   }
 
+ private:
   void Report() {
     for (; reported_ < jobs_.size() && jobs_[reported_].merged == jobs_[reported_].rounds;
          ++reported_)
@@ -129,30 +113,16 @@ class JobQueue {
   const Listener& listener_;
   std::deque<Job> jobs_;
   std::mutex mutex_;
-  std::exception_ptr failure_;
   size_t next_ = 0;      // The first job that may have rounds to start.
   size_t reported_ = 0;  // The first that the listener has not heard of.
 };
 
 }  // namespace
 
-std::string_view RuleOutcome::target_name() const {
-  return rule->target != nullptr ? std::string_view(rule->target->name) : "any";
-}
-
-void OnThreads(int64_t threads, const std::function<void()>& work) {
-  constexpr int64_t kMaxThreads = 256;
-  const int64_t count = threads > 0 ? threads : std::thread::hardware_concurrency();
-  std::vector<std::jthread> helpers;
-  for (int64_t i = 1; i < std::min(count, kMaxThreads); ++i) helpers.emplace_back(work);
-  work();
-}
-
 void Verify(const Loaded& loaded, std::span<const Rule* const> rules, const Options& options,
             const Listener& listener) {
   JobQueue scheduler(loaded, rules, options, listener);
-  OnThreads(options.threads, [&scheduler] { scheduler.Work(); });
-  scheduler.RethrowFailure();
+  OnThreads(options.threads, [&](const std::stop_token& stop) { scheduler.TakeRounds(stop); });
 }
 
 }  // namespace graft::verify

@@ -36,8 +36,6 @@ struct RuleOutcome {
   std::string reason;                  // What blocked a rule that is untested.
   std::optional<Case> counterexample;
   std::vector<Case> kept;
-
-  std::string_view target_name() const;
 };
 
 struct Listener {
@@ -45,9 +43,6 @@ struct Listener {
   // Is told the rule whose verdict is next, with its instances so far. May be null.
   std::function<void(const Rule&, int64_t instances)> progress;
 };
-
-// Calls `work` on so many threads, or with 0 on one for each core, and waits for them all.
-void OnThreads(int64_t threads, const std::function<void()>& work);
 
 // Verifies each rule. The tests of `loaded` are further starting points. The listener hears from
 // one thread at a time.

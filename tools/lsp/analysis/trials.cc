@@ -2,6 +2,7 @@
 
 #include "tools/prove/prove.h"
 #include "tools/test/run_test.h"
+#include "tools/verify/choose_rules.h"
 #include "tools/verify/evidence.h"
 #include "tools/verify/verify.h"
 
@@ -55,7 +56,7 @@ absl::StatusOr<TrialResult> Verify(const Loaded& loaded, const std::string& path
     if (outcome.counterexample)
       result = Refuted(*outcome.rule, *outcome.counterexample);
     else if (outcome.kind == verify::RuleOutcome::kUntested)
-      result = {Cat("untested for ", outcome.target_name()), outcome.reason};
+      result = {Cat("untested for ", verify::TargetOf(*outcome.rule)), outcome.reason};
   };
   verify::Verify(loaded, rules, {.even_if_approximate = {name}}, {hear});
   if (!result.summary.empty()) return result;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "tools/prove/symbolic/operators.h"
 #include "tools/prove/symbolic/step.h"
 #include "tools/verify/rule_summary.h"
 
@@ -27,16 +28,10 @@ Literals::Literals(const Rule& rule) {
   }
 }
 
-void Literals::AddIntegers(const Datum& datum, std::set<int64_t>& out) {
-  if (datum.Is(Datum::Kind::kInt)) out.insert(std::abs(std::max(datum.as_int(), -INT64_MAX)));
-  for (size_t i = 0; datum.Is(Datum::Kind::kList) && i < datum.list().size(); ++i)
-    AddIntegers(datum.list()[i], out);
-}
-
 void Literals::Read(const Pattern& pattern, bool is_test) {
   ForEachPart(pattern, [&](const Pattern& part) {
     if (const auto* literal = part.As<LiteralPattern>()) {
-      AddIntegers(literal->value, integers);
+      AddMagnitudes(literal->value, integers);
       has_boolean |= !is_test && literal->value.Is(Datum::Kind::kBool);
       has_approximate |= literal->approximate;
       if (literal->value.is_number()) matched.push_back(literal->value.as_double());
@@ -47,7 +42,7 @@ void Literals::Read(const Pattern& pattern, bool is_test) {
     const auto add_structural = [&](const Pattern& argument) {
       ForEachPart(argument, [&](const Pattern& item) {
         if (const auto* literal = item.As<LiteralPattern>())
-          AddIntegers(literal->value, structural);
+          AddMagnitudes(literal->value, structural);
       });
     };
     const OpDef& op = *node->ops[0].op;
@@ -65,7 +60,7 @@ void Literals::Read(const Pattern& pattern, bool is_test) {
 
 void Literals::Read(const Expr& expr, bool may_enable) {
   verify::Walk(expr, [&](const Expr& part, const verify::CallPath&) {
-    if (const Datum* literal = part.literal()) AddIntegers(*literal, integers);
+    if (const Datum* literal = part.literal()) AddMagnitudes(*literal, integers);
     if (const auto* test = part.As<MatchesExpr>()) Read(*test->pattern, may_enable);
   });
 }

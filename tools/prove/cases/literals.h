@@ -24,7 +24,6 @@ struct Literals {
  private:
   void Read(const Pattern& pattern, bool is_test);
   void Read(const Expr& expr, bool may_enable);
-  void AddIntegers(const Datum& datum, std::set<int64_t>& out);
 };
 
 }  // namespace graft::prove

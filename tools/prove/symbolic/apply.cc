@@ -87,7 +87,7 @@ absl::StatusOr<Arrays> Outline(Trial& trial) {
 absl::StatusOr<Arrays> ByKernel(Context& context, const Application& node) {
   const OpDef& op = *node.op;
   const Semantics* semantics = SemanticsOf(op);
-  const bool is_pointwise = semantics != nullptr && semantics->is_pointwise;
+  const bool is_pointwise = IsPointwise(op);
   context.has_mixed_places |=
       !is_pointwise && !(context.stance.keeps_rank && op.name == "Transpose");
   bool is_constant = true;
@@ -132,6 +132,11 @@ absl::StatusOr<Arrays> ByKernel(Context& context, const Application& node) {
 }
 
 }  // namespace
+
+bool IsPointwise(const OpDef& op) {
+  const Semantics* semantics = SemanticsOf(op);
+  return semantics != nullptr && semantics->is_pointwise;
+}
 
 absl::StatusOr<std::vector<ArrayRef>> Apply(Context& context, const Application& node) {
   const OpDef& op = *node.op;

@@ -1,21 +1,12 @@
 // New nodes and constants. The engine's builder makes them from witnesses, and decides their types.
 #include "engine/ir/equality.h"
 #include "tools/prove/symbolic/expressions.h"
+#include "tools/prove/symbolic/operators.h"
 #include "tools/prove/symbolic/step.h"
 
 namespace graft::prove {
 
-namespace {
-
 using Kind = Datum::Kind;
-
-void NoteIntegers(const Datum& datum, std::set<int64_t>& magnitudes) {
-  if (datum.Is(Kind::kInt)) magnitudes.insert(std::abs(std::max(datum.as_int(), -INT64_MAX)));
-  for (size_t i = 0; datum.Is(Kind::kList) && i < datum.list().size(); ++i)
-    NoteIntegers(datum.list()[i], magnitudes);
-}
-
-}  // namespace
 
 // Gives a constant that the builder has just made of `datum` the elements of that.
 absl::Status Expressions::Attach(ValueId constant, const Datum& datum) {
@@ -79,7 +70,7 @@ Datum Expressions::Build(const Builder::Request& request) {
         return CannotForesee(Cat("the `", name, "` of a new ", op.name, " depends on data"));
       datum = context_.NewTag(*array);
     } else if (op.args[index].kind == ArgKind::kInt || op.args[index].kind == ArgKind::kInts) {
-      NoteIntegers(datum, curiosity_.placed);
+      AddMagnitudes(datum, curiosity_.placed);
     } else if (datum.Is(Kind::kFloat)) {
       context_.AddExact(datum.as_double(), DType::kF32);
     }
@@ -90,7 +81,7 @@ Datum Expressions::Build(const Builder::Request& request) {
       if (stance_.any_size && datum.Is(Kind::kList)) return CannotForesee("it gives a list");
       continue;
     }
-    NoteIntegers(datum, curiosity_.placed);
+    AddMagnitudes(datum, curiosity_.placed);
     if (HasUnknowns(datum)) {
       return CannotForesee(
           Cat("the `", op.OperandAt(position)->name, "` of a new ", op.name, " depends on data"));

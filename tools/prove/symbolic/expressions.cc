@@ -15,12 +15,6 @@ using Kind = Datum::Kind;
 constexpr double kWitness = 7;
 constexpr std::string_view kMark = "unknowns ";
 
-Datum NotKnown() { return Datum::Unknown("it is not known"); }
-
-Expr Slot(int slot) { return {VariableExpr{slot}}; }
-
-bool Stops(const Datum& failure) { return failure.is_unknown() || failure.Is(Kind::kOpaque); }
-
 }  // namespace
 
 Datum Expressions::Of(ArrayRef array) {
@@ -128,24 +122,14 @@ Datum Expressions::ByEngine(const Expr& form, std::span<const Datum> slots) {
 }
 
 Datum Expressions::ByEngine(const HookExpr& call, std::span<const Datum> args) {
-  static const Expr kSlots[] = {Slot(0), Slot(1), Slot(2), Slot(3),
-                                Slot(4), Slot(5), Slot(6), Slot(7)};
-  if (args.size() > std::size(kSlots))
-    return CannotForesee(Cat('`', call.name, "` takes too much"));
-  HookExpr copy = call;
-  copy.args.resize(args.size());
-  for (size_t i = 0; i < args.size(); ++i) copy.args[i] = &kSlots[i];
-  return call.name == "[]" ? ByEngine(Expr{IndexExpr{std::move(copy)}}, args)
-                           : ByEngine(Expr{CallExpr{std::move(copy)}}, args);
+  const std::optional<Expr> plain = CallOnSlots(call, args.size());
+  return plain ? ByEngine(*plain, args) : CannotForesee(Cat('`', call.name, "` takes too much"));
 }
 
 Datum Expressions::Evaluate(const Expr& expr, Frame& frame, DType dtype) {
   if (!scene_.facts().budget().Spend(0, Budget::kStepsPerItem))
     return CannotForesee("its expressions take too long");
   const auto value = [&](const Expr* part) { return Evaluate(*part, frame); };
-  const auto listed = [&](const Datum& failure, Datum::List& items) {
-    return Stops(failure) ? failure : Datum::Of(std::move(items));
-  };
   Datum::List items;
   return expr.Visit(
       [](const LiteralExpr& literal) { return literal.value; },
@@ -157,17 +141,12 @@ Datum Expressions::Evaluate(const Expr& expr, Frame& frame, DType dtype) {
       },
       [&](const HasArgExpr&) { return ByEngine(expr, {}); },
       [&](const OutputCountExpr&) { return ByEngine(expr, {}); },
-      [&](const ListExpr& list) { return listed(AppendAll(list.items, frame, items), items); },
-      [&](const ComprehensionExpr& list) {
-        if (list.from && !Bind(list.from->target, value(list.from->first), frame))
-          return NotKnown();
-        return listed(Comprehend(list, 0, frame, items), items);
-      },
+      [&](const ListExpr& list) { return ListOf(list, frame); },
+      [&](const ComprehensionExpr& list) { return ListOf(list, frame); },
       [&](const IfExpr& choice) {
-        const std::optional<Term> condition = Condition(*choice.condition, frame);
-        if (!condition) return NotKnown();
-        return Evaluate(path_.Decide(*condition) ? *choice.if_true : *choice.if_false, frame,
-                        dtype);
+        const std::optional<bool> holds = Branch(*choice.condition, frame);
+        if (!holds) return NotKnown();
+        return Evaluate(*holds ? *choice.if_true : *choice.if_false, frame, dtype);
       },
       [&](const AndExpr& all) { return Logic(all, false, frame); },
       [&](const OrExpr& any) { return Logic(any, true, frame); },
@@ -218,6 +197,11 @@ std::optional<Term> Expressions::Condition(const Expr& expr, Frame& frame) {
   if (found->array == nullptr) return path_.Fresh(DType::kBool);
   if (!found->array->is_number || !found->array->elements[0].is_truth()) return std::nullopt;
   return found->array->elements[0].value;
+}
+
+std::optional<bool> Expressions::Branch(const Expr& condition, Frame& frame) {
+  const std::optional<Term> truth = Condition(condition, frame);
+  return truth ? std::optional(path_.Decide(*truth)) : std::nullopt;
 }
 
 bool Expressions::Require(const Expr& condition, Frame& frame) {
@@ -271,60 +255,6 @@ Datum Expressions::Rows(const Array& array) {
                                                    {row.begin(), row.end()}}));
   }
   return Datum::Of(std::move(rows));
-}
-
-Datum Expressions::AppendAll(std::span<const ListItem> items, Frame& frame, Datum::List& out) {
-  for (const ListItem& item : items) {
-    Datum datum = Evaluate(*item.value, frame);
-    if (!item.spread) {
-      out.push_back(std::move(datum));
-      continue;
-    }
-    datum = Items(datum);
-    if (Stops(datum)) return datum;
-    out.insert(out.end(), datum.list().begin(), datum.list().end());
-  }
-  return {};
-}
-
-Datum Expressions::Comprehend(const ComprehensionExpr& list, size_t step, Frame& frame,
-                              Datum::List& out) {
-  if (step == list.steps.size()) {
-    Datum failure = AppendAll({&list.item, 1}, frame, out);
-    if (Stops(failure) || !list.from || out.empty()) return failure;
-    if (out.back().is_unknown()) return out.back();
-    return Bind(list.from->target, out.back(), frame) ? Datum() : NotKnown();
-  }
-  return list.steps[step].Visit(
-      [&](const ComprehensionExpr::Filter& filter) {
-        const std::optional<Term> condition = Condition(*filter.condition, frame);
-        if (!condition) return NotKnown();
-        return path_.Decide(*condition) ? Comprehend(list, step + 1, frame, out) : Datum();
-      },
-      [&](const ComprehensionExpr::For& loop) {
-        Datum items = Items(Evaluate(*loop.source, frame));
-        if (Stops(items)) return items;
-        for (const Datum& item : items.list()) {
-          if (!Bind(loop.target, item, frame)) return NotKnown();
-          if (Datum failure = Comprehend(list, step + 1, frame, out); Stops(failure))
-            return failure;
-        }
-        return Datum();
-      });
-}
-
-bool Expressions::Bind(const BindTarget& target, const Datum& datum, Frame& frame) {
-  if (!target.unpacks) {
-    if (target.slot >= 0) frame[target.slot] = datum;
-    return true;
-  }
-  const Datum items = Items(datum);
-  const bool is_list = items.Is(Kind::kList);
-  if (items.is_unknown() || (is_list && items.list().size() != target.items.size())) return false;
-  for (size_t i = 0; i < target.items.size(); ++i) {
-    if (!Bind(target.items[i], is_list ? items.list()[i] : items, frame)) return false;
-  }
-  return true;
 }
 
 Datum Expressions::Argument(const Instance& node, int index) {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/program/expr.h"
+#include "tools/prove/symbolic/list_forms.h"
 #include "tools/prove/symbolic/path.h"
 #include "tools/prove/symbolic/scene.h"
 
@@ -25,7 +25,7 @@ struct Curiosity {
   std::set<int64_t> placed;
 };
 
-class Expressions {
+class Expressions final : public ListForms {
  public:
   // `declared` is the node whose `means` clause is evaluated, if one is.
   Expressions(Scene& scene, Path& path, int version, Curiosity& curiosity,
@@ -45,7 +45,6 @@ class Expressions {
   std::optional<Term> Condition(const Expr& expr, Frame& frame);
   // Assumes the condition, and returns whether the path can still be taken.
   bool Require(const Expr& condition, Frame& frame);
-  bool Bind(const BindTarget& target, const Datum& datum, Frame& frame);
   // Returns what the matcher bound, with arrays in place of tags.
   Datum Untagged(const Datum& datum);
   // Returns why the datum cannot be foreseen, or null if it can.
@@ -80,10 +79,10 @@ class Expressions {
   Datum ByEngine(const HookExpr& call, std::span<const Datum> args);
 
   Datum Logic(const LogicExpr& logic, bool decisive, Frame& frame);
-  Datum Items(const Datum& datum);
+  Datum ValueOf(const Expr& expr, Frame& frame) override { return Evaluate(expr, frame); }
+  std::optional<bool> Branch(const Expr& condition, Frame& frame) override;
+  Datum Items(const Datum& datum) override;
   Datum Rows(const Array& array);
-  Datum AppendAll(std::span<const ListItem> items, Frame& frame, Datum::List& out);
-  Datum Comprehend(const ComprehensionExpr& list, size_t step, Frame& frame, Datum::List& out);
   Datum Argument(const Instance& node, int index);
   Datum Field(const Datum& subject, const std::string& name);
   Datum Same(const Datum& a, const Datum& b);

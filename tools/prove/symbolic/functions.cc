@@ -4,35 +4,15 @@
 
 #include "engine/ir/equality.h"
 #include "engine/program/registry.h"
+#include "runtime/builtins/elementwise.h"
 #include "tools/prove/symbolic/expressions.h"
+#include "tools/prove/symbolic/operators.h"
 
 namespace graft::prove {
 namespace {
 
 using Kind = Datum::Kind;
 using Row = std::span<const Element>;
-
-bool IsAmong(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::count(names, name) > 0;
-}
-
-bool IsComparison(std::string_view name) {
-  return IsAmong(name, {"<", "<=", ">", ">=", "==", "!="});
-}
-
-Element Arithmetic(std::string_view name, Element a, Element b) {
-  if (name == "+" || name == "sum") return a + b;
-  if (name == "-") return a - b;
-  if (name == "*" || name == "product") return a * b;
-  if (name == "/") return a / b;
-  if (name == "%") return a - b * Floor(a / b);
-  if (name == "min") return Min(a, b);
-  if (name == "max") return Max(a, b);
-  if (name == "unary -") return -a;
-  if (name == "abs") return Abs(a);
-  if (name == "floor") return Floor(a);
-  return name == "ceil" ? -Floor(-a) : Sqrt(a);
-}
 
 // An unknown stands for an infinity where it lies beyond its type's largest number. Returns whether
 // none of those does whose magnitude, or largest magnitude, is `term`.
@@ -46,10 +26,6 @@ Term AreFinite(Terms& terms, Term term) {
           terms.Not(terms.Less(terms.Constant(LargestFinite(terms[part].dtype)), terms.Abs(part))));
   }
   return terms.And(each);
-}
-
-int DepthOf(const Datum& datum) {
-  return !datum.Is(Kind::kList) ? 0 : 1 + (datum.list().empty() ? 0 : DepthOf(datum.list()[0]));
 }
 
 // Returns the element type of a result that is like `witness`.
@@ -245,12 +221,14 @@ Datum Expressions::Compare(std::string_view name, std::span<const Datum> args,
     if (!array.ok()) return CannotForesee(std::string(array.status().message()));
     sides.push_back(*array);
   }
-  if (name.starts_with('>')) std::swap(sides[0], sides[1]);
+  if (name.starts_with('>')) {
+    std::swap(sides[0], sides[1]);
+    name = name == ">" ? "<" : "<=";
+  }
   const bool is_order = name != "==" && name != "!=";
   const bool is_strict = name.size() == 1;
   absl::StatusOr<Array> result = Broadcast(sides, DType::kBool, [&](Row x) {
-    Element answer = !is_order ? Equal(x[0], x[1]) : is_strict ? x[0] < x[1] : !(x[1] < x[0]);
-    if (name == "!=") answer = !answer;
+    Element answer = Comparison(name, x[0], x[1]);
     if (is_order && is_strict && sides[0]->is_magnitude && x[1].constant() == HUGE_VALL)
       answer = answer.With(AreFinite(terms_, x[0].value));
     if (answer.defined == Terms::kTrue) return answer;

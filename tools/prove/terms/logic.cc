@@ -57,6 +57,9 @@ Term Terms::Choice(Term condition, Term a, Term b) {
   if (nodes_[a.id].is_truth) return Or(And(condition, a), And(Not(condition), b));
   const Node& node = nodes_[condition.id];
   if (node.kind == Kind::kNot) return Choice(node.arguments[0], b, a);
+  if (node.kind == Kind::kZero && nodes_[a.id].is_whole && nodes_[b.id].is_whole &&
+      condition == Equal(a, b))
+    return b;
   return Intern({Kind::kChoice, {condition, a, b}});
 }
 
