@@ -80,6 +80,7 @@ if(GRAFT_BUILD_PROGRAM)
                 "$<LINK_LIBRARY:WHOLE_ARCHIVE,graft_api>" nlohmann_json::nlohmann_json)
   target_link_options(graft_cli PRIVATE "LINKER:--export-dynamic-symbol=_ZN8graft_v1*"
                       "LINKER:--export-dynamic-symbol=_ZNK8graft_v1*")
+  graft_take_in_abseil(graft_cli)
   add_executable(graft::program ALIAS graft_cli)
 endif()
 

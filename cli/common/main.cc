@@ -1,15 +1,18 @@
 // Turns whatever can end the process into a message and an exit status.
+#include <malloc.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 
 #include "cli/common/command.h"
 #include "cli/common/output.h"
 #include "engine/base/host_hooks.h"
+#include "engine/base/huge_pages.h"
 
 namespace {
 
@@ -30,10 +33,25 @@ void FileShrank(int /*signal*/) {
   _exit(graft::cli::kBadInput);
 }
 
+// A short run would spend a tenth of its time faulting its heap in page by page. So the start of
+// the heap is asked for at once, in huge pages, and left with the allocator.
+void PrepareHeap() {
+  constexpr size_t kRoom = 30 << 20;
+  // These are the limits that glibc works its way up to by itself.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  char* room = static_cast<char*>(std::malloc(kRoom));
+  graft::PreferHugePages(room, kRoom);
+  // What lies before the first huge page is kept, and never touched.
+  [[maybe_unused]] static void* volatile lead =
+      std::realloc(room, graft::BytesToHugePage(room) + 1);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   using graft::cli::PrintError;
+  PrepareHeap();
   // A closed pipe and a limit on file size become errors of the call that writes.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <functional>
 #include <iterator>
+#include <tuple>
 
 #include "engine/base/text.h"
 
@@ -23,14 +24,6 @@ int64_t FloorQuotient(int64_t a, int64_t b) { return a / b - (a % b != 0 && (a <
 // Arithmetic on bounds, which stops at the two numbers that stand for no bound.
 int64_t Saturated(__int128 value) {
   return static_cast<int64_t>(std::clamp<__int128>(value, INT64_MIN, INT64_MAX));
-}
-
-// Most names have a few letters, for which a call costs more than the hashing.
-uint64_t HashOfName(std::string_view name) {
-  if (name.size() > sizeof(uint64_t)) return std::hash<std::string_view>()(name);
-  uint64_t letters = 0;
-  for (const char letter : name) letters = letters << 8 | static_cast<uint8_t>(letter);
-  return letters * 0x9e3779b97f4a7c15;
 }
 
 // Returns the bounds of `constant` plus the terms, or minus them, by bounding each term alone. No
@@ -57,6 +50,26 @@ Dim::Bounds SumOfBounds(int64_t constant, const auto& terms, bool negated) {
 
 }  // namespace
 
+Dim::Factor Dim::Factor::Named(std::string name, std::vector<Dim> broadcast_from) {
+  const uint64_t hash = std::hash<std::string>()(name);
+  return {
+      std::make_shared<const Identity>(Identity{std::move(name), hash, std::move(broadcast_from)})};
+}
+
+bool Dim::Factor::operator==(const Factor& other) const {
+  return std::tie(ordinal, least, most) == std::tie(other.ordinal, other.least, other.most) &&
+         (identity == other.identity ||
+          (identity->hash == other.identity->hash && name() == other.name()));
+}
+
+std::strong_ordering Dim::Factor::operator<=>(const Factor& other) const {
+  if (identity != other.identity) {
+    if (const std::strong_ordering order = name() <=> other.name(); std::is_neq(order))
+      return order;
+  }
+  return std::tie(ordinal, least, most) <=> std::tie(other.ordinal, other.least, other.most);
+}
+
 Dim Dim::Atom(Factor factor) {
   Terms terms(1);
   terms[0].first.push_back(std::move(factor));
@@ -64,32 +77,33 @@ Dim Dim::Atom(Factor factor) {
   return FromTerms(std::move(terms));
 }
 
-std::optional<Dim::Factor> Dim::Derived(std::string_view text, std::span<const Dim> operands) {
+std::optional<std::string> Dim::Derived(std::string_view text, std::span<const Dim> operands) {
   // The symbols follow, with their lengths, so that the name is unambiguous whatever theirs are.
   std::string name = Cat(kMadeUp, text, kMadeUp);
   for (const Dim& operand : operands) {
     if (operand.is_unknown()) return std::nullopt;
     for (const auto& term : operand.AllTerms()) {
       for (const Factor& factor : term.first)
-        Append(name, factor.name.size(), ' ', factor.name, factor.ordinal, ' ');
+        Append(name, factor.name().size(), ' ', factor.name(), factor.ordinal, ' ');
       name += '+';
     }
   }
   if (name.size() > kMaxDerivedText) return std::nullopt;
-  return Factor{std::move(name)};
+  return name;
 }
 
 Dim Dim::Symbol(std::string_view name) { return Namesake(name, 1); }
 
 Dim Dim::Namesake(std::string_view name, uint32_t ordinal) {
-  return name.empty() || name[0] == kMadeUp ? Dim() : Atom({std::string(name), ordinal});
+  if (name.empty() || name[0] == kMadeUp) return {};
+  Factor factor = Factor::Named(std::string(name));
+  factor.ordinal = ordinal;
+  return Atom(std::move(factor));
 }
 
 Dim Dim::Unnamed(std::string_view text, uint64_t id) {
-  return Atom({Cat(kMadeUp, text, kMadeUp, id)});
+  return Atom(Factor::Named(Cat(kMadeUp, text, kMadeUp, id)));
 }
-
-Dim Dim::Anonymous(uint64_t id) { return Atom({Cat(kMadeUp, '?', id)}); }
 
 const Dim::Factor* Dim::AsFactor() const {
   if (terms_ == nullptr || constant_ != 0 || terms_->size() != 1) return nullptr;
@@ -99,7 +113,7 @@ const Dim::Factor* Dim::AsFactor() const {
 
 const std::string* Dim::symbol() const {
   const Factor* factor = AsFactor();
-  return factor != nullptr && factor->name[0] != kMadeUp ? &factor->name : nullptr;
+  return factor != nullptr && factor->name()[0] != kMadeUp ? &factor->name() : nullptr;
 }
 
 Dim Dim::FromTerms(Terms terms) {
@@ -286,7 +300,8 @@ Dim FloorDiv(const Dim& a, const Dim& b) {
   auto quotient = Dim::Derived(Cat("floor((", rest.ToString(), ")/", n, ')'), {&rest, 1});
   if (bounds.least < 0 || !quotient) return {};
   const int64_t most = bounds.most == INT64_MAX ? INT64_MAX : bounds.most / n;
-  return Dim::Atom(*std::move(quotient)).Within({bounds.least / n, most}) + whole;
+  return Dim::Atom(Dim::Factor::Named(*std::move(quotient))).Within({bounds.least / n, most}) +
+         whole;
 }
 
 Dim Min(const Dim& a, const Dim& b) {
@@ -303,12 +318,12 @@ Dim Min(const Dim& a, const Dim& b) {
   const Dim& first = swap ? less : more;
   const Dim& second = swap ? more : less;
   const std::string text = Cat(kMinimum, first.ToString(), ", ", second.ToString(), ')');
-  std::optional<Dim::Factor> minimum = Dim::Derived(text, Dims{first, second});
+  std::optional<std::string> minimum = Dim::Derived(text, Dims{first, second});
   if (!minimum) return {};
   const Dim::Bounds x = first.bounds();
   const Dim::Bounds y = second.bounds();
   return a - more +
-         Dim::Atom(*std::move(minimum))
+         Dim::Atom(Dim::Factor::Named(*std::move(minimum)))
              .Within({std::min(x.least, y.least), std::min(x.most, y.most)});
 }
 
@@ -317,30 +332,30 @@ Dim BroadcastSize(const Dim& a, const Dim& b) {
   Dims parts;
   for (const Dim* size : {&a, &b}) {
     const Dim::Factor* factor = size->AsFactor();
-    for (const Dim& part :
-         factor && factor->broadcast_from ? *factor->broadcast_from : Dims{*size}) {
+    const bool is_broadcast = factor != nullptr && !factor->identity->broadcast_from.empty();
+    for (const Dim& part : is_broadcast ? factor->identity->broadcast_from : Dims{*size}) {
       if (std::ranges::count(parts, part) == 0) parts.push_back(part);
     }
   }
   std::ranges::sort(parts, {}, &Dim::AllTerms);
   const std::string text = Cat("broadcast(", Join(parts, ", ", std::mem_fn(&Dim::ToString)), ')');
-  std::optional<Dim::Factor> size = Dim::Derived(text, parts);
-  if (!size) return {};
-  size->least = INT64_MAX;
-  size->most = 0;
+  std::optional<std::string> name = Dim::Derived(text, parts);
+  if (!name) return {};
+  Dim::Factor size = Dim::Factor::Named(*std::move(name), parts);
+  size.least = INT64_MAX;
+  size.most = 0;
   for (const Dim& part : parts) {
-    size->least = std::clamp<int64_t>(part.bounds().least, 0, size->least);
-    size->most = std::max(part.bounds().most, size->most);
+    size.least = std::clamp<int64_t>(part.bounds().least, 0, size.least);
+    size.most = std::max(part.bounds().most, size.most);
   }
-  size->broadcast_from = std::make_shared<const Dims>(std::move(parts));
-  return Dim::Atom(*std::move(size));
+  return Dim::Atom(std::move(size));
 }
 
 bool Dim::VanishesWith(const Dim& size) const {
   if (!ExactDiv(*this, size).is_unknown()) return true;
   const Factor* factor = AsFactor();
-  return factor != nullptr && factor->broadcast_from != nullptr &&
-         std::ranges::any_of(*factor->broadcast_from,
+  return factor != nullptr &&
+         std::ranges::any_of(factor->identity->broadcast_from,
                              [&](const Dim& part) { return part.VanishesWith(size); });
 }
 
@@ -390,8 +405,7 @@ uint64_t Dim::Hash() const {
   if (terms_ == nullptr) return hash;
   for (const auto& [product, coefficient] : *terms_) {
     hash = hash * 31 + coefficient;
-    for (const Factor& factor : product)
-      hash = hash * 31 + HashOfName(factor.name) + factor.ordinal;
+    for (const Factor& factor : product) hash = hash * 31 + factor.identity->hash + factor.ordinal;
   }
   return hash;
 }
@@ -400,7 +414,7 @@ std::string Dim::ToString() const {
   if (is_unknown()) return "?";
   if (is_number()) return Cat(constant_);
   const auto shown = [](const Factor& factor) {
-    const std::string& name = factor.name;
+    const std::string& name = factor.name();
     if (name[0] == kMadeUp) return name.substr(1, name.find(kMadeUp, 1) - 1);
     return factor.ordinal == 1 ? name : Cat(name, '#', factor.ordinal);
   };

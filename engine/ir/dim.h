@@ -8,7 +8,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -24,9 +23,7 @@ class Dim {
   Dim(int64_t number) : known_(true), constant_(number) {}  // Implicit: a number is a dimension.
   static Dim Symbol(std::string_view name);
   // Returns a symbol for a size that has no name in the model, such as the count of a NonZero.
-  static Dim Anonymous(uint64_t id);
-  // Is like Anonymous, but messages show the symbol as `text`. Two are one symbol if both arguments
-  // are equal.
+  // Messages show it as `text`. Two are one symbol if both arguments are equal.
   static Dim Unnamed(std::string_view text, uint64_t id);
   // Returns the symbol for the `ordinal`-th dimension that has this name, counted from 1. Each is a
   // size of its own, and the first is Symbol(name). Messages show the second as "name#2".
@@ -84,25 +81,31 @@ class Dim {
   std::string ToString() const;
 
  private:
-  struct Factor {
+  // Sizes are copied, hashed and compared far more often than they are made, and names can be long.
+  struct Identity {
     std::string name;
+    uint64_t hash;
+    std::vector<Dim> broadcast_from;  // These are spelled in the name too.
+  };
+  struct Factor {
+    std::shared_ptr<const Identity> identity;
     uint32_t ordinal = 1;
     int64_t least = 0;
     int64_t most = INT64_MAX;
-    std::shared_ptr<const std::vector<Dim>> broadcast_from;  // These are spelled in the name too.
 
-    auto Key() const { return std::tie(name, ordinal, least, most); }
-    bool operator==(const Factor& other) const { return Key() == other.Key(); }
-    std::strong_ordering operator<=>(const Factor& other) const { return Key() <=> other.Key(); }
+    static Factor Named(std::string name, std::vector<Dim> broadcast_from = {});
+    const std::string& name() const { return identity->name; }
+    bool operator==(const Factor& other) const;
+    std::strong_ordering operator<=>(const Factor& other) const;
   };
   using Factors = std::vector<Factor>;                     // Sorted, and repeated for powers.
   using Terms = std::vector<std::pair<Factors, int64_t>>;  // Sorted; no coefficient is zero.
 
   static Dim FromTerms(Terms terms);
   static Dim Atom(Factor factor);
-  // Returns a symbol for a function of `operands`, shown as `text`. Returns nothing if its name
-  // would be too long.
-  static std::optional<Factor> Derived(std::string_view text, std::span<const Dim> operands);
+  // Returns the name of a symbol for a function of `operands`, shown as `text`. Returns nothing if
+  // it would be too long.
+  static std::optional<std::string> Derived(std::string_view text, std::span<const Dim> operands);
   const Factor* AsFactor() const;  // Null unless this is exactly one symbol.
   Terms AllTerms() const;          // The constant is the term of the empty product.
   Bounds TermwiseBounds() const;

@@ -41,6 +41,11 @@ double RoundTo(DType type, double value) {
   return DecodeHalf(type, EncodeHalf(type, value));
 }
 
+double LargestFinite(DType type) {
+  const int max_exponent = type == DType::kF16 ? 15 : type == DType::kF64 ? 1023 : 127;
+  return std::ldexp(2 - Epsilon(type), max_exponent);
+}
+
 double Epsilon(DType type) {
   switch (type) {
     case DType::kF16:

@@ -63,6 +63,8 @@ double RoundTo(DType type, double value);
 
 // Returns the distance from 1 to the next value of the float type `type`.
 double Epsilon(DType type);
+// Returns the largest finite value of the float type `type`.
+double LargestFinite(DType type);
 
 // These convert between floats and the bits of kF16 or kBF16.
 uint16_t EncodeHalf(DType type, double value);

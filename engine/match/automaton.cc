@@ -28,13 +28,7 @@ class Automaton::Compiler {
     CountLiterals();
     ChooseAnchors();
     NameAnchors();
-    for (uint32_t item = 0; item < items_.size(); ++item) {
-      if (!items_[item].rules.empty() || symbols_[item] >= kFirstItem) AddEntries(item);
-    }
-    std::ranges::sort(entries_, [](const Entry& a, const Entry& b) {
-      if (a.index_order() != b.index_order()) return a.index_order() < b.index_order();
-      return a.key.tested != b.key.tested ? a.key.tested < b.key.tested : a.item < b.item;
-    });
+    AddAllEntries();
     EmitAll();
     AddGlances();
   }
@@ -111,13 +105,32 @@ class Automaton::Compiler {
     }
   }
 
-  void AddEntries(uint32_t item) {
-    const int op = items_[item].op->id;
-    const Test* anchor = anchors_[item];
-    if (anchor == nullptr || !anchor->is_operand)
-      return entries_.push_back({op, anchor != nullptr ? *anchor : kNoTest, item});
-    for (const uint32_t member : sets_[anchor->tested])
-      entries_.push_back({op, {true, anchor->index, symbols_[member]}, item});
+  // Sorts by index and then by key. An item has many entries, but all in one index.
+  void AddAllEntries() {
+    std::vector<Entry> anchored;
+    for (uint32_t item = 0; item < items_.size(); ++item) {
+      if (items_[item].rules.empty() && symbols_[item] < kFirstItem) continue;
+      const Test* anchor = anchors_[item];
+      anchored.push_back({items_[item].op->id, anchor != nullptr ? *anchor : kNoTest, item});
+    }
+    std::ranges::stable_sort(anchored, {}, &Entry::index_order);
+    const auto by_key = [](const Entry& a, const Entry& b) {
+      return a.key.tested != b.key.tested ? a.key.tested < b.key.tested : a.item < b.item;
+    };
+    for (size_t i = 0; i < anchored.size();) {
+      const size_t first = entries_.size();
+      const uint64_t index = anchored[i].index_order();
+      for (; i < anchored.size() && anchored[i].index_order() == index; ++i)
+        AddEntries(anchored[i]);
+      std::ranges::sort(std::span(entries_).subspan(first), by_key);
+    }
+  }
+
+  void AddEntries(const Entry& anchored) {
+    const auto& [op, anchor, item] = anchored;
+    if (!anchor.is_operand) return entries_.push_back(anchored);
+    for (const uint32_t member : sets_[anchor.tested])
+      entries_.push_back({op, {true, anchor.index, symbols_[member]}, item});
   }
 
   // Entries must come in their order.

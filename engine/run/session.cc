@@ -11,6 +11,16 @@ bool IsOnce(const Transform& transform) {
   return transform.Is<Rule>() && transform.As<Rule>()->once;
 }
 
+// An erased node keeps its operands. So a rule that builds a wide node anew for each of them takes
+// memory by the square of its width, and has to be stopped.
+bool HasCopiedTooMuch(const Graph& graph, uint32_t first_new) {
+  constexpr int64_t kOperandsForFree = 1 << 22;
+  constexpr int64_t kOperandsPerValue = 64;
+  return graph.use_limit() > kOperandsForFree + kOperandsPerValue * graph.value_limit() &&
+         std::ranges::any_of(graph.AllNodeIds(first_new),
+                             [&](NodeId node) { return IsWide(graph, node); });
+}
+
 }  // namespace
 
 Session::Session(Graph& graph, const RewriteOptions& options)
@@ -42,6 +52,8 @@ bool Session::Close(Transaction& rewrite, const Transform& transform, bool fired
   veto_ = absl::OkStatus();
   if (fired && is_rehearsing_) return rewrite.Commit(), true;
   for (size_t i = 0; fired && i < gates_.size(); ++i) veto_.Update(gates_[i]->Judge(start_));
+  if (fired && transform.Is<Rule>() && HasCopiedTooMuch(graph_, start_.nodes))
+    veto_.Update(Invalid("the run has built too many nodes with very many operands"));
   const bool is_entered = fired && veto_.ok() && growth_;
   if (is_entered) veto_ = growth_->Enter(transform, start_, erased());
   if (!fired || !veto_.ok() || (watched_ && stop_)) {

@@ -45,13 +45,11 @@ absl::Status InferClip(const OpView& op, Type& out) {
 // Runtime clips only floats, and other types have no such bound that runtimes agree on.
 absl::StatusOr<Tensor> AbsentBound(const OpView& op, const Tensor& x, int sign) {
   const DType dtype = x.dtype();
-  const int max_exponent = dtype == DType::kF16 ? 15 : dtype == DType::kF64 ? 1023 : 127;
-  const double largest = std::ldexp(2 - Epsilon(dtype), max_exponent);
   for (int64_t i = 0; op.version() < 12 && dtype != DType::kF32 && i < x.size(); ++i) {
     if (sign * x.GetDouble(i) > FLT_MAX) return Disputed("an infinity beyond an absent bound");
   }
   Tensor bound = Tensor::Zeros(dtype, {});
-  bound.SetDouble(0, sign * largest);
+  bound.SetDouble(0, sign * LargestFinite(dtype));
   return bound;
 }
 

@@ -69,12 +69,14 @@ Plan PlanOf(const TestCase& test) {
 
 TestResult RunTest(const TestCase& test) { return RunWith(PlanOf(test), test); }
 
-TestResult TestRunner::Run(const TestCase& test) {
+std::shared_ptr<const Plan> TestRunner::PlanFor(const TestCase& test) {
   const auto [entry, is_first] = plans_.try_emplace(test.apply.data());
-  if (is_first) return RunTest(test);
-  std::optional<Plan>& plan = entry->second;
-  if (!plan) plan = PlanOf(test);
-  return RunWith(*plan, test);
+  if (entry->second != nullptr) return entry->second;
+  auto plan = std::make_shared<const Plan>(PlanOf(test));
+  if (!is_first) entry->second = plan;
+  return plan;
 }
+
+TestResult TestRunner::Run(const TestCase& test) { return RunWith(*PlanFor(test), test); }
 
 }  // namespace graft

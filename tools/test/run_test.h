@@ -1,7 +1,7 @@
 // Runs a rule file's `test` blocks.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 
 #include <absl/container/flat_hash_map.h>
@@ -31,10 +31,11 @@ Plan PlanOf(const TestCase& test);
 class TestRunner {
  public:
   TestResult Run(const TestCase& test);
+  std::shared_ptr<const Plan> PlanFor(const TestCase& test);
 
  private:
   // By where the list of rules lies. A plan is kept only once a second test has asked for it.
-  absl::flat_hash_map<const Group::Member*, std::optional<Plan>> plans_;
+  absl::flat_hash_map<const Group::Member*, std::shared_ptr<const Plan>> plans_;
 };
 
 }  // namespace graft

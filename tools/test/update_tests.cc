@@ -1,6 +1,5 @@
 #include "tools/test/update_tests.h"
 
-#include <map>
 #include <ranges>
 
 #include "driver/rules.h"
@@ -14,17 +13,17 @@
 namespace graft {
 namespace {
 
-// Loads the file as if it held `text`.
+// Loads the file as if it held `text`. Errors in that only go to `diagnostics`.
 absl::StatusOr<Loaded> LoadAs(const std::string& path, const std::string& text,
-                              const std::shared_ptr<const Registry>& registry) {
+                              const std::shared_ptr<const Registry>& registry,
+                              Diagnostics& diagnostics) {
   LoadRequest request = StandardRequest({path});
   request.registry = registry;
   request.tests = LoadRequest::Tests::kOwn;
   request.read = [&, read = request.read](const std::string& name) {
     return name == path ? absl::StatusOr<std::string>(text) : read(name);
   };
-  Diagnostics diagnostics;
-  return Load(request, diagnostics);
+  return LoadDespiteErrors(request, diagnostics);
 }
 
 // The tests of the block whose name starts at `offset`: one for each target.
@@ -42,10 +41,11 @@ bool AllPass(const std::vector<const TestCase*>& tests, TestRunner& runner) {
 }
 
 // What follows `expect`, or nothing if the rules never stop.
-std::optional<std::string> Expectation(const TestCase& test, const std::string& indent) {
+std::optional<std::string> Expectation(const TestCase& test, const std::string& indent,
+                                       TestRunner& runner) {
   Graph original = test.graph();
   Graph graph = test.graph();
-  if (!Rewrite(graph, PlanOf(test)).ok()) return std::nullopt;
+  if (!Rewrite(graph, *runner.PlanFor(test)).ok()) return std::nullopt;
   if (!StructuralDifference(graph, original)) return "unchanged";
 
   // An expectation sees the named constants of its test's graph, whose ids both copies share.
@@ -95,40 +95,83 @@ std::string WithLineEndsOf(std::string_view file, std::string_view text) {
   return out;
 }
 
+// A test block that fails.
+struct Failing {
+  std::vector<const TestCase*> tests;  // One for each target.
+  ExpectationPlace place;
+  std::optional<std::string> proposal;  // What is to stand in that place.
+  bool is_settled = false;
+  uint32_t moved_to = 0;  // Where its name starts once the proposals are in.
+};
+
+std::string WithProposals(std::string_view text, std::span<Failing> blocks) {
+  std::string out;
+  size_t copied = 0;
+  for (Failing& block : blocks) {
+    if (!block.proposal) continue;
+    block.moved_to = out.size() + block.tests[0]->span.begin - copied;
+    Append(out, text.substr(copied, block.place.begin - copied), *block.proposal);
+    copied = block.place.end;
+  }
+  return Cat(out, text.substr(copied));
+}
+
+// Proposes for each block what one of its targets gives. Returns whether any block has that target.
+bool Propose(std::string_view text, size_t target, std::span<Failing> blocks, TestRunner& runner) {
+  bool has_proposed = false;
+  for (Failing& block : blocks) {
+    block.is_settled |= target >= block.tests.size();
+    if (block.is_settled) continue;
+    const std::optional<std::string> expectation =
+        Expectation(*block.tests[target], block.place.indent, runner);
+    block.is_settled = !expectation;
+    if (!expectation) continue;
+    block.proposal = WithLineEndsOf(text, Cat(block.place.comments, "expect ", *expectation));
+    has_proposed = true;
+  }
+  return has_proposed;
+}
+
 }  // namespace
 
 absl::StatusOr<UpdatedTests> UpdateTests(const std::string& path,
                                          const std::shared_ptr<const Registry>& registry) {
   GRAFT_ASSIGN(const std::string original, StandardRequest({}).read(path));
-  GRAFT_ASSIGN(const Loaded loaded, LoadAs(path, original, registry));
+  Diagnostics diagnostics;
+  GRAFT_ASSIGN(const Loaded loaded, LoadAs(path, original, registry, diagnostics));
+  GRAFT_TRY(diagnostics.ToStatus());
   // The file comes last, after those that it imports.
   const Unit& unit = loaded.program->parsed->units.back();
   const SourceFile& file = *unit.file;
-  const size_t bom = original.size() - file.text.size();
   const std::vector<Token> tokens = TokensOf(*unit.tree);
 
-  // From the last, so that the places of the others hold.
-  UpdatedTests updated = {original};
+  std::vector<Failing> blocks;
   TestRunner runner;
-  for (const Syntax& item : std::views::reverse(unit.items())) {
+  for (const Syntax& item : unit.items()) {
     if (item.tag != Tag::kTest) continue;
-    const std::vector<const TestCase*> tests = TestsAt(loaded, item[0].span.begin);
-    if (AllPass(tests, runner)) continue;
-    const ExpectationPlace place = FindExpectation(item, tokens);
-    // One target's result may be spelt in a way that another cannot read.
-    for (const TestCase* test : tests) {
-      const std::optional<std::string> expectation = Expectation(*test, place.indent);
-      if (!expectation) break;
-      std::string text = updated.text;
-      text.replace(bom + place.begin, place.end - place.begin,
-                   WithLineEndsOf(file.text, Cat(place.comments, "expect ", *expectation)));
-      const absl::StatusOr<Loaded> again = LoadAs(path, text, registry);
-      TestRunner anew;
-      if (!again.ok() || !AllPass(TestsAt(*again, item[0].span.begin), anew)) continue;
-      updated.text = std::move(text);
-      updated.names.insert(updated.names.begin(), test->name);
-      break;
+    std::vector<const TestCase*> tests = TestsAt(loaded, item[0].span.begin);
+    if (!AllPass(tests, runner))
+      blocks.push_back({std::move(tests), FindExpectation(item, tokens)});
+  }
+
+  // One target's result may be spelt in a way that another cannot read. So each has a turn, in
+  // which the file is loaded once with all the proposals.
+  for (size_t target = 0; Propose(file.text, target, blocks, runner); ++target) {
+    Diagnostics of_proposals;
+    GRAFT_ASSIGN(const Loaded again,
+                 LoadAs(path, WithProposals(file.text, blocks), registry, of_proposals));
+    TestRunner anew;
+    for (Failing& block : blocks) {
+      if (block.is_settled) continue;
+      const std::vector<const TestCase*> tests = TestsAt(again, block.moved_to);
+      block.is_settled = tests.size() == block.tests.size() && AllPass(tests, anew);
+      if (!block.is_settled) block.proposal.reset();
     }
+  }
+  const size_t bom = original.size() - file.text.size();
+  UpdatedTests updated = {original.substr(0, bom) + WithProposals(file.text, blocks)};
+  for (const Failing& block : blocks) {
+    if (block.proposal) updated.names.push_back(block.tests[0]->name);
   }
   return updated;
 }

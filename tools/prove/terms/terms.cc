@@ -42,12 +42,6 @@ std::pair<Number, Number> LimitsOf(DType dtype) {
   return IsSigned(dtype) ? std::pair(-count / 2, count / 2 - 1) : std::pair(0.0L, count - 1);
 }
 
-Number LargestFinite(DType dtype) {
-  return std::ldexp(2 - Epsilon(dtype), dtype == DType::kF16   ? 15
-                                        : dtype == DType::kF64 ? 1023
-                                                               : 127);
-}
-
 Terms::Terms(Number tolerance) : tolerance_(tolerance) {
   InternMonomial({});
   Intern({Kind::kTrue});

@@ -31,9 +31,6 @@ using Number = long double;
 // Returns the lowest and the highest value of an integer type.
 std::pair<Number, Number> LimitsOf(DType dtype);
 
-// Returns the largest finite value of a float type.
-Number LargestFinite(DType dtype);
-
 struct Term {
   uint32_t id = 0;
 
