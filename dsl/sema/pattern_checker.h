@@ -113,7 +113,7 @@ class PatternChecker {
   static const Syntax* ArgumentFor(const Syntax& name, const Place& place);
   void BindNames(const Pattern& root);
   void BindRemainingNames(const Syntax& syntax);
-  void BindName(const Pattern& root, std::string_view name);
+  void BindName(const Pattern& root, std::string_view name, bool has_choices);
   bool AlwaysBinds(const Pattern& pattern, std::string_view name) const;
 
   Library& library_;

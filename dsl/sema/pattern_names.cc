@@ -47,8 +47,12 @@ bool PatternChecker::AlwaysBinds(const Pattern& pattern, std::string_view name) 
 }
 
 void PatternChecker::BindNames(const Pattern& root) {
+  bool has_choices = false;
+  ForEachPart(root, [&](const Pattern& part) {
+    has_choices |= part.Is<EitherPattern, RepetitionPattern, ParameterPattern>();
+  });
   for (const Occurrence& occurrence : occurrences_) {
-    if (SlotOf(*occurrence.pattern) < 0) BindName(root, occurrence.name.text);
+    if (SlotOf(*occurrence.pattern) < 0) BindName(root, occurrence.name.text, has_choices);
   }
 }
 
@@ -62,8 +66,8 @@ void PatternChecker::BindRemainingNames(const Syntax& syntax) {
   scope_.Add({name.text(), name.span, scope_.NewSlot(), types::kAny, 0, /*names_node=*/true});
 }
 
-void PatternChecker::BindName(const Pattern& root, std::string_view name) {
-  std::vector<Occurrence*> uses;
+void PatternChecker::BindName(const Pattern& root, std::string_view name, bool has_choices) {
+  absl::InlinedVector<Occurrence*, 4> uses;
   for (Occurrence& occurrence : occurrences_) {
     if (occurrence.name.text == name) uses.push_back(&occurrence);
   }
@@ -108,7 +112,7 @@ void PatternChecker::BindName(const Pattern& root, std::string_view name) {
     *scope_.Find(name) = std::move(variable);
     return;
   }
-  if (!failed_ && !AlwaysBinds(root, name)) {
+  if (!failed_ && has_choices && !AlwaysBinds(root, name)) {
     library_.diagnostics.Error(
         variable.span, '`', name,
         "` is bound by only some of the alternatives; bind it in each, or write `_`");

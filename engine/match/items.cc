@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 
 namespace graft {
 namespace {
 
-template <typename T>
-void SortUnique(std::vector<T>& items) {
+void SortUnique(auto& items) {
   std::ranges::sort(items);
   items.erase(std::unique(items.begin(), items.end()), items.end());
 }
@@ -48,10 +48,12 @@ class Eraser {
  private:
   using Item = ItemSets::Item;
   using Tests = std::vector<ItemSets::Test>;
+  using Members = absl::InlinedVector<uint32_t, 4>;
+  using Key = absl::InlinedVector<uint64_t, 7>;
   // What may match at one place in a pattern.
   struct ItemSet {
     bool anything = false;
-    std::vector<uint32_t> items;
+    Members items;
 
     void Add(const ItemSet& other) {
       anything |= other.anything;
@@ -96,13 +98,13 @@ class Eraser {
     const uint32_t below = recursive ? NewSet({}) : Intern(any_length);
     const ItemSet links = CallItems(WithoutNames(*chain.link).Get<CallPattern>(), below);
     any_length.Add(links);
-    if (recursive) sets_[below] = any_length.items;
+    if (recursive) sets_[below].assign(any_length.items.begin(), any_length.items.end());
     return chain.min_links > 0 ? links : any_length;
   }
 
   // `first` replaces the test of the first operand, unless it is kAnything.
   ItemSet CallItems(const CallPattern& call, uint32_t first) {
-    std::vector<uint32_t> operands;
+    absl::InlinedVector<uint32_t, 4> operands;
     for (const Pattern* child : call.operands) {
       if (child->Is<RepeatPattern, AllOutputsPattern>()) break;
       operands.push_back(operands.empty() && first != kAnything ? first : Intern(ItemsOf(*child)));
@@ -138,8 +140,7 @@ class Eraser {
 
   uint32_t Intern(const OpDef& op, Tests tests) {
     std::ranges::sort(tests);
-    std::vector<uint64_t> key = {static_cast<uint64_t>(op.id)};
-    key.reserve(1 + 2 * tests.size());
+    Key key = {static_cast<uint64_t>(op.id)};
     for (const ItemSets::Test& test : tests)
       key.insert(key.end(), {test.index * 2U + test.is_operand, test.tested});
     const auto [entry, added] = item_ids_.try_emplace(std::move(key), items_.size());
@@ -151,7 +152,7 @@ class Eraser {
     if (set.anything) return kAnything;
     SortUnique(set.items);
     const auto [entry, added] = set_ids_.try_emplace(set.items, sets_.size());
-    return added ? NewSet(std::move(set.items)) : entry->second;
+    return added ? NewSet({set.items.begin(), set.items.end()}) : entry->second;
   }
 
   uint32_t NewSet(std::vector<uint32_t> items) {
@@ -161,8 +162,8 @@ class Eraser {
 
   std::vector<Item> items_ = std::vector<Item>(kConstant + 1);
   std::vector<std::vector<uint32_t>> sets_ = std::vector<std::vector<uint32_t>>(kAnything + 1);
-  absl::flat_hash_map<std::vector<uint64_t>, uint32_t> item_ids_;
-  absl::flat_hash_map<std::vector<uint32_t>, uint32_t> set_ids_;
+  absl::flat_hash_map<Key, uint32_t> item_ids_;
+  absl::flat_hash_map<Members, uint32_t> set_ids_;
 };
 
 }  // namespace

@@ -204,6 +204,22 @@ TEST(Scaling, ARuleThatReadsItsListsOrChangesTheNodeIsNoSplice) {
       39);
 }
 
+TEST(Scaling, AWideNodeIsNotBuiltAnewWithoutEnd) {
+  const auto program = ProgramFrom(R"(target onnx
+    rule absorb { Neg(Sum(parts...)) where len(parts) > 0 => Sum(parts...) })");
+  const auto sum_under = [&](int negs) {
+    const std::string sum = Cat("Sum(", Repeated(100'000, [](int) { return "x"; }, ", "), ')');
+    Graph graph = GraphFrom(
+        Chain(sum, negs, [](const std::string& v, int) { return Cat("Neg(", v, ')'); }), program);
+    const RewriteReport report = Must(RewriteWith(*program, graph));
+    return std::pair(Count(graph, "Neg"), report.rules[0].first_refusal);
+  };
+  EXPECT_EQ(sum_under(3).first, 0);
+  const auto [negs_left, refusal] = sum_under(45);
+  EXPECT_GT(negs_left, 0);
+  EXPECT_THAT(refusal, ::testing::HasSubstr("very many operands"));
+}
+
 TEST(Scaling, AppendsAreMadeAtOnceAndKeepTheOrder) {
   const auto sums = [](int n) {
     return Chain(Cat("Sum(", Elu(0), ')'), n - 1,

@@ -1,6 +1,8 @@
 // The forms of the language. Each does what engine/eval/interpreter.cc does.
 #include "tools/prove/sizes/evaluation.h"
 
+#include "tools/prove/sizes/formulas.h"
+
 namespace graft::prove::sizes {
 namespace {
 
@@ -28,8 +30,12 @@ Datum Evaluation::ValueOf(const Expr& expr, Frame& frame) {
       [&](const VariableExpr& variable) { return *frame[variable.slot]; },
       [&](const ArgExpr& name) { return DeclaredArg(name.arg); },
       [&](const HasArgExpr& has) {
-        const Datum stored = sketch_[declared_].Stored(has.arg);
-        return sketch_.IsOpaque(stored) ? sketch_.Opaque() : Datum::Bool(!stored.is_none());
+        const Step& step = sketch_[declared_];
+        const Datum stored = step.Stored(has.arg);
+        if (stored.is_none()) return Datum::Bool(false);
+        const bool may_stand_for_none =
+            sketch_.IsOpaque(stored) || HasPlainDefault(*step.op, has.arg, step.version);
+        return may_stand_for_none ? sketch_.Opaque() : Datum::Bool(true);
       },
       [&](const OutputCountExpr&) { return Datum::Int(sketch_[declared_].num_outputs); },
       [&](const ListExpr& list) { return ListOf(list, frame); },

@@ -1,5 +1,6 @@
 #include "tools/prove/sizes/formulas.h"
 
+#include "engine/program/expr.h"
 #include "runtime/ops/shapes.h"
 #include "tools/prove/symbolic/apply.h"
 
@@ -51,6 +52,12 @@ std::string Use::FunctionName() const { return Cat(step.op->id, '/', step.varian
 
 bool PlacesElements(const OpDef& op, int operand) {
   return !op.broadcasts && IsStructural(op, operand);
+}
+
+bool HasPlainDefault(const OpDef& op, int arg, int version) {
+  const Expr* usual = op.args[arg].DefaultIn(version);
+  return arg >= op.num_operands && op.args[arg].axis_rank == nullptr && usual != nullptr &&
+         usual->literal() != nullptr && !usual->literal()->is_none();
 }
 
 bool HasKernel(const OpDef& op) { return op.hooks != nullptr && op.hooks->kernel; }

@@ -36,6 +36,9 @@ using Formula = std::vector<Block> (*)(Use&);
 
 // Returns whether the operand says where elements go or how many there are.
 bool PlacesElements(const OpDef& op, int operand);
+// Returns whether the argument is a parameter whose default is a literal. One that spells that out
+// stands for one that leaves it out too, as patterns and expressions see no difference.
+bool HasPlainDefault(const OpDef& op, int arg, int version);
 bool HasKernel(const OpDef& op);
 // Returns null if the operator has no formula.
 Formula FormulaOf(const OpDef& op);

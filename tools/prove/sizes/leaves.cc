@@ -80,11 +80,9 @@ Datum PatternBuilder::Parameter(NodeId node, int index) {
   const bool is_number = arg.kind == ArgKind::kInt || arg.kind == ArgKind::kFloat;
   if (!Reads(op, index) && (arg.kind != ArgKind::kInt || op.meaning == nullptr))
     return sketch_.Opaque();
-  // To spell a default out is to leave it out, for every pattern and expression.
-  const Expr* usual = arg.DefaultIn(sketch_[node].version);
-  const bool has_plain_default = usual != nullptr && usual->literal() != nullptr &&
-                                 !usual->literal()->is_none() && arg.axis_rank == nullptr;
-  if (arg.optional && !has_plain_default && sketch_.choices.Choose(2) == 0) return {};
+  if (arg.optional && !HasPlainDefault(op, index, sketch_[node].version) &&
+      sketch_.choices.Choose(2) == 0)
+    return {};
   if (arg.axis_rank != nullptr || arg.kind == ArgKind::kInts)
     return Datum::Of(Integers(node, index));
   if (is_number)

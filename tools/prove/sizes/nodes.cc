@@ -50,6 +50,7 @@ DType ResultType(Sketch& sketch, const Step& step) {
 }  // namespace
 
 struct Evaluation::Request {
+  const NewNodeExpr* site;
   const OpDef* op;
   NodeId base;
   Datum::List operands;
@@ -172,7 +173,8 @@ ValueId Evaluation::Materialize(const Datum& datum, DType dtype) {
 
 Datum Evaluation::NewNode(const NewNodeExpr& node, const OpDef* op, const Datum& base,
                           Frame& frame) {
-  Request request = {.op = op,
+  Request request = {.site = &node,
+                     .op = op,
                      .has_all_operands = std::ranges::any_of(node.operands, &ListItem::spread),
                      .min_outputs = node.min_outputs};
   if (Datum failure = AppendAll(node.operands, frame, request.operands); !failure.is_none())
@@ -257,8 +259,10 @@ Datum Evaluation::Build(const Request& request) {
   Step step = request.base ? sketch_[request.base]
                            : Step{.op = request.op,
                                   .version = sketch_.VersionOf(*request.op),
-                                  .params = Datum::List(request.op->num_params()),
-                                  .variant = declared_ ? sketch_[declared_].variant : ""};
+                                  .params = Datum::List(request.op->num_params())};
+  // In another operator of the same kind, two places of a meaning need not have the same operator.
+  if (declared_ && !sketch_[declared_].variant.empty())
+    step.variant = Cat(sketch_[declared_].variant, '@', reinterpret_cast<uintptr_t>(request.site));
   step.is_new = !declared_ || sketch_[declared_].is_new;
   step.outputs.clear();
   const OpDef& op = *step.op;

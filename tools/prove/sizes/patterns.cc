@@ -164,16 +164,16 @@ void PatternBuilder::BuildOperands(const CallPattern& call, const OpPattern& for
     for (int i = 0; i < count && !sketch_.has_ended(); ++i) {
       if (PlacesElements(op, i) != is_structural) continue;
       const ArgDef& arg = *op.OperandAt(i);
-      const bool is_named = NamedPatternFor(form, i) != nullptr;
+      const Pattern* named = NamedPatternFor(form, i);
       ValueId value;
       if (i >= parts.size()) {
-        const bool is_free = is_named || (call.open && (form.unmentioned >> i & 1) == 0);
+        const bool is_free = named != nullptr || (call.open && (form.unmentioned >> i & 1) == 0);
+        const bool is_constant = is_structural || (named != nullptr && !named->Is<AnyPattern>());
         // An operand without a kind has no default that a declaration could read.
         const bool may_lack = arg.optional && !(arg.kind == ArgKind::kAny && arg.default_value);
         if (is_free && arg.versions.Has(sketch_[node].version) &&
             (!may_lack || sketch_.choices.Choose(2) == 1))
-          value = Leaf({node, i},
-                       is_named || is_structural ? Terms::kTrue : sketch_.Fresh(DType::kBool));
+          value = Leaf({node, i}, is_constant ? Terms::kTrue : sketch_.Fresh(DType::kBool));
       } else if (parts[i].repeat != nullptr) {
         if (is_structural && !parts[i].repeat->gathered.empty()) Beyond("a list of shapes");
         Gather(*parts[i].repeat, [&] { value = Build(*parts[i].pattern, {node, i}); });
