@@ -58,8 +58,12 @@ EverySize::Result EverySize::Prove(const Extent& extent, int64_t most_effort,
   Result result;
   Odometer choices;
   do {
-    if ((effort_ += kEffortPerCase, effort() > deadline)) return {.obstacle = "it takes too long"};
-    if (effort() >= next_pulse) next_pulse = effort() + kEffortPerPulse, pulse_();
+    effort_ += kEffortPerCase;
+    if (effort() > deadline) return {.obstacle = "it takes too long"};
+    if (effort() >= next_pulse) {
+      next_pulse = effort() + kEffortPerPulse;
+      pulse_();
+    }
     terms_.Restart(kStepsPerCase);
     facts_.budget().Renew();
     Sketch sketch(terms_, choices, facts_);
