@@ -35,9 +35,10 @@ bool Binder::MeetDistant(const Goal& goal, uint32_t way) {
   RootIndex& index = sieves().RootsFor(search, goal.i, sifts());
   Goal rest = goal;
   if (way == 0) rest.k = index.KeyWanted(search);
+  const RootIndex::Bounds bounds = index.BoundsWanted(search);
   ValueId& value = rest.site.value;
   do {
-    value = index.Next(rest.k, value);
+    value = index.Next(rest.k, bounds, value);
   } while (value && std::binary_search(candidates_.begin() + goal.j, candidates_.end(), value));
   if (!value)
     return way == 0 && Missed(Mismatch::Kind::kNoFurtherRoot, {}, static_cast<int>(goal.i));

@@ -1,6 +1,7 @@
 #include "engine/match/root_index.h"
 
 #include <bit>
+#include <cmath>
 
 #include "engine/ir/equality.h"
 #include "engine/match/binder.h"
@@ -58,6 +59,19 @@ class LooseHash {
 const CallExpr* AsOperator(const Expr& expr, std::string_view symbol) {
   const auto* call = expr.As<CallExpr>();
   return call != nullptr && call->name == symbol && call->args.size() == 2 ? call : nullptr;
+}
+
+const CallExpr* AsEither(const Expr& expr, std::string_view symbol, std::string_view other) {
+  const CallExpr* call = AsOperator(expr, symbol);
+  return call != nullptr ? call : AsOperator(expr, other);
+}
+
+// Returns a number that compares with others as the datum does, or NaN if there is none.
+double MeasureOf(const Datum& datum) {
+  constexpr double kLargestExact = 0x1p53;
+  if (!datum.is_number() || datum.unresolved()) return NAN;
+  const double number = datum.as_double();
+  return datum.Is(Kind::kFloat) || std::abs(number) < kLargestExact ? number : NAN;
 }
 
 }  // namespace
@@ -125,18 +139,18 @@ RootIndex::RootIndex(Facts& facts, const SearchState& search, size_t clause, boo
   if (AnchorOf(graph, search, clause).is_plain) frame[also.anchor] = search.frame[also.anchor];
   if (sifts) FindTies(search, clause, frame[also.anchor].has_value());
   Binder sifter(facts, frame);
+  const std::vector<double> unmeasured(inequalities_.size(), NAN);
+  std::vector<double> measures;
   for (const ValueId root : roots) {
-    const auto enter_into = [root](Bucket& bucket) {
-      if (bucket.roots.empty() || bucket.roots.back() != root) bucket.roots.push_back(root);
-    };
-    const auto enter = [&](Key key) {
-      if (key != kNothing) enter_into(by_key_[key]), enter_into(all_);
-    };
     const auto enter_match = [&] {
       const auto holds = [&](const Excerpt& test) {
         return test.Evaluate(facts, search, frame).is_true();
       };
-      if (std::ranges::all_of(filters_, holds)) enter(KeyOf(search, frame, kFurther));
+      if (!std::ranges::all_of(filters_, holds)) return false;
+      measures.clear();
+      for (const Inequality& one : inequalities_)
+        measures.push_back(MeasureOf(SideOf(one.tie, search, frame, kFurther)));
+      Enter(root, KeyOf(search, frame, kFurther), measures);
       return false;
     };
     // Only a rule's own search sees past an activation, or past what a root requires.
@@ -144,8 +158,14 @@ RootIndex::RootIndex(Facts& facts, const SearchState& search, size_t clause, boo
     const bool is_plain = sifts && facts.FusedActivation(node) == nullptr &&
                           (!search.rule.as_written || facts.MeansAsDeclared(node));
     if (is_plain) sifter.Test(*also.pattern, root, enter_match);
-    if (!is_plain || facts.budget().exhausted()) enter(kAny);
+    if (!is_plain || facts.budget().exhausted()) Enter(root, kAny, unmeasured);
   }
+}
+
+void RootIndex::Enter(ValueId root, Key key, std::span<const double> measures) {
+  if (key == kNothing) return;
+  by_key_[key].Add(root, measures);
+  all_.Add(root, measures);
 }
 
 void RootIndex::FindTies(const SearchState& search, size_t clause, bool binds_anchor) {
@@ -162,7 +182,7 @@ void RootIndex::FindTies(const SearchState& search, size_t clause, bool binds_an
     });
   };
 
-  // Adds `expr`, which stands on the left of the equality or on the right, to the tie.
+  // Adds `expr`, which stands on the left of the comparison or on the right, to the tie.
   const auto add = [&](const auto& self, Tie& tie, const Expr& expr, bool is_left) -> bool {
     std::optional<Excerpt> excerpt = conditions.ExcerptOf(expr);
     if (!excerpt) return false;
@@ -171,10 +191,9 @@ void RootIndex::FindTies(const SearchState& search, size_t clause, bool binds_an
       tie.sides[side].push_back({*std::move(excerpt), is_left != (side == kFurther)});
       return true;
     }
-    const CallExpr* plus = AsOperator(expr, "+");
-    const CallExpr* sum = plus != nullptr ? plus : AsOperator(expr, "-");
+    const CallExpr* sum = AsEither(expr, "+", "-");
     return sum != nullptr && self(self, tie, *sum->args[0], is_left) &&
-           self(self, tie, *sum->args[1], is_left == (plus != nullptr));
+           self(self, tie, *sum->args[1], is_left == (sum->name == "+"));
   };
   for (const Expr* conjunct : conditions.conjuncts()) {
     if (std::optional<Excerpt> whole = conditions.ExcerptOf(*conjunct);
@@ -183,59 +202,68 @@ void RootIndex::FindTies(const SearchState& search, size_t clause, bool binds_an
       continue;
     }
     Tie tie = {.is_of_values = conjunct->Is<SameValueExpr>()};
-    if (!tie.is_of_values && AsOperator(*conjunct, "==") == nullptr) continue;
+    const CallExpr* less = AsEither(*conjunct, "<", "<=");
+    const CallExpr* order = less != nullptr ? less : AsEither(*conjunct, ">", ">=");
+    if (!tie.is_of_values && order == nullptr && AsOperator(*conjunct, "==") == nullptr) continue;
     const auto operands = ChildrenOf(*conjunct);
-    if (add(add, tie, *operands[0], true) && add(add, tie, *operands[1], false) &&
-        !tie.sides[kEarlier].empty() && !tie.sides[kFurther].empty())
-      ties_.push_back(std::move(tie));
+    if (!add(add, tie, *operands[0], true) || !add(add, tie, *operands[1], false) ||
+        tie.sides[kEarlier].empty() || tie.sides[kFurther].empty())
+      continue;
+    if (order == nullptr) {
+      equalities_.push_back(std::move(tie));
+      continue;
+    }
+    // The further side counts as the left one. Lone terms change sides without changing sign.
+    const bool is_turned = !tie.has_sums() && tie.sides[kFurther][0].negated;
+    inequalities_.push_back({.tie = std::move(tie),
+                             .is_upper = (less != nullptr) != is_turned,
+                             .is_strict = order->name.size() == 1});
   }
 }
 
+// Returns none for a sum that cannot be told.
+Datum RootIndex::SideOf(const Tie& tie, const SearchState& search, Frame& frame, Side side) const {
+  Dim sum = 0;
+  for (const auto& [excerpt, negated] : tie.sides[side]) {
+    Datum term = excerpt.Evaluate(facts_, search, frame);
+    if (term.is_unknown() || !tie.has_sums()) return term;
+    // Only whole numbers can change sides without being rounded.
+    if (!term.Is(Kind::kInt) && !term.Is(Kind::kDim)) return {};
+    sum = negated ? sum - term.dim() : sum + term.dim();
+  }
+  return sum.is_unknown() ? Datum() : Datum::Of(sum);
+}
+
 RootIndex::Key RootIndex::KeyOf(const SearchState& search, Frame& frame, Side side) const {
-  if (shared_slots_.empty() && ties_.empty()) return kAny;
+  if (shared_slots_.empty() && equalities_.empty()) return kAny;
   LooseHash hash(facts_.graph());
   for (const int slot : shared_slots_) {
     if (!frame[slot]) return kAny;
     hash.Add(*frame[slot], /*as_value=*/true);
   }
-  for (const Tie& tie : ties_) {
-    const bool has_sums = tie.sides[kEarlier].size() + tie.sides[kFurther].size() > 2;
-    Dim sum = 0;
-    for (const auto& [excerpt, negated] : tie.sides[side]) {
-      const Datum term = excerpt.Evaluate(facts_, search, frame);
-      if (term.is_unknown()) return kNothing;
-      if (!has_sums) {
-        hash.Add(term, tie.is_of_values);
-      } else if (term.Is(Kind::kInt) || term.Is(Kind::kDim)) {
-        sum = negated ? sum - term.dim() : sum + term.dim();
-      } else {
-        return kAny;  // Only whole numbers can change sides without being rounded.
-      }
-    }
-    if (sum.is_unknown()) return kAny;
-    if (has_sums) hash.Add(Datum::Of(sum), /*as_value=*/false);
+  for (const Tie& tie : equalities_) {
+    const Datum own = SideOf(tie, search, frame, side);
+    if (own.is_unknown()) return kNothing;
+    if (own.is_none() && tie.has_sums()) return kAny;
+    hash.Add(own, tie.is_of_values);
   }
   return std::max(hash.hash(), kNothing + 1);
 }
 
-ValueId RootIndex::NextIn(Bucket& bucket, ValueId last) const {
-  const auto is_live = [this](ValueId root) { return !facts_.graph().value(root).erased; };
-  const std::vector<ValueId>& roots = bucket.roots;
-  while (bucket.first_live < roots.size() && !is_live(roots[bucket.first_live]))
-    ++bucket.first_live;
-  const std::span<const ValueId> rest = std::span(roots).subspan(bucket.first_live);
-  const auto found =
-      std::find_if(last ? std::ranges::upper_bound(rest, last) : rest.begin(), rest.end(), is_live);
-  return found != rest.end() ? *found : ValueId();
+RootIndex::Bounds RootIndex::BoundsWanted(const SearchState& search) const {
+  Bounds bounds;
+  for (const auto& [tie, is_upper, is_strict] : inequalities_)
+    bounds.push_back({MeasureOf(SideOf(tie, search, search.frame, kEarlier)), is_upper, is_strict});
+  return bounds;
 }
 
-ValueId RootIndex::Next(Key key, ValueId last) {
+ValueId RootIndex::Next(Key key, const Bounds& bounds, ValueId last) {
   if (key == kNothing) return {};
-  if (key == kAny) return NextIn(all_, last);
+  if (key == kAny) return all_.Next(facts_.graph(), bounds, last);
   ValueId first;  // None comes after every value.
   for (const Key each : {key, kAny}) {
     if (const auto found = by_key_.find(each); found != by_key_.end())
-      first = std::min(first, NextIn(found->second, last));
+      first = std::min(first, found->second.Next(facts_.graph(), bounds, last));
   }
   return first;
 }

@@ -3,6 +3,8 @@
 // Where that value has many users, they are indexed by what ties them to the rest of a match: a
 // name that both patterns bind, or an equality such as `where q == p - 1`. Each root has a key, a
 // hash of its sides of those ties, so a search meets only the roots whose key it can work out.
+// Its side of an inequality such as `where q > p` is a measure, by which those of one key are
+// ranked.
 #pragma once
 
 #include <vector>
@@ -11,6 +13,7 @@
 
 #include "engine/analysis/facts.h"
 #include "engine/match/conditions.h"
+#include "engine/match/root_list.h"
 
 namespace graft {
 
@@ -43,9 +46,12 @@ class RootIndex {
   using Key = uint32_t;
   // Returns the key of the roots that may complete the search.
   Key KeyWanted(const SearchState& search) const { return KeyOf(search, search.frame, kEarlier); }
-  // Returns the first live root that may have the key and comes after `last`, if that is given.
-  // Returns none if there is no such root.
-  ValueId Next(Key key, ValueId last);
+  using Bounds = std::vector<RootList::Bound>;
+  // Returns what the search asks of their measures.
+  Bounds BoundsWanted(const SearchState& search) const;
+  // Returns the first live root that may have the key and be within the bounds, and that comes
+  // after `last`, if that is given. Returns none if there is no such root.
+  ValueId Next(Key key, const Bounds& bounds, ValueId last);
 
   // Returns how many values were looked at.
   int64_t size() const { return size_; }
@@ -55,7 +61,7 @@ class RootIndex {
   static constexpr Key kNothing = 1;  // It goes with no other.
   enum Side : uint8_t { kEarlier, kFurther };
 
-  // An equality of two sums, each of which reads the names of just one side.
+  // A comparison of two sums, each of which reads the names of just one side.
   struct Tie {
     struct Term {
       Excerpt excerpt;
@@ -63,22 +69,27 @@ class RootIndex {
     };
     std::vector<Term> sides[2];
     bool is_of_values = false;  // It compares values of the graph.
+
+    bool has_sums() const { return sides[kEarlier].size() + sides[kFurther].size() > 2; }
   };
-  struct Bucket {
-    std::vector<ValueId> roots;  // They are in rising order.
-    size_t first_live = 0;
+  struct Inequality {
+    Tie tie;
+    bool is_upper;  // The earlier side is above the further one.
+    bool is_strict;
   };
 
   void FindTies(const SearchState& search, size_t clause, bool binds_anchor);
+  Datum SideOf(const Tie& tie, const SearchState& search, Frame& frame, Side side) const;
   Key KeyOf(const SearchState& search, Frame& frame, Side side) const;
-  ValueId NextIn(Bucket& bucket, ValueId last) const;
+  void Enter(ValueId root, Key key, std::span<const double> measures);
 
   Facts& facts_;
   std::vector<int> shared_slots_;
-  std::vector<Tie> ties_;
+  std::vector<Tie> equalities_;
+  std::vector<Inequality> inequalities_;
   std::vector<Excerpt> filters_;  // The conditions that read only the further root's names.
-  absl::flat_hash_map<Key, Bucket> by_key_;
-  Bucket all_;
+  absl::flat_hash_map<Key, RootList> by_key_;
+  RootList all_;
   int64_t size_ = 0;
 };
 

@@ -152,6 +152,27 @@ TEST(Sieves, LeaveAFurtherRootAllItsMatches) {
     ExpectSameMatches(rule, RandomFan, 160);
 }
 
+TEST(Sieves, LeaveAFurtherRootAllItsMatchesUnderInequalities) {
+  for (const char* further : {
+           "Step(x, k: q) where q > p",
+           "Step(x, k: q) where q <= p - 9",
+           "Step(x, k: q) where p + 8 < q",
+           "Step(x, k: q) where p >= q and q + 2 > p",
+           "Step(x, k: q) where p - q > 8",
+           "Step(x, k: q) where 3 - (q - p) <= q + q and -q > p - 6",
+           "Step(x, k: q) where q % 3 > p % 4 and q < p",
+           "Step(x, k: q) where q % 2 == p % 2 and q < p - 6",
+           "Step(x, k: q) where q + 9007199254740992 > p + 9007199254741000",
+           "Step(x, k: q) where 6 / q > p + 4",
+           "Scale(x, by: q) where q > p + 7.5",
+           "Scale(x, by: q) where q < p and p / 10 < q and q <= 0.5",
+           "Scale(x, by: q) where q - p > 8",
+           "Tag(x, words: [q, r]) where q + r > p + 9",
+           "Sum(x, const c) where sum(c) >= p + 9",
+       })
+    ExpectSameMatches(Cat("a @ Step(x, k: p) also b @ ", further, " a => b"), RandomFan, 500);
+}
+
 std::string Line(int length) {
   std::string text = "target toy\ngraph (v0: f32[2]) {\n";
   for (int i = 0; i < length; ++i) Append(text, 'v', i + 1, " = Step(v", i, ", k: 1)\n");
@@ -188,6 +209,10 @@ TEST(Sieves, KeepTheStepsLinear) {
       {"a @ Step(x, k: p) also b @ Scale(x, by: q) where q == p + 1 a => b", Pairs},
       {"a @ Step(x, k: p) also b @ Scale(x, by: p) a => b", Pairs},
       {"a @ Step(x, k: p) also b @ Step(x, k: q) where q - p == 1 a => b", Pairs},
+      {"a @ Step(x, k: p) also b @ Step(x, k: q) where q > p + 5000 a => b", Pairs},
+      {"a @ Step(x, k: p) also b @ Step(x, k: q) where p < q and q - p <= 2 a => b", Pairs},
+      {"a @ Step(x, k: p) also b @ Scale(x, by: q) where q >= p and 2 * q < 2 * p + 3 a => b",
+       Pairs},
   };
   for (const auto& [rule, make] : cases) {
     const auto program = ProgramOf(rule);
