@@ -162,6 +162,9 @@ constexpr Case kCases[] = {
      "a @ LeakyRelu(x, alpha: k) also b @ LeakyRelu(x, alpha: 0.5) a => b"},
     {"also_tied_by_equality", 100'000, LeakyUsers,
      "a @ LeakyRelu(x, alpha: p) also b @ LeakyRelu(x, alpha: q) where q == 10 * p b => Neg(a)"},
+    {"also_tied_by_inequalities", 100'000, LeakyUsers,
+     "a @ LeakyRelu(x, alpha: p) also b @ LeakyRelu(x, alpha: q) where q > 10 * p and "
+     "q < 10 * p + 2 b => Neg(a)"},
     {"merging_also", 100'000, EqualUsers, "a @ Tanh(x) also b @ Tanh(x) a => b"},
     {"near_chain", 100'000, Sigmoids, "Sigmoid(Sigmoid*(Relu(x))) => x"},
     {"near_chain_condition", 100'000, Sigmoids, "Sigmoid(Sigmoid*(x)) where rank(x) == 9 => x"},
@@ -184,6 +187,8 @@ constexpr Case kCases[] = {
     {"transposed_parts", 30'000, TransposedParts},
     {"question_about_users", 30'000, LeakyUsers,
      "LeakyRelu(x, ..) where not any([u is Relu(_) for u in users(x)]) => Tanh(x)"},
+    {"first_user", 30'000, LeakyUsers,
+     "LeakyRelu(x, ..) where users(x)[0] is LeakyRelu(..) => Tanh(x)"},
     {"splice", 30'000, LeakyUsers,
      "Concat(a..., LeakyRelu(x, ..), b..., axis: k) => Concat(a..., x, b..., axis: k)"},
 };

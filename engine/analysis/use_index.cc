@@ -15,17 +15,11 @@ bool HasManyUses(const Graph& graph, ValueId value) {
   return false;
 }
 
-std::vector<NodeId> Sorted(const ManyUsers& users) {
-  std::vector<NodeId> nodes;
-  for (const auto& [node, uses] : users.uses_by_node) nodes.push_back(node);
-  std::ranges::sort(nodes);
-  return nodes;
-}
-
 // Starting the tallies again costs no more than the changes that have piled up.
 void DropOldChanges(ManyUsers& users) {
   if (users.changes.size() > 4 * users.uses_by_node.size() + kFewUses) {
-    users.changes = Sorted(users);
+    users.changes.clear();
+    for (const auto& [node, uses] : users.uses_by_node) users.changes.push_back(node);
     users.first_present = 0;
     users.tallies.clear();
   }
@@ -97,7 +91,7 @@ const Datum& UseIndex::ListOfUsers(ValueId value) {
   Entry& entry = entries_.at(value);
   if (entry.list.is_none()) {
     Datum::List items;
-    for (const NodeId user : Sorted(entry.users)) items.push_back(Datum::Of(user));
+    for (const auto& [user, uses] : entry.users.uses_by_node) items.push_back(Datum::Of(user));
     entry.list = Datum::Of(std::move(items));
   }
   return entry.list;

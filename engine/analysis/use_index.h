@@ -36,7 +36,7 @@ struct UserTally {
 
 // The users of one value. A use within a subgraph counts for the node that holds the subgraph.
 struct ManyUsers {
-  absl::flat_hash_map<NodeId, uint32_t> uses_by_node;
+  std::map<NodeId, uint32_t> uses_by_node;
   uint32_t exit_uses = 0;  // Those by the exit of the value's region.
   // Each node that has become a user or ceased to be one, or of which something else may be known.
   std::vector<NodeId> changes;

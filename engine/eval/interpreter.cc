@@ -321,6 +321,12 @@ Datum Interpreter::Convert(const Datum& datum, StaticType wanted) {
                                              : "an argument is of the wrong kind");
 }
 
+inline Call Interpreter::CallWith(std::span<const Datum> args) const {
+  const uint32_t first_new =
+      builder_ != nullptr ? builder_->first_new_node() : facts_.graph().node_limit();
+  return {args, facts_, version_, first_new, builder_};
+}
+
 [[gnu::always_inline]] inline Datum Interpreter::Invoke(const Function& function,
                                                         std::span<Datum> args) {
   for (size_t i = 0; i < args.size(); ++i) {
@@ -330,9 +336,7 @@ Datum Interpreter::Convert(const Datum& datum, StaticType wanted) {
     args[i] = Convert(args[i], wanted);
     if (args[i].is_unknown()) return args[i];
   }
-  const uint32_t first_new =
-      builder_ != nullptr ? builder_->first_new_node() : facts_.graph().node_limit();
-  return function.body({args, facts_, version_, first_new, builder_});
+  return function.body(CallWith(args));
 }
 
 Datum Interpreter::CallHook(const CallExpr& call) {
@@ -353,10 +357,7 @@ Datum Interpreter::CallHook(const CallExpr& call) {
   }
   if (call.args.size() == 1) {
     if (call.function->role >= Function::Role::kLength && !call.args[0]->Is<VariableExpr>()) {
-      const uint32_t first_new =
-          builder_ != nullptr ? builder_->first_new_node() : facts_.graph().node_limit();
-      const Call context = {{}, facts_, version_, first_new, builder_};
-      if (std::optional<Datum> answer = AskUsers(call, context, *this, frame_)) return *answer;
+      if (std::optional<Datum> answer = AskUsers(call, CallWith({}), *this, frame_)) return *answer;
     }
     Datum args[] = {Part(*call.args[0])};
     return Invoke(*call.function, args);
@@ -367,6 +368,9 @@ Datum Interpreter::CallHook(const CallExpr& call) {
 }
 
 Datum Interpreter::Index(const IndexExpr& index) {
+  if (index.args[0]->Is<CallExpr>()) {
+    if (std::optional<Datum> user = PickUser(index, CallWith({}), frame_)) return *user;
+  }
   Datum args[] = {Part(*index.args[0]), Part(*index.args[1])};
   if (args[0].Is(Kind::kNode) && args[1].Is(Kind::kInt))
     return Output(args[0].node(), args[1].as_int());

@@ -10,6 +10,8 @@
 
 namespace graft {
 
+struct Call;
+
 // Evaluation never fails: what cannot be worked out is unknown, and says why. An interpreter is
 // cheap to construct.
 class Interpreter {
@@ -53,6 +55,7 @@ class Interpreter {
   Datum Convert(const Datum& datum, StaticType wanted);
   Datum CallHook(const CallExpr& call);
   Datum Index(const IndexExpr& index);
+  Call CallWith(std::span<const Datum> args) const;
   Datum Invoke(const Function& function, std::span<Datum> args);
   Datum Apply(const ApplyExpr& call);
   Datum Rebuild(const Datum& base, Builder::Request& request);

@@ -16,10 +16,20 @@ using For = ComprehensionExpr::For;
 constexpr size_t kMaxTallies = 16;
 constexpr int kMaxDepth = 6;
 
-// Returns v, if the expression is `users(v)`.
-const Expr* SubjectOfUsers(const Expr& expr) {
+// Returns v and its users, if the expression is `users(v)` and they are many and known.
+std::pair<ValueId, ManyUsers*> ManyUsersIn(const Expr& expr, const Call& context, Frame& frame) {
   const auto* call = expr.As<CallExpr>();
-  return call != nullptr && call->function->role == Role::kUsers ? call->args[0] : nullptr;
+  if (call == nullptr || call->function->role != Role::kUsers) return {};
+  // The caller may evaluate the subject again, which must not build its nodes twice.
+  const auto* subject = call->args[0]->As<VariableExpr>();
+  const Graph& graph = context.facts.graph();
+  const ValueId value = subject != nullptr ? ValueIn(graph, *frame[subject->slot]) : ValueId();
+  if (!value) return {};
+  if (const NodeId node = graph.value(value).producer; node && node.index >= context.first_new_node)
+    return {};
+  ManyUsers* users = context.facts.use_index().UsersOf(value, context.first_new_node);
+  if (users == nullptr || users->exit_uses > 0 || users->uses_by_node.size() <= kFewUses) return {};
+  return {value, users};
 }
 
 // Returns how many nodes deep the pattern goes, or more than kMaxDepth if that has no bound.
@@ -234,19 +244,10 @@ std::optional<Datum> AskUsers(const HookExpr& call, const Call& context, Interpr
   if (list != nullptr ? list->from || !list->steps[0].Is<For>()
                       : call.function->role != Role::kLength)
     return std::nullopt;
-  const Expr* subject =
-      SubjectOfUsers(list != nullptr ? *list->steps[0].Get<For>().source : *call.args[0]);
-  // The caller may evaluate the subject again, which must not build its nodes twice.
-  if (subject == nullptr || !subject->Is<VariableExpr>()) return std::nullopt;
-  const Graph& graph = context.facts.graph();
-  const ValueId value = ValueIn(graph, *frame[subject->Get<VariableExpr>().slot]);
-  if (!value) return std::nullopt;
-  if (const NodeId node = graph.value(value).producer; node && node.index >= context.first_new_node)
-    return std::nullopt;
+  const auto [value, users] = ManyUsersIn(
+      list != nullptr ? *list->steps[0].Get<For>().source : *call.args[0], context, frame);
+  if (users == nullptr) return std::nullopt;
   UseIndex& index = context.facts.use_index();
-  ManyUsers* users = index.UsersOf(value, context.first_new_node);
-  if (users == nullptr || users->exit_uses > 0 || users->uses_by_node.size() <= kFewUses)
-    return std::nullopt;
   if (list == nullptr) {
     index.NoteUses(value, context.first_new_node);
     return Datum::Int(std::ssize(users->uses_by_node));
@@ -264,6 +265,20 @@ std::optional<Datum> AskUsers(const HookExpr& call, const Call& context, Interpr
   }
   return Survey(call, context, interpreter)
       .Run(value, *users, TallyFor(*users, call, std::move(inputs)));
+}
+
+std::optional<Datum> PickUser(const IndexExpr& pick, const Call& context, Frame& frame) {
+  const Datum* place = pick.args[1]->literal();
+  if (place == nullptr || !place->Is(Kind::kInt)) return std::nullopt;
+  const int64_t steps = place->as_int();
+  if (steps < -int64_t{kFewUses} || steps > int64_t{kFewUses}) return std::nullopt;
+  const auto [value, users] = ManyUsersIn(*pick.args[0], context, frame);
+  if (users == nullptr) return std::nullopt;
+  const auto& nodes = users->uses_by_node;
+  const Datum user = Datum::Of(std::next(steps < 0 ? nodes.end() : nodes.begin(), steps)->first);
+  context.facts.use_index().NoteUses(value, context.first_new_node);
+  context.facts.use_index().NoteNodes(user);
+  return user;
 }
 
 }  // namespace graft
