@@ -43,13 +43,7 @@ class Planner {
       std::ranges::sort(phase.rules, [](const Rule* a, const Rule* b) {
         return a->priority != b->priority ? a->priority > b->priority : a->order < b->order;
       });
-      const std::vector<const Rule*>& rules = phase.rules;
-      if (!rules.empty()) {
-        std::shared_ptr<const Automaton>& automaton = automata_[rules];
-        if (automaton == nullptr) automaton = std::make_shared<const Automaton>(rules);
-        phase.automaton = automaton;
-      }
-      if (!rules.empty() || !phase.passes.empty() || !phase.units.empty())
+      if (!phase.rules.empty() || !phase.passes.empty() || !phase.units.empty())
         plan.phases.push_back(std::move(phase));
     }
   }
@@ -80,12 +74,23 @@ class Planner {
   TransformSet enabled_;
   TransformSet disabled_;
   TransformSet placed_;
-  absl::flat_hash_map<std::vector<const Rule*>, std::shared_ptr<const Automaton>> automata_;
 };
+
+using Automata = absl::flat_hash_map<std::vector<const Rule*>, std::shared_ptr<const Automaton>>;
+
+void AddAutomata(Plan& plan, Automata& automata) {
+  for (Plan::Phase& phase : plan.phases) {
+    for (Plan& unit : phase.units) AddAutomata(unit, automata);
+    if (phase.rules.empty()) continue;
+    std::shared_ptr<const Automaton>& automaton = automata[phase.rules];
+    if (automaton == nullptr) automaton = std::make_shared<const Automaton>(phase.rules);
+    phase.automaton = automaton;
+  }
+}
 
 }  // namespace
 
-Plan MakePlan(const Phases& phases, const Switches& switches) {
+Plan OutlinePlan(const Phases& phases, const Switches& switches) {
   Planner planner(switches);
   Plan plan;
   planner.Append(phases, plan);
@@ -95,6 +100,13 @@ Plan MakePlan(const Phases& phases, const Switches& switches) {
     if (!planner.Placed(transform)) last[0].members.push_back({transform});
   }
   planner.Append(last, plan);
+  return plan;
+}
+
+Plan MakePlan(const Phases& phases, const Switches& switches) {
+  Plan plan = OutlinePlan(phases, switches);
+  Automata automata;
+  AddAutomata(plan, automata);
   return plan;
 }
 

@@ -53,5 +53,7 @@ struct Switches {
 
 // Returns the plan for these phases. The program must outlive it.
 Plan MakePlan(const Phases& phases, const Switches& switches);
+// Returns the same without automata. It tells what would run, and cannot be run.
+Plan OutlinePlan(const Phases& phases, const Switches& switches);
 
 }  // namespace graft

@@ -53,7 +53,7 @@ std::vector<RuleList> RulesByPhase(const std::vector<const Transform*>& transfor
       loose[transform->target].members.push_back({transform});
     if (!transform->Is<Pipeline>()) continue;
     has_default |= transform->name == "default";
-    AddPhases(MakePlan(PhasesOf(*transform), {.exact_only = transform->built_in}), phases);
+    AddPhases(OutlinePlan(PhasesOf(*transform), {.exact_only = transform->built_in}), phases);
   }
   if (has_default) return phases;
   // Of a back end's lowerings, the cheapest fires rather than the first.
@@ -66,7 +66,7 @@ std::vector<RuleList> RulesByPhase(const std::vector<const Transform*>& transfor
     std::erase_if(phase.members, [&](const Group::Member& member) {
       return lowerings.contains(member.transform);
     });
-    AddPhases(MakePlan({phase}, {}), phases);
+    AddPhases(OutlinePlan({phase}, {}), phases);
   }
   return phases;
 }
