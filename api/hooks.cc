@@ -172,7 +172,9 @@ Hooks& Hooks::AddShape(std::string op, ShapeFunction function) {
     return absl::OkStatus();
   };
   return Add({op, [op = std::move(op), infer](graft::Registry& registry) {
-                registry.ForOp(op).infer = infer;
+                graft::OpHooks& hooks = registry.ForOp(op);
+                hooks.infer = infer;
+                hooks.infer_is_pure = false;
               }});
 }
 

@@ -75,6 +75,7 @@ RegionId Facts::CalleeOf(const OpDef& op) {
 }
 
 const Tensor* Facts::ConstantOf(ValueId value) const {
+  ++constants_read_;
   if (const Tensor* constant = graph_.constant(value)) return constant;
   if (bound_.empty()) return nullptr;
   const auto found = bound_.find(value);

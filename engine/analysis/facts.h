@@ -12,6 +12,7 @@
 #include <absl/functional/function_ref.h>
 
 #include "engine/analysis/assumptions.h"
+#include "engine/analysis/type_memo.h"
 #include "engine/base/budget.h"
 #include "engine/base/status.h"
 #include "engine/ir/datum.h"
@@ -142,6 +143,9 @@ class Facts final : private GraphListener {
   void CacheType(ValueId value, Type type);
   TypeId CacheTypeId(ValueId value, TypeId type);
   void SettleTypes(ValueId value);
+  // Returns whether inference left nothing of the types to fill in.
+  bool InferAndCache(NodeId node);
+  std::optional<TypeQuestion> QuestionFor(NodeId node) const;
 
   Graph& graph_;
   Facts* outermost_ = this;
@@ -161,6 +165,8 @@ class Facts final : private GraphListener {
   std::vector<TypeId> types_;                 // By value; none where not yet known.
   std::vector<std::optional<Range>> ranges_;  // By value; empty where not yet known.
   absl::node_hash_map<ValueId, Tensor> bound_;
+  TypeMemo type_memo_;
+  mutable uint64_t constants_read_ = 0;  // How often ConstantOf has been asked.
 };
 
 }  // namespace graft

@@ -1,7 +1,9 @@
 // Working out types and ranges on demand, operands first, and keeping them.
 #include "engine/analysis/facts.h"
 #include "engine/analysis/inference.h"
+#include "engine/analysis/use_index.h"
 #include "engine/base/source.h"
+#include "engine/ir/op_hooks.h"
 
 namespace graft {
 namespace {
@@ -35,6 +37,12 @@ bool MayBeOpenSize(const Dim& dim) {
   if (dim.is_number() || dim.symbol() != nullptr) return false;
   const std::vector<Dim> symbols = dim.Symbols();
   return symbols.size() == 1 && symbols[0] == dim;
+}
+
+// Whether Complete and CacheType leave the type as it is, unless a quantization is claimed.
+bool IsComplete(const Type& type) {
+  return type.dtype != DType::kUnknown && type.dtype != DType::kOther && type.has_rank() &&
+         std::ranges::none_of(*type.shape, &Dim::is_unknown);
 }
 
 // Fills in from `claimed` what inference has left open.
@@ -117,13 +125,49 @@ void Facts::SettleTypes(ValueId value) {
     return CacheType(value, std::move(type));
   }
   if (!InfersType(*this, graph_.op(node))) return CacheType(value, Claimed(value));
+  const std::optional<TypeQuestion> question = QuestionFor(node);
+  if (const TypeId known = question ? type_memo_.Find(*question) : TypeId()) {
+    CacheTypeId(value, known);
+    return;
+  }
+  const uint64_t reads_before = constants_read_;
+  const bool is_complete = InferAndCache(node);
+  if (question && is_complete && (!question->lacks_elements() || constants_read_ == reads_before))
+    type_memo_.Keep(*question, CachedType(value));
+}
+
+bool Facts::InferAndCache(NodeId node) {
   std::vector<Type> types;
   if (!InferTypes(*this, node, types).ok()) types.assign(graph_.node(node).num_outputs, Type());
+  const bool are_complete = std::ranges::all_of(types, IsComplete);
   for (uint32_t i = 0; i < types.size(); ++i) {
     const ValueId output = graph_.output(node, i);
     Complete(types[i], Claimed(output));
     if (!IsBound(output)) CacheType(output, std::move(types[i]));
   }
+  return are_complete;
+}
+
+// The operands' types must be cached. Returns nothing unless the memo can serve the node.
+std::optional<TypeQuestion> Facts::QuestionFor(NodeId id) const {
+  constexpr uint32_t kMinNodes = 16;  // A smaller graph, as a meaning is, hardly repeats itself.
+  const Node& node = graph_.node(id);
+  const OpDef& op = *node.op;
+  std::optional<TypeQuestion> question;
+  if (graph_.node_limit() < kMinNodes || op.hooks == nullptr || !op.hooks->infer_is_pure ||
+      node.num_outputs != 1 || IsWide(graph_, id) ||
+      graph_.declared_type(graph_.output(id, 0)).quantization)
+    return question;
+  question.emplace(op, graph_.VersionOf(*op.dialect, node.region), node.region == Graph::kMain);
+  for (const Datum& param : graph_.params(id)) {
+    if (question && !question->AddParam(param)) question.reset();
+  }
+  if (!question) return question;
+  for (const ValueId operand : graph_.operands(id)) {
+    question->AddOperand(operand ? CachedType(operand) : TypeId(),
+                         operand ? ConstantOf(operand) : nullptr);
+  }
+  return question;
 }
 
 void Facts::ShapeDeclared(ValueId value) {

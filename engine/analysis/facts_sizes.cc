@@ -75,6 +75,7 @@ void Facts::LearnSizes() {
   for (int round = 0; round < kMaxRounds; ++round) {
     SizeNeeds needs;
     needs_ = &needs;
+    type_memo_.Clear();  // Only a hook that runs tells of needs.
     for (const NodeId node : nodes) TypeOf(graph_.output(node, 0));
     needs_ = nullptr;
     for (const NodeId node : std::exchange(count_keepers_, {})) {

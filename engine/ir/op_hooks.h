@@ -68,6 +68,9 @@ struct OpHooks {
   // if the declaration's type variables give it. Fails with Invalid() if the node is provably
   // ill-typed, and never says more than is certain.
   std::function<absl::Status(const OpView&, std::vector<Type>& types)> infer;
+  // Neither `infer` nor the defaults of the operator's declaration read more than the node's
+  // parameters and its operands' types and constants, so an answer serves all nodes alike.
+  bool infer_is_pure = false;
 
   // Computes one tensor for each output. `types` is what `infer` gave for these very operands.
   // Fails where the result is undefined or is not the same in every runtime.

@@ -90,6 +90,7 @@ void Define(Registry& registry, std::string_view name, Infer infer, Kernel kerne
 void DefineGeneral(Registry& registry, std::string_view name, decltype(OpHooks::infer) infer,
                    decltype(OpHooks::kernel) kernel, Bound range) {
   OpHooks& hooks = registry.ForOp(Cat(name.find('.') == name.npos ? "onnx." : "", name));
+  hooks.infer_is_pure = infer != nullptr;
   hooks.infer = std::move(infer);
   hooks.range = std::move(range);
   if (!kernel) return;
