@@ -11,6 +11,8 @@ namespace {
 
 // A file also holds a name and a shape for each constant, and about as much for a node.
 constexpr int64_t kBytesPerEntry = 128;
+// No format spends less on either, so each one fewer frees at least this.
+constexpr int64_t kFewestBytesPerEntry = 8;
 // The account is only an estimate of the file, so it leaves this much of the limit unused.
 constexpr int64_t kMarginBytes = 16 << 10;
 constexpr int64_t kBytesPerScale = 12;  // With its zero point.
@@ -112,8 +114,8 @@ void GrowthAccount::Recount() {
 
 int64_t GrowthAccount::Size() const {
   const int64_t nodes_gone = std::max<int64_t>(nodes_at_start_ - graph_.node_count(), 0);
-  return bytes_ +
-         kBytesPerEntry * std::max<int64_t>(held_stores_ - stores_at_start_ - nodes_gone, 0);
+  const int64_t entries_added = held_stores_ - stores_at_start_ - nodes_gone;
+  return bytes_ + entries_added * (entries_added > 0 ? kBytesPerEntry : kFewestBytesPerEntry);
 }
 
 void GrowthAccount::TouchOperands(NodeId node) {

@@ -119,6 +119,19 @@ TEST(Growth, ManySmallCopiesAddUp) {
   EXPECT_LE(ConstantBytes(graph), MostAfter(before));
 }
 
+// Each merged Slice has 8 more bytes of bounds than the old one, but one constant fewer.
+TEST(Growth, FewerConstantsPayForLongerOnes) {
+  constexpr int kRows = 40'000;
+  const auto row = [](int i) {
+    return Cat('v', i, " = Slice(half, starts: [", i, "], ends: [", i + 1, "], axes: [0])");
+  };
+  const auto operand = [](int i) { return Cat('v', i, ','); };
+  Graph graph = GraphFrom(Cat(
+      "graph (x: f32[", kRows, ", 4]) {\n", "half = Slice(x, starts: [0], ends: [2], axes: [1])\n",
+      Lines(kRows, row), "y = Sum(", Lines(kRows, operand), "v0) return y }"));
+  EXPECT_EQ(CountOf(RunBuiltIns(graph), "merge_slices").rewrites, kRows);
+}
+
 std::string CallsOfAWeightyFunction(std::string_view last_call) {
   const auto call = [](int i) {
     return Cat('v', i + 1, R"(: f32[100000] = "local"."F"(v)", i, ')');
