@@ -11,6 +11,9 @@ constexpr double kSlowSeconds = 8e-6;
 constexpr int64_t kAttemptsPerGap = 1024;
 // A prime, so that the samples do not fall in step with a network's repeated blocks.
 constexpr int64_t kMaxGap = 61;
+// A sample stands for no more than this in each attempt that was not timed. A longer one was
+// probably interrupted, and if not, the attempts that follow it are all timed.
+constexpr double kMaxGuessSeconds = 8 * kSlowSeconds;
 
 }  // namespace
 
@@ -44,7 +47,8 @@ void Profile::AddSample(const Transform& transform, std::chrono::duration<double
   const int64_t weight = tally.attempts - std::exchange(tally.accounted, tally.attempts);
   accounted_ += weight;
   tally.transform = &transform;
-  tally.seconds += time.count() * static_cast<double>(weight);
+  tally.seconds +=
+      time.count() + std::min(time.count(), kMaxGuessSeconds) * static_cast<double>(weight - 1);
   const bool always = transform.kind == Transform::Kind::kPass ||
                       tally.seconds > kSlowSeconds * static_cast<double>(tally.attempts);
   tally.next_sample =
