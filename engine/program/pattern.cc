@@ -1,6 +1,13 @@
 #include "engine/program/pattern.h"
 
+#include <algorithm>
+
 namespace graft {
+
+const Pattern* OpPattern::NamedFor(int arg) const {
+  const auto found = std::ranges::find(named, arg, &Named::arg);
+  return found == named.end() ? nullptr : found->pattern;
+}
 
 absl::InlinedVector<const Pattern*, 4> ChildrenOf(const Pattern& pattern) {
   using Children = absl::InlinedVector<const Pattern*, 4>;

@@ -31,6 +31,9 @@ struct OpPattern {
   const OpDef* op;
   std::vector<Named> named;
   uint64_t unmentioned = 0;  // Has a bit for each argument that must be absent or at its default.
+
+  // Returns the pattern that is given for that argument by name, or null.
+  const Pattern* NamedFor(int arg) const;
 };
 
 // ---- What several forms have in common.

@@ -83,11 +83,11 @@ bool BuildsAlike(const Rule& rule, const Pattern& pattern, const OpDef& op) {
   if (form == nullptr || build.op != &op) return false;
   for (int arg = 0; arg < std::ssize(op.args); ++arg) {
     if (arg < op.num_operands && op.args[arg].kind == ArgKind::kAny) continue;
-    const auto asked = std::ranges::find(form->named, arg, &OpPattern::Named::arg);
+    const Pattern* asked = form->NamedFor(arg);
     const auto given = std::ranges::find(build.named, op.args[arg].name, &NewNodeExpr::Named::name);
-    const bool is_kept = given == build.named.end() ? (form->unmentioned >> arg & 1) != 0
-                                                    : asked != form->named.end() &&
-                                                          GivesBack(*asked->pattern, *given->value);
+    const bool is_kept = given == build.named.end()
+                             ? (form->unmentioned >> arg & 1) != 0
+                             : asked != nullptr && GivesBack(*asked, *given->value);
     if (!is_kept) return false;
   }
   return true;

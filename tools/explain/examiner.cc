@@ -48,7 +48,7 @@ int SlotAtFault(const Graph& graph, const Mismatch& mismatch) {
   if (mismatch.kind != Mismatch::Kind::kArgument) return -1;
   const OpPattern& form =
       *mismatch.pattern->Get<NodePattern>().Find(graph.op(graph.value(mismatch.value).producer));
-  return SlotOf(*std::ranges::find(form.named, mismatch.index, &OpPattern::Named::arg)->pattern);
+  return SlotOf(*form.NamedFor(mismatch.index));
 }
 
 Diagnosis Plain(Reason reason, Span span, std::string_view message) {

@@ -248,9 +248,7 @@ class PatternExplainer {
   void Argument() {
     const OpDef& op = graph_.op(node_);
     const ArgDef& arg = op.args[index_];
-    const Pattern& wanted = *std::ranges::find(pattern_.Get<NodePattern>().Find(op)->named, index_,
-                                               &OpPattern::Named::arg)
-                                 ->pattern;
+    const Pattern& wanted = *pattern_.Get<NodePattern>().Find(op)->NamedFor(index_);
     const std::string subject = Cat('`', arg.name, "` of ", graph_.Describe(node_));
     out_.span = wanted.span;
     if (const ValueId operand = ComputedOperand()) return NotConstant(subject, operand);

@@ -225,10 +225,9 @@ class Comparer {
   bool Arguments(const OpPattern& a, const OpPattern& b) {
     return std::ranges::all_of(a.named, [&](const OpPattern::Named& named) {
       if (named.pattern->Is<AnyPattern>()) return true;
-      const auto twin = std::ranges::find(b.named, named.arg, &OpPattern::Named::arg);
       // A name needs a value that is known, and `_` does not.
-      if (twin != b.named.end())
-        return !twin->pattern->Is<AnyPattern>() && Argument(*named.pattern, *twin->pattern);
+      if (const Pattern* twin = b.NamedFor(named.arg))
+        return !twin->Is<AnyPattern>() && Argument(*named.pattern, *twin);
       return (b.unmentioned >> named.arg & 1) != 0 && named.pattern->Is<VariablePattern>() &&
              Bind(SlotOf(*named.pattern), kNameless);
     });

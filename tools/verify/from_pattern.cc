@@ -327,8 +327,7 @@ bool PatternSampler::AppendChildren(const CallPattern& call, const OpPattern& fo
   // A condition can reach an operand that the pattern leaves open, through `operands(n)`.
   const int next = position();
   if (!call.open || next >= op.num_operands || op.args[next].kind != ArgKind::kAny ||
-      (form.unmentioned >> next & 1) != 0 ||
-      std::ranges::count(form.named, next, &OpPattern::Named::arg) > 0 ||
+      (form.unmentioned >> next & 1) != 0 || form.NamedFor(next) != nullptr ||
       !IsProduced(key / "open")) {
     return true;
   }

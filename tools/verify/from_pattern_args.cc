@@ -152,8 +152,8 @@ bool PatternSampler::Fill(const Pattern& call, const OpPattern& form,
   for (const Operand& operand : operands) node.operands.push_back(operand.value);
   const auto is_data = [&](int i) { return op.OperandAt(i)->kind == ArgKind::kAny; };
   const auto named = [&](int index) -> const Pattern* {
-    const auto found = std::ranges::find(form.named, index, &OpPattern::Named::arg);
-    return found == form.named.end() || found->pattern->Is<AnyPattern>() ? nullptr : found->pattern;
+    const Pattern* found = form.NamedFor(index);
+    return found == nullptr || found->Is<AnyPattern>() ? nullptr : found;
   };
   const auto is_left_out = [&](int index) { return (form.unmentioned >> index & 1) != 0; };
 

@@ -12,11 +12,6 @@ using verify::kAbsent;
 
 Datum NoValue() { return Datum::Unknown("there is no such value"); }
 
-const Pattern* NamedPatternFor(const OpPattern& form, int index) {
-  const auto found = std::ranges::find(form.named, index, &OpPattern::Named::arg);
-  return found == form.named.end() ? nullptr : found->pattern;
-}
-
 bool IsNumber(const ArgDef& arg) {
   return arg.kind == ArgKind::kFloat || arg.kind == ArgKind::kNumber;
 }
@@ -28,7 +23,7 @@ bool BoxBuilder::Fill(const OpPattern& form, std::vector<Operand>& operands, boo
   const OpDef& op = *form.op;
   const auto is_free = [&](int index) {
     return op.args[index].versions.Has(VersionOf(op)) &&
-           (NamedPatternFor(form, index) != nullptr || (form.unmentioned >> index & 1) == 0);
+           (form.NamedFor(index) != nullptr || (form.unmentioned >> index & 1) == 0);
   };
   const int given = static_cast<int>(operands.size());
   int count = std::max(given, op.num_operands);
@@ -41,8 +36,8 @@ bool BoxBuilder::Fill(const OpPattern& form, std::vector<Operand>& operands, boo
     std::optional<int> value = node.operands[i];
     if (operands[i].leaf != nullptr) {
       value = Leaf(node, i, operands[i]);
-    } else if (i >= given && is_free(index) && (may_have_more || NamedPatternFor(form, index))) {
-      const Pattern* named = NamedPatternFor(form, index);
+    } else if (i >= given && is_free(index) && (may_have_more || form.NamedFor(index))) {
+      const Pattern* named = form.NamedFor(index);
       while (named != nullptr && named->Is<EitherPattern>())
         named = choices_.OneOf(named->Get<EitherPattern>().alternatives);
       if (IsStructural(op, i) || (named != nullptr && named->Is<LiteralPattern>())) {
@@ -63,7 +58,7 @@ bool BoxBuilder::Fill(const OpPattern& form, std::vector<Operand>& operands, boo
   }
   for (int index = op.num_operands; index < std::ssize(op.args); ++index) {
     Datum& param = node.params[index - op.num_operands];
-    if (is_free(index)) param = Argument(node, index, NamedPatternFor(form, index));
+    if (is_free(index)) param = Argument(node, index, form.NamedFor(index));
     param = CoerceArg(op.args[index], param).value_or(NoValue());
     if (param.is_unknown()) return false;
   }

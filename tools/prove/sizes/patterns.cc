@@ -4,14 +4,6 @@
 #include "tools/prove/sizes/formulas.h"
 
 namespace graft::prove::sizes {
-namespace {
-
-const Pattern* NamedPatternFor(const OpPattern& form, int index) {
-  const auto found = std::ranges::find(form.named, index, &OpPattern::Named::arg);
-  return found == form.named.end() ? nullptr : found->pattern;
-}
-
-}  // namespace
 
 ValueId PatternBuilder::Beyond(std::string_view what) {
   sketch_.GiveUp(Cat("its pattern has ", what));
@@ -164,7 +156,7 @@ void PatternBuilder::BuildOperands(const CallPattern& call, const OpPattern& for
     for (int i = 0; i < count && !sketch_.has_ended(); ++i) {
       if (PlacesElements(op, i) != is_structural) continue;
       const ArgDef& arg = *op.OperandAt(i);
-      const Pattern* named = NamedPatternFor(form, i);
+      const Pattern* named = form.NamedFor(i);
       ValueId value;
       if (i >= parts.size()) {
         const bool is_free = named != nullptr || (call.open && (form.unmentioned >> i & 1) == 0);
@@ -212,7 +204,7 @@ ValueId PatternBuilder::BuildCall(const CallPattern& call, ValueId first_operand
   BuildOperands(call, form, node, first_operand);
   for (int i = op.num_operands; i < std::ssize(op.args) && !sketch_.has_ended(); ++i) {
     if (op.args[i].versions.Has(step.version) &&
-        (NamedPatternFor(form, i) != nullptr || (form.unmentioned >> i & 1) == 0))
+        (form.NamedFor(i) != nullptr || (form.unmentioned >> i & 1) == 0))
       step.params[i - op.num_operands] = Parameter(node, i);
   }
   if (call.output >= step.num_outputs) sketch_.Drop();
