@@ -33,14 +33,18 @@ void FileShrank(int /*signal*/) {
   _exit(graft::cli::kBadInput);
 }
 
-// A short run would spend a tenth of its time faulting its heap in page by page. So the start of
-// the heap is asked for at once, in huge pages, and left with the allocator.
+// A run would spend a tenth of its time or more on faulting its heap in page by page, and on
+// finding those pages again. So the start of the heap is asked for at once, in huge pages, and left
+// with the allocator. Only what is used of it takes memory.
 void PrepareHeap() {
-  constexpr size_t kRoom = 30 << 20;
-  // These are the limits that glibc works its way up to by itself.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  constexpr int kRoom = 256 << 20;
+  mallopt(M_TRIM_THRESHOLD, 2 * kRoom);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);  // The most that glibc allows.
+  mallopt(M_MXFAST, 0);  // Merging small free blocks later, all at once, misses the cache at each.
+  mallopt(M_MMAP_MAX, 0);
   char* room = static_cast<char*>(std::malloc(kRoom));
+  mallopt(M_MMAP_MAX, 65536);  // glibc's default.
+  if (room == nullptr) return;
   graft::PreferHugePages(room, kRoom);
   // What lies before the first huge page is kept, and never touched.
   [[maybe_unused]] static void* volatile lead =
