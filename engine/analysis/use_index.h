@@ -3,6 +3,7 @@
 // A rule may be tried at each of those users, and so must not pay for all of them each time.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -71,7 +72,14 @@ class UseIndex final : private GraphListener {
     NodeId user;
     bool operator==(const Reader&) const = default;
   };
-  void BeginReading(Reader reader) { reader_ = reader, lost_track_ = false; }
+  // The values of the `settled` expressions are inputs of the tally, so what those read is no news.
+  void BeginReading(Reader reader, std::span<const Expr* const> settled) {
+    reader_ = reader, settled_ = settled, lost_track_ = false;
+  }
+  // Returns whether what the expression reads is to be noted.
+  bool Follows(const Expr& expr) const {
+    return is_reading() && std::ranges::count(settled_, &expr) == 0;
+  }
   // Returns whether all that was read can be followed.
   bool EndReading() { return reader_ = {}, !lost_track_; }
   bool is_reading() const { return static_cast<bool>(reader_.user); }
@@ -105,6 +113,7 @@ class UseIndex final : private GraphListener {
   std::map<NodeId, Datum> operand_lists_;
 
   Reader reader_;
+  std::span<const Expr* const> settled_;
   bool lost_track_ = false;
   absl::flat_hash_map<NodeId, Readers> readers_of_nodes_;
   absl::flat_hash_map<ValueId, Readers> readers_of_uses_;

@@ -16,12 +16,17 @@ using For = ComprehensionExpr::For;
 constexpr size_t kMaxTallies = 16;
 constexpr int kMaxDepth = 6;
 
+// Returns v, if the expression is `users(v)` for a variable v. Any other subject may build nodes,
+// and so must not be evaluated twice.
+const VariableExpr* SubjectOfUsers(const Expr& expr) {
+  const auto* call = expr.As<CallExpr>();
+  return call != nullptr && call->function->role == Role::kUsers ? call->args[0]->As<VariableExpr>()
+                                                                 : nullptr;
+}
+
 // Returns v and its users, if the expression is `users(v)` and they are many and known.
 std::pair<ValueId, ManyUsers*> ManyUsersIn(const Expr& expr, const Call& context, Frame& frame) {
-  const auto* call = expr.As<CallExpr>();
-  if (call == nullptr || call->function->role != Role::kUsers) return {};
-  // The caller may evaluate the subject again, which must not build its nodes twice.
-  const auto* subject = call->args[0]->As<VariableExpr>();
+  const VariableExpr* subject = SubjectOfUsers(expr);
   const Graph& graph = context.facts.graph();
   const ValueId value = subject != nullptr ? ValueIn(graph, *frame[subject->slot]) : ValueId();
   if (!value) return {};
@@ -60,6 +65,8 @@ class Dependencies {
   // Returns whether the answer neither builds nodes nor calls the host.
   bool are_complete() const { return are_complete_; }
   const std::vector<const Expr*>& expressions() const { return expressions_; }
+  // Returns the calls of `users` within those expressions.
+  const std::vector<const Expr*>& settled_lists() const { return settled_lists_; }
   const std::vector<int>& slots() const { return slots_; }
 
  private:
@@ -83,7 +90,7 @@ class Dependencies {
   void Add(const Expr& expr) {
     if (!Varies(expr)) {
       if (!expr.Is<LiteralExpr>()) expressions_.push_back(&expr);
-      return;
+      return AddSettledLists(expr);
     }
     Check(expr);
     if (const auto* list = expr.As<ComprehensionExpr>()) AddTargets(*list);
@@ -96,6 +103,10 @@ class Dependencies {
       });
     }
     for (const Expr* child : ChildrenOf(expr)) Add(*child);
+  }
+  void AddSettledLists(const Expr& expr) {
+    if (SubjectOfUsers(expr) != nullptr) settled_lists_.push_back(&expr);
+    for (const Expr* child : ChildrenOf(expr)) AddSettledLists(*child);
   }
   void AddSlot(int slot) {
     if (slot >= 0 && !varying_.contains(slot)) slots_.push_back(slot);
@@ -116,6 +127,7 @@ class Dependencies {
   absl::flat_hash_set<int> varying_;
   absl::flat_hash_set<const DefinedFunction*> checked_;
   std::vector<const Expr*> expressions_;
+  std::vector<const Expr*> settled_lists_;
   std::vector<int> slots_;
   bool are_complete_ = true;
 };
@@ -165,9 +177,11 @@ UserTally& TallyFor(ManyUsers& users, const HookExpr& call, Datum::List inputs) 
 // Brings one tally up to date.
 class Survey {
  public:
-  Survey(const HookExpr& call, const Call& context, Interpreter& interpreter)
+  Survey(const HookExpr& call, const Dependencies& dependencies, const Call& context,
+         Interpreter& interpreter)
       : function_(*call.function),
         list_(call.args[0]->Get<ComprehensionExpr>()),
+        dependencies_(dependencies),
         context_(context),
         interpreter_(interpreter) {}
 
@@ -182,7 +196,7 @@ class Survey {
       Drop(tally, user);
       if (users.uses_by_node.contains(user)) {
         UseIndex& index = context_.facts.use_index();
-        index.BeginReading({value, user});
+        index.BeginReading({value, user}, dependencies_.settled_lists());
         Ask(tally, user);
         if (!index.EndReading()) return std::nullopt;
       }
@@ -225,6 +239,7 @@ class Survey {
 
   const Function& function_;
   const ComprehensionExpr& list_;
+  const Dependencies& dependencies_;
   const Call& context_;
   Interpreter& interpreter_;
 };
@@ -249,7 +264,7 @@ std::optional<Datum> AskUsers(const HookExpr& call, const Call& context, Interpr
   if (users == nullptr) return std::nullopt;
   UseIndex& index = context.facts.use_index();
   if (list == nullptr) {
-    index.NoteUses(value, context.first_new_node);
+    if (index.Follows(*call.args[0])) index.NoteUses(value, context.first_new_node);
     return Datum::Int(std::ssize(users->uses_by_node));
   }
   if (index.is_reading()) return std::nullopt;
@@ -263,7 +278,7 @@ std::optional<Datum> AskUsers(const HookExpr& call, const Call& context, Interpr
   for (const int slot : dependencies.slots()) {
     if (!AddInput(context, frame[slot].value_or(Datum()), inputs)) return std::nullopt;
   }
-  return Survey(call, context, interpreter)
+  return Survey(call, dependencies, context, interpreter)
       .Run(value, *users, TallyFor(*users, call, std::move(inputs)));
 }
 
@@ -276,8 +291,10 @@ std::optional<Datum> PickUser(const IndexExpr& pick, const Call& context, Frame&
   if (users == nullptr) return std::nullopt;
   const auto& nodes = users->uses_by_node;
   const Datum user = Datum::Of(std::next(steps < 0 ? nodes.end() : nodes.begin(), steps)->first);
-  context.facts.use_index().NoteUses(value, context.first_new_node);
-  context.facts.use_index().NoteNodes(user);
+  if (UseIndex& index = context.facts.use_index(); index.Follows(*pick.args[0])) {
+    index.NoteUses(value, context.first_new_node);
+    index.NoteNodes(user);
+  }
   return user;
 }
 

@@ -93,7 +93,7 @@ class Binder {
       kGroup,     // The pattern's operands in the bit set `i` match the tree at the value.
       kClause,    // The rule's clauses from `i` on hold.
       kNear,      // The `also` that is clause `i` matches one of the candidates from `j` on.
-      kDistant,   // It matches a root with the key `k` after the value, and none of those.
+      kDistant,   // It matches a root of the index after the value, and none of those.
     } step;
     int next = -1;
     Site site;

@@ -29,16 +29,15 @@ bool Binder::MeetNear(const Goal& goal, uint32_t way) {
   return MeetFurtherRoot(goal.i, candidates_[at]);
 }
 
-// In way 0, the goal has no key and no value yet.
+// In way 0, the goal has no value yet.
 bool Binder::MeetDistant(const Goal& goal, uint32_t way) {
   const SearchState search = {*rule_, frame_, version_, builder_, region_, first_new_node_};
   RootIndex& index = sieves().RootsFor(search, goal.i, sifts());
   Goal rest = goal;
-  if (way == 0) rest.k = index.KeyWanted(search);
-  const RootIndex::Bounds bounds = index.BoundsWanted(search);
+  const RootIndex::Wanted wanted = index.WantedBy(search);
   ValueId& value = rest.site.value;
   do {
-    value = index.Next(rest.k, bounds, value);
+    value = index.Next(wanted, value);
   } while (value && std::binary_search(candidates_.begin() + goal.j, candidates_.end(), value));
   if (!value)
     return way == 0 && Missed(Mismatch::Kind::kNoFurtherRoot, {}, static_cast<int>(goal.i));

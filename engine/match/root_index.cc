@@ -150,7 +150,7 @@ RootIndex::RootIndex(Facts& facts, const SearchState& search, size_t clause, boo
       measures.clear();
       for (const Inequality& one : inequalities_)
         measures.push_back(MeasureOf(SideOf(one.tie, search, frame, kFurther)));
-      Enter(root, KeyOf(search, frame, kFurther), measures);
+      Enter(root, KeysOf(search, frame, kFurther), measures);
       return false;
     };
     // Only a rule's own search sees past an activation, or past what a root requires.
@@ -158,15 +158,86 @@ RootIndex::RootIndex(Facts& facts, const SearchState& search, size_t clause, boo
     const bool is_plain = sifts && facts.FusedActivation(node) == nullptr &&
                           (!search.rule.as_written || facts.MeansAsDeclared(node));
     if (is_plain) sifter.Test(*also.pattern, root, enter_match);
-    if (!is_plain || facts.budget().exhausted()) Enter(root, kAny, unmeasured);
+    if (!is_plain || facts.budget().exhausted()) Enter(root, {kAny}, unmeasured);
   }
 }
 
-void RootIndex::Enter(ValueId root, Key key, std::span<const double> measures) {
-  if (key == kNothing) return;
-  by_key_[key].Add(root, measures);
-  all_.Add(root, measures);
+void RootIndex::Enter(ValueId root, const Keys& keys, std::span<const double> measures) {
+  for (const Key key : keys) by_key_[key].Add(root, measures);
+  if (!keys.empty()) all_.Add(root, measures);
 }
+
+// Takes comparisons apart into what each side reads.
+class RootIndex::TieReader {
+ public:
+  // Both sides can read the slot `of_both`, unless it is negative.
+  TieReader(const Conditions& conditions, Slots further, int of_both)
+      : conditions_(conditions), further_(std::move(further)), of_both_(of_both) {}
+
+  std::optional<Excerpt> ExcerptOn(Side side, const Expr& expr) const {
+    std::optional<Excerpt> excerpt = conditions_.ExcerptOf(expr);
+    const auto is_on_side = [&](int slot) {
+      return slot == of_both_ || further_.contains(slot) == (side == kFurther);
+    };
+    return excerpt && std::ranges::all_of(excerpt->reads, is_on_side) ? excerpt : std::nullopt;
+  }
+
+  std::optional<Tie> AsEquality(const Expr& expr) const {
+    return expr.Is<SameValueExpr>() || AsOperator(expr, "==") != nullptr ? TieOf(expr)
+                                                                         : std::nullopt;
+  }
+
+  std::optional<Inequality> AsInequality(const Expr& expr) const {
+    const CallExpr* less = AsEither(expr, "<", "<=");
+    const CallExpr* order = less != nullptr ? less : AsEither(expr, ">", ">=");
+    std::optional<Tie> tie = order != nullptr ? TieOf(expr) : std::nullopt;
+    if (order == nullptr || !tie) return std::nullopt;
+    // The further side counts as the left one. Lone terms change sides without changing sign.
+    const bool is_turned = !tie->has_sums() && tie->sides[kFurther][0].negated;
+    return Inequality{.tie = *std::move(tie),
+                      .is_upper = (less != nullptr) != is_turned,
+                      .is_strict = order->name.size() == 1};
+  }
+
+  // Returns the operands of an `or`, if each is an equality that ties the two sides.
+  std::vector<Tie> AsAlternatives(const Expr& expr) const {
+    std::vector<Tie> ties;
+    if (!expr.Is<OrExpr>()) return ties;
+    for (const Expr* operand : ChildrenOf(expr)) {
+      std::optional<Tie> tie = AsEquality(*operand);
+      if (!tie) return {};
+      ties.push_back(*std::move(tie));
+    }
+    return ties;
+  }
+
+ private:
+  std::optional<Tie> TieOf(const Expr& comparison) const {
+    Tie tie = {.is_of_values = comparison.Is<SameValueExpr>()};
+    const auto operands = ChildrenOf(comparison);
+    if (!Add(tie, *operands[0], true) || !Add(tie, *operands[1], false) ||
+        tie.sides[kEarlier].empty() || tie.sides[kFurther].empty())
+      return std::nullopt;
+    return tie;
+  }
+
+  // Adds `expr`, which stands on the left of the comparison or on the right, to the tie.
+  bool Add(Tie& tie, const Expr& expr, bool is_left) const {
+    for (const Side side : {kEarlier, kFurther}) {
+      if (std::optional<Excerpt> excerpt = ExcerptOn(side, expr)) {
+        tie.sides[side].push_back({*std::move(excerpt), is_left != (side == kFurther)});
+        return true;
+      }
+    }
+    const CallExpr* sum = AsEither(expr, "+", "-");
+    return sum != nullptr && Add(tie, *sum->args[0], is_left) &&
+           Add(tie, *sum->args[1], is_left == (sum->name == "+"));
+  }
+
+  const Conditions& conditions_;
+  Slots further_;
+  int of_both_;
+};
 
 void RootIndex::FindTies(const SearchState& search, size_t clause, bool binds_anchor) {
   const auto& also = search.rule.clauses[clause].Get<AlsoClause>();
@@ -176,48 +247,17 @@ void RootIndex::FindTies(const SearchState& search, size_t clause, bool binds_an
     if (search.frame[variable.slot] && further.erase(variable.slot) > 0)
       shared_slots_.push_back(variable.slot);
   }
-  const auto reads_only = [&](const Excerpt& excerpt, Side side) {
-    return std::ranges::all_of(excerpt.reads, [&](int slot) {
-      return (slot == also.anchor && binds_anchor) || further.contains(slot) == (side == kFurther);
-    });
-  };
-
-  // Adds `expr`, which stands on the left of the comparison or on the right, to the tie.
-  const auto add = [&](const auto& self, Tie& tie, const Expr& expr, bool is_left) -> bool {
-    std::optional<Excerpt> excerpt = conditions.ExcerptOf(expr);
-    if (!excerpt) return false;
-    for (const Side side : {kEarlier, kFurther}) {
-      if (!reads_only(*excerpt, side)) continue;
-      tie.sides[side].push_back({*std::move(excerpt), is_left != (side == kFurther)});
-      return true;
-    }
-    const CallExpr* sum = AsEither(expr, "+", "-");
-    return sum != nullptr && self(self, tie, *sum->args[0], is_left) &&
-           self(self, tie, *sum->args[1], is_left == (sum->name == "+"));
-  };
+  const TieReader reader(conditions, std::move(further), binds_anchor ? also.anchor : -1);
   for (const Expr* conjunct : conditions.conjuncts()) {
-    if (std::optional<Excerpt> whole = conditions.ExcerptOf(*conjunct);
-        whole && reads_only(*whole, kFurther)) {
-      filters_.push_back(*std::move(whole));
-      continue;
+    if (std::optional<Excerpt> filter = reader.ExcerptOn(kFurther, *conjunct)) {
+      filters_.push_back(*std::move(filter));
+    } else if (std::optional<Tie> equality = reader.AsEquality(*conjunct)) {
+      equalities_.push_back(*std::move(equality));
+    } else if (std::optional<Inequality> inequality = reader.AsInequality(*conjunct)) {
+      inequalities_.push_back(*std::move(inequality));
+    } else if (alternatives_.empty()) {
+      alternatives_ = reader.AsAlternatives(*conjunct);
     }
-    Tie tie = {.is_of_values = conjunct->Is<SameValueExpr>()};
-    const CallExpr* less = AsEither(*conjunct, "<", "<=");
-    const CallExpr* order = less != nullptr ? less : AsEither(*conjunct, ">", ">=");
-    if (!tie.is_of_values && order == nullptr && AsOperator(*conjunct, "==") == nullptr) continue;
-    const auto operands = ChildrenOf(*conjunct);
-    if (!add(add, tie, *operands[0], true) || !add(add, tie, *operands[1], false) ||
-        tie.sides[kEarlier].empty() || tie.sides[kFurther].empty())
-      continue;
-    if (order == nullptr) {
-      equalities_.push_back(std::move(tie));
-      continue;
-    }
-    // The further side counts as the left one. Lone terms change sides without changing sign.
-    const bool is_turned = !tie.has_sums() && tie.sides[kFurther][0].negated;
-    inequalities_.push_back({.tie = std::move(tie),
-                             .is_upper = (less != nullptr) != is_turned,
-                             .is_strict = order->name.size() == 1});
   }
 }
 
@@ -234,37 +274,54 @@ Datum RootIndex::SideOf(const Tie& tie, const SearchState& search, Frame& frame,
   return sum.is_unknown() ? Datum() : Datum::Of(sum);
 }
 
-RootIndex::Key RootIndex::KeyOf(const SearchState& search, Frame& frame, Side side) const {
-  if (shared_slots_.empty() && equalities_.empty()) return kAny;
-  LooseHash hash(facts_.graph());
+// Returns no key if the ties cannot hold.
+RootIndex::Keys RootIndex::KeysOf(const SearchState& search, Frame& frame, Side side) const {
+  if (shared_slots_.empty() && equalities_.empty() && alternatives_.empty()) return {kAny};
+  LooseHash common(facts_.graph());
   for (const int slot : shared_slots_) {
-    if (!frame[slot]) return kAny;
-    hash.Add(*frame[slot], /*as_value=*/true);
+    if (!frame[slot]) return {kAny};
+    common.Add(*frame[slot], /*as_value=*/true);
   }
   for (const Tie& tie : equalities_) {
     const Datum own = SideOf(tie, search, frame, side);
-    if (own.is_unknown()) return kNothing;
-    if (own.is_none() && tie.has_sums()) return kAny;
+    if (own.is_unknown()) return {};
+    if (own.is_none() && tie.has_sums()) return {kAny};
+    common.Add(own, tie.is_of_values);
+  }
+  const auto key_of = [](const LooseHash& hash) { return std::max(hash.hash(), kAny + 1); };
+  if (alternatives_.empty()) return {key_of(common)};
+  Keys keys;
+  for (const Tie& tie : alternatives_) {
+    const Datum own = SideOf(tie, search, frame, side);
+    if (own.is_unknown()) continue;
+    if (own.is_none() && tie.has_sums()) return {kAny};
+    LooseHash hash = common;
+    hash.Add(Datum::Int(&tie - alternatives_.data()), /*as_value=*/false);
     hash.Add(own, tie.is_of_values);
+    keys.push_back(key_of(hash));
   }
-  return std::max(hash.hash(), kNothing + 1);
+  return keys;
 }
 
-RootIndex::Bounds RootIndex::BoundsWanted(const SearchState& search) const {
-  Bounds bounds;
-  for (const auto& [tie, is_upper, is_strict] : inequalities_)
-    bounds.push_back({MeasureOf(SideOf(tie, search, search.frame, kEarlier)), is_upper, is_strict});
-  return bounds;
+RootIndex::Wanted RootIndex::WantedBy(const SearchState& search) const {
+  Wanted wanted = {.keys = KeysOf(search, search.frame, kEarlier)};
+  for (const auto& [tie, is_upper, is_strict] : inequalities_) {
+    wanted.bounds.push_back(
+        {MeasureOf(SideOf(tie, search, search.frame, kEarlier)), is_upper, is_strict});
+  }
+  return wanted;
 }
 
-ValueId RootIndex::Next(Key key, const Bounds& bounds, ValueId last) {
-  if (key == kNothing) return {};
-  if (key == kAny) return all_.Next(facts_.graph(), bounds, last);
-  ValueId first;  // None comes after every value.
-  for (const Key each : {key, kAny}) {
-    if (const auto found = by_key_.find(each); found != by_key_.end())
-      first = std::min(first, found->second.Next(facts_.graph(), bounds, last));
-  }
+ValueId RootIndex::Next(const Wanted& wanted, ValueId last) {
+  if (wanted.keys.empty()) return {};
+  if (wanted.keys[0] == kAny) return all_.Next(facts_.graph(), wanted.bounds, last);
+  const auto next_with = [&](Key key) {
+    const auto found = by_key_.find(key);
+    return found != by_key_.end() ? found->second.Next(facts_.graph(), wanted.bounds, last)
+                                  : ValueId();
+  };
+  ValueId first = next_with(kAny);  // None comes after every value.
+  for (const Key key : wanted.keys) first = std::min(first, next_with(key));
   return first;
 }
 

@@ -2,14 +2,15 @@
 //
 // Where that value has many users, they are indexed by what ties them to the rest of a match: a
 // name that both patterns bind, or an equality such as `where q == p - 1`. Each root has a key, a
-// hash of its sides of those ties, so a search meets only the roots whose key it can work out.
-// Its side of an inequality such as `where q > p` is a measure, by which those of one key are
-// ranked.
+// hash of its sides of those ties, so a search meets only the roots whose key it can work out. With
+// an `or` of equalities it has a key for each. Its side of an inequality such as `where q > p` is a
+// measure, by which those of one key are ranked.
 #pragma once
 
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 
 #include "engine/analysis/facts.h"
 #include "engine/match/conditions.h"
@@ -44,21 +45,22 @@ class RootIndex {
   RootIndex(Facts& facts, const SearchState& search, size_t clause, bool sifts);
 
   using Key = uint32_t;
-  // Returns the key of the roots that may complete the search.
-  Key KeyWanted(const SearchState& search) const { return KeyOf(search, search.frame, kEarlier); }
-  using Bounds = std::vector<RootList::Bound>;
-  // Returns what the search asks of their measures.
-  Bounds BoundsWanted(const SearchState& search) const;
-  // Returns the first live root that may have the key and be within the bounds, and that comes
-  // after `last`, if that is given. Returns none if there is no such root.
-  ValueId Next(Key key, const Bounds& bounds, ValueId last);
+  using Keys = absl::InlinedVector<Key, 2>;
+  // A root may complete a search if it has one of the keys, and its measures are within the bounds.
+  struct Wanted {
+    Keys keys;
+    std::vector<RootList::Bound> bounds;
+  };
+  Wanted WantedBy(const SearchState& search) const;
+  // Returns the first live root that may be wanted and comes after `last`, if that is given.
+  // Returns none if there is no such root.
+  ValueId Next(const Wanted& wanted, ValueId last);
 
   // Returns how many values were looked at.
   int64_t size() const { return size_; }
 
  private:
-  static constexpr Key kAny = 0;      // It cannot be told, so it goes with all others.
-  static constexpr Key kNothing = 1;  // It goes with no other.
+  static constexpr Key kAny = 0;  // It cannot be told, so it goes with all others.
   enum Side : uint8_t { kEarlier, kFurther };
 
   // A comparison of two sums, each of which reads the names of just one side.
@@ -78,14 +80,17 @@ class RootIndex {
     bool is_strict;
   };
 
+  class TieReader;
+
   void FindTies(const SearchState& search, size_t clause, bool binds_anchor);
   Datum SideOf(const Tie& tie, const SearchState& search, Frame& frame, Side side) const;
-  Key KeyOf(const SearchState& search, Frame& frame, Side side) const;
-  void Enter(ValueId root, Key key, std::span<const double> measures);
+  Keys KeysOf(const SearchState& search, Frame& frame, Side side) const;
+  void Enter(ValueId root, const Keys& keys, std::span<const double> measures);
 
   Facts& facts_;
   std::vector<int> shared_slots_;
   std::vector<Tie> equalities_;
+  std::vector<Tie> alternatives_;  // Equalities of which one must hold, if there are any.
   std::vector<Inequality> inequalities_;
   std::vector<Excerpt> filters_;  // The conditions that read only the further root's names.
   absl::flat_hash_map<Key, RootList> by_key_;

@@ -116,6 +116,7 @@ TEST(Scaling, AQuestionAboutAllUsersIsNotAskedAgainOfEach) {
        {"len(users(x)) > 1", "not any([u is Relu(_) for u in users(x)])",
         "any([u != n for u in users(x)])", "len([u for u in users(x) if u is Relu(_)]) == 0",
         "all([rank(u) == rank(x) for u in users(x)])", "users(x)[0] == n",
+        "all([dtype(u) == dtype(users(x)[0]) for u in users(x)])",
         "not any([u is Relu(Neg(_)) or operands(u)[0] != x for u in users(x)])"}) {
     const Graph graph =
         ExpectLinear(Cat("rule r { n @ Elu(x, ..) where ", condition, " => Tanh(x) }"),
@@ -134,6 +135,9 @@ TEST(Scaling, AnswersAboutUsersFollowTheRewrites) {
   EXPECT_EQ(rewrites("len(users(x)) < 110", "Add(Neg(x), Abs(x))"), 10);
   EXPECT_EQ(rewrites("all([u is Elu(..) for u in users(x)])", "Tanh(x)"), 1);
   EXPECT_EQ(rewrites("users(x)[2].alpha < 30", "Tanh(x)"), 26);
+  EXPECT_EQ(rewrites("any([u is Elu(..) and u.alpha > users(x)[0].alpha + 90 for u in users(x)])",
+                     "Tanh(x)"),
+            9);
   EXPECT_EQ(rewrites("users(x)[-3] is Elu(..)", "Tanh(x)"), 3);
   EXPECT_EQ(rewrites("any([u is Elu(..) and u.alpha > n.alpha + 50 for u in users(x)])", "Neg(x)"),
             49);
