@@ -65,7 +65,7 @@ class Describer {
     if (vertex.node && graph_.op(vertex.node).commutative)
       std::sort(label.begin(), label.end() - graph_.op(vertex.node).num_params());
     label.insert(label.end(), {vertex.op, vertex.extras});
-    vertex.label = numbering_.OfList(std::move(label));
+    vertex.label = numbering_.OfList(label);
 
     List above;
     for (const auto& [source, output, slot, quantization] : vertex.sources)
@@ -73,7 +73,7 @@ class Describer {
     std::ranges::sort(above);
     above.insert(above.end(), contents.begin(), contents.end());
     above.insert(above.end(), {vertex.label, vertex.position, scope_});
-    vertex.above = numbering_.OfList(std::move(above));
+    vertex.above = numbering_.OfList(above);
     vertices_.push_back(std::move(vertex));
     return static_cast<int>(vertices_.size()) - 1;
   }
@@ -113,7 +113,7 @@ class Describer {
       hold(std::move(output));
     }
     std::ranges::sort(nodes);
-    return numbering_.OfList(std::move(nodes));
+    return numbering_.OfList(nodes);
   }
 
   void AddNode(NodeId node, int depth) {
@@ -173,7 +173,7 @@ class Describer {
     List parts = {numbering_.OfText("node " + op.QualifiedName())};
     for (int i = 0; !op.declared() && i < op.num_params(); ++i)
       parts.push_back(numbering_.OfText(op.param(i).name));
-    return entry->second = numbering_.OfList(std::move(parts));
+    return entry->second = numbering_.OfList(parts);
   }
 
   int OfResults(NodeId node, int depth) {
@@ -188,7 +188,7 @@ class Describer {
                                  numbering_.OfQuantization(type.quantization),
                                  typed ? static_cast<int>(type.dtype) : kNothing});
     }
-    return numbering_.OfList(std::move(parts));
+    return numbering_.OfList(parts);
   }
 
   int OfInput(ValueId input) {
@@ -206,7 +206,7 @@ class Describer {
         dim = Dim::Symbol(Cat(symbols_.try_emplace(*dim.symbol(), symbols_.size()).first->second));
       parts.push_back(numbering_.OfDatum(Datum::Of(dim)));
     }
-    return numbering_.OfList(std::move(parts));
+    return numbering_.OfList(parts);
   }
 
   const std::optional<Quantization>& QuantizationOf(ValueId value) const {
@@ -253,6 +253,19 @@ NodeId FirstUnpaired(const Structure& own, const Structure& other) {
 
 }  // namespace
 
+int Numbering::OfList(const List& list) {
+  for (auto hash = static_cast<uint32_t>(absl::HashOf(list));; ++hash) {
+    const auto [entry, is_new] = list_places_.try_emplace(hash, lists_.size());
+    if (is_new) {
+      lists_.insert(lists_.end(), {count_, static_cast<int>(list.size())});
+      lists_.insert(lists_.end(), list.begin(), list.end());
+      return count_++;
+    }
+    const int* known = &lists_[entry->second];
+    if (std::ranges::equal(std::span(known + 2, known[1]), list)) return known[0];
+  }
+}
+
 int Numbering::OfDatum(const Datum& datum) {
   const auto scalar = [this](Kind kind, int64_t bits) {
     return Number(scalars_, std::pair(kind, bits));
@@ -262,7 +275,7 @@ int Numbering::OfDatum(const Datum& datum) {
   if (datum.Is(Kind::kList)) {
     List items = {kListOfData};
     for (const Datum& item : datum.list()) items.push_back(OfDatum(item));
-    return OfList(std::move(items));
+    return OfList(items);
   }
   if (datum.Is(Kind::kFloat)) {
     const double real = datum.as_double();

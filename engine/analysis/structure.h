@@ -45,7 +45,7 @@ class Numbering {
 
   const StructureOptions& options() const { return options_; }
   int OfText(const std::string& text) { return Number(texts_, text); }
-  int OfList(List list) { return Number(lists_, std::move(list)); }
+  int OfList(const List& list);
   int OfDatum(const Datum& datum);
   int OfTensor(const Tensor& tensor);
   int OfQuantization(const std::optional<Quantization>& quantization);
@@ -61,7 +61,9 @@ class Numbering {
   StructureOptions options_;
   int count_ = 0;
   absl::flat_hash_map<std::string, int> texts_;
-  absl::flat_hash_map<List, int> lists_;
+  // There are several lists for each node, so they lie together, and their table is kept small.
+  std::vector<int> lists_;  // Each is its number, its length and its items.
+  absl::flat_hash_map<uint32_t, uint32_t> list_places_;  // By hash, or by the next that was free.
   absl::flat_hash_map<std::pair<Datum::Kind, int64_t>, int> scalars_;
   // A hash of a tensor only finds the candidates, which are then compared in full.
   absl::flat_hash_map<uint64_t, std::vector<std::pair<Tensor, int>>> tensors_;

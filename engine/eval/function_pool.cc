@@ -41,7 +41,7 @@ int FunctionPool::NumberOf(const Graph& from, const Piece& piece) {
   Numbering::List parts = {structure.vertices[structure.tops[0]].above};
   for (const auto& [domain, version] : alone.region(Graph::kMain).versions)
     parts.push_back(numbering_.OfText(Cat(version, ' ', domain)));
-  return numbering_.OfList(std::move(parts));
+  return numbering_.OfList(parts);
 }
 
 int FunctionPool::NumberOf(const Family& family, RegionId function) {

@@ -32,7 +32,7 @@ Outline::Outline(Graph& graph, Numbering& numbering) {
       below.push_back(numbering.OfList({vertices[use.vertex].whole, use.output, use.slot}));
     std::ranges::sort(below);
     below.push_back(vertex.above);
-    vertex.whole = numbering.OfList(std::move(below));
+    vertex.whole = numbering.OfList(below);
   }
 }
 
