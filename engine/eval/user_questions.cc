@@ -290,7 +290,7 @@ std::optional<Datum> PickUser(const IndexExpr& pick, const Call& context, Frame&
   const auto [value, users] = ManyUsersIn(*pick.args[0], context, frame);
   if (users == nullptr) return std::nullopt;
   const auto& nodes = users->uses_by_node;
-  const Datum user = Datum::Of(std::next(steps < 0 ? nodes.end() : nodes.begin(), steps)->first);
+  Datum user = Datum::Of(std::next(steps < 0 ? nodes.end() : nodes.begin(), steps)->first);
   if (UseIndex& index = context.facts.use_index(); index.Follows(*pick.args[0])) {
     index.NoteUses(value, context.first_new_node);
     index.NoteNodes(user);
