@@ -40,7 +40,8 @@ bool IsAttribute(const Graph& graph, UseId use) {
 
 // Returns the versions that the piece follows, of its graph's dialect and of those that it uses.
 std::vector<std::pair<std::string, int>> VersionsOf(const Graph& graph, const Piece& piece) {
-  absl::flat_hash_set<std::string_view> wanted = {graph.dialect().version_key()};
+  absl::flat_hash_set<std::string_view> wanted;
+  wanted.insert(graph.dialect().version_key());
   RegionId top = Graph::kMain;
   for (const NodeId node : piece.nodes) {
     top = TopOf(graph, graph.node(node).region);

@@ -109,7 +109,7 @@ class RuleExplainer {
     }
     std::erase_if(all, [&](const TracedAttempt& s) {
       if (s.rule == nullptr) return true;
-      const NodeId own = s.has_other_root() ? s.matched[1] : s.root.node;
+      const NodeId own = s.has_other_root() && s.matched.size() > 1 ? s.matched[1] : s.root.node;
       return s.progress.stage == AttemptProgress::kPattern && s.lineage != at_ &&
              s.progress < covered[own];
     });

@@ -25,8 +25,11 @@ Tensor Array::ToTensor() const {
 
 Tensor Filled(DType dtype, Shape shape, double value) {
   Tensor tensor = Tensor::Zeros(dtype, std::move(shape));
+  const int64_t whole = std::isnan(value) ? 0
+                        : value >= 0x1p63 ? INT64_MAX
+                                          : static_cast<int64_t>(std::max(value, -0x1p63));
   for (int64_t i = 0; i < tensor.size(); ++i)
-    IsFloat(dtype) ? tensor.SetDouble(i, value) : tensor.SetInt(i, static_cast<int64_t>(value));
+    IsFloat(dtype) ? tensor.SetDouble(i, value) : tensor.SetInt(i, whole);
   return tensor;
 }
 

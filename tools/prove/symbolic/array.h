@@ -31,7 +31,8 @@ using ArrayRef = std::shared_ptr<const Array>;
 
 inline ArrayRef Share(Array array) { return std::make_shared<const Array>(std::move(array)); }
 
-// Returns a tensor with `value` in every element.
+// Returns a tensor with `value` in every element. An integer beyond 64 bits saturates, and NaN is
+// 0.
 Tensor Filled(DType dtype, Shape shape, double value);
 
 // Returns `combine` of the operands' elements at each place of the shape that they broadcast to.
