@@ -153,19 +153,18 @@ std::optional<TypeQuestion> Facts::QuestionFor(NodeId id) const {
   constexpr uint32_t kMinNodes = 16;  // A smaller graph, as a meaning is, hardly repeats itself.
   const Node& node = graph_.node(id);
   const OpDef& op = *node.op;
-  std::optional<TypeQuestion> question;
   if (graph_.node_limit() < kMinNodes || op.hooks == nullptr || !op.hooks->infer_is_pure ||
       node.num_outputs != 1 || IsWide(graph_, id) ||
       graph_.declared_type(graph_.output(id, 0)).quantization)
-    return question;
-  question.emplace(op, graph_.VersionOf(*op.dialect, node.region), node.region == Graph::kMain);
+    return std::nullopt;
+  TypeQuestion question(op, graph_.VersionOf(*op.dialect, node.region),
+                        node.region == Graph::kMain);
   for (const Datum& param : graph_.params(id)) {
-    if (question && !question->AddParam(param)) question.reset();
+    if (!question.AddParam(param)) return std::nullopt;
   }
-  if (!question) return question;
   for (const ValueId operand : graph_.operands(id)) {
-    question->AddOperand(operand ? CachedType(operand) : TypeId(),
-                         operand ? ConstantOf(operand) : nullptr);
+    question.AddOperand(operand ? CachedType(operand) : TypeId(),
+                        operand ? ConstantOf(operand) : nullptr);
   }
   return question;
 }

@@ -190,8 +190,9 @@ class RootIndex::TieReader {
   std::optional<Inequality> AsInequality(const Expr& expr) const {
     const CallExpr* less = AsEither(expr, "<", "<=");
     const CallExpr* order = less != nullptr ? less : AsEither(expr, ">", ">=");
-    std::optional<Tie> tie = order != nullptr ? TieOf(expr) : std::nullopt;
-    if (order == nullptr || !tie) return std::nullopt;
+    if (order == nullptr) return std::nullopt;
+    std::optional<Tie> tie = TieOf(expr);
+    if (!tie) return std::nullopt;
     // The further side counts as the left one. Lone terms change sides without changing sign.
     const bool is_turned = !tie->has_sums() && tie->sides[kFurther][0].negated;
     return Inequality{.tie = *std::move(tie),
